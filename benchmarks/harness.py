@@ -1,0 +1,39 @@
+"""Timing and peak memory, measured the same way by every benchmark."""
+
+import gc
+import time
+import tracemalloc
+from collections.abc import Callable, Iterable, Sequence
+
+
+def seconds(*calls: Callable[[], object], repeats: int = 3, patience: float = 4.0) -> list[float]:
+    """Each call's best time. The calls take turns, so that drift hits them alike.
+
+    A call that has used `patience` seconds is not repeated. Warm up compiled code first.
+    """
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(repeats):
+        for call, taken in zip(calls, times, strict=True):
+            if sum(taken) < patience:
+                gc.collect()
+                start = time.perf_counter()
+                call()
+                taken.append(time.perf_counter() - start)
+    return [min(taken) for taken in times]
+
+
+def peak_mib(call: Callable[[], object]) -> float:
+    """The most memory that Python, NumPy and Numba hold at once during a call, beyond its input."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1] / 2**20
+    finally:
+        tracemalloc.stop()
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, each row as soon as it is measured."""
+    print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|", flush=True)
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)

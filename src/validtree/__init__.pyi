@@ -1,0 +1,13 @@
+# The public names. `__init__.py` reads this list too, and imports each name on first use.
+from .data.matrices import Distances as Distances
+from .data.matrices import Similarities as Similarities
+from .data.points import Points as Points
+from .runtime.errors import InputError as InputError
+from .runtime.errors import TooLargeError as TooLargeError
+from .runtime.version import __version__ as __version__
+from .tree.tree import Tree as Tree
+from .validity.finest import finest as finest
+from .validity.finest import is_valid as is_valid
+from .validity.finest import prune as prune
+from .validity.ultrametric import is_ultrametric as is_ultrametric
+from .validity.verdict import Verdict as Verdict

@@ -1,0 +1,1 @@
+"""The first noun: points, distances and similarities."""

@@ -1,0 +1,1 @@
+"""Nearest neighbours and the minimum spanning tree, for every kind of data."""

@@ -1,0 +1,1 @@
+"""Compilation, threads, progress, memory and errors: what every other layer stands on."""

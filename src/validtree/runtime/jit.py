@@ -1,0 +1,108 @@
+"""The compiler's options, in one place.
+
+Kernels release the GIL and are run on plain threads (see `workers`): Numba's own `parallel=True`
+survives either concurrent calls or a fork, depending on its threading layer, but not both.
+`fastmath` stays off, because infinities are data here and sums must round the same way everywhere.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+from numba.extending import overload
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parents[1]
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and that fills arrays which it is given.
+
+    It runs without reference counting, which makes slices and tuples of arrays free, so it can
+    neither create nor return an array.
+    """
+    return _compile(function, _nrt=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and that creates arrays or lists."""
+    return _compile(function, _nrt=True)
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function, inlined. Called from Python, it stays plain Python."""
+    _implement(function, lambda *_: function)
+    return function
+
+
+def by_type(default: Function) -> Function:
+    """A `helper` with variants, picked at compile time by the first argument's named-tuple class.
+
+    `functools.singledispatch` for kernels. The decorated body serves classes with no `variant`.
+    """
+    variants: dict[type | None, Callable[..., Any]] = {}
+    default.__dict__["variants"] = variants
+    _implement(
+        default, lambda first, *_: variants.get(getattr(first, "instance_class", None), default)
+    )
+    return default
+
+
+def variant(generic: Callable[..., Any], *classes: type) -> Callable[[Function], Function]:
+    """Register what a `by_type` function does for these classes. Keep it in the same file."""
+
+    def register(function: Function) -> Function:
+        generic.__dict__["variants"].update(dict.fromkeys(classes, function))
+        return function
+
+    return register
+
+
+def _implement(function: Callable[..., Any], choose: Callable[..., Any]) -> None:
+    options = {**_OPTIONS, "forceinline": True}
+    overload(function, jit_options=options, strict=False)(wraps(function)(choose))
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
+    with suppress(RuntimeError):  # no folder is writable: compile in each process instead
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
+
+
+@cache
+def _source(module: str) -> tuple[bytes, list[str]]:
+    """A module's digest, and the modules of this package that it imports when it loads."""
+    text = _PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py").read_text("utf-8")
+    imports = re.findall(r"^from (validtree\.[\w.]+) import", text, re.MULTILINE)
+    return hashlib.sha256(text.encode()).digest(), imports
+
+
+@cache
+def _fingerprint(module: str) -> str:
+    """A digest of all the source that a module's kernels can reach."""
+    reached = [module] if module.startswith("validtree.") else []
+    for name in reached:
+        reached.extend(sorted(set(_source(name)[1]).difference(reached)))
+    sources = b"".join(_source(name)[0] for name in reached)
+    return hashlib.sha256(sources + bytes([bool(numba.config.BOUNDSCHECK)])).hexdigest()[:12]
+
+
+class _CacheFiles(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    """Names files by `_fingerprint`: Numba itself misses a change to a helper in another file."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._filename_base: str = f"{self.filename_base}.{_fingerprint(function.__module__)}"
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _CacheFiles

@@ -1,0 +1,119 @@
+"""Running short tasks on every core, with progress and a prompt Ctrl-C.
+
+A public verb opens `job(n_jobs, progress)`; the layers below it call `run_all` and need not pass
+those settings along. A kernel cannot be interrupted, so a task should take well under a second.
+Threads last for one `run_all` only, which leaves nothing behind for a fork to break.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from numbers import Integral
+from threading import Lock, Thread
+from typing import Any, NamedTuple, TypeVar
+
+from validtree.runtime.errors import InputError
+from validtree.runtime.progress import Bar, is_watched
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class _Settings(NamedTuple):
+    threads: int | None = None
+    progress: bool | None = None
+
+
+_DEFAULTS = _Settings()
+_INSIDE_A_TASK = _Settings(threads=1, progress=False)
+_settings = ContextVar("settings", default=_DEFAULTS)
+
+
+def usable_cores() -> int:
+    """The number of cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def job(n_jobs: int | None = None, progress: bool | None = None) -> Iterator[None]:
+    """Set the thread count and progress display; `None` keeps what an enclosing job set.
+
+    As in scikit-learn, -1 means all cores, -2 all but one, and so on.
+    """
+    outer = _settings.get()
+    if n_jobs is not None:
+        if not isinstance(n_jobs, Integral) or n_jobs == 0:
+            raise InputError(f"n_jobs must be a whole number other than 0; got {n_jobs!r}.")
+        n_jobs = int(n_jobs) if n_jobs > 0 else max(1, usable_cores() + 1 + int(n_jobs))
+    token = _settings.set(
+        _Settings(n_jobs or outer.threads, outer.progress if progress is None else progress)
+    )
+    try:
+        yield
+    finally:
+        _settings.reset(token)
+
+
+def thread_count() -> int:
+    """The number of threads that the current job may use."""
+    return _settings.get().threads or usable_cores()
+
+
+def progress_bar(title: str, total: float) -> Bar:
+    """A bar for a loop of the caller's own, shown if the current job shows progress."""
+    wanted = _settings.get().progress
+    return Bar(title, total, bool(title) and (is_watched() if wanted is None else wanted))
+
+
+def spans(total: int, step: int) -> list[tuple[int, int]]:
+    """`range(total)` as consecutive (start, stop) pairs of at most `step`."""
+    return [(start, min(start + step, total)) for start in range(0, total, step)]
+
+
+def run_all(work: Callable[[Task], Result], tasks: Sequence[Task], title: str = "") -> list[Result]:
+    """`[work(task) for task in tasks]` on the job's threads, which take the tasks in order.
+
+    An error or Ctrl-C lets the running tasks end and starts no more. A `run_all` inside a task
+    runs on that task's thread.
+    """
+    if len(tasks) <= 1:
+        return [work(task) for task in tasks]
+    results: list[Any] = [None] * len(tasks)
+    failures: list[BaseException] = []
+    queue, turn = enumerate(tasks), Lock()
+
+    def serve() -> None:
+        token = _settings.set(_INSIDE_A_TASK)
+        try:
+            while not failures:
+                with turn:
+                    entry = next(queue, None)
+                if entry is None:
+                    break
+                results[entry[0]] = work(entry[1])
+                bar.advance()
+        except BaseException as failure:
+            failures.append(failure)
+        finally:
+            _settings.reset(token)
+
+    with progress_bar(title, len(tasks)) as bar:
+        others = [Thread(target=serve) for _ in range(min(thread_count(), len(tasks)) - 1)]
+        for thread in others:
+            thread.start()
+        serve()
+        for thread in others:
+            thread.join()
+    if failures:
+        raise failures[0]
+    return results
+
+
+def run_spans(
+    fill: Callable[..., Result], total: int, step: int, *args: Any, title: str = ""
+) -> list[Result]:
+    """Call `fill(*args, start, stop)` over `spans(total, step)`, on the job's threads."""
+    return run_all(lambda span: fill(*args, *span), spans(total, step), title)

@@ -1,0 +1,1 @@
+"""The second noun: one immutable class for binary and non-binary trees."""

@@ -1,0 +1,1 @@
+"""Which clusters are valid, and why."""
