@@ -38,7 +38,10 @@ def allocating_kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Let kernels call a function, inlined. Called from Python, it stays plain Python."""
+    """Let kernels call a function, inlined. Called from Python, it stays plain Python.
+
+    It takes its caller's options, so under a `kernel` it cannot return an array or a slice of one.
+    """
     _implement(function, lambda *_: function)
     return function
 

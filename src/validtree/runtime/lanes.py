@@ -1,7 +1,7 @@
 """Eight float64 values in one machine vector, for the inner loops of kernels.
 
 LLVM will not vectorise a float minimum, a search for rare hits or a very short loop by itself.
-`Lanes` take `+ - * /`, `abs`, `least` and `greatest`, with each other or with a number, and round
+`Lanes` take `+ - * /` and the functions below, with each other or with a number, and round
 exactly as eight scalar operations would, so one helper can serve both. A comparison gives a bit
 mask: an integer whose bit `k` is the result in lane `k`.
 """
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from validtree.runtime.arrays import Array
 
@@ -68,7 +68,9 @@ def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 def _repeat(_: Any, number: Any) -> Any:
-    return _LANES(number), lambda context, builder, _, args: _spread(context, builder, *args, number)
+    return _LANES(number), lambda context, builder, _, args: _spread(
+        context, builder, *args, number
+    )
 
 
 def _lowest_bit(_: Any, mask: Any) -> Any:
@@ -77,25 +79,48 @@ def _lowest_bit(_: Any, mask: Any) -> Any:
     )
 
 
-def _binary(instruction: Callable[..., Any], result: Any = None) -> Any:
-    """An intrinsic on two numbers or, if either operand is `Lanes`, on two vectors."""
+def _emitter(instruction: Callable[..., Any]) -> Callable[..., Any]:
+    """Emits an instruction on two numbers or, if either operand is `Lanes`, on two vectors."""
 
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if _LANES in signature.args:
+            pairs = zip(args, signature.args, strict=True)
+            args = [_spread(context, builder, *pair) for pair in pairs]
+        return instruction(builder, *args)
+
+    return emit
+
+
+def _binary(instruction: Callable[..., Any]) -> Any:
     def typed(_: Any, a: Any, b: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            if _LANES in (a, b):
-                pairs = zip(args, (a, b), strict=True)
-                args = [_spread(context, builder, *pair) for pair in pairs]
-            return instruction(builder, *args)
-
-        if _LANES in (a, b):
-            return (result or _LANES)(a, b), emit
-        return types.float64(types.float64, types.float64), emit
+        scalar = types.float64(types.float64, types.float64)
+        return _LANES(a, b) if _LANES in (a, b) else scalar, _emitter(instruction)
 
     return intrinsic(typed)
 
 
 def _pick(sign: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
+
+
+def _differs(builder: Any, a: Any, b: Any) -> Any:
+    return builder.uitofp(builder.fcmp_unordered("!=", a, b), a.type)
+
+
+def _call(builder: Any, name: str, *args: Any) -> Any:
+    kind = args[0].type
+    suffix = f"v{WIDTH}f64" if kind == _VECTOR else "f64"
+    signature = ir.FunctionType(kind, [kind] * len(args))
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
+    return builder.call(function, args)
+
+
+def _unary(name: str) -> Any:
+    def typed(_: Any, a: Any) -> Any:
+        kind = _LANES if a == _LANES else types.float64
+        return kind(kind), lambda _, builder, __, args: _call(builder, name, *args)
+
+    return intrinsic(typed)
 
 
 def _compare(sign: str) -> Callable[..., Any]:
@@ -107,19 +132,16 @@ def _compare(sign: str) -> Callable[..., Any]:
     return emit
 
 
-def _define(symbol: Callable[..., Any], operation: Any) -> None:
-    overload(symbol, jit_options={"forceinline": True})(
-        lambda a, b: (lambda a, b: operation(a, b)) if _LANES in (a, b) else None
-    )
+def _define(symbol: Callable[..., Any], instruction: Callable[..., Any], result: Any) -> None:
+    type_callable(symbol)(lambda _: lambda a, b: result if _LANES in (a, b) else None)
+    for operands in (_LANES, _LANES), (_LANES, types.Number), (types.Number, _LANES):
+        lower_builtin(symbol, *operands)(_emitter(instruction))
 
 
-for _symbol, _name in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _define(getattr(operator, _symbol), _binary(getattr(ir.IRBuilder, _name)))
-for _symbol, _name in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
-    _define(getattr(operator, _symbol), _binary(_compare(_name), types.intp))
-overload(abs, jit_options={"forceinline": True})(
-    lambda a: (lambda a: greatest(a, 0.0 - a)) if a == _LANES else None
-)
+for _name, _code in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define(getattr(operator, _name), getattr(ir.IRBuilder, _code), _LANES)
+for _name, _code in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _define(getattr(operator, _name), _compare(_code), types.intp)
 
 if TYPE_CHECKING:
 
@@ -141,6 +163,20 @@ if TYPE_CHECKING:
     def greatest(a: Lanes, b: Lanes) -> Lanes:
         """The larger of two numbers, lane by lane; `b` where either is NaN."""
 
+    def differs(a: Lanes, b: Lanes) -> Lanes:
+        """1.0 where two numbers differ, else 0.0."""
+
+    def power(a: Lanes, b: Lanes) -> Lanes:
+        """`a ** b`, lane by lane."""
+
+    def absolute(a: Lanes) -> Lanes:
+        """The magnitude, lane by lane."""
+
+    def log(a: Lanes) -> Lanes:
+        """The natural logarithm, lane by lane."""
+
 else:
     load, store, repeat, lowest_bit = map(intrinsic, (_load, _store, _repeat, _lowest_bit))
     least, greatest = _binary(_pick("<")), _binary(_pick(">"))
+    differs, power = _binary(_differs), _binary(lambda builder, *args: _call(builder, "pow", *args))
+    absolute, log = _unary("fabs"), _unary("log")

@@ -1,0 +1,68 @@
+"""What every kind of data offers to the verbs."""
+
+from typing import ClassVar, NamedTuple, Protocol
+
+import numpy as np
+
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.labels import Items
+from validtree.runtime.memory import require_memory
+from validtree.runtime.workers import run_spans
+
+TILE_ENTRIES = 2**20
+"""A tile of about this many pairs stays in the cache and takes a small fraction of a second."""
+
+
+class Source(Protocol):
+    """Dissimilarities on demand, in float64: distances as they are, similarities negated.
+
+    A pair has one value, to the bit, whichever way it is asked for. An item's value against
+    itself is arbitrary, but never NaN.
+    """
+
+    @property
+    def n_items(self) -> int: ...
+
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        """The value of each pair (first[k], second[k])."""
+
+    def tile(self, rows: Ints, columns: Ints) -> Floats:
+        """A new C-ordered matrix of every row item against every column item."""
+
+
+class Rounding(NamedTuple):
+    """How far the data's own rounding can move a distance."""
+
+    rtol: float
+    """The default relative tolerance."""
+    unit: float = 0.0
+    """Distances below this round as this does: 1 for those computed as `1 - r`."""
+    slack: Floats = np.zeros(0)
+    """For points, what the rounding of each item's coordinates adds; otherwise empty."""
+    squared: bool = False
+    """Whether distances are squares of the lengths that `slack` is measured in."""
+
+
+class Data(Items):
+    """The base of `Points`, `Distances` and `Similarities`."""
+
+    kind: ClassVar[str]
+    sign: ClassVar[float] = 1.0
+    """Turns a value of `source` into the data's own units, and back."""
+    source: Source
+    rounding: Rounding
+
+    def condensed(self) -> Floats:
+        """Every pair's distance or similarity, as a new array in the order of SciPy's `pdist`."""
+        n = self.n_items
+        require_memory(4 * n * n, f"A matrix of {n:,} items", "Work on a sample of the items.")
+        values = np.empty(n * (n - 1) // 2)
+
+        def fill(start: int, stop: int) -> None:
+            tile = self.source.tile(np.arange(start, stop), np.arange(start, n))
+            for row, item in enumerate(range(start, stop)):
+                at = item * (2 * n - item - 1) // 2
+                np.multiply(tile[row, row + 1 :], self.sign, out=values[at : at + n - item - 1])
+
+        run_spans(fill, n, max(16, TILE_ENTRIES // n), title="Distances")
+        return values

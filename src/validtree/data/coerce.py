@@ -1,0 +1,50 @@
+"""Bare arrays as data: points, unless they could be a matrix."""
+
+from typing import Any
+
+import numpy as np
+
+from validtree.data.base import Data
+from validtree.data.numbers import as_numbers, axis_labels, is_frame, is_sparse
+from validtree.data.points import Points
+from validtree.runtime.errors import InputError
+
+_WRAPPERS = "wrap it in Distances(...), Similarities(...) or Points(...)"
+_ROWS_COMPARED = 64
+
+
+def as_data(data: Any, **options: Any) -> Data:
+    """Data as it is, or a bare table as `Points(table, **options)`."""
+    if isinstance(data, Data):
+        return data
+    if hasattr(data, "adjacency"):
+        raise InputError("Wrap a graph in Similarities(...), which reads its edges' weights.")
+    values = data if is_sparse(data) else as_numbers(data)
+    if values.ndim == 1:
+        raise InputError(
+            "A one-dimensional array could be a condensed matrix or a single feature. "
+            f"Say which: {_WRAPPERS}, the last with reshape(-1, 1)."
+        )
+    if looks_like_matrix(data if is_frame(data) else values):
+        raise InputError(
+            "This square table looks like distances or similarities, and would be clustered as "
+            f"points. Say which it is: {_WRAPPERS}."
+        )
+    return Points(data if is_frame(data) else values, **options)
+
+
+def looks_like_matrix(table: Any) -> bool:
+    """Whether a table is square, and symmetric or labelled alike on both sides."""
+    if table.ndim != 2 or table.shape[0] != table.shape[1] or table.shape[0] < 2:
+        return False
+    if is_frame(table):
+        rows, columns = map(axis_labels, table.axes)
+        if rows and columns and set(rows) == set(columns):
+            return True
+        table = as_numbers(table)
+    if is_sparse(table):
+        table = table.tocsr().astype(np.float64)
+        return bool(abs(table - table.T).max() <= 1e-5 * abs(table).max())
+    top, side = table[:_ROWS_COMPARED].astype(float), table[:, :_ROWS_COMPARED].T.astype(float)
+    noise = 1e-6 * np.max(abs(top), where=np.isfinite(top), initial=0.0)
+    return np.allclose(top, side, atol=noise, equal_nan=True)

@@ -1,0 +1,131 @@
+"""A square or condensed matrix, read where it lies."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.data.base import TILE_ENTRIES
+from validtree.data.entries import EntryRules, largest_finite
+from validtree.data.numbers import for_kernels
+from validtree.runtime.arrays import Array, Floats, Ints, frozen
+from validtree.runtime.jit import helper, kernel
+from validtree.runtime.memory import require_memory
+from validtree.runtime.workers import run_spans
+
+_STREAM_ENTRIES = 2**22
+_SYMMETRY_TILE = 64
+
+
+class DenseMatrix(NamedTuple):
+    """A `Source` over a matrix's upper triangle: pair i < j is `values[offsets[i] + j]`."""
+
+    values: Array
+    offsets: Ints
+    sign: float
+
+    @property
+    def n_items(self) -> int:
+        return len(self.offsets)
+
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        low, high = np.minimum(first, second), np.maximum(first, second)
+        apart = low != high
+        found = np.zeros(len(low))
+        found[apart] = self.values[self.offsets[low[apart]] + high[apart]]
+        return self.sign * found
+
+    def tile(self, rows: Ints, columns: Ints) -> Floats:
+        tile = np.empty((len(rows), len(columns)))
+        _gather(self, frozen(rows), frozen(columns), tile)
+        return tile
+
+
+def dense_matrix(array: Array, n: int, sign: float, rules: EntryRules) -> DenseMatrix:
+    """Check a square or condensed array. It is copied only if some entry has to be mended."""
+    transposed = array.ndim == 2 and array.flags.f_contiguous
+    stored = frozen(for_kernels(array.T if transposed else array))
+    if not _is_clean(stored, -np.inf if rules.signed else 0.0):
+        stored = frozen(_mend(stored.T if transposed else stored, n, rules))
+    offsets = n * np.arange(n) if stored.ndim == 2 else condensed_offsets(n)
+    return DenseMatrix(stored.reshape(-1), frozen(offsets), sign)
+
+
+def condensed_offsets(n: int) -> Ints:
+    """Offsets such that pair i < j of a condensed matrix stands at `offsets[i] + j`."""
+    items = np.arange(n, dtype=np.int64)
+    return items * (2 * n - items - 3) // 2 - 1
+
+
+def _is_clean(array: Array, lowest: float) -> bool:
+    """Whether the matrix is exactly symmetric, with no NaN and nothing under `lowest`."""
+    if array.ndim == 1:
+        lows = run_spans(lambda a, b: array[a:b].min(), len(array), _STREAM_ENTRIES)
+        return all(low >= lowest for low in lows)
+    return all(run_spans(_rows_are_clean, len(array), 4 * _SYMMETRY_TILE, array, lowest))
+
+
+def _mend(array: Array, n: int, rules: EntryRules) -> Array:
+    """A symmetric condensed copy, or the error that says why there can be none."""
+    dtype = np.dtype(np.float32 if array.dtype == np.float32 else np.float64)
+    require_memory(
+        n * n // 2 * dtype.itemsize,
+        "A symmetric copy of this matrix",
+        "Make the matrix exactly symmetric and not negative, and it is read in place.",
+    )
+    offsets, mended = condensed_offsets(n), np.empty(n * (n - 1) // 2, dtype)
+
+    def places(item: int) -> slice:
+        return slice(offsets[item] + item + 1, offsets[item] + n)
+
+    def both_ways(item: int) -> tuple[Floats, Floats]:
+        if array.ndim == 1:
+            return (array[places(item)].astype(float),) * 2
+        return array[item, item + 1 :].astype(float), array[item + 1 :, item].astype(float)
+
+    def measure(start: int, stop: int) -> float:
+        rows = (
+            array[places(i)] if array.ndim == 1 else array[i, i + 1 :] for i in range(start, stop)
+        )
+        return max(map(largest_finite, rows))
+
+    def fill(start: int, stop: int) -> None:
+        for item in range(start, stop):
+            later = np.arange(item + 1, n)
+            mended[places(item)] = rules.reconcile(np.array(item), later, *both_ways(item), largest)
+
+    step = max(1, TILE_ENTRIES // n)
+    largest = max(run_spans(measure, n, step))
+    run_spans(fill, n, step, title="Checking the matrix")
+    return mended
+
+
+@kernel
+def _rows_are_clean(square: Array, lowest: float, start: int, stop: int) -> bool:
+    for left in range(start, len(square), _SYMMETRY_TILE):
+        clean = True
+        for i in range(start, stop):
+            for j in range(max(left, i + 1), min(left + _SYMMETRY_TILE, len(square))):
+                value = square[np.uint64(i), np.uint64(j)]
+                clean &= (value == square[np.uint64(j), np.uint64(i)]) & (value >= lowest)
+        if not clean:
+            return False
+    return True
+
+
+@helper
+def entry(matrix: DenseMatrix, low: int, high: int) -> float:
+    """The dissimilarity of items `low < high`."""
+    value: float = matrix.values[np.uint64(matrix.offsets[low] + high)]
+    return matrix.sign * value
+
+
+@kernel
+def _gather(matrix: DenseMatrix, rows: Ints, columns: Ints, tile: Floats) -> None:
+    """Each half is read along the rows that store it, which is what the cache rewards."""
+    for r in range(len(rows)):
+        for c in range(len(columns)):
+            tile[r, c] = entry(matrix, rows[r], columns[c]) if rows[r] < columns[c] else 0.0
+    for c in range(len(columns)):
+        for r in range(len(rows)):
+            if columns[c] < rows[r]:
+                tile[r, c] = entry(matrix, columns[c], rows[r])

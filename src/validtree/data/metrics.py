@@ -1,0 +1,187 @@
+"""From a metric's name and a table of features to a `Source`, and how its distances round."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf, sqrt
+from typing import Any
+
+import numpy as np
+
+from validtree.data import folds
+from validtree.data.base import Rounding, Source
+from validtree.data.binary import FORMULAS, BinaryRows
+from validtree.data.moments import Moments, row_moments
+from validtree.data.numbers import default_rtol, epsilon, is_sparse
+from validtree.data.pairwise import AS_IS, CENTRED, EXTRAPOLATED, RANKED, UNIT, IncompleteRows
+from validtree.data.vectors import DenseRows, SparseRows, Vectors
+from validtree.runtime.arrays import Array, Bools, Floats, frozen
+from validtree.runtime.errors import InputError
+
+_FOLDS: dict[str, tuple[folds.Fold, int]] = {
+    "euclidean": (folds.Squares(folds.ROOT), EXTRAPOLATED),
+    "sqeuclidean": (folds.Squares(folds.PLAIN), EXTRAPOLATED),
+    "seuclidean": (folds.Squares(folds.ROOT), EXTRAPOLATED),
+    "mahalanobis": (folds.Squares(folds.ROOT), AS_IS),
+    "haversine": (folds.Squares(folds.ARC), AS_IS),
+    "cityblock": (folds.Cityblock(), EXTRAPOLATED),
+    "chebyshev": (folds.Chebyshev(), AS_IS),
+    "cosine": (folds.Squares(folds.HALF), UNIT),
+    "correlation": (folds.Squares(folds.HALF), CENTRED),
+    "abscorrelation": (folds.Unsigned(), CENTRED),
+    "spearman": (folds.Squares(folds.HALF), RANKED),
+    "canberra": (folds.Canberra(), EXTRAPOLATED),
+    "braycurtis": (folds.BrayCurtis(), AS_IS),
+    "jensenshannon": (folds.JensenShannon(), AS_IS),
+}
+NAMES = sorted({*_FOLDS, *FORMULAS, "minkowski"})
+ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean", "pearson": "correlation"}
+MINKOWSKI_NAMES = {1.0: "cityblock", 2.0: "euclidean", inf: "chebyshev"}
+_DENSE_ONLY = {"haversine", "mahalanobis", "seuclidean", "spearman"}
+_COMPLETE_ONLY = {"haversine", "jensenshannon", "mahalanobis", *FORMULAS} - {"hamming"}
+_LARGEST_POWER_OF_TEN = 260  # a sum of p-th powers must stay well inside float64's range
+
+
+@dataclass
+class Measurer:
+    """Builds the source for one table under one metric.
+
+    Attributes:
+        dtype: The type that the user gave, whose rounding the tolerances cover.
+    """
+
+    metric: str
+    p: float
+    dtype: np.dtype[Any]
+    name_item: Callable[[int], str]
+    name_feature: Callable[[int], str]
+
+    def measure(self, matrix: Any, incomplete: bool) -> tuple[Source, Rounding]:
+        metric = self.metric
+        if is_sparse(matrix) and metric in _DENSE_ONLY:
+            raise InputError(f"The {metric} metric needs dense points; call .toarray() on them.")
+        if incomplete and metric in _COMPLETE_ONLY:
+            raise InputError(f"The {metric} metric cannot skip missing values; fill or drop them.")
+        rtol = default_rtol(self.dtype) or default_rtol(np.dtype(np.float64))
+        if metric in FORMULAS and (metric != "hamming" or self.dtype.kind == "b"):
+            return BinaryRows(matrix, metric), Rounding(0.0)
+
+        fold, treatment = self._fold(matrix.shape[1])
+        matrix = self._transform(matrix, incomplete)
+        filled = np.where(np.isnan(matrix), 0, matrix) if incomplete else matrix
+        moments = _moments(filled, centre=treatment >= CENTRED)
+        self._check_range(moments.total)
+        rounding = self._rounding(rtol, fold, treatment, moments, matrix.shape[1], incomplete)
+        if incomplete:
+            return IncompleteRows(frozen(matrix), self.name_item, fold, treatment), rounding
+        return Vectors(fold, _rows(matrix, *self._standards(treatment, moments))), rounding
+
+    def _fold(self, n_features: int) -> tuple[folds.Fold, int]:
+        if self.metric == "hamming":
+            return folds.Hamming(n_features), EXTRAPOLATED
+        if self.metric == "minkowski":
+            return folds.Minkowski(self.p), EXTRAPOLATED
+        return _FOLDS[self.metric]
+
+    def _transform(self, matrix: Any, incomplete: bool) -> Any:
+        """New coordinates, for the metrics that are a plain one in disguise."""
+        match self.metric:
+            case "spearman":
+                from scipy.stats import rankdata
+
+                ties: Any = "dense" if incomplete else "average"
+                return np.ascontiguousarray(rankdata(matrix, ties, axis=1, nan_policy="omit") - 1.0)
+            case "seuclidean":
+                # Sorted, so that not even the last bit depends on the order of the rows.
+                spread = np.nanstd(np.sort(matrix.astype(np.float64), axis=0), axis=0)
+                for feature in np.flatnonzero(np.nanmin(matrix, 0) == np.nanmax(matrix, 0))[:1]:
+                    raise InputError(
+                        f"There is no scale for {self.name_feature(feature)}: it is constant."
+                    )
+                count = np.isfinite(matrix).sum(axis=0)
+                return matrix / (spread * np.sqrt(count / (count - 1)))
+            case "mahalanobis":
+                return _whiten(matrix.astype(np.float64))
+            case "haversine":
+                return self._on_sphere(matrix.astype(np.float64))
+            case "jensenshannon":
+                self._refuse((matrix < 0).sum(axis=1) > 0, "has a negative share")
+        return matrix
+
+    def _on_sphere(self, matrix: Floats) -> Floats:
+        if matrix.shape[1] != 2:
+            raise InputError("The haversine metric needs two columns: latitude, then longitude.")
+        outside = (abs(matrix) > np.array([np.pi / 2, 2 * np.pi]) + 1e-6).any(axis=1)
+        self._refuse(outside, "is no latitude and longitude in radians (see numpy.radians)")
+        (cos_lat, cos_lon), (sin_lat, sin_lon) = np.cos(matrix.T), np.sin(matrix.T)
+        return np.column_stack([cos_lat * cos_lon, cos_lat * sin_lon, sin_lat])
+
+    def _check_range(self, total: Floats) -> None:
+        limit = 10.0 ** (_LARGEST_POWER_OF_TEN / max(2.0, self.p))
+        self._refuse(
+            (total > limit) | ((total < 1 / limit) & (total > 0)),
+            f"is out of range (its size must be 0, or {1 / limit:.0e} to {limit:.0e}; "
+            "rescale the points)",
+        )
+
+    def _standards(self, treatment: int, moments: Moments) -> tuple[Floats, Floats]:
+        """Each row's shift and scale."""
+        if self.metric == "jensenshannon":
+            self._refuse(moments.total == 0, "is all zeros")
+            return moments.mean, 1 / moments.total
+        if treatment < UNIT:
+            return np.empty(0), np.empty(0)
+        self._refuse(moments.length == 0, "is all zeros" if treatment == UNIT else "is constant")
+        return moments.mean, 1 / moments.length
+
+    def _rounding(
+        self, rtol: float, fold: folds.Fold, treatment: int, moments: Moments, d: int, gaps: bool
+    ) -> Rounding:
+        """Rounding moves a point by at most eps / 2 of its norm, and out − in by four times that."""
+        shift = 2 * epsilon(self.dtype)
+        if treatment >= UNIT:
+            # Centring magnifies the rounding by the ratio of the lengths before and after.
+            growth = np.hypot(1.0, sqrt(d) * moments.mean / np.maximum(moments.length, 1e-300))
+            return Rounding(rtol, 1.0, shift * growth * (not gaps), squared=True)
+        if self.metric == "haversine":
+            return Rounding(rtol, 0.0, np.pi * shift * moments.length)
+        if isinstance(fold, folds.Norm):
+            norms = moments.total if getattr(fold, "p", 2.0) < 2 else moments.length
+            return Rounding(rtol, 0.0, shift * norms, squared=self.metric == "sqeuclidean")
+        return Rounding(rtol, 0.0 if self.metric == "hamming" else 1.0)
+
+    def _refuse(self, wrong: Bools, fault: str) -> None:
+        for item in np.flatnonzero(wrong)[:1]:
+            raise InputError(
+                f"The row of {self.name_item(item)} {fault}, so it has no {self.metric} distance."
+            )
+
+
+def _moments(matrix: Any, centre: bool) -> Moments:
+    n, d = matrix.shape
+    if is_sparse(matrix):
+        return row_moments(frozen(matrix.data), matrix.indptr.astype(np.intp), d, centre)
+    return row_moments(frozen(matrix.reshape(-1)), np.arange(0, n * d + 1, d), d, centre)
+
+
+def _rows(matrix: Any, shift: Floats, scale: Floats) -> DenseRows | SparseRows:
+    if is_sparse(matrix):
+        structure = frozen(matrix.indptr), frozen(matrix.indices), matrix.shape[1]
+        return SparseRows(frozen(matrix.data), shift, scale, *structure)
+    return DenseRows(frozen(matrix), shift, scale)
+
+
+def _whiten(matrix: Floats) -> Array:
+    """Coordinates whose Euclidean distance is the Mahalanobis distance, for any order of rows."""
+    order = np.lexsort(matrix.T)
+    ordered = matrix[order]
+    centred = ordered - ordered.mean(axis=0)
+    spread = np.sqrt(np.square(centred).sum(axis=0))
+    if not spread.all() or np.linalg.matrix_rank(centred / spread) < matrix.shape[1]:
+        raise InputError(
+            "The features' covariance is singular, so there is no mahalanobis distance. "
+            "Drop constant or dependent features, or add items."
+        )
+    triangle = np.linalg.qr(centred / spread, mode="r") * spread / sqrt(len(matrix) - 1)
+    whitened = np.empty_like(matrix)
+    whitened[order] = np.einsum("ij,jk->ik", ordered, np.linalg.inv(triangle))
+    return whitened

@@ -1,0 +1,87 @@
+"""Users' arrays and frames as numbers that kernels can read, copied only where they must be."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from validtree.runtime.arrays import Array
+from validtree.runtime.errors import InputError
+
+_RTOL_BY_FLOAT_BYTES = {2: 2e-3, 4: 1e-6, 8: 1e-9}
+
+
+def is_frame(value: object) -> bool:
+    """Whether this is a pandas data frame, without importing pandas to find out."""
+    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+
+
+def is_sparse(value: object) -> bool:
+    """Whether this is a SciPy sparse matrix or array, without importing them to find out."""
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))
+
+
+def axis_labels(axis: Any) -> list[str] | None:
+    """A frame's index or columns as text; `None` if they only count from 0."""
+    if axis.dtype.kind in "iu" and np.array_equal(axis, np.arange(len(axis))):
+        return None
+    return [str(label) for label in axis]
+
+
+def as_numbers(value: Any) -> Array:
+    """An array of booleans, integers or floats, with NaN for what is masked or missing."""
+    if is_frame(value):
+        return _from_frame(value)
+    if isinstance(value, np.ma.MaskedArray):
+        value = value.astype(np.result_type(value.dtype, np.float32)).filled(np.nan)
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "OSU":
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The data must be a rectangular array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"The data must be real numbers, not {array.dtype}.")
+    if array.dtype.itemsize > 8:
+        raise InputError(f"Distances are computed in float64; convert this {array.dtype} first.")
+    return array
+
+
+def _from_frame(frame: Any) -> Array:
+    for name, dtype in frame.dtypes.items():
+        if dtype.kind not in "biuf":
+            try:
+                frame[name].to_numpy(dtype=object, na_value=np.nan).astype(np.float64)
+            except (TypeError, ValueError) as error:
+                raise InputError(
+                    f"Column {str(name)!r} is not numeric ({error}). "
+                    "Drop it, or make it the index to use it as labels."
+                ) from None
+    array: Array = frame.to_numpy()
+    if array.dtype.kind == "O":
+        array = frame.to_numpy(dtype=np.float64, na_value=np.nan)
+    return array
+
+
+def for_kernels(array: Array) -> Array:
+    """The same values, C-ordered and in a type that kernels read and float64 holds exactly."""
+    if array.dtype.kind in "iu" and array.dtype.itemsize == 8 and array.size:
+        largest = max(int(array.max()), -int(array.min()))
+        if largest > 2**53:
+            raise InputError(
+                f"The integer {largest} is out of range: float64 cannot tell it from its "
+                "neighbours. Subtract an offset, or convert to float to accept the rounding."
+            )
+    dtype = np.float32 if array.dtype.name == "float16" else array.dtype.newbyteorder("=")
+    array = np.ascontiguousarray(array, dtype=dtype)
+    return array.view(np.uint8) if array.dtype.kind == "b" else array
+
+
+def default_rtol(dtype: np.dtype[Any]) -> float:
+    """The relative difference below which two values of this type count as tied."""
+    return _RTOL_BY_FLOAT_BYTES[dtype.itemsize] if dtype.kind == "f" else 0.0
+
+
+def epsilon(dtype: np.dtype[Any]) -> float:
+    """The relative spacing of this type's values, once they are floats."""
+    return float(np.finfo(dtype if dtype.kind == "f" else np.dtype(np.float64)).eps)

@@ -1,0 +1,115 @@
+"""Items' names: always text, in input order."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import TypeAlias
+
+from validtree.runtime.errors import InputError
+
+Labels: TypeAlias = tuple[str, ...]
+Annotations: TypeAlias = Mapping[str, Labels]
+
+
+def as_labels(values: Iterable[object], count: int, what: str = "labels") -> Labels:
+    """One text per item, by position: the index of a pandas Series plays no part."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"{what} must be a sequence with one entry per item; got {values!r}.")
+    labels = tuple(map(str, values))
+    if len(labels) != count:
+        raise InputError(f"There are {len(labels):,} {what} for {count:,} items.")
+    return labels
+
+
+def repeated(labels: Labels) -> str | None:
+    """The first label that stands more than once, if any does."""
+    if len(set(labels)) == len(labels):
+        return None
+    return next(label for label, count in Counter(labels).items() if count > 1)
+
+
+def printable(label: str) -> str:
+    """A label with its line breaks and terminal control codes spelled out."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in label)
+
+
+def positions_of(labels: Labels, among: Labels, owner: str, other: str) -> list[int]:
+    """Where each of `labels` stands in `among`, which must hold the same labels once each."""
+    for group, name in (labels, owner), (among, other):
+        if (twice := repeated(group)) is not None:
+            raise InputError(
+                f"The label {twice!r} stands twice in {name}, so it cannot be matched."
+            )
+    position = {label: index for index, label in enumerate(among)}
+    for label in labels:
+        if label not in position:
+            raise InputError(f"The label {label!r} is in {owner} but not in {other}.")
+    if extra := set(among).difference(labels):
+        raise InputError(f"The label {min(extra)!r} is in {other} but not in {owner}.")
+    return [position[label] for label in labels]
+
+
+class Items:
+    """What data and trees have in common: a count of items, their labels and notes on them."""
+
+    def __init__(
+        self,
+        n_items: int,
+        labels: Iterable[object] | None,
+        annotations: Mapping[str, Iterable[object]] | None,
+    ) -> None:
+        if n_items == 0:
+            raise InputError("There are no items.")
+        self._n_items = n_items
+        self._has_labels = labels is not None
+        self._labels = None if labels is None else as_labels(labels, n_items)
+        self._annotations = {
+            str(name): as_labels(column, n_items, f"values of {name!r}")
+            for name, column in ({} if annotations is None else annotations).items()
+        }
+
+    @property
+    def n_items(self) -> int:
+        """The number of items."""
+        return self._n_items
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether the items were given names."""
+        return self._has_labels
+
+    @property
+    def labels(self) -> Labels:
+        """Each item's name; its number from 0, as text, if none was given."""
+        if self._labels is None:
+            self._labels = tuple(map(str, range(self._n_items)))
+        return self._labels
+
+    @property
+    def annotations(self) -> Annotations:
+        """Named columns of text about the items, such as a species. They decide nothing."""
+        return MappingProxyType(self._annotations)
+
+    def name_item(self, item: int) -> str:
+        """An item as a message names it."""
+        return repr(self.labels[item]) if self._has_labels else f"item {item}"
+
+    def index_of(self, items: Iterable[int | str]) -> list[int]:
+        """Item numbers for labels (text) or numbers (integers)."""
+        if isinstance(items, str) or not isinstance(items, Iterable):
+            raise InputError(f"Give a list of labels or item numbers; got {items!r}.")
+        wanted = list(items)
+        places: dict[str, list[int]] = {item: [] for item in wanted if isinstance(item, str)}
+        for index, label in enumerate(self.labels if places else ()):
+            if label in places:
+                places[label].append(index)
+        for label, found in places.items():
+            if len(found) != 1:
+                count = f"{len(found)} items are" if found else "No item is"
+                raise InputError(f"{count} labelled {label!r}.")
+        return [places[item][0] if isinstance(item, str) else self._number(item) for item in wanted]
+
+    def _number(self, item: int) -> int:
+        if isinstance(item, bool) or not hasattr(item, "__index__") or not 0 <= item < self.n_items:
+            raise InputError(f"Items are numbered 0 to {self.n_items - 1}; got {item!r}.")
+        return int(item)

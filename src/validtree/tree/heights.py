@@ -1,0 +1,95 @@
+"""A tree's heights as other tools need them: rising, as a linkage matrix, or pair by pair."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.jit import kernel
+from validtree.runtime.memory import require_memory
+from validtree.runtime.workers import run_spans
+from validtree.tree.traversal import max_up
+
+if TYPE_CHECKING:
+    from validtree.tree.tree import Tree
+
+
+def item_height(cluster_heights: Floats, kind: str) -> float:
+    """Where items stand: at distance 0, or at similarity 1 unless some cluster is higher."""
+    if kind == "distances":
+        return 0.0
+    return float(np.max(cluster_heights, where=np.isfinite(cluster_heights), initial=1.0))
+
+
+def rising_heights(tree: Tree) -> Floats:
+    """See `Tree.rising_height`."""
+    rising = np.maximum(tree.sign * (tree.height - tree.height[0]), 0.0)
+    finite = np.isfinite(rising)
+    rising[~finite] = 2 * rising[finite].max() or 1.0
+    return max_up(tree.parent, rising)
+
+
+def linkage_matrix(tree: Tree) -> Floats:
+    """A node with k children becomes k − 1 merges at one height, from left to right."""
+    n, rising = tree.n_items, tree.rising_height
+    inner = n + np.argsort(rising[n:], kind="stable")
+    Z = np.empty((n - 1, 4))
+    _fill_linkage(inner, *tree.child_lists, tree.size, rising, np.arange(tree.n_nodes), Z)
+    return Z
+
+
+@kernel
+def _fill_linkage(
+    inner: Ints, bounds: Ints, children: Ints, size: Ints, height: Floats, number: Ints, Z: Floats
+) -> None:
+    row = 0
+    for node in inner:
+        first = children[bounds[node]]
+        merged, count = number[first], size[first]
+        for child in children[bounds[node] + 1 : bounds[node + 1]]:
+            count += size[child]
+            Z[row, 0], Z[row, 1] = min(merged, number[child]), max(merged, number[child])
+            Z[row, 2], Z[row, 3] = height[node], count
+            merged = len(Z) + 1 + row
+            row += 1
+        number[node] = merged
+
+
+def cophenetic(tree: Tree) -> Floats:
+    """The height of each pair's lowest common cluster, in condensed order."""
+    n = tree.n_items
+    require_memory(4 * n * n, f"The cophenetic matrix of {n:,} items", "Use lca() on single pairs.")
+    condensed = np.empty(n * (n - 1) // 2)
+
+    def fill(start: int, stop: int) -> None:
+        shape = tree.parent, tree.start, tree.size
+        _fill_cophenetic(*shape, tree.height, np.empty(n), condensed, start, stop)
+
+    run_spans(fill, n, 64)
+    return condensed
+
+
+@kernel
+def _fill_cophenetic(
+    parent: Ints,
+    start: Ints,
+    size: Ints,
+    height: Floats,
+    by_rank: Floats,
+    condensed: Floats,
+    first: int,
+    stop: int,
+) -> None:
+    n = len(by_rank)
+    for item in range(first, stop):
+        node = item
+        while parent[node] != node:
+            above = parent[node]
+            by_rank[start[above] : start[node]] = height[above]
+            by_rank[start[node] + size[node] : start[above] + size[above]] = height[above]
+            node = above
+        offset = item * (2 * n - item - 3) // 2 - 1
+        for other in range(item + 1, n):
+            condensed[offset + other] = by_rank[start[other]]

@@ -1,0 +1,50 @@
+"""Where the two nouns meet: making a tree for some data, and matching a given tree to it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from validtree.data.base import Data
+from validtree.data.points import Points
+from validtree.runtime.errors import InputError
+from validtree.tree.tree import Tree
+
+
+def tree_for(
+    data: Data,
+    parent: ArrayLike,
+    height: ArrayLike | None,
+    info: Mapping[str, Any],
+    values: Mapping[str, ArrayLike] | None = None,
+) -> Tree:
+    """A tree over the data's items, with heights in its units; `info` names the verb and settings."""
+    described = {"data": data.kind}
+    if isinstance(data, Points):
+        described["metric"] = str(getattr(data.metric, "__name__", data.metric))
+    return Tree(
+        parent,
+        height,
+        data.labels if data.has_labels else None,
+        "similarities" if height is not None and data.sign < 0 else "distances",
+        values=values,
+        annotations=data.annotations,
+        info={**info, **described},
+    )
+
+
+def as_tree(tree: Tree | ArrayLike, data: Data | None = None) -> Tree:
+    """A tree or linkage matrix as a `Tree` whose items are numbered and labelled as the data's.
+
+    Items are matched by label where both sides have labels, and otherwise by position.
+    """
+    if not isinstance(tree, Tree):
+        tree = Tree.from_linkage(tree)
+    if data is None:
+        return tree
+    # The order of a Newick string's items says nothing about the order of the data's.
+    if tree.has_labels and (data.has_labels or tree.info.get("verb") == "from_newick"):
+        return tree.reorder(data.labels, "the data")
+    if tree.n_items != data.n_items:
+        raise InputError(f"The tree has {tree.n_items:,} items and the data has {data.n_items:,}.")
+    return tree.replace(labels=data.labels) if data.has_labels else tree

@@ -1,0 +1,128 @@
+"""A tree as a few lines of text."""
+
+from __future__ import annotations
+
+import heapq
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from validtree.runtime.arrays import Ints
+from validtree.runtime.labels import printable
+
+if TYPE_CHECKING:
+    from validtree.tree.tree import Tree
+
+_WIDTH = 100
+_LONGEST_LABEL = 60
+_DEEPEST = 16
+_VALUES_SHOWN = 4
+
+
+def outline(tree: Tree, max_clusters: int | None) -> str:
+    """A line for each cluster shown, above its sub-clusters and then its own loose items."""
+    if tree.n_items == 1:
+        return f"1 item: {_names(tree, np.arange(1), _WIDTH)}"
+    shown = _largest(tree, max_clusters)
+    # A small tree names every item, over several lines if need be; a large one keeps to one.
+    complete = max_clusters is None or tree.n_items <= 3 * max_clusters
+    lines: list[str] = []
+    pending: list[tuple[int | str, str, str]] = [(tree.root, "", "")]
+    while pending:
+        node, lead, indent = pending.pop()
+        if isinstance(node, str):
+            lines.append(lead + node)
+            continue
+        children = tree.children(node)
+        items, inner = children[children < tree.n_items], children[children >= tree.n_items]
+        heading = lead + _heading(tree, node)
+        parts: list[int | str] = [child for child in inner.tolist() if child in shown]
+        if not parts:
+            names = _names(tree, tree.members(node), _WIDTH - len(heading))
+            if not len(inner) and not (complete and names.endswith(" more")):
+                lines.append(f"{heading}: {names}")
+                continue
+        if hidden := [child for child in inner.tolist() if child not in shown]:
+            parts.append(f"… {_count(len(hidden), 'cluster')} of {tree.size[hidden].sum():,} items")
+        room = _WIDTH - len(indent) - 3
+        if len(items):
+            parts.extend(_rows(tree, items, room) if complete else [_names(tree, items, room)])
+        lines.append(heading)
+        for index, part in enumerate(reversed(parts)):
+            branch, trunk = ("├─ ", "│  ") if index else ("└─ ", "   ")
+            pending.append((part, indent + branch, indent + trunk))
+    return "\n".join(lines)
+
+
+def headline(tree: Tree) -> str:
+    """The tree in one line."""
+    return f"{_count(tree.n_items, 'item')}, {_count(len(tree.cluster_nodes), 'cluster')}"
+
+
+def _largest(tree: Tree, max_clusters: int | None) -> set[int]:
+    """The clusters to show: the largest ones, to a depth that still fits on a line."""
+    if max_clusters is None:
+        return set(range(tree.n_items, tree.n_nodes))
+    budget = max_clusters if len(tree.cluster_nodes) <= max_clusters else max_clusters // 3
+    shown: set[int] = set()
+    frontier = [(0, tree.root, 0)]
+    while frontier and len(shown) <= budget:
+        _, node, depth = heapq.heappop(frontier)
+        shown.add(node)
+        children = tree.children(node)
+        inner = children[(children >= tree.n_items) & (depth < _DEEPEST)]
+        for child in inner[np.argsort(-tree.size[inner], kind="stable")[:budget]].tolist():
+            heapq.heappush(frontier, (-int(tree.size[child]), child, depth + 1))
+    return shown
+
+
+def _heading(tree: Tree, node: int) -> str:
+    heading = f"{tree.size[node]:,} items at {tree.height[node] + 0.0:.4g}"
+    if node == tree.root:
+        return heading
+    results = [
+        f"{printable(name)} {'yes' if value else 'no'}"
+        if column.dtype.kind == "b"
+        else f"{printable(name)} {value:.3g}"
+        for name, column in tree.values.items()
+        if column.dtype.kind in "bf" and (value := column[node]) == value
+    ]
+    return f"{heading} ({', '.join(results[:_VALUES_SHOWN])})" if results else heading
+
+
+def _label(tree: Tree, item: int) -> str:
+    label = printable(tree.labels[item]) if tree.has_labels else str(item)
+    label = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+    return f'"{label}"' if "," in label or label != label.strip() or not label else label
+
+
+def _fitting(tree: Tree, items: Ints, room: int) -> list[str]:
+    """The first labels that fit in `room` columns; always at least one."""
+    names: list[str] = []
+    for item in items[:_WIDTH].tolist():
+        name = _label(tree, item)
+        room -= len(name) + 2
+        if names and room < 0:
+            break
+        names.append(name)
+    return names
+
+
+def _names(tree: Tree, items: Ints, room: int) -> str:
+    if len(names := _fitting(tree, items, room)) == len(items):
+        return ", ".join(names)
+    names = _fitting(tree, items, room - len(f" and {len(items):,} more"))
+    return f"{', '.join(names)} and {len(items) - len(names):,} more"
+
+
+def _rows(tree: Tree, items: Ints, room: int) -> list[str]:
+    rows = []
+    while len(items):
+        names = _fitting(tree, items, room)
+        rows.append(", ".join(names))
+        items = items[len(names) :]
+    return rows
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
