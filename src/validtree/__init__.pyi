@@ -2,6 +2,9 @@
 from .data.matrices import Distances as Distances
 from .data.matrices import Similarities as Similarities
 from .data.points import Points as Points
+from .formats.reading import read as read
+from .formats.trees import read_tree as read_tree
+from .formats.writing import write as write
 from .runtime.errors import InputError as InputError
 from .runtime.errors import TooLargeError as TooLargeError
 from .runtime.version import __version__ as __version__

@@ -1,0 +1,1 @@
+"""The command line: thin callers, which import the library only once they run."""

@@ -1,0 +1,63 @@
+"""The `validtree` command: its table of subcommands, and how it ends."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from validtree.runtime.errors import InputError
+from validtree.runtime.version import __version__
+
+# Each subcommand, in the order of the help, and the module of this package that holds `command`.
+COMMANDS = {
+    "finest": "finest",
+}
+
+# Exit codes. Click ends with 1 for bad data, and with 2 for misuse.
+ANSWER_IS_NO = 3
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class _Commands(click.Group):
+    """Loads a subcommand when it is asked for, and ends without a traceback."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"validtree.cli.{COMMANDS[cmd_name]}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # Python flushes standard output as it exits, and would complain a second time.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(_PIPE_CLOSED)
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}.") from None
+        except MemoryError:
+            raise click.ClickException("There is not enough memory for this job.") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="validtree")
+def main() -> None:
+    """Hierarchical clustering that shows only the clusters the data supports.
+
+    \b
+    Examples:
+      validtree finest distances.csv --kind distances
+      validtree finest measurements.xlsx --standardize -o tree.nwk -o tree.html
+    """

@@ -1,0 +1,79 @@
+"""Where a command's tree goes: to files by their extensions, and to standard output."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import click
+
+from validtree.cli.inputs import input_paths
+from validtree.cli.options import bundle, tell
+from validtree.formats.targets import STREAMABLE, TABLES, check_target
+from validtree.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from validtree.data.base import Data
+    from validtree.tree.tree import Tree
+
+
+@dataclass(frozen=True)
+class Output:
+    """The outputs that a command was asked for. They are checked before any work is done."""
+
+    paths: tuple[str, ...]
+    format: str | None
+    table: str | None
+
+    def __post_init__(self) -> None:
+        for path in self.paths:
+            try:
+                check_target(path, input_paths())
+            except InputError as error:
+                raise click.BadParameter(str(error), param_hint="-o") from None
+
+    def emit(self, tree: Tree, data: Data | None = None) -> None:
+        """Write the files, and then show the tree."""
+        self.save(tree, data)
+        self.show(tree)
+
+    def save(self, tree: Tree, data: Data | None = None) -> None:
+        """Write each `-o` file. Pictures show the data too."""
+        from validtree.formats.writing import write
+
+        for path in self.paths:
+            write(tree, path, table=self.table, data=data)
+            tell(f"Wrote {path}.")
+
+    def show(self, tree: Tree) -> None:
+        """Print the tree on standard output, as `--format` says or else as a short outline."""
+        from validtree.formats.writing import write
+
+        if self.format is None:
+            click.echo(tree)
+        else:
+            write(tree, "-", table=self.table, format=self.format)
+
+
+output_options = bundle(
+    "output",
+    Output,
+    paths=click.option(
+        "-o",
+        "--output",
+        "paths",
+        multiple=True,
+        metavar="PATH",
+        help="Write the tree as .nwk, .json, .csv, .tsv, .xlsx, .parquet, .npy, .txt, .png, .svg, "
+        ".pdf or .html. May be repeated.",
+    ),
+    format=click.option(
+        "--format",
+        type=click.Choice(STREAMABLE),
+        help="Print the tree in this format, for a pipe.  [default: a short outline]",
+    ),
+    table=click.option(
+        "--table", type=click.Choice(TABLES), help="The rows of a table.  [default: items]"
+    ),
+)
+"""`-o`, `--format` and `--table`, as `output: Output`."""
