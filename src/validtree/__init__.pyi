@@ -10,7 +10,7 @@ from .runtime.errors import TooLargeError as TooLargeError
 from .runtime.version import __version__ as __version__
 from .tree.tree import Tree as Tree
 from .validity.finest import finest as finest
-from .validity.finest import is_valid as is_valid
 from .validity.finest import prune as prune
+from .validity.group import is_valid as is_valid
 from .validity.ultrametric import is_ultrametric as is_ultrametric
 from .validity.verdict import Verdict as Verdict

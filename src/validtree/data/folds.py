@@ -5,7 +5,7 @@ sums, and `finish` turns the sums into the distance. Every route uses these in t
 why all of them agree to the bit.
 """
 
-from math import asin, sqrt
+from math import asin, inf, pi, sin, sqrt
 from typing import NamedTuple, TypeAlias
 
 from validtree.runtime.jit import by_type, helper, variant
@@ -14,6 +14,7 @@ from validtree.runtime.lanes import Lanes, absolute, differs, greatest, log, pow
 Sums: TypeAlias = tuple[Lanes, Lanes]
 
 ROOT, PLAIN, HALF, ARC = range(4)
+ROUND_TRIP = 1e-12
 _TINY = 1e-300
 
 
@@ -86,6 +87,26 @@ def step(fold: Fold, sums: Sums, a: Lanes, b: Lanes) -> Sums:
 def finish(fold: Fold, first: float, second: float) -> float:
     """The distance, from the sums over all features."""
     return first
+
+
+@by_type
+def unfinish(fold: Fold, distance: float) -> float:
+    """For a `Norm`, the sum that finishes as this distance, give or take `ROUND_TRIP`."""
+    return distance
+
+
+@variant(unfinish, Squares)
+def _unfinish_squares(fold: Squares, distance: float) -> float:
+    if fold.ending == ROOT:
+        return distance * distance
+    if fold.ending == ARC:
+        return inf if distance > pi else (2 * sin(distance / 2)) ** 2
+    return distance if fold.ending == PLAIN else 2 * distance
+
+
+@variant(unfinish, Minkowski)
+def _unfinish_minkowski(fold: Minkowski, distance: float) -> float:
+    return float(power(distance, fold.p))
 
 
 @variant(finish, Squares)

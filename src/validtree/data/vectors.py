@@ -8,6 +8,7 @@ from validtree.data.folds import Fold, finish, step
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import by_type, helper, kernel, variant
 from validtree.runtime.lanes import WIDTH, load, repeat, store
+from validtree.runtime.workers import run_spans
 
 _ROWS_AT_ONCE = 4  # independent sums, enough to hide the latency of an addition
 
@@ -61,6 +62,11 @@ class Vectors(NamedTuple):
             _fold_tile(self, left, frozen(columns.astype(np.intp)), *scratch, tile)
         return tile
 
+    def finished(self, sums: Floats) -> Floats:
+        """Turn a C-ordered array of a `Norm`'s sums into distances, in place."""
+        run_spans(_finish_all, sums.size, 2**20, self.fold, sums.reshape(-1))
+        return sums
+
     def coordinates(self, items: Ints) -> Floats:
         """The float64 coordinates that the fold sees, for dense rows."""
         coordinates = np.take(self.rows.values, items, axis=0).astype(np.float64, copy=False)
@@ -77,7 +83,7 @@ def standard(rows: DenseRows | SparseRows, item: int) -> tuple[float, float]:
 
 
 @by_type
-def distance(rows: DenseRows, fold: Fold, i: int, j: int) -> float:
+def distance(rows: DenseRows | SparseRows, fold: Fold, i: int, j: int) -> float:
     """The distance between items i and j."""
     (shift_i, scale_i), (shift_j, scale_j) = standard(rows, i), standard(rows, j)
     row_i, row_j = rows.values[i], rows.values[j]
@@ -107,14 +113,20 @@ def _sparse_distance(rows: SparseRows, fold: Fold, i: int, j: int) -> float:
 
 
 @kernel
-def _fold_pairs(vectors: "Vectors", first: Ints, second: Ints, distances: Floats) -> None:
+def _finish_all(fold: Fold, sums: Floats, start: int, stop: int) -> None:
+    for k in range(start, stop):
+        sums[k] = finish(fold, sums[k], 0.0)
+
+
+@kernel
+def _fold_pairs(vectors: Vectors, first: Ints, second: Ints, distances: Floats) -> None:
     for k in range(len(distances)):
-        distances[k] = distance(vectors.rows, vectors.fold, first[k], second[k])  # type: ignore[arg-type]
+        distances[k] = distance(vectors.rows, vectors.fold, first[k], second[k])
 
 
 @kernel
 def _fold_tile(
-    vectors: "Vectors", left: Floats, columns: Ints, right: Floats, sums: Floats, tile: Floats
+    vectors: Vectors, left: Floats, columns: Ints, right: Floats, sums: Floats, tile: Floats
 ) -> None:
     """Eight columns at a time are turned on their side into `right`, one to a lane."""
     fold, rows = vectors

@@ -1,0 +1,245 @@
+"""The route for few dimensions: searches of a k-d tree.
+
+Searches compare a norm's unfinished sums. A box is measured by the same fold as a point, applied
+to its nearest corner, and rounding is monotone, so pruning is exact with no margin.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.data.folds import ROUND_TRIP, Fold, finish, step, unfinish
+from validtree.data.vectors import DenseRows, Vectors
+from validtree.neighbors.forest import Forest, Frontier, Proposals
+from validtree.neighbors.kdtree import NO_CELL, KDTree, build, extents
+from validtree.neighbors.lists import NOBODY, Lists, Neighbors, SpanningTree
+from validtree.neighbors.route import Route
+from validtree.runtime.arrays import Floats, Ints, frozen
+from validtree.runtime.jit import by_type, helper, kernel, variant
+from validtree.runtime.lanes import WIDTH, Lanes, greatest, least, load, lowest_bit, repeat, store
+from validtree.runtime.workers import progress_bar, run_spans
+
+_SCOUT_EVERY = 64
+_DEEPEST_STACK = 12 * WIDTH
+
+
+class Stack(NamedTuple):
+    """Cells waiting to be visited, the most promising on top, and room for one vector."""
+
+    cell: Ints
+    bound: Floats
+    lanes: Floats
+
+
+class Anyone(NamedTuple):
+    """A search that may find any point but the query."""
+
+    unused: bool = True
+
+
+class Foreigners(NamedTuple):
+    """A search for points of another component. `only` is a cell's one component, or else −1."""
+
+    component: Ints
+    only: Floats
+
+
+class KDRoute(Route):
+    source: Vectors
+
+    def __init__(self, vectors: Vectors) -> None:
+        n, d = vectors.rows.values.shape
+        self.list_length = 6
+        self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 4 else 32)
+        plain = DenseRows(frozen(self.tree.points), np.empty(0), np.empty(0))
+        self.source = Vectors(vectors.fold, plain)
+        self.queries_per_task = max(256, 2**15 >> max(0, d - 3))
+
+    def neighbors(self, k: int) -> Neighbors:
+        n = self.source.n_items
+        found = Neighbors(np.empty((n, k), np.int32), np.empty((n, k)))
+
+        def search(start: int, stop: int) -> None:
+            _find_neighbors(self.tree, self.source.fold, new_stack(), found, start, stop)
+
+        run_spans(search, n, self.queries_per_task, title="Nearest neighbours")
+        return found
+
+    def span(self, lists: Lists) -> SpanningTree:
+        forest = Forest(lists)
+        with progress_bar("Spanning tree", np.log2(forest.n_components)) as bar:
+            while (before := forest.n_components) > 1:
+                doubtful = forest.propose()
+                certain = forest.certain(doubtful)
+                if np.count_nonzero(certain) < 0.75 * before:
+                    self._resolve(forest, forest.outside_largest(doubtful))
+                    largest = forest.proposals.size.argmax()
+                    certain[:largest] = certain[largest + 1 :] = True
+                forest.merge(certain)
+                bar.advance(np.log2(before / forest.n_components))
+        return forest.complete()
+
+    def _resolve(self, forest: Forest, doubtful: Ints) -> None:
+        """A few scouts go first, and shorten the proposals that bound everyone else's search."""
+        component = np.empty(len(self.tree.blocks) * WIDTH, np.int32)
+        component[: self.source.n_items] = forest.frontier.component
+        low, high = extents(self.tree.cells, forest.frontier.component[:, None])
+        scope = Foreigners(component, np.where(low == high, low, -1.0).reshape(-1))
+        state = self.tree, self.source.fold, scope, forest.frontier, forest.proposals
+
+        def search(items: Ints, start: int, stop: int) -> None:
+            _find_foreigners(*state, new_stack(), Neighbors.empty(1, 1), items[start:stop])
+
+        for wave in doubtful[::_SCOUT_EVERY].copy(), doubtful:
+            run_spans(search, len(wave), self.queries_per_task // 4, wave)
+            forest.offer(wave)
+
+
+def new_stack() -> Stack:
+    return Stack(np.empty(_DEEPEST_STACK, np.int64), np.empty(_DEEPEST_STACK), np.empty(WIDTH))
+
+
+@helper
+def push(stack: Stack, height: int, first_cell: int, bounds: Lanes, mask: int) -> int:
+    """Push the masked cells of a group so that the least bound is on top; return the new height."""
+    store(stack.lanes, 0, bounds)
+    floor = height
+    while mask:
+        lane = lowest_bit(mask)
+        mask &= mask - 1
+        bound, at = stack.lanes[lane], height
+        while at > floor and stack.bound[at - 1] < bound:
+            stack.cell[at], stack.bound[at] = stack.cell[at - 1], stack.bound[at - 1]
+            at -= 1
+        stack.cell[at], stack.bound[at] = first_cell + lane, bound
+        height += 1
+    return height
+
+
+@by_type
+def _open_points(scope: Anyone | Foreigners, query: int, first: int) -> int:
+    """The mask of the eight points from `first` that the query may find."""
+    return ~(1 << (query - first)) if 0 <= query - first < WIDTH else -1
+
+
+@variant(_open_points, Foreigners)
+def _foreign_points(scope: Foreigners, query: int, first: int) -> int:
+    return int(load(scope.component, first) != scope.component[query])
+
+
+@by_type
+def _open_cells(scope: Anyone | Foreigners, query: int, first: int) -> int:
+    """The mask of the eight cells from `first` that may hold such a point."""
+    return -1
+
+
+@variant(_open_cells, Foreigners)
+def _foreign_cells(scope: Foreigners, query: int, first: int) -> int:
+    return int(load(scope.only, first) != scope.component[query])
+
+
+@helper
+def _scan_leaf(
+    tree: KDTree,
+    fold: Fold,
+    scope: Anyone | Foreigners,
+    query: int,
+    leaf: int,
+    lanes: Floats,
+    index: Ints,
+    sums: Floats,
+) -> None:
+    point, last, size = tree.points[query], len(sums) - 1, tree.cells.leaf_size
+    for first in range(leaf * size, (leaf + 1) * size, WIDTH):
+        total = repeat(0.0), repeat(0.0)
+        for f in range(len(point)):
+            total = step(
+                fold, total, repeat(point[f]), load(tree.blocks, first * len(point) + f * WIDTH)
+            )
+        hits = (total[0] < sums[last]) & _open_points(scope, query, first)
+        store(lanes, 0, total[0])
+        while hits:
+            lane = lowest_bit(hits)
+            value, at = lanes[lane], last
+            while at and sums[at - 1] > value:
+                index[at], sums[at] = index[at - 1], sums[at - 1]
+                at -= 1
+            index[at], sums[at] = first + lane, value
+            hits &= (hits - 1) & (total[0] < sums[last])
+
+
+@helper
+def _box_sums(tree: KDTree, fold: Fold, query: int, first_cell: int) -> Lanes:
+    point, total = tree.points[query], (repeat(0.0), repeat(0.0))
+    for f in range(len(point)):
+        at, here = first_cell * len(point) + f * WIDTH, repeat(point[f])
+        corner = least(greatest(here, load(tree.low, at)), load(tree.high, at))
+        total = step(fold, total, here, corner)
+    return total[0]
+
+
+@helper
+def _search(
+    tree: KDTree,
+    fold: Fold,
+    scope: Anyone | Foreigners,
+    stack: Stack,
+    query: int,
+    index: Ints,
+    sums: Floats,
+) -> None:
+    """Fill a sorted list with what beats its last entry, from the query's own leaf outwards."""
+    cells, last = tree.cells, len(sums) - 1
+    own = query // cells.leaf_size
+    stack.cell[0], stack.bound[0], height = own, 0.0, 1
+    while height or own != NO_CELL:
+        if height:
+            height -= 1
+            if stack.bound[height] >= sums[last]:
+                continue
+            cell = stack.cell[height]
+            first, mask = cells.first_child[cell], -1
+            if first == NO_CELL:
+                _scan_leaf(tree, fold, scope, query, cell, stack.lanes, index, sums)
+                continue
+        else:
+            first, mask = own & -WIDTH, ~(1 << (own & (WIDTH - 1)))
+            own = cells.parent[own >> 3]
+        bounds = _box_sums(tree, fold, query, first)
+        mask &= (bounds < sums[last]) & _open_cells(scope, query, first)
+        if mask:
+            height = push(stack, height, first, bounds, mask)
+
+
+@kernel
+def _find_neighbors(
+    tree: KDTree, fold: Fold, stack: Stack, found: Neighbors, start: int, stop: int
+) -> None:
+    for query in range(start, stop):
+        sums = found.distance[query]
+        sums[:] = np.inf
+        _search(tree, fold, Anyone(True), stack, query, found.index[query], sums)
+        for k in range(len(sums)):
+            sums[k] = finish(fold, sums[k], 0.0)
+
+
+@kernel
+def _find_foreigners(
+    tree: KDTree,
+    fold: Fold,
+    scope: Foreigners,
+    frontier: Frontier,
+    proposals: Proposals,
+    stack: Stack,
+    found: Neighbors,
+    queries: Ints,
+) -> None:
+    """Give each query its nearest foreigner, or else a floor that its component's proposal meets."""
+    index, sums = found.index[0], found.distance[0]
+    for query in queries:
+        bar = proposals.length[frontier.component[query]]
+        if frontier.target[query] == NOBODY and frontier.reach[query] < bar:
+            index[0], sums[0] = NOBODY, unfinish(fold, bar) * (1 + ROUND_TRIP)
+            _search(tree, fold, scope, stack, query, index, sums)
+            frontier.target[query] = index[0]
+            frontier.reach[query] = bar if index[0] == NOBODY else finish(fold, sums[0], 0.0)

@@ -1,0 +1,116 @@
+"""A block of pairs as the scanning kernels read it, and the three ways to get one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.data.base import Source
+from validtree.data.dense import DenseMatrix
+from validtree.data.folds import ROUND_TRIP, unfinish
+from validtree.data.vectors import DenseRows, SparseRows, Vectors, distance
+from validtree.neighbors.screen import DenseScreen, SparseScreen
+from validtree.runtime.arrays import Array, Floats, Ints, frozen
+from validtree.runtime.jit import by_type, variant
+
+
+class Exact(NamedTuple):
+    """Marks a panel whose entries are the dissimilarities themselves."""
+
+    unused: bool = True
+
+
+class Panel(NamedTuple):
+    """Entry (r, c) is `scale * values[offsets[r] + c]`, for c from `firsts[r]`.
+
+    Attributes:
+        rows, columns: The items.
+        vectors: If the entries are only lower bounds on sums of squares, what they bound.
+    """
+
+    values: Array
+    offsets: Ints
+    firsts: Ints
+    scale: float
+    rows: Ints
+    columns: Ints
+    vectors: Vectors | Exact
+
+
+@by_type
+def is_exact(vectors: Vectors | Exact) -> bool:
+    return True
+
+
+@variant(is_exact, Vectors)
+def _is_screened(vectors: Vectors) -> bool:
+    return False
+
+
+@by_type
+def settle(vectors: Vectors | Exact, entry: float, first: int, second: int) -> float:
+    """A pair's dissimilarity, given its entry."""
+    return entry
+
+
+@variant(settle, Vectors)
+def _recompute(vectors: Vectors, entry: float, first: int, second: int) -> float:
+    return distance(vectors.rows, vectors.fold, first, second)
+
+
+@by_type
+def entry_limit(vectors: Vectors | Exact, dissimilarity: float) -> float:
+    """A value that the entry of no pair at this dissimilarity, or nearer, exceeds."""
+    return dissimilarity
+
+
+@variant(entry_limit, Vectors)
+def _sum_limit(vectors: Vectors, dissimilarity: float) -> float:
+    return unfinish(vectors.fold, dissimilarity) * (1 + ROUND_TRIP)
+
+
+class Panels:
+    """Exact panels from any source."""
+
+    side = 512
+    """The most items along a panel's side."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    def panel(self, rows: Ints, columns: Ints, upper: bool) -> Panel:
+        """With `upper`, rows and columns are the same, and only the pairs r < c count."""
+        return _tile_panel(self.source.tile(rows, columns), 1.0, rows, columns, upper, Exact())
+
+
+class ScreenedPanels(Panels):
+    """Lower bounds from matrix products."""
+
+    source: Vectors
+    side = 2048
+
+    def __init__(self, vectors: Vectors) -> None:
+        super().__init__(vectors)
+        self.screen = (DenseScreen if isinstance(vectors.rows, DenseRows) else SparseScreen)(
+            vectors
+        )
+        if isinstance(vectors.rows, SparseRows):
+            self.side = 1024
+
+    def panel(self, rows: Ints, columns: Ints, upper: bool) -> Panel:
+        lower, scale, _ = self.screen.bounds(rows, columns)
+        return _tile_panel(lower, scale, rows, columns, upper, self.source)
+
+
+def stored_panel(matrix: DenseMatrix, rows: Ints, start: int, stop: int) -> Panel:
+    """The pairs of these rows with the later items of `range(start, stop)`, read in place."""
+    firsts = np.maximum(rows + 1 - start, 0)
+    offsets, columns = matrix.offsets[rows] + start, np.arange(start, stop)
+    return Panel(matrix.values, offsets, firsts, matrix.sign, rows, columns, Exact())
+
+
+def _tile_panel(
+    tile: Floats, scale: float, rows: Ints, columns: Ints, upper: bool, vectors: Vectors | Exact
+) -> Panel:
+    places = np.arange(len(rows))
+    offsets, firsts = places * len(columns), (places + 1) * upper
+    return Panel(frozen(tile.reshape(-1)), offsets, firsts, scale, rows, columns, vectors)

@@ -1,0 +1,119 @@
+"""The clusters that may be valid, and the cheap tests that settle nearly all of them.
+
+A valid cluster is connected by steps shorter than any that leave it, so it is a node of the
+single-linkage tree. Only comparisons build that tree, so rounding cannot lose one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.data.base import Source
+from validtree.neighbors.lists import Lists, SpanningTree
+from validtree.neighbors.spanning import merge_along
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.jit import kernel
+from validtree.runtime.workers import run_spans
+from validtree.tree.traversal import inverse, least_item, starts
+from validtree.validity.criterion import Criterion, passes
+
+INVALID, OPEN, VALID = 0, 1, 2
+_ITEMS_PER_TASK = 2**16
+_PAIRS_PER_TASK = 2**12
+_PROBES = (0.0, 1.0, 0.5, 0.25)  # places in a cluster's run of items
+
+
+class Candidates(NamedTuple):
+    """The single-linkage tree. A node's items are `order[start[node]:][:size[node]]`.
+
+    Attributes:
+        height: The node's longest step. Its parent's is its distance to the nearest outsider.
+        gate: The member at that distance.
+        status: `INVALID`, `OPEN` or `VALID`. Threads only ever lower it to `INVALID`.
+    """
+
+    parent: Ints
+    size: Ints
+    gate: Ints
+    start: Ints
+    order: Ints
+    height: Floats
+    status: Ints
+
+
+def candidates_from(edges: SpanningTree) -> Candidates:
+    n, (parent, size, gate) = len(edges.length) + 1, merge_along(edges)
+    start = starts(parent, size, np.arange(len(parent)))
+    height = np.concatenate([np.full(n, -np.inf), edges.length])
+    status = np.full(len(parent), OPEN, np.int8)
+    status[:n] = status[-1] = INVALID  # always in the tree, so never in question
+    return Candidates(parent, size, gate, start, inverse(start[:n]), height, status)
+
+
+def settle_by_lists(candidates: Candidates, lists: Lists, criterion: Criterion) -> None:
+    """Decide the clusters that fit in their members' lists, and refute most of the others."""
+    n, status = len(candidates.order), candidates.status
+    run_spans(_walk_lists, n, _ITEMS_PER_TASK, candidates, lists, criterion)
+    if np.isnan(lists.rest):
+        run_spans(_close_by_lists, n - 1, _ITEMS_PER_TASK, candidates, lists, len(lists.index) // n)
+    else:  # nothing is farther than an unlisted pair, so no valid cluster holds one
+        fits = candidates.size <= 1 + least_item(candidates.parent, np.diff(lists.bounds))
+        status[:] = np.where(fits & (status == OPEN), VALID, INVALID)
+
+
+def refute_by_probes(candidates: Candidates, source: Source) -> None:
+    """A cluster is invalid if some member is as far from its gate as the nearest outsider is."""
+    parent, size, gate, start, order, height, status = candidates
+    undecided = np.flatnonzero(status == OPEN)
+
+    def probe(first: int, stop: int) -> None:
+        nodes = undecided[first:stop]
+        for place in _PROBES:
+            members = order[start[nodes] + (place * (size[nodes] - 1)).astype(np.intp)]
+            far = source.pairs(gate[nodes], members) >= height[parent[nodes]]
+            far &= members != gate[nodes]
+            status[nodes[far]] = INVALID
+            nodes = nodes[~far]
+
+    run_spans(probe, len(undecided), _PAIRS_PER_TASK)
+
+
+@kernel
+def _walk_lists(
+    candidates: Candidates, lists: Lists, criterion: Criterion, first: int, stop: int
+) -> None:
+    """A valid cluster of s items is each member with the first s − 1 of its list."""
+    parent, size, _, start, _, height, status = candidates
+    complete = not np.isnan(lists.rest)
+    for item in range(first, stop):
+        at, end = lists.bounds[item], lists.bounds[item + 1]
+        lowest = highest = start[item]
+        node = parent[item]
+        while parent[node] != node:
+            last = lists.bounds[item] + size[node] - 1
+            if last > end or (last == end and not complete):
+                break
+            while at < last:
+                rank = start[lists.index[at]]
+                lowest, highest = min(lowest, rank), max(highest, rank)
+                at += 1
+            outer = lists.distance[last] if last < end else lists.rest
+            if criterion.is_global:
+                outer = height[parent[node]]
+            inside = lowest >= start[node] and highest < start[node] + size[node]
+            if not (inside and passes(criterion, item, lists.distance[last - 1], outer)):
+                status[node] = INVALID
+            node = parent[node]
+
+
+@kernel
+def _close_by_lists(candidates: Candidates, lists: Lists, k: int, first: int, stop: int) -> None:
+    """A larger cluster fails if an outsider is among its gate's k nearest: some member is not."""
+    parent, size, gate, _, order, height, status = candidates
+    for node in range(len(order) + first, len(order) + stop):
+        if status[node] == OPEN:
+            way_out = height[parent[node]]
+            if size[node] <= k:
+                status[node] = VALID
+            elif way_out <= height[node] or way_out <= lists.distance[gate[node] * k + k - 1]:
+                status[node] = INVALID

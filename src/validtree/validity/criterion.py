@@ -1,0 +1,61 @@
+"""The test that every member of a valid cluster must pass."""
+
+from math import inf, isinf, sqrt
+from numbers import Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from validtree.data.base import Data
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.errors import InputError, check_choice
+from validtree.runtime.jit import helper
+
+
+class Criterion(NamedTuple):
+    """The user's settings, with the data's `Rounding`."""
+
+    margin: float
+    rtol: float
+    is_global: bool
+    unit: float
+    slack: Floats
+    squared: bool
+
+    def renumbered(self, items: Ints | None) -> Self:
+        """The same criterion for a route's numbering."""
+        return (
+            self._replace(slack=self.slack[items])
+            if items is not None and self.slack.size
+            else self
+        )
+
+    def settings(self) -> dict[str, Any]:
+        """What a tree's `info` records."""
+        separation = "global" if self.is_global else "local"
+        return {"margin": self.margin, "rtol": self.rtol, "separation": separation}
+
+
+def criterion_for(
+    data: Data, margin: float = 0.0, rtol: float | None = None, separation: str = "local"
+) -> Criterion:
+    check_choice("separation", separation, ("local", "global"))
+    if not (isinstance(margin, Real) and 0 <= margin < inf):
+        raise InputError(f"margin must be a finite number, 0 or more; got {margin!r}.")
+    if rtol is not None and not (isinstance(rtol, Real) and 0 <= rtol < 1):
+        raise InputError(f"rtol must be at least 0 and less than 1; got {rtol!r}.")
+    default, unit, slack, squared = data.rounding
+    rtol = default if rtol is None else float(rtol)
+    slack = slack if rtol else np.empty(0)
+    return Criterion(float(margin), rtol, separation == "global", unit, slack, squared)
+
+
+@helper
+def passes(criterion: Criterion, item: int, inner: float, outer: float) -> bool:
+    """Whether an item whose farthest fellow is at `inner` is clear of an outsider at `outer`."""
+    if isinf(inner) or isinf(outer):
+        return inner < outer
+    needed = criterion.margin + criterion.rtol * max(abs(inner), abs(outer), criterion.unit)
+    if len(criterion.slack):
+        needed += criterion.slack[item] * (2 * sqrt(max(outer, 0.0)) if criterion.squared else 1.0)
+    return outer - inner > needed

@@ -1,0 +1,107 @@
+"""Testing one group of items, or every cluster of a tree."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.data.base import TILE_ENTRIES, Data, Source
+from validtree.data.coerce import as_data
+from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.errors import InputError
+from validtree.runtime.jit import kernel
+from validtree.runtime.workers import job, run_spans
+from validtree.tree.pairing import as_tree
+from validtree.tree.tree import Tree
+from validtree.validity.criterion import Criterion, criterion_for, passes
+from validtree.validity.finest import finest
+
+_LARGEST_READ_BY_ROWS = 256  # beyond this, finding all valid clusters is as quick
+
+
+class Extremes(NamedTuple):
+    """For each member x: in(x) and the fellow member there, and out(x) and the outsider there."""
+
+    inner: Floats
+    fellow: Ints
+    outer: Floats
+    outsider: Ints
+
+
+def is_valid(
+    members: Iterable[int | str] | Tree | ArrayLike,
+    data: Data | ArrayLike,
+    *,
+    margin: float = 0.0,
+    rtol: float | None = None,
+    separation: str = "local",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> bool:
+    """Whether a group, or every cluster of a tree or linkage matrix, is valid.
+
+    A group is item numbers, labels or a boolean mask. One item alone and all items together are
+    always valid. The settings are those of `finest`.
+    """
+    with job(n_jobs, progress):
+        data = as_data(data)
+        criterion = criterion_for(data, margin, rtol, separation)
+        if isinstance(members, Tree) or np.ndim(members) == 2:  # type: ignore[arg-type]
+            tree = as_tree(members, data)  # type: ignore[arg-type]
+        else:
+            group = as_members(members, data)
+            if len(group) in (1, data.n_items):
+                return True
+            if len(group) <= _LARGEST_READ_BY_ROWS:
+                outsiders = np.setdiff1d(np.arange(data.n_items), group, assume_unique=True)
+                return not failing(group, extremes(data.source, group, outsiders), criterion).any()
+            tree = Tree.from_clusters([group], data.n_items)
+        valid = finest(data, margin=margin, rtol=rtol, separation=separation)
+    return bool(tree.shared_with(valid).all())
+
+
+def as_members(members: Any, data: Data) -> Ints:
+    """Sorted item numbers, from numbers, labels or a mask."""
+    if np.ndim(members) == 1 and np.asarray(members).dtype == bool:
+        if len(members) != data.n_items:
+            raise InputError(f"The mask has {len(members):,} entries for {data.n_items:,} items.")
+        members = np.flatnonzero(members)
+    items = np.unique(np.array(data.index_of(members), dtype=np.intp))
+    if not len(items):
+        raise InputError("The group has no members.")
+    return items
+
+
+def extremes(source: Source, members: Ints, outsiders: Ints) -> Extremes:
+    """The extremes of a group of at least two members against at least one outsider."""
+    size, columns = len(members), np.concatenate([members, outsiders])
+
+    def measure(start: int, stop: int) -> Extremes:
+        tile, rows = source.tile(members[start:stop], columns), np.arange(stop - start)
+        own = start + rows
+        tile[rows, own] = -np.inf
+        fellow, outsider = tile[:, :size].argmax(axis=1), size + tile[:, size:].argmin(axis=1)
+        fellow[fellow == own] += 1  # the first member, among infinite similarities
+        return Extremes(
+            tile[rows, fellow], columns[fellow], tile[rows, outsider], columns[outsider]
+        )
+
+    parts = run_spans(measure, size, max(8, TILE_ENTRIES // len(columns)), title="Measuring")
+    return Extremes._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def failing(members: Ints, found: Extremes, criterion: Criterion) -> Bools:
+    """Which members fail the criterion."""
+    outer = np.full(len(members), found.outer.min()) if criterion.is_global else found.outer
+    fails = np.empty(len(members), dtype=bool)
+    _mark_failing(criterion, members, found.inner, outer, fails)
+    return fails
+
+
+@kernel
+def _mark_failing(
+    criterion: Criterion, members: Ints, inner: Floats, outer: Floats, fails: Bools
+) -> None:
+    for k in range(len(members)):
+        fails[k] = not passes(criterion, members[k], inner[k], outer[k])
