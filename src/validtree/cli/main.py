@@ -13,6 +13,7 @@ from validtree.runtime.version import __version__
 # Each subcommand, in the order of the help, and the module of this package that holds `command`.
 COMMANDS = {
     "finest": "finest",
+    "plot": "plot",
 }
 
 # Exit codes. Click ends with 1 for bad data, and with 2 for misuse.

@@ -1,0 +1,107 @@
+"""`validtree plot`."""
+
+from typing import Any
+
+import click
+
+from validtree.cli.inputs import DataFile, TreeFile, data_option, input_paths, tree_argument
+from validtree.cli.options import tell
+from validtree.drawing.options import MOST_LEAVES, ORIENTATIONS, PAGE_OPTIONS
+from validtree.formats.targets import PICTURE_FORMATS, check_target, replace_file
+from validtree.runtime.errors import InputError
+
+
+def _suffix(path: str) -> str:
+    return "." + path.lower().rpartition(".")[2]
+
+
+def _check_pictures(paths: tuple[str, ...]) -> None:
+    for path in paths:
+        try:
+            if _suffix(path)[1:] not in PICTURE_FORMATS:
+                raise InputError(f"{path} is no picture. Use .png, .svg, .pdf or .html.")
+            check_target(path, input_paths())
+        except InputError as error:
+            raise click.BadParameter(str(error), param_hint="-o") from None
+
+
+def _color(_: click.Context, __: click.Parameter, text: str) -> str | int:
+    if text.isdecimal():
+        return int(text)
+    if text not in ("auto", "groups", "none"):
+        raise click.BadParameter(f"give auto, groups, none or a number of clusters; got {text!r}.")
+    return text
+
+
+def _names(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
+    return [text for text in texts if text != "none"] if texts else None
+
+
+@click.command("plot")
+@tree_argument
+@click.option(
+    "-o",
+    "--output",
+    "paths",
+    multiple=True,
+    required=True,
+    metavar="PATH",
+    help="Write a .png, .svg or .pdf figure, or an .html page to explore. May be repeated.",
+)
+@click.option(
+    "--orientation", type=click.Choice(ORIENTATIONS), default="sideways", show_default=True
+)
+@click.option(
+    "--color",
+    default="auto",
+    metavar="groups|none|K",
+    callback=_color,
+    help="Colour the innermost clusters, nothing, or a cut into K clusters.",
+)
+@click.option(
+    "--strip",
+    "annotations",
+    multiple=True,
+    metavar="NAME|none",
+    callback=_names,
+    help="Show this annotation beside the leaves. May be repeated.  [default: the first four]",
+)
+@click.option(
+    "--value",
+    "values",
+    multiple=True,
+    metavar="NAME|none",
+    callback=_names,
+    help="Write this result, such as au, at the clusters. May be repeated.  [default: bp]",
+)
+@click.option("--heatmap/--no-heatmap", default=True, help="Draw --data beside the tree.")
+@click.option(
+    "--max-leaves",
+    type=click.IntRange(2, MOST_LEAVES),
+    metavar="N",
+    help="Fold the tree to this many labels.  [default: what is legible]",
+)
+@click.option("--title", metavar="TEXT", help="A line above the picture.")
+@data_option
+def command(
+    tree_file: TreeFile, data_file: DataFile | None, paths: tuple[str, ...], **options: Any
+) -> None:
+    """Draw a tree as a figure, or as a page to explore.
+
+    TREE is a saved .json tree, a Newick file or a linkage matrix. With --data, similar siblings
+    stand side by side, and the reordered matrix is drawn with the clusters boxed.
+
+    \b
+    Example:
+      validtree plot tree.json --data examples/languages.csv --kind distances -o tree.pdf
+    """
+    _check_pictures(paths)
+    from validtree.drawing.pictures import picture_bytes
+
+    data = None if data_file is None else data_file.read()
+    tree = tree_file.read(data)
+    for path in paths:
+        suffix = _suffix(path)
+        chosen = {name: options[name] for name in PAGE_OPTIONS} if suffix == ".html" else options
+        replace_file(path, picture_bytes(tree, suffix, data, **chosen))
+        tell(f"Wrote {path}.")

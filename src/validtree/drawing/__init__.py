@@ -1,0 +1,1 @@
+"""Trees as figures and as a page to explore."""

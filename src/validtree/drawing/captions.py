@@ -1,0 +1,157 @@
+"""The texts at the leaves and at the nodes, which never collide."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
+from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation
+
+from validtree.drawing.branches import node_ups
+from validtree.drawing.canvas import Canvas
+from validtree.drawing.columns import value_texts
+from validtree.drawing.layout import Layout
+from validtree.drawing.lettering import literal, shown
+from validtree.drawing.scene import Scene
+from validtree.runtime.arrays import Bools, Floats
+
+LINE_SPACING = 1.22
+_LARGEST_FONT = 9.0
+_VALUE_FONT = 6.0
+_WEDGE_LETTERS = 36
+# Where a node's value may stand, by preference, as (along, up): by its stem, in its fork, or else
+# on its stem, which it then covers.
+_SPOTS = np.array([(-1, 1), (1, 1), (0, -1), (1, -1), (-1, -1), (0, 1)])
+_CLEARANCE = 1.2
+
+
+def leaf_texts(scene: Scene) -> list[str]:
+    """An item's label, or a wedge's count and as many of its labels as are brief."""
+    tree, sketch = scene.tree, scene.sketch
+    runs = np.split(scene.items_by_leaf, np.cumsum(sketch.counts)[:-1])
+    texts = []
+    for items, is_remainder in zip(runs, sketch.is_remainder, strict=False):
+        names = [tree.labels[i] if tree.has_labels else str(i) for i in items[:_WEDGE_LETTERS]]
+        if len(items) == 1:
+            texts.append(shown(names[0]))
+        elif is_remainder:
+            texts.append(f"{len(items):,} others")
+        elif not tree.has_labels:
+            texts.append(f"{len(items):,} items")
+        else:
+            fitting = max(1, np.sum(np.cumsum([len(name) + 2 for name in names]) <= _WEDGE_LETTERS))
+            some = ", ".join(shown(name, _WEDGE_LETTERS) for name in names[:fitting])
+            texts.append(f"{len(items):,} items: {some}{', …' * int(fitting < len(items))}")
+    return texts
+
+
+def draw_labels(scene: Scene, layout: Layout, canvas: Canvas, up: float) -> list[Text]:
+    texts = leaf_texts(scene)
+    size = min(_LARGEST_FONT, canvas.pitch / LINE_SPACING)
+    style = literal(texts) | {"fontsize": size, "label": "_label"}
+    labels = [
+        canvas.ax.text(*canvas.place(along, up), text, **style, **canvas.outward(along))
+        for along, text in zip(layout.along, texts, strict=False)
+    ]
+    canvas.ax.add_artist(_Shrinker(canvas, labels, size))
+    return labels
+
+
+def draw_values(
+    scene: Scene, layout: Layout, canvas: Canvas, names: Sequence[str], lines: list[Floats]
+) -> None:
+    """Write these columns at the clusters. Where they are crowded, the firm and large come first."""
+    tree, sketch = scene.tree, scene.sketch
+    clusters = np.flatnonzero((sketch.node >= tree.n_items) & (sketch.node != tree.root))
+    clusters = clusters[~sketch.is_remainder[clusters]]
+    nodes = sketch.node[clusters]
+    clusters = clusters[np.lexsort((-tree.size[nodes], scene.faded[nodes]))]
+    texts = list(map(shown, value_texts(tree, names, sketch.node[clusters])))
+    style = literal(texts) | {"fontsize": _VALUE_FONT, "ha": "center", "va": "center_baseline"}
+    along, up = layout.along[clusters], node_ups(scene, canvas)[clusters]
+    values = [
+        canvas.ax.text(*place, text, **style, label="_value", in_layout=False, zorder=5)
+        for place, text in zip(canvas.place(along, up), texts, strict=True)
+    ]
+    for value, is_faded in zip(values, scene.faded[sketch.node[clusters]], strict=True):
+        value.set_alpha(0.6 if is_faded else 1)
+    canvas.ax.add_artist(_Placer(canvas, values, along, up, lines))
+
+
+class _Fitter(Artist):
+    """Adjusts texts just before each drawing, when the final size of the axes is known."""
+
+    zorder = -1
+
+    def __init__(self, canvas: Canvas, texts: list[Text]) -> None:
+        super().__init__()
+        self.canvas, self.texts = canvas, texts
+        self.set_in_layout(False)
+
+    def pixels(self, along: Any, up: Any) -> Floats:
+        return self.canvas.ax.transData.transform(self.canvas.place(along, up))
+
+
+class _Shrinker(_Fitter):
+    """Keeps labels apart in an axes that has become smaller than it was."""
+
+    def __init__(self, canvas: Canvas, texts: list[Text], size: float) -> None:
+        super().__init__(canvas, texts)
+        self.size = size
+
+    def draw(self, renderer: RendererBase) -> None:
+        pitch = np.hypot(*np.diff(self.pixels([0, 1e-3], 0), axis=0)[0]) * 1e3
+        size = min(self.size, pitch / renderer.points_to_pixels(LINE_SPACING))
+        for text in self.texts:
+            text.set_fontsize(size)
+
+
+class _Placer(_Fitter):
+    """Gives each value the spot by its node that is clear of other values, and of lines."""
+
+    def __init__(
+        self, canvas: Canvas, texts: list[Text], along: Floats, up: Floats, lines: list[Floats]
+    ) -> None:
+        super().__init__(canvas, texts)
+        self.along, self.up = along, up
+        sides = [canvas.trace([end, end], [0, canvas.depth]) for end in (0, canvas.length)]
+        lines = [*lines, *sides]
+        self.segments = np.concatenate([np.stack([line[:-1], line[1:]], 1) for line in lines])
+
+    def draw(self, renderer: RendererBase) -> None:
+        ax, point = self.canvas.ax, renderer.points_to_pixels(1.0)
+        ends = ax.transData.transform(self.segments.reshape(-1, 2)).reshape(-1, 2, 2)
+        lines, taken = np.stack([ends.min(axis=1), ends.max(axis=1)], 1), np.empty((0, 2, 2))
+        backing = {"facecolor": ax.figure.get_facecolor(), "linewidth": 0, "pad": 0, "alpha": 0.85}
+        for text, along, up in zip(self.texts, self.along, self.up, strict=True):
+            text.set_visible(True)
+            half = np.array([text.get_window_extent(renderer).width, _VALUE_FONT * point]) / 2
+            node, offsets = self._spots(along, up, half, _CLEARANCE * point)
+            boxes = np.stack([node + offsets - half, node + offsets + half], 1)
+            is_free = ~_meets(boxes, taken)
+            is_free[:-1] &= ~_meets(boxes[:-1], lines)
+            text.set_visible(is_free.any())
+            if is_free.any():
+                spot = is_free.argmax()
+                shift = ScaledTranslation(*offsets[spot] / (72 * point), ax.figure.dpi_scale_trans)
+                text.set_transform(ax.transData + shift)
+                text.set_bbox(backing if spot == len(boxes) - 1 else None)
+                taken = np.concatenate([taken, [boxes[spot] + [[-point], [point]]]])
+
+    def _spots(self, along: float, up: float, half: Floats, gap: float) -> tuple[Floats, Floats]:
+        """A node in pixels, and the offsets of the spots for a box of this half size."""
+        node, *ahead = self.pixels([along, along + 1e-3, along], [up, up, up + 1e-3])
+        ways = ahead - node
+        ways /= np.hypot(*ways.T)[:, None]
+        offsets = _SPOTS * (abs(ways) @ half + gap) @ ways
+        # Below the tips lie the labels.
+        fits = (_SPOTS[:, 1] > 0) | (up * gap / _CLEARANCE > 2 * abs(ways[1]) @ half)
+        return node, offsets[fits]
+
+
+def _meets(boxes: Floats, others: Floats) -> Bools:
+    """Whether each box meets any of `others`. A box is its lower and its upper corner."""
+    meet = (boxes[:, None, 0] < others[:, 1]) & (boxes[:, None, 1] > others[:, 0])
+    return np.asarray(meet.all(axis=-1).any(axis=-1))

@@ -1,0 +1,45 @@
+"""A tree's per-node results, as a figure writes them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from validtree.runtime.arrays import Ints
+from validtree.runtime.errors import check_choice
+from validtree.tree.tree import Tree
+
+_SHARES = ("bp", "au", "si", "valid_share", "support")
+
+
+def chosen_values(tree: Tree, wanted: str | Iterable[str] | None) -> list[str]:
+    """The names of the results to write at the nodes; by default `bp`, if the tree has it."""
+    if wanted is None:
+        return [name for name in ("bp",) if name in tree.values]
+    names = [wanted] if isinstance(wanted, str) else list(wanted)
+    for name in names:
+        check_choice("values", name, [*tree.values, "size", "height", "node"])
+    return names
+
+
+def value_texts(tree: Tree, names: Iterable[str], nodes: Ints) -> list[str]:
+    """What is written at each of these nodes."""
+    columns = {"size": tree.size, "height": tree.height, "node": np.arange(tree.n_nodes)}
+    columns |= tree.values
+    texts = ([_text(name, value) for value in columns[name][nodes].tolist()] for name in names)
+    return ["/".join(parts) for parts in zip(*texts, strict=True)]
+
+
+def _text(name: str, value: object) -> str:
+    """Shares are percentages, rounded down so that 95 means at least 95."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, float):
+        return str(value)
+    if value != value:
+        return "–"
+    text = f"{(100 * value + 1e-6) // 1:.0f}" if name in _SHARES else f"{value:.3g}"
+    return text.replace("-", "−").replace("inf", "∞")
+
+
+def values_title(names: Iterable[str]) -> str:
+    return "Numbers: " + "/".join(f"{name} (%)" if name in _SHARES else name for name in names)

@@ -1,0 +1,115 @@
+"""The data in the order of the tree, with the clusters boxed."""
+
+from collections import defaultdict
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
+from matplotlib.image import AxesImage
+
+from validtree.data.base import Data
+from validtree.data.graph import Graph
+from validtree.drawing.blocks import block_means
+from validtree.drawing.branches import band, draw_lines, line_style
+from validtree.drawing.canvas import Canvas
+from validtree.drawing.emphasis import NO_GROUP, is_selective
+from validtree.drawing.layout import CELLS_PER_LEAF, Layout
+from validtree.drawing.scale import measure_name
+from validtree.drawing.scene import Scene
+from validtree.runtime.arrays import Bools, Floats, Ints
+
+# Nearly grey, so that a box of any colour stands out. Dark is close, whatever the data's kind.
+_SHADES = LinearSegmentedColormap.from_list("close", ["#1F2733", "#76828F", "#D3D8DD", "#FFFFFF"])
+_MOST_CELLS = 600
+
+
+def draw_heatmap(
+    scene: Scene, layout: Layout, canvas: Canvas, data: Data, top: float, side: float
+) -> tuple[AxesImage, str]:
+    """Draw it from `top` down, `side` points deep. Returns the image and what its shades mean."""
+    block_of_cell, bounds = _cells(scene, layout)
+    values = data.sign * block_means(data, scene.items_by_leaf, bounds, sample=1)
+    is_coarse = len(values) < data.n_items
+    norm = _norm(values, logarithmic=is_coarse and _is_graph(data))
+    closest = norm.vmin if data.sign > 0 else norm.vmax
+    cells = np.clip(np.where(np.isnan(values), closest, values), norm.vmin, norm.vmax)
+    (x0, y0), (x1, y1) = canvas.place([0, canvas.length], [top, top - side])
+    image = canvas.ax.imshow(
+        cells[np.ix_(block_of_cell, block_of_cell)],
+        cmap=_SHADES if data.sign > 0 else _SHADES.reversed(),
+        norm=norm,
+        extent=(x0, x1, y1, y0),
+        origin="upper",
+        aspect="auto",
+        interpolation="none",
+    )
+    _draw_boxes(scene, layout, canvas, top, side)
+    return image, _meaning(data, is_coarse)
+
+
+def _cells(scene: Scene, layout: Layout) -> tuple[Ints, Ints]:
+    """The block of items that each row of cells shows, and the blocks' bounds among the items."""
+    counts = scene.sketch.counts
+    if counts.max() == 1:
+        return np.arange(len(counts)), np.arange(len(counts) + 1)
+    # A picture of few wedges is still as large as any other, and gets as many cells.
+    per_leaf = CELLS_PER_LEAF * max(1, int(_MOST_CELLS / 2 / CELLS_PER_LEAF / layout.edges[-1]))
+    widths = np.rint(np.diff(layout.edges) * per_leaf).astype(np.int64)
+    leaf = np.repeat(np.arange(len(counts)), widths)
+    turn = np.arange(len(leaf)) - (np.cumsum(widths) - widths)[leaf]
+    first_item = (np.cumsum(counts) - counts)[leaf] + turn * counts[leaf] // widths[leaf]
+    firsts, block_of_cell = np.unique(first_item, return_inverse=True)
+    return block_of_cell, np.append(firsts, counts.sum())
+
+
+def _is_graph(data: Data) -> bool:
+    return isinstance(data.source, Graph) and data.sign < 0
+
+
+def _norm(values: Floats, logarithmic: bool) -> Normalize:
+    shown = values[np.isfinite(values) & ((values > 0) | (not logarithmic))]
+    if not len(shown):
+        return Normalize(0, 1)
+    low, high = shown.min(), shown.max()
+    if logarithmic:
+        return LogNorm(low / 4, high)  # the faintest link is still darker than none
+    if low == high:
+        low, high = min(shown.min(), 0), max(shown.max(), 0)
+    return Normalize(low, high if high > low else 1)
+
+
+def _meaning(data: Data, is_coarse: bool) -> str:
+    metric = getattr(data, "metric", None)
+    name = measure_name(getattr(metric, "__name__", metric)) if data.sign > 0 else "Similarity"
+    if not is_coarse:
+        return name
+    return f"Mean {name.lower()}" if isinstance(data.source, Graph) else f"{name}, sampled items"
+
+
+def _draw_boxes(scene: Scene, layout: Layout, canvas: Canvas, top: float, side: float) -> None:
+    sketch, boxes = scene.sketch, defaultdict(list)
+    boxed = np.flatnonzero(_boxed(scene)[sketch.node] & ~sketch.is_remainder)
+    for node, low, high in zip(
+        sketch.node[boxed], layout.low[boxed], layout.high[boxed], strict=True
+    ):
+        boxes[int(scene.color[node])].append(_square(canvas, low, high, top, side))
+    for color, outlines in boxes.items():
+        draw_lines(canvas, outlines, "boxes", **line_style(color, faded=False))
+    border = _square(canvas, 0, canvas.length, top, side)
+    draw_lines(canvas, [border], "border", **line_style(NO_GROUP, faded=True))
+
+
+def _square(canvas: Canvas, low: float, high: float, top: float, side: float) -> Floats:
+    near, far = top - side * np.array([low, high]) / canvas.length
+    return band(canvas, low, high, near, far)
+
+
+def _boxed(scene: Scene) -> Bools:
+    """The coloured groups, with the clusters that passed or that the tree claims; or else all."""
+    tree, group = scene.tree, scene.group
+    boxed: Bools = (group != NO_GROUP) & (group != group[tree.parent])
+    if scene.judgement is not None:
+        boxed |= scene.judgement.passed
+    elif is_selective(tree) or not boxed.any():
+        boxed[:] = True
+    boxed[: tree.n_items] = boxed[-1] = False
+    return boxed

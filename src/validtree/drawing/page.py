@@ -1,0 +1,141 @@
+"""A tree as one HTML file that needs no network, and as a notebook's output."""
+
+import gzip
+import json
+from base64 import b64encode
+from collections.abc import Iterable
+from html import escape
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+import numpy as np
+
+from validtree.data.base import Data
+from validtree.drawing.columns import chosen_values, value_texts, values_title
+from validtree.drawing.emphasis import NO_GROUP, Color
+from validtree.drawing.folding import kept_nodes
+from validtree.drawing.methods import method_text
+from validtree.drawing.palette import FADED_OPACITY, PALETTE
+from validtree.drawing.scale import scale_of
+from validtree.drawing.scene import Scene, compose
+from validtree.drawing.strips import Wanted, known_notes, strips_for
+from validtree.runtime.arrays import Array
+from validtree.tree.pairing import as_tree
+from validtree.tree.text import headline
+from validtree.tree.tree import Tree
+
+_SCRIPTS = ("text.js", "model.js", "view.js", "panel.js", "main.js")
+_ITEM_COLUMNS = ("member", "fellow", "outsider")
+_ORDERED_LEAVES = 200
+_OPENS_WHOLE, _OPENS_FOLDED = 100, 28
+# A notebook saves each output in its own file, and a page takes up to 60 bytes an item.
+_NOTEBOOK_ITEMS = 20_000
+_FRAME_ROW, _FRAME_MARGINS, _FRAME_HEIGHTS = 20, 230, (460, 700)
+
+
+def page_html(
+    tree: Tree,
+    data: Data | None = None,
+    *,
+    color: Color = "auto",
+    annotations: Wanted = None,
+    values: str | Iterable[str] | None = None,
+    title: str | None = None,
+) -> str:
+    """The page. The data only orders the siblings, and the options are those of `plot`."""
+    tree = as_tree(tree, data)
+    scene, notes = compose(tree, data, color, _ORDERED_LEAVES), known_notes(tree, data)
+    content = _structure(scene) | _evidence(scene, chosen_values(tree, values))
+    content["annotations"] = [{"name": name, "notes": column} for name, column in notes.items()]
+    content["strips"] = [
+        {"name": name, "classes": classes, "colors": colors, "classOf": class_of}
+        for name, classes, colors, class_of in strips_for(annotations, notes, tree.n_items)
+    ]
+    return Template(_asset("page.html")).substitute(
+        title=escape(headline(tree) if title is None else title),
+        method=escape(method_text(tree)),
+        style=_asset("page.css"),
+        script="\n".join(map(_asset, _SCRIPTS)),
+        packed=_packed(content),
+    )
+
+
+def notebook_html(tree: Tree) -> str:
+    """The page in a frame of its own, or a figure if it is large, above the tree as text.
+
+    Viewers that run no scripts drop the frame, and still show the text.
+    """
+    if tree.n_items > _NOTEBOOK_ITEMS:
+        from validtree.drawing.pictures import picture_bytes
+
+        source = f"data:image/svg+xml;base64,{b64encode(picture_bytes(tree, '.svg')).decode()}"
+        picture = f'<img alt="A folded dendrogram" src="{source}">'
+    else:
+        height = np.clip(_FRAME_MARGINS + _FRAME_ROW * tree.n_items, *_FRAME_HEIGHTS)
+        picture = (
+            f'<iframe title="Tree" sandbox="allow-scripts allow-downloads" allow="clipboard-write" '
+            f'style="width: 100%; height: {height}px; border: 1px solid #d9dde2" '
+            f'srcdoc="{escape(page_html(tree))}"></iframe>'
+        )
+    text = f"<summary>{escape(repr(tree))}</summary><pre>{escape(str(tree))}</pre>"
+    return f"{picture}<details>{text}</details>"
+
+
+def _structure(scene: Scene) -> dict[str, Any]:
+    tree = scene.tree
+    leaves = tree.n_items if tree.n_items <= _OPENS_WHOLE else _OPENS_FOLDED
+    return {
+        "nItems": tree.n_items,
+        "labels": tree.labels if tree.has_labels else None,
+        "parent": tree.parent,
+        "preorder": np.lexsort((-tree.size, scene.start)),
+        "byInterest": scene.candidates,
+        "shownAtFirst": kept_nodes(tree, scene.candidates, leaves),
+        "height": tree.height,
+        "rising": tree.rising_height,
+        "scale": scale_of(tree)._asdict(),
+        "color": scene.color,
+        "palette": PALETTE,
+    }
+
+
+def _evidence(scene: Scene, written: list[str]) -> dict[str, Any]:
+    tree = scene.tree
+    content = {
+        "columns": [_column(name, column[tree.n_items :]) for name, column in tree.values.items()],
+        "faded": scene.faded,
+        "fadedOpacity": FADED_OPACITY,
+    }
+    if judged := scene.judgement:
+        ink = "var(--ink)" if scene.passed_color == NO_GROUP else PALETTE[scene.passed_color]
+        content["judged"] = {"pass": judged.pass_name, "fail": judged.fail_name, "color": ink}
+    if written:
+        texts = value_texts(tree, written, tree.cluster_nodes)
+        content["written"] = {"title": values_title(written), "texts": texts}
+    return content
+
+
+def _column(name: str, values: Array) -> dict[str, Any]:
+    if values.dtype == bool:
+        return {"name": name, "kind": "flag", "values": values}
+    if values.dtype.kind not in "iuf":
+        return {"name": name, "kind": "text", "values": list(map(str, values))}
+    if name in _ITEM_COLUMNS and values.dtype.kind == "i":
+        return {"name": name, "kind": "item", "values": values}
+    return {"name": name, "kind": "number", "values": values.astype(float)}
+
+
+def _packed(content: dict[str, Any]) -> str:
+    """What `unpack` in model.js reads. In Base64, no label can be taken for markup."""
+
+    def typed(array: Array) -> dict[str, str]:
+        stored = array.astype({"f": "<f8", "i": "<i4", "b": "u1"}[array.dtype.kind])
+        return {"type": array.dtype.kind, "base64": b64encode(stored.tobytes()).decode()}
+
+    text = json.dumps(content, default=typed, separators=(",", ":"))
+    return b64encode(gzip.compress(text.encode(), compresslevel=1, mtime=0)).decode()
+
+
+def _asset(name: str) -> str:
+    return files("validtree.drawing").joinpath("assets", name).read_text("utf-8")

@@ -1,0 +1,44 @@
+"""A tree as the bytes of a picture file."""
+
+from io import BytesIO
+from typing import Any
+
+from validtree.data.base import Data
+from validtree.runtime.errors import check_choice
+from validtree.tree.tree import Tree
+
+_DOTS_PER_INCH = 200
+# Text stays text, in fonts that journals accept, and the same tree gives the same bytes.
+_FILE_SETTINGS = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "validtree",
+    "pdf.fonttype": 42,
+    "savefig.bbox": None,
+}
+_SAVING: dict[str, dict[str, Any]] = {
+    ".png": {},
+    ".svg": {"metadata": {"Date": None}},
+    ".pdf": {"metadata": {"CreationDate": None}},
+}
+
+
+def picture_bytes(tree: Tree, suffix: str, data: Data | None = None, **options: Any) -> bytes:
+    """A `.png`, `.svg`, `.pdf` or `.html` file. The options are those of `plot`."""
+    check_choice("A picture's extension", suffix, [*_SAVING, ".html"])
+    if suffix == ".html":
+        from validtree.drawing.page import page_html
+
+        return page_html(tree, data, **options).encode()
+
+    from matplotlib import rc_context
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    from validtree.drawing.figure import plot
+
+    # Not pyplot's figure: that would start a window system, and stay in memory until closed.
+    figure, file = FigureCanvasAgg(Figure(dpi=_DOTS_PER_INCH)).figure, BytesIO()
+    with rc_context(_FILE_SETTINGS):
+        plot(tree, data, figure, **options)
+        figure.savefig(file, format=suffix[1:], dpi=_DOTS_PER_INCH, **_SAVING[suffix])
+    return file.getvalue()

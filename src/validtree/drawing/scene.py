@@ -1,0 +1,76 @@
+"""What the figure and the page have in common: a tree, folded, ordered and coloured."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.data.base import Data
+from validtree.drawing.emphasis import (
+    NO_GROUP,
+    Color,
+    Judgement,
+    judgement,
+    node_groups,
+    palette_places,
+)
+from validtree.drawing.folding import Sketch, by_interest, kept_nodes, sketch
+from validtree.drawing.ordering import leaf_order
+from validtree.runtime.arrays import Bools, Ints
+from validtree.tree.traversal import inverse, least_item, starts
+from validtree.tree.tree import Tree
+
+
+class Scene(NamedTuple):
+    """A tree as it is shown. Arrays are indexed by the nodes of `tree`."""
+
+    tree: Tree
+    sketch: Sketch
+    """With its leaves numbered in the order of the picture."""
+    candidates: Ints
+    """The clusters, most interesting first."""
+    start: Ints
+    """Where each node begins, with all items in a row in the order of the picture."""
+    group: Ints
+    color: Ints
+    """A place in `PALETTE`, or `NO_GROUP` for plain ink."""
+    judgement: Judgement | None
+
+    @property
+    def faded(self) -> Bools:
+        if self.judgement is None:
+            return np.zeros(self.tree.n_nodes, dtype=bool)
+        return ~self.judgement.passed
+
+    @property
+    def passed_color(self) -> int:
+        """The colour that stands for the clusters that passed: ink, if colours tell groups."""
+        return 0 if (self.group == NO_GROUP).all() else NO_GROUP
+
+    @property
+    def items_by_leaf(self) -> Ints:
+        """The items of the sketch's first leaf, then those of its second, and so on."""
+        return np.lexsort((self.start[: self.tree.n_items], self.sketch.leaf_of))
+
+
+def compose(tree: Tree, data: Data | None, color: Color, max_leaves: int) -> Scene:
+    """Fold a tree to `max_leaves`, put similar siblings side by side, and colour it."""
+    group, judged = node_groups(tree, color), judgement(tree)
+    favoured = (group != NO_GROUP) & (group != group[tree.parent])
+    if judged is not None:
+        favoured |= judged.passed
+    candidates = by_interest(tree, favoured)
+    folded = sketch(tree, kept_nodes(tree, candidates, max_leaves))
+    folded = folded.ordered(leaf_order(folded, data))
+
+    # Siblings that the sketch does not tell apart stand largest first.
+    first_leaf = least_item(tree.parent, folded.leaf_of)
+    start = starts(tree.parent, tree.size, np.lexsort((-tree.size, first_leaf)))
+
+    if judged is not None and (group == NO_GROUP).all():
+        shade = np.where(judged.passed, 0, NO_GROUP)
+    else:
+        drawn = folded.node[np.argsort(folded.shape.start, kind="stable")]
+        drawn_clusters = drawn[drawn >= tree.n_items]
+        items = inverse(start[: tree.n_items])
+        shade = palette_places(group, np.concatenate([drawn_clusters, items]))
+    return Scene(tree, folded, candidates, start, group, shade, judged)
