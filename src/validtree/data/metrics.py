@@ -136,7 +136,7 @@ class Measurer:
     def _rounding(
         self, rtol: float, fold: folds.Fold, treatment: int, moments: Moments, d: int, gaps: bool
     ) -> Rounding:
-        """Rounding moves a point by at most eps / 2 of its norm, and out − in by four times that."""
+        """Rounding moves a point by up to eps / 2 of its norm, and out − in four times as far."""
         shift = 2 * epsilon(self.dtype)
         if treatment >= UNIT:
             # Centring magnifies the rounding by the ratio of the lengths before and after.

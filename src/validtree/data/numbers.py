@@ -33,7 +33,7 @@ def as_numbers(value: Any) -> Array:
     if is_frame(value):
         return _from_frame(value)
     if isinstance(value, np.ma.MaskedArray):
-        value = value.astype(np.result_type(value.dtype, np.float32)).filled(np.nan)
+        value = np.ma.filled(value.astype(np.result_type(value.dtype, np.float32)), np.nan)
     try:
         array = np.asarray(value)
         if array.dtype.kind in "OSU":

@@ -1,4 +1,4 @@
-"""Points whose distances are worked out one pair at a time: missing values, or users' own metrics."""
+"""Distances worked out one pair at a time: around missing values, or by a user's function."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

@@ -60,7 +60,8 @@ class Points(Data):
         check_choice("missing", missing, ("error", "pairwise"))
         self.metric, self.p = _settle(metric, p)
         self.missing = missing
-        own_labels, self.features = map(axis_labels, X.axes) if is_frame(X) else (None, None)
+        own_labels = axis_labels(X.index) if is_frame(X) else None
+        self.features = axis_labels(X.columns) if is_frame(X) else None
         self.values, dtype = _table(X)
         self.n_features: int = self.values.shape[1]
         super().__init__(

@@ -14,7 +14,7 @@ _ROWS_AT_ONCE = 4  # independent sums, enough to hide the latency of an addition
 
 
 class DenseRows(NamedTuple):
-    """Item i's coordinates are `(values[i] - shift[i]) * scale[i]`, or `values[i]` if both are empty.
+    """Item i is at `(values[i] - shift[i]) * scale[i]`, or at `values[i]` if both are empty.
 
     Standardising on the fly spares a float64 copy of the input.
     """

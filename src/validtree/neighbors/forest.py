@@ -71,7 +71,7 @@ class Forest:
 
     def outside_largest(self, items: Ints) -> Ints:
         """Those not in the largest component, which is the dearest to search and can wait."""
-        return items[self.frontier.component[items] != self.proposals.size.argmax()]
+        return np.compress(self.frontier.component[items] != self.proposals.size.argmax(), items)
 
     def certain(self, doubtful: Ints) -> Bools:
         """For each component, whether its proposal is known to be its shortest edge out."""
@@ -98,7 +98,7 @@ class Forest:
         for column, values in zip(self._edges, last or (), strict=False):
             column[len(column) - len(values) :] = values
         order = np.argsort(self._edges.length)
-        return SpanningTree._make(column[order] for column in self._edges)
+        return SpanningTree._make(column.take(order) for column in self._edges)
 
 
 @helper

@@ -49,8 +49,8 @@ class KDRoute(Route):
 
     def __init__(self, vectors: Vectors) -> None:
         n, d = vectors.rows.values.shape
-        self.list_length = 6
-        self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 4 else 32)
+        self.list_length = 5
+        self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 2 else 32)
         plain = DenseRows(frozen(self.tree.points), np.empty(0), np.empty(0))
         self.source = Vectors(vectors.fold, plain)
         self.queries_per_task = max(256, 2**15 >> max(0, d - 3))
@@ -160,12 +160,28 @@ def _scan_leaf(
         store(lanes, 0, total[0])
         while hits:
             lane = lowest_bit(hits)
-            value, at = lanes[lane], last
-            while at and sums[at - 1] > value:
-                index[at], sums[at] = index[at - 1], sums[at - 1]
-                at -= 1
-            index[at], sums[at] = first + lane, value
+            _insert(index, sums, first + lane, lanes[lane])
             hits &= (hits - 1) & (total[0] < sums[last])
+
+
+@helper
+def _insert(index: Ints, sums: Floats, item: int, value: float) -> None:
+    """Sorted insertion. In the first few places, moving every entry beats a missed branch."""
+    at = np.uint64(len(sums) - 1)
+    one = np.uint64(1)
+    while at >= WIDTH:
+        if sums[at - one] <= value:
+            index[at], sums[at] = item, value
+            return
+        index[at], sums[at] = index[at - one], sums[at - one]
+        at -= one
+    sums[at] = np.inf
+    held, held_sum = np.int64(item), value
+    for place in range(at + one):
+        other, other_sum = np.int64(index[place]), sums[place]
+        swap = (held ^ other) & -np.int64(value < other_sum)
+        index[place], sums[place] = other ^ swap, least(held_sum, other_sum)
+        held, held_sum = held ^ swap, greatest(held_sum, other_sum)
 
 
 @helper
@@ -234,7 +250,7 @@ def _find_foreigners(
     found: Neighbors,
     queries: Ints,
 ) -> None:
-    """Give each query its nearest foreigner, or else a floor that its component's proposal meets."""
+    """Give each query its nearest foreigner, or else its component's proposal as a floor."""
     index, sums = found.index[0], found.distance[0]
     for query in queries:
         bar = proposals.length[frontier.component[query]]

@@ -10,6 +10,10 @@ from validtree.neighbors.lists import SpanningTree
 from validtree.neighbors.routes import route_for
 from validtree.runtime.arrays import Ints
 from validtree.runtime.jit import kernel
+from validtree.runtime.lanes import prefetch
+
+_LEADER, _NODE, _SIZE = range(3)
+_AHEAD = 8
 
 
 class Merges(NamedTuple):
@@ -40,19 +44,26 @@ def merge_along(edges: SpanningTree) -> Merges:
         np.empty(2 * n - 1, np.int64), np.ones(2 * n - 1, np.int64), np.empty(2 * n - 1, np.int32)
     )
     merges.parent[-1], merges.gate[-1] = 2 * n - 2, 0
-    ends = (column.astype(np.int32, copy=False) for column in edges[:2])
-    _merge_along(*ends, np.arange(n, dtype=np.int32), np.arange(n, dtype=np.int32), merges)
+    first, second = (column.astype(np.int32, copy=False) for column in edges[:2])
+    sets = np.ones((n, 3), np.int32)
+    sets[:, _LEADER] = sets[:, _NODE] = np.arange(n)
+    _merge_along(first, second, sets, merges)
     return merges
 
 
 @kernel
-def _merge_along(first: Ints, second: Ints, leader: Ints, node_of: Ints, merges: Merges) -> None:
+def _merge_along(first: Ints, second: Ints, sets: Ints, merges: Merges) -> None:
+    """Edges in order of length land all over memory, so their sets are fetched well ahead."""
     parent, size, gate = merges
+    leader, last = sets[:, _LEADER], len(first) - 1
     for edge in range(len(first)):
+        far, near = min(edge + 2 * _AHEAD, last), min(edge + _AHEAD, last)
+        for item in first[far], second[far], leader[first[near]], leader[second[near]]:
+            prefetch(sets, 3 * item)
         a, b = find(leader, first[edge]), find(leader, second[edge])
-        left, right, node = node_of[a], node_of[b], len(leader) + edge
+        left, right, node = sets[a, _NODE], sets[b, _NODE], len(sets) + edge
         parent[left] = parent[right] = node
         gate[left], gate[right] = first[edge], second[edge]
-        size[node] = size[left] + size[right]
-        larger, smaller = (a, b) if size[left] >= size[right] else (b, a)
-        leader[smaller], node_of[larger] = larger, node
+        size[node] = sets[a, _SIZE] + sets[b, _SIZE]
+        larger = a if sets[a, _SIZE] >= sets[b, _SIZE] else b
+        leader[a + b - larger], sets[larger, _NODE], sets[larger, _SIZE] = larger, node, size[node]

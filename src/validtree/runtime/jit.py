@@ -84,8 +84,13 @@ def _compile(function: Function, **options: bool) -> Function:
 @cache
 def _source(module: str) -> tuple[bytes, list[str]]:
     """A module's digest, and the modules of this package that it imports when it loads."""
-    text = _PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py").read_text("utf-8")
-    imports = re.findall(r"^from (validtree\.[\w.]+) import", text, re.MULTILINE)
+    text = _PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py").read_text("utf-8")
+    imports = []
+    for origin, names in re.findall(r"^from (validtree[\w.]*) import (\([^)]*|.*)", text, re.M):
+        if _PACKAGE.parent.joinpath(*origin.split(".")).is_dir():
+            imports += [f"{origin}.{name}" for name in re.findall(r"(?:^|[(,])\s*(\w+)", names)]
+        else:
+            imports.append(origin)
     return hashlib.sha256(text.encode()).digest(), imports
 
 

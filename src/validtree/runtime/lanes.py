@@ -67,9 +67,20 @@ def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     return (types.none(array, types.intp, _LANES), emit) if fits else None
 
 
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read, keep, as data
+
+    return types.none(array, types.intp), emit
+
+
 def _repeat(_: Any, number: Any) -> Any:
     return _LANES(number), lambda context, builder, _, args: _spread(
-        context, builder, *args, number
+        context, builder, args[0], number
     )
 
 
@@ -151,6 +162,9 @@ if TYPE_CHECKING:
     def store(array: Array, start: int, lanes: Lanes) -> None:
         """Write lanes at flat position `start` of a C-contiguous float64 array."""
 
+    def prefetch(array: Array, at: int) -> None:
+        """Start fetching a flat position into the cache. Any position is harmless."""
+
     def repeat(number: float) -> Lanes:
         """One number in every lane."""
 
@@ -179,4 +193,4 @@ else:
     load, store, repeat, lowest_bit = map(intrinsic, (_load, _store, _repeat, _lowest_bit))
     least, greatest = _binary(_pick("<")), _binary(_pick(">"))
     differs, power = _binary(_differs), _binary(lambda builder, *args: _call(builder, "pow", *args))
-    absolute, log = _unary("fabs"), _unary("log")
+    absolute, log, prefetch = _unary("fabs"), _unary("log"), intrinsic(_prefetch)

@@ -25,7 +25,7 @@ def item_height(cluster_heights: Floats, kind: str) -> float:
 
 def rising_heights(tree: Tree) -> Floats:
     """See `Tree.rising_height`."""
-    rising = np.maximum(tree.sign * (tree.height - tree.height[0]), 0.0)
+    rising: Floats = np.maximum(tree.sign * (tree.height - tree.height[0]), 0.0)
     finite = np.isfinite(rising)
     rising[~finite] = 2 * rising[finite].max() or 1.0
     return max_up(tree.parent, rising)

@@ -18,7 +18,7 @@ def tree_for(
     info: Mapping[str, Any],
     values: Mapping[str, ArrayLike] | None = None,
 ) -> Tree:
-    """A tree over the data's items, with heights in its units; `info` names the verb and settings."""
+    """A tree over the data's items, with heights in its units; `info` has the verb and settings."""
     described = {"data": data.kind}
     if isinstance(data, Points):
         described["metric"] = str(getattr(data.metric, "__name__", data.metric))

@@ -45,7 +45,7 @@ def from_linkage_matrix(given: Any) -> tuple[Ints, Floats]:
 
 
 def from_member_lists(clusters: Sequence[Sequence[int]], n_items: int) -> Ints:
-    """The parents of the tree with these clusters. Single items, repeats and the root are implied."""
+    """The parents of the tree with these clusters. Single items and the root are implied."""
     distinct = {frozenset(members) for members in clusters if len(set(members)) > 1}
     nested = sorted(distinct | {frozenset(range(n_items))}, key=len) if n_items > 1 else []
     root = n_items + len(nested) - 1

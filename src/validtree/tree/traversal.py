@@ -32,7 +32,7 @@ def least_item(parent: Ints, per_item: Array) -> Array:
     negated = np.full(len(parent), np.iinfo(np.int64).min)
     np.negative(per_item, out=negated[: len(per_item)])
     _max_up(frozen(parent), negated)
-    return np.negative(negated, out=negated)
+    return -negated
 
 
 def sizes(parent: Ints, n_items: int) -> Ints:

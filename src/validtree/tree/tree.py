@@ -61,11 +61,12 @@ class Tree(Items):
         def renumbered(name: str, column: ArrayLike) -> Array:
             if np.shape(column) != given.shape:
                 raise InputError(f"{name} needs one entry for each of the {len(given):,} nodes.")
-            return np.asarray(column)[old]
+            return np.asarray(column).take(old)
 
         self._kind = kind
-        self._parent = frozen(inverse(old)[given[old]])
-        self._size, self._first = frozen(size[old]), first[old]
+        self._parent: Ints = frozen(inverse(old)[given[old]])
+        self._size: Ints = frozen(size[old])
+        self._first = first[old]
         levels = renumbered("height", self.sign * (size - 1) if height is None else height)
         levels = levels.astype(np.float64, copy=False) + 0.0  # and −0.0 becomes 0.0
         levels[:n] = heights.item_height(levels[n:], kind)
@@ -369,6 +370,11 @@ class Tree(Items):
 
     def __str__(self) -> str:
         return self.to_text()
+
+    def _repr_html_(self) -> str:
+        from validtree.drawing.page import notebook_html
+
+        return notebook_html(self)
 
     def __repr__(self) -> str:
         return f"Tree({text.headline(self)})"

@@ -13,6 +13,7 @@ from validtree.neighbors.lists import Lists, SpanningTree
 from validtree.neighbors.spanning import merge_along
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
+from validtree.runtime.lanes import prefetch
 from validtree.runtime.workers import run_spans
 from validtree.tree.traversal import inverse, least_item, starts
 from validtree.validity.criterion import Criterion, passes
@@ -20,6 +21,7 @@ from validtree.validity.criterion import Criterion, passes
 INVALID, OPEN, VALID = 0, 1, 2
 _ITEMS_PER_TASK = 2**16
 _PAIRS_PER_TASK = 2**12
+_AHEAD = 8  # items, when prefetching their ancestors
 _PROBES = (0.0, 1.0, 0.5, 0.25)  # places in a cluster's run of items
 
 
@@ -86,10 +88,15 @@ def _walk_lists(
     parent, size, _, start, _, height, status = candidates
     complete = not np.isnan(lists.rest)
     for item in range(first, stop):
+        soon = parent[min(item + _AHEAD, stop - 1)]
+        prefetch(size, soon)
+        prefetch(start, soon)
+        prefetch(parent, parent[min(item + 2 * _AHEAD, stop - 1)])
+        prefetch(size, parent[soon])
         at, end = lists.bounds[item], lists.bounds[item + 1]
         lowest = highest = start[item]
         node = parent[item]
-        while parent[node] != node:
+        while node != len(parent) - 1:
             last = lists.bounds[item] + size[node] - 1
             if last > end or (last == end and not complete):
                 break

@@ -48,7 +48,7 @@ def finest(
         rtol: Differences of this relative size are ties. By default 1e-9 for float64, 1e-6 for
             float32 and 0 for integer matrices. For points, ties also cover the rounding of the
             coordinates. 0 turns all of this off.
-        separation: `"global"` compares the largest in(x) with the smallest out(x), which is stricter.
+        separation: `"global"` compares the largest in(x) with the smallest out(x): stricter.
         n_jobs: The number of threads; by default, one for each usable core.
         progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
 

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.base import TILE_ENTRIES
+from validtree.data.dense import DenseMatrix, entry
 from validtree.data.vectors import Vectors
 from validtree.neighbors.panels import ScreenedPanels
 from validtree.neighbors.scan import BlockRoute, MatrixRoute
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, greatest, least, load, repeat, store
-from validtree.runtime.workers import run_all, spans
+from validtree.runtime.workers import run_all, run_spans, spans
 from validtree.tree.traversal import contract, inverse, nearest_marked, starts, sum_down
 from validtree.validity.candidates import INVALID, OPEN, VALID, Candidates
 from validtree.validity.criterion import Criterion, passes
@@ -39,7 +40,7 @@ class Nest(NamedTuple):
 
 
 class Rings(NamedTuple):
-    """For each row, the extremes of ring 0 (the innermost cluster), ring 1 (the rest of the next)…"""
+    """For each row, the extremes of each ring, from the innermost cluster outwards."""
 
     nearest: Floats
     farthest: Floats
@@ -57,11 +58,30 @@ def settle_by_rows(candidates: Candidates, route: BlockRoute, criterion: Criteri
 
     # One row from its gate refutes most of what the probes missed, and shrinks the nest.
     sweep(np.unique(candidates.gate[status == OPEN]).astype(np.intp), False, not screened)
+    if isinstance(route, MatrixRoute) and (status == OPEN).any():
+        _accept_by_diameter(candidates, route.source, criterion)
     doubtful = sweep(np.arange(len(candidates.order)), False, not screened)
     if screened and not criterion.is_global:
         doubtful = sweep(doubtful, True, False)
     sweep(doubtful, not criterion.is_global, True)
     status[status == OPEN] = VALID
+
+
+def _open_nest(candidates: Candidates) -> tuple[Nest, Ints]:
+    """The nest, and its items from left to right."""
+    n = len(candidates.order)
+    parent, node = contract(candidates.parent, n, candidates.status == OPEN)
+    size, way_out = candidates.size[node], candidates.height[candidates.parent[node]]
+    start = starts(parent, size, np.r_[len(parent) - 1 : n - 1 : -1, 0:n])
+    return Nest(parent, start, size, node, way_out), inverse(start[:n])
+
+
+def _accept_by_diameter(candidates: Candidates, matrix: DenseMatrix, criterion: Criterion) -> None:
+    """Accept the clusters whose every pair passes. This needs only the stored half of each row."""
+    nest, order = _open_nest(candidates)
+    narrow = np.ones(len(nest.parent), dtype=bool)
+    run_spans(_mark_wide, len(order), 256, matrix, nest, order, criterion, narrow, title="Validity")
+    candidates.status[nest.node[len(order) : -1][narrow[len(order) : -1]]] = VALID
 
 
 class _Sweep:
@@ -76,11 +96,8 @@ class _Sweep:
         self._route, self._criterion, self._status = route, criterion, candidates.status
         self._whole, self._exact = whole, exact
         n = len(candidates.order)
-        parent, node = contract(candidates.parent, n, candidates.status == OPEN)
-        size, way_out = candidates.size[node], candidates.height[candidates.parent[node]]
-        start = starts(parent, size, np.arange(len(parent))[::-1].copy())
-        self._nest = Nest(parent, start, size, node, way_out)
-        self._order = inverse(start[:n])
+        self._nest, self._order = _open_nest(candidates)
+        parent = self._nest.parent
         self._outermost = nearest_marked(parent, parent == len(parent) - 1)[:n]
         self._depth = sum_down(parent, np.ones(len(parent), np.int64))[:n] - 1
 
@@ -149,6 +166,38 @@ def _distances(vectors: Vectors, sums: Floats) -> Floats:
     return np.where(np.isinf(sums), sums, vectors.finished(np.maximum(sums, 0.0)))
 
 
+@helper
+def _ring_side(nest: Nest, node: int, right: int) -> tuple[int, int]:
+    """The ranks that a node's parent adds on the node's left or right."""
+    above = nest.parent[node]
+    if right:
+        return nest.start[node] + nest.size[node], nest.start[above] + nest.size[above]
+    return nest.start[above], nest.start[node]
+
+
+@kernel
+def _mark_wide(
+    matrix: DenseMatrix,
+    nest: Nest,
+    order: Ints,
+    criterion: Criterion,
+    narrow: Bools,
+    first: int,
+    stop: int,
+) -> None:
+    for item in range(first, stop):
+        node, inner = item, -np.inf
+        while nest.parent[node] != len(nest.parent) - 1:
+            for side in range(2):
+                start, end = _ring_side(nest, node, side)
+                for other in order[start:end]:
+                    if other > item:
+                        inner = greatest(entry(matrix, item, other), inner)
+            node = nest.parent[node]
+            if not passes(criterion, item, inner, nest.way_out[node]):
+                narrow[node] = False
+
+
 @kernel
 def _widen_rings(
     nest: Nest, rows: Ints, tile: Array, scale: float, left: int, lanes: Floats, rings: Rings
@@ -157,14 +206,12 @@ def _widen_rings(
     for r in range(len(rows)):
         node, ring, row = rows[r], 0, tile[r]
         while nest.parent[node] != node:
-            above = nest.parent[node]
             for side in range(2):
-                start = nest.start[node] + nest.size[node] if side else nest.start[above]
-                stop = nest.start[above] + nest.size[above] if side else nest.start[node]
+                start, stop = _ring_side(nest, node, side)
                 low, high = _extremes(row, max(start - left, 0), min(stop - left, len(row)), lanes)
                 rings.nearest[r, ring] = least(scale * low, rings.nearest[r, ring])
                 rings.farthest[r, ring] = greatest(scale * high, rings.farthest[r, ring])
-            node, ring = above, ring + 1
+            node, ring = nest.parent[node], ring + 1
 
 
 @helper

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.cluster.hierarchy import linkage
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import squareform
+
+import validtree as vt
+from validtree.neighbors.routes import nearest_neighbors
+from validtree.neighbors.screen import DenseScreen, SparseScreen
+from validtree.neighbors.spanning import spanning_tree
+from validtree.runtime.workers import job
+
+from samples import SHAPES
+
+
+def forms(shape):
+    rng = np.random.default_rng(0)
+    yield vt.Points(shape(rng, 1100, 2))
+    yield vt.Points(shape(rng, 700, 3), "chebyshev")
+    yield vt.Points(shape(rng, 1100, 12))
+    yield vt.Points(shape(rng, 700, 9) > 0.7, "jaccard")
+    yield vt.Distances(vt.Points(shape(rng, 1100, 2)).condensed())
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_tree_is_minimal_and_the_same_on_any_threads(shape):
+    for data in forms(shape):
+        with job(1):
+            edges = spanning_tree(data)
+        np.testing.assert_array_equal(edges.length, linkage(data.condensed())[:, 2])
+        np.testing.assert_array_equal(edges.length, data.source.pairs(edges.first, edges.second))
+        graph = sparse.coo_array((np.ones(data.n_items - 1), edges[:2]), (data.n_items,) * 2)
+        assert connected_components(graph, directed=False)[0] == 1
+        with job(3):
+            np.testing.assert_array_equal(spanning_tree(data), edges)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("k", [1, 21])
+def test_nearest_neighbors(shape, k):
+    for data in forms(shape):
+        D = squareform(data.condensed())
+        np.fill_diagonal(D, np.inf)
+        index, distance = nearest_neighbors(data, k)
+        np.testing.assert_array_equal(distance, np.sort(D, axis=1)[:, :k])
+        np.testing.assert_array_equal(distance, np.take_along_axis(D, index, axis=1))
+        assert np.diff(np.sort(index, axis=1)).all()
+
+
+def test_sparse_neighbors_are_padded():
+    matrix = sparse.csr_array([[0, 2, 5], [2, 0, 0], [5, 0, 0]])
+    index, distance = nearest_neighbors(vt.Similarities(matrix), 2)
+    assert index.tolist() == [[2, 1], [0, -1], [0, -1]]
+    assert distance.tolist() == [[-5, -2], [-2, 0], [-5, 0]]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("scale", [1e-60, 1, 1e60])
+def test_screens_enclose_the_exact_sums(shape, scale):
+    X, items = scale * shape(np.random.default_rng(1), 90, 70), np.arange(90)
+    for screen, form in (DenseScreen, np.asarray), (SparseScreen, sparse.csr_array):
+        source = vt.Points(form(X), "sqeuclidean").source
+        lower, factor, spread = screen(source).bounds(items, items)
+        lower, exact = factor * lower.astype(float), source.tile(items, items)
+        assert (lower <= exact).all()
+        assert (exact <= lower + spread[:, None]).all()
