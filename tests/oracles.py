@@ -65,3 +65,16 @@ def connecting_step(members, D):
 def is_ultrametric(D):
     triples = (sorted([D[x, y], D[x, z], D[y, z]]) for x, y, z in combinations(range(len(D)), 3))
     return all(sides[1] == sides[2] for sides in triples)
+
+
+def gap(members, D):
+    outside = sorted(set(range(len(D))) - set(members))
+    return min(min(D[x, outside]) - max(D[x, y] for y in members if y != x) for x in members)
+
+
+def support(members, D):
+    members, shares = set(members), []
+    for x in members:
+        others = sorted((D[x, y], y in members) for y in range(len(D)) if y != x)
+        shares.append(np.mean([inside for _, inside in others[: len(members) - 1]]))
+    return np.mean(shares)

@@ -11,6 +11,9 @@ from .runtime.errors import InputError as InputError
 from .runtime.errors import TooLargeError as TooLargeError
 from .runtime.version import __version__ as __version__
 from .tree.tree import Tree as Tree
+from .validity.audit import audit as audit
+from .validity.explain import Explanation as Explanation
+from .validity.explain import explain as explain
 from .validity.finest import finest as finest
 from .validity.finest import prune as prune
 from .validity.group import is_valid as is_valid

@@ -19,9 +19,6 @@ def tree_for(
     values: Mapping[str, ArrayLike] | None = None,
 ) -> Tree:
     """A tree over the data's items, with heights in its units; `info` has the verb and settings."""
-    described = {"data": data.kind}
-    if isinstance(data, Points):
-        described["metric"] = str(getattr(data.metric, "__name__", data.metric))
     return Tree(
         parent,
         height,
@@ -29,8 +26,15 @@ def tree_for(
         "similarities" if height is not None and data.sign < 0 else "distances",
         values=values,
         annotations=data.annotations,
-        info={**info, **described},
+        info={**info, **describe(data)},
     )
+
+
+def describe(data: Data) -> dict[str, str]:
+    """What a tree's `info` records of its data."""
+    if isinstance(data, Points):
+        return {"data": data.kind, "metric": str(getattr(data.metric, "__name__", data.metric))}
+    return {"data": data.kind}
 
 
 def as_tree(tree: Tree | ArrayLike, data: Data | None = None) -> Tree:

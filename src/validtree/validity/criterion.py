@@ -51,6 +51,12 @@ def criterion_for(
 
 
 @helper
+def gap_between(inner: float, outer: float) -> float:
+    """out(x) − in(x), where two infinities tie."""
+    return 0.0 if inner == outer else outer - inner
+
+
+@helper
 def passes(criterion: Criterion, item: int, inner: float, outer: float) -> bool:
     """Whether an item whose farthest fellow is at `inner` is clear of an outsider at `outer`."""
     if isinf(inner) or isinf(outer):

@@ -22,7 +22,7 @@ from validtree.validity.candidates import (
     settle_by_lists,
 )
 from validtree.validity.criterion import Criterion, criterion_for
-from validtree.validity.rings import settle_by_rows
+from validtree.validity.rows import settle_by_rows
 
 
 def finest(

@@ -54,8 +54,7 @@ def is_valid(
             if len(group) in (1, data.n_items):
                 return True
             if len(group) <= _LARGEST_READ_BY_ROWS:
-                outsiders = np.setdiff1d(np.arange(data.n_items), group, assume_unique=True)
-                return not failing(group, extremes(data.source, group, outsiders), criterion).any()
+                return not failing(group, extremes(data.source, group), criterion).any()
             tree = Tree.from_clusters([group], data.n_items)
         valid = finest(data, margin=margin, rtol=rtol, separation=separation)
     return bool(tree.shared_with(valid).all())
@@ -73,22 +72,36 @@ def as_members(members: Any, data: Data) -> Ints:
     return items
 
 
-def extremes(source: Source, members: Ints, outsiders: Ints) -> Extremes:
+def extremes(source: Source, members: Ints) -> Extremes:
     """The extremes of a group of at least two members against at least one outsider."""
+    outsiders = np.setdiff1d(np.arange(source.n_items), members, assume_unique=True)
     size, columns = len(members), np.concatenate([members, outsiders])
 
     def measure(start: int, stop: int) -> Extremes:
         tile, rows = source.tile(members[start:stop], columns), np.arange(stop - start)
-        own = start + rows
-        tile[rows, own] = -np.inf
-        fellow, outsider = tile[:, :size].argmax(axis=1), size + tile[:, size:].argmin(axis=1)
-        fellow[fellow == own] += 1  # the first member, among infinite similarities
+        places = [farthest_and_nearest(tile[row], start + row, 0, size) for row in range(len(rows))]
+        fellow, outsider = np.transpose(places)
         return Extremes(
             tile[rows, fellow], columns[fellow], tile[rows, outsider], columns[outsider]
         )
 
     parts = run_spans(measure, size, max(8, TILE_ENTRIES // len(columns)), title="Measuring")
     return Extremes._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+@kernel
+def farthest_and_nearest(row: Floats, own: int, start: int, size: int) -> tuple[int, int]:
+    """The places of the largest entry in a run, `own` aside, and of the smallest outside it."""
+    fellow, outsider = start + (own == start), 0 if start else size
+    inner, outer = row[fellow], row[outsider]
+    for place in range(len(row)):
+        value = row[place]
+        if not start <= place < start + size:
+            if value < outer:
+                outsider, outer = place, value
+        elif value > inner and place != own:
+            fellow, inner = place, value
+    return fellow, outsider
 
 
 def failing(members: Ints, found: Extremes, criterion: Criterion) -> Bools:

@@ -1,0 +1,110 @@
+"""Why one group is valid, or is not."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.data.base import Data
+from validtree.data.coerce import as_data
+from validtree.runtime.arrays import Ints
+from validtree.runtime.workers import job
+from validtree.validity.criterion import criterion_for, gap_between
+from validtree.validity.group import as_members, extremes, failing
+from validtree.validity.removal import spoilers
+
+_NAMES_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The case for or against a group. It is true if the group is valid, and prints as words.
+
+    Attributes:
+        valid: Whether the group is valid.
+        gap: The least out(x) − in(x) over its members.
+        triple: The item numbers of the worst member, its farthest fellow and its nearest outsider.
+            For a valid group this is the closest call; for a trivial one, `None`.
+        remove: The numbers of a few items, members or not, without which the group is valid.
+        text: All of this in words, with labels.
+    """
+
+    valid: bool
+    gap: float
+    triple: tuple[int, int, int] | None
+    remove: tuple[int, ...]
+    text: str
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def explain(
+    members: Iterable[int | str] | ArrayLike,
+    data: Data | ArrayLike,
+    *,
+    margin: float = 0.0,
+    rtol: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Explanation:
+    """A group's worst violating triple, and a small set of items that spoil it.
+
+    The group is labels, item numbers or a boolean mask; the settings are those of `finest`. The
+    time is that of reading each member's distances to all items. The set to remove keeps at least
+    two members, and is found greedily, so a smaller one may exist.
+    """
+    with job(n_jobs, progress):
+        data = as_data(data)
+        group, criterion = as_members(members, data), criterion_for(data, margin, rtol)
+        if len(group) in (1, data.n_items):
+            trivial = "one item alone" if len(group) == 1 else "the set of all items"
+            return Explanation(True, np.inf, None, (), f"Valid: {trivial} is always a cluster.")
+        found = extremes(data.source, group)
+        fails = failing(group, found, criterion)
+        valid = not fails.any()
+        remove = group[:0] if valid else spoilers(data.source, criterion, group, fails, found.inner)
+
+    gaps = np.array(list(map(gap_between, found.inner, found.outer)))
+    worst = np.lexsort((gaps, ~fails))[0]
+    triple = int(group[worst]), int(found.fellow[worst]), int(found.outsider[worst])
+    comparison = _compare(data, triple, found.inner[worst], found.outer[worst], valid)
+    if valid:
+        lines = [
+            f"Valid: all {len(group):,} members are closer to each other than to any outsider.",
+            f"The closest call: {comparison}",
+        ]
+    else:
+        lines = [
+            f"Not valid: it fails for {fails.sum():,} of the {len(group):,} members.",
+            f"The worst case: {comparison}",
+            _remedy(data, group, remove),
+        ]
+    return Explanation(valid, float(gaps.min()), triple, tuple(remove.tolist()), "\n".join(lines))
+
+
+def _compare(data: Data, triple: tuple[int, ...], inner: float, outer: float, valid: bool) -> str:
+    member, fellow, outsider = map(data.name_item, triple)
+    noun = "distance" if data.sign > 0 else "similarity"
+    fellow = f"its fellow member {fellow} ({noun} {data.sign * inner + 0.0:.6g})"
+    outsider = f"the outsider {outsider} ({data.sign * outer + 0.0:.6g})"
+    if valid:
+        return f"{member} is closer to {fellow} than to {outsider}."
+    how = "farther from" if inner > outer else "not clearly closer to"
+    return f"{member} is {how} {fellow} than {'from' if inner > outer else 'to'} {outsider}."
+
+
+def _remedy(data: Data, group: Ints, remove: Ints) -> str:
+    inside = np.isin(remove, group)
+    parts = []
+    for role, items in ("member", remove[inside]), ("outsider", remove[~inside]):
+        names = ", ".join(map(data.name_item, items[:_NAMES_SHOWN]))
+        if len(items) == 1:
+            parts.append(f"the {role} {names}")
+        elif len(items):
+            parts.append(f"{len(items):,} {role}s ({names}{', …' * (len(items) > _NAMES_SHOWN)})")
+    return f"Removing {' and '.join(parts)} from the data makes it valid."

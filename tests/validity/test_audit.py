@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+
+import validtree as vt
+from validtree.validity import audit as auditing
+from validtree.validity import removal
+
+import oracles
+from samples import groups, tied_matrix
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_audit_follows_the_definitions(seed):
+    rng = np.random.default_rng(seed)
+    D = tied_matrix(rng, rng.integers(3, 30)).astype(float)
+    tree = vt.Tree.from_linkage(linkage(squareform(D), ["single", "average", "ward"][seed % 3]))
+    tree = tree.restrict(rng.random(tree.n_nodes) < 0.8)
+    sign, data = (1, vt.Distances(D)) if seed % 2 else (-1, vt.Similarities(-D))
+    audited = vt.audit(tree, data)
+    assert audited == tree
+    for row in audited.to_frame().itertuples():
+        members = tree.members(row.Index).tolist()
+        assert row.valid == oracles.is_valid(members, D) == (row.support == 1)
+        assert row.gap == oracles.gap(members, D)
+        assert row.diameter == sign * D[np.ix_(members, members)].max()
+        assert row.support == pytest.approx(oracles.support(members, D))
+        if row.valid:
+            assert row.member == row.fellow == row.outsider == -1
+        else:
+            assert {row.member, row.fellow, row.outsider} & set(members) == {row.member, row.fellow}
+            assert D[row.member, row.outsider] - D[row.member, row.fellow] == row.gap
+
+
+def test_support_treats_rounding_as_ties():
+    X = np.random.default_rng(0).integers(0, 9, (60, 2))
+    Z = linkage(X, "average")
+    whole, tenths = (vt.audit(Z, points).to_frame() for points in (X, X / 10 + 3))
+    np.testing.assert_array_equal(whole.support, tenths.support)
+
+
+@pytest.mark.parametrize("X", [[[0]], [[0], [1]]])
+def test_audit_of_a_tree_without_clusters(X):
+    assert vt.audit(vt.finest(X), X).to_frame().empty
+
+
+def test_sampled_support_is_within_its_error(monkeypatch):
+    X = groups(np.random.default_rng(0), 1500, 3)
+    Z = linkage(X, "ward")
+    exact = vt.audit(Z, X).to_frame()
+    monkeypatch.setattr(auditing, "EXACT_ITEMS", 1000)
+    monkeypatch.setattr(auditing, "_SAMPLED_MEMBERS", 40)
+    sampled = vt.audit(Z, X).to_frame()
+    assert sampled.drop(columns=["support", "support_se"]).equals(exact.drop(columns="support"))
+    small, error = exact["size"] <= 40, abs(sampled.support - exact.support)
+    assert not error[small].any()
+    assert not sampled.support_se[small].any()
+    assert 0.5 < np.sqrt(np.sum(error**2) / np.sum(sampled.support_se**2)) < 1.5
+
+
+def test_audit_refuses_past_its_limit(monkeypatch):
+    monkeypatch.setattr(auditing, "MOST_ITEMS", 2)
+    with pytest.raises(vt.TooLargeError, match="prune"):
+        vt.audit(vt.Tree([3, 3, 3, 3]), [[0], [1], [2]])
+
+
+def valid_without(remove, members, D):
+    kept = np.setdiff1d(np.arange(len(D)), list(remove))
+    return oracles.is_valid(np.flatnonzero(np.isin(kept, members)), D[np.ix_(kept, kept)])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_explain_finds_the_worst_triple_and_a_remedy(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    D = tied_matrix(rng, 14)
+    members = np.argsort(D[0] - 99 * (np.arange(14) == 0))[: rng.integers(2, 12)]
+    if seed % 8 == 0:
+        monkeypatch.setattr(removal, "_MOST_ENTRIES", 0)
+    found = vt.explain(members, vt.Distances(D))
+    member, fellow, outsider = found.triple
+    assert bool(found) == oracles.is_valid(members, D) == (not found.remove)
+    assert found.gap == oracles.gap(members, D) == D[member, outsider] - D[member, fellow]
+    assert valid_without(found.remove, members, D)
+    assert len(set(members) - set(found.remove)) >= 2
+
+
+def test_explain_blames_the_strays():
+    rng = np.random.default_rng(1)
+    X = np.vstack([rng.random((50, 2)), rng.random((50, 2)) + 4, [[1.6, 1.2]], [[9, 9]]])
+    assert vt.explain([*range(50), 101], X).remove == (100, 101)
+
+
+def test_explain_in_words():
+    data = vt.Points([[0], [1], [4], [5.5], [20]], labels=list("abcde"))
+    assert str(vt.explain(["a", "b", "c"], data)).splitlines() == [
+        "Not valid: it fails for 1 of the 3 members.",
+        "The worst case: 'c' is farther from its fellow member 'a' (distance 4) "
+        "than from the outsider 'd' (1.5).",
+        "Removing the outsider 'd' from the data makes it valid.",
+    ]
+    assert "closest call: 'b'" in str(vt.explain(["a", "b"], data))
+    assert vt.explain(["a"], data).triple is None
