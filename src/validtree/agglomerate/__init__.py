@@ -1,0 +1,1 @@
+"""Agglomerative clustering: `linkage`, its rules, and the routes that compute it."""

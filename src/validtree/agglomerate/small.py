@@ -1,0 +1,98 @@
+"""Linkage of a small condensed matrix in one compiled call, where Python's overhead would show."""
+
+import numpy as np
+
+from validtree.agglomerate.formulas import CODES, SINGLE, is_geometric
+from validtree.agglomerate.table import fill_rows, merge_all, new_table
+from validtree.runtime.arrays import Floats, Ints, frozen
+from validtree.runtime.jit import allocating_kernel, helper, kernel
+from validtree.runtime.lanes import least
+
+SMALL = 1000
+"""Up to this many items, one call takes a few milliseconds and threads do not pay."""
+
+_TINY, _HUGE = 1e-100, 1e100  # between these, squares and their sums stay in range
+
+
+def condensed_linkage(condensed: Floats, method: str) -> Floats:
+    """The linkage matrix of a C-ordered float64 condensed matrix. No checks; the GIL is released."""
+    return _link(frozen(condensed), CODES[method], False)
+
+
+def checked_linkage(condensed: Floats, method: str) -> Floats | None:
+    """The same, or `None` if the array needs a closer look, for its length or for an entry."""
+    Z = _link(frozen(condensed), CODES[method], True)
+    return Z if len(Z) else None
+
+
+@allocating_kernel
+def _link(condensed: Floats, method: int, check: bool) -> Floats:
+    n = int(np.sqrt(2 * len(condensed))) + 1
+    if check and (n * (n - 1) // 2 != len(condensed) or not _is_ordinary(condensed)):
+        return np.empty((0, 4))
+    Z, offsets = np.empty((n - 1, 4)), np.empty(n, np.int64)
+    for item in range(n):
+        offsets[item] = item * (2 * n - item - 3) // 2 - 1
+    if method == SINGLE:
+        order, steps = np.arange(n), np.full(n, np.inf)
+        _walk(condensed, offsets, order, steps)
+        if _join_runs(order, steps, np.full(n, -1), np.arange(n), Z):
+            return Z
+    table = new_table(n)
+    fill_rows(table, 0, condensed, offsets, 1.0, is_geometric(method))
+    merge_all(table, method, Z, 0, n - 1)
+    for step in range(n - 1 if is_geometric(method) else 0):
+        Z[step, 2] = np.sqrt(Z[step, 2])
+    return Z
+
+
+@helper
+def _is_ordinary(values: Floats) -> bool:
+    strange = 0
+    for at in range(len(values)):
+        strange += not ((values[at] >= _TINY) & (values[at] <= _HUGE) | (values[at] == 0))
+    return strange == 0
+
+
+@kernel
+def _walk(condensed: Floats, offsets: Ints, order: Ints, steps: Floats) -> None:
+    """Prim's algorithm: put the items in the order of its visits, with the step that reached each.
+
+    Every single-linkage cluster is then a run of that order.
+    """
+    n = len(order)
+    for done in range(1, n):
+        last, shortest, nearest = order[done - 1], np.inf, np.uint64(done)
+        for at in range(np.uint64(done), np.uint64(n)):
+            low, high = min(last, order[at]), max(last, order[at])
+            steps[at] = step = least(
+                condensed[np.uint64(offsets[np.uint64(low)] + high)], steps[at]
+            )
+            nearest = at if step < shortest else nearest
+            shortest = least(step, shortest)
+        order[done], order[nearest] = order[nearest], order[done]
+        steps[done], steps[nearest] = steps[nearest], steps[done]
+
+
+@kernel
+def _join_runs(node: Ints, steps: Floats, by_rank: Ints, far_end: Ints, Z: Floats) -> bool:
+    """Join neighbouring runs, shortest step first. Give up at a tie, which the walk cannot settle.
+
+    `node` and `far_end` describe each run at both of its ends.
+    """
+    inner = steps[1:]
+    for at in range(len(inner)):
+        rank = 0
+        for other in range(len(inner)):
+            rank += inner[other] < inner[at]
+        if by_rank[rank] >= 0:
+            return False
+        by_rank[rank] = at
+    for row in range(len(Z)):
+        at = by_rank[row]
+        first, last = far_end[at], far_end[at + 1]
+        Z[row, 0], Z[row, 1] = min(node[at], node[at + 1]), max(node[at], node[at + 1])
+        Z[row, 2], Z[row, 3] = inner[at], last + 1 - first
+        far_end[first], far_end[last] = last, first
+        node[first] = node[last] = len(node) + row
+    return True
