@@ -11,7 +11,7 @@ _LEAST_ROWS = 32
 
 
 def block_means(data: Data, items: Ints, bounds: Ints, sample: int) -> Floats:
-    """The mean dissimilarity between each two blocks, of which one is `items[bounds[k]:bounds[k+1]]`.
+    """The mean dissimilarity between each two blocks; block k is `items[bounds[k]:bounds[k+1]]`.
 
     A sparse matrix is read in full. Of other data, `sample` evenly spaced items stand for a block.
     An item is not compared with itself, so a block of one is NaN against itself.

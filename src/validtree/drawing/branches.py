@@ -19,7 +19,7 @@ from validtree.runtime.arrays import Floats
 
 REMAINDER_DASHES = (0, (2.5, 1.5))
 _THIN, _THICK = 0.8, 1.3
-_WEDGE_OPACITY = 0.45
+_WEDGE_OPACITY, _INK_WEDGE_OPACITY = 0.45, 0.2
 _WEDGE_INSET = 0.14
 
 
@@ -41,7 +41,8 @@ def wedge_style(color: int, faded: bool, remainder: bool) -> dict[str, Any]:
     if remainder:
         return style | {"linestyle": REMAINDER_DASHES}
     *ink, opacity = style["edgecolor"]
-    return style | {"facecolor": (*ink, opacity * _WEDGE_OPACITY)}
+    opacity *= _INK_WEDGE_OPACITY if color == NO_GROUP else _WEDGE_OPACITY
+    return style | {"facecolor": (*ink, opacity)}
 
 
 def node_ups(scene: Scene, canvas: Canvas) -> Floats:

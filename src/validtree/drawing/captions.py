@@ -12,8 +12,9 @@ from matplotlib.transforms import ScaledTranslation
 from validtree.drawing.branches import node_ups
 from validtree.drawing.canvas import Canvas
 from validtree.drawing.columns import value_texts
+from validtree.drawing.emphasis import is_selective
 from validtree.drawing.layout import Layout
-from validtree.drawing.lettering import literal, shown
+from validtree.drawing.lettering import literal, shown, widths
 from validtree.drawing.scene import Scene
 from validtree.runtime.arrays import Bools, Floats
 
@@ -25,29 +26,40 @@ _WEDGE_LETTERS = 36
 # on its stem, which it then covers.
 _SPOTS = np.array([(-1, 1), (1, 1), (0, -1), (1, -1), (-1, -1), (0, 1)])
 _CLEARANCE = 1.2
+_MEASURED = 3
 
 
 def leaf_texts(scene: Scene) -> list[str]:
-    """An item's label, or a wedge's count and as many of its labels as are brief."""
-    tree, sketch = scene.tree, scene.sketch
+    """An item's label, or a wedge's count."""
+    tree, sketch, texts = scene.tree, scene.sketch, []
     runs = np.split(scene.items_by_leaf, np.cumsum(sketch.counts)[:-1])
-    texts = []
-    for items, is_remainder in zip(runs, sketch.is_remainder, strict=False):
-        names = [tree.labels[i] if tree.has_labels else str(i) for i in items[:_WEDGE_LETTERS]]
+    # Beside counts, a bare number would read as one more.
+    unnamed = "{}" if len(runs) == tree.n_items else "item {}"
+    tells_clusters = is_selective(tree)
+    for leaf, items in enumerate(runs):
         if len(items) == 1:
-            texts.append(shown(names[0]))
-        elif is_remainder:
-            texts.append(f"{len(items):,} others")
-        elif not tree.has_labels:
-            texts.append(f"{len(items):,} items")
+            text = shown(tree.labels[items[0]]) if tree.has_labels else unnamed.format(items[0])
+        elif sketch.is_remainder[leaf]:
+            text = f"{len(items):,} others"
+            if tells_clusters and (hidden := sketch.n_hidden[leaf]):
+                text += f" ({hidden:,} cluster{'s' if hidden > 1 else ''})"
         else:
-            fitting = max(1, np.sum(np.cumsum([len(name) + 2 for name in names]) <= _WEDGE_LETTERS))
-            some = ", ".join(shown(name, _WEDGE_LETTERS) for name in names[:fitting])
-            texts.append(f"{len(items):,} items: {some}{', …' * int(fitting < len(items))}")
+            text = f"{len(items):,} items"
+            if tree.has_labels:
+                text += f": {_some([tree.labels[item] for item in items[:_WEDGE_LETTERS]])}"
+        texts.append(text)
     return texts
 
 
-def draw_labels(scene: Scene, layout: Layout, canvas: Canvas, up: float) -> list[Text]:
+def _some(labels: list[str]) -> str:
+    """As many labels as are brief together, and at least one."""
+    fitting = max(1, int(np.sum(np.cumsum([len(text) + 2 for text in labels]) <= _WEDGE_LETTERS)))
+    some = [shown(label, _WEDGE_LETTERS) for label in labels[:fitting]]
+    return ", ".join(some if fitting == len(labels) else [*some, "…"])
+
+
+def draw_labels(scene: Scene, layout: Layout, canvas: Canvas, up: float) -> Floats:
+    """Write the labels from `up` outward, and return where each one ends."""
     texts = leaf_texts(scene)
     size = min(_LARGEST_FONT, canvas.pitch / LINE_SPACING)
     style = literal(texts) | {"fontsize": size, "label": "_label"}
@@ -56,13 +68,17 @@ def draw_labels(scene: Scene, layout: Layout, canvas: Canvas, up: float) -> list
         for along, text in zip(layout.along, texts, strict=False)
     ]
     canvas.ax.add_artist(_Shrinker(canvas, labels, size))
-    return labels
+    # Laying out text is most of a figure's time, so only those that may stand out are measured.
+    lengths = size * widths(texts)
+    for short in np.argsort(lengths)[:-_MEASURED]:
+        labels[short].set_in_layout(not texts[short].isascii())
+    return canvas.place(layout.along[: len(texts)], up - lengths - size / 2)
 
 
 def draw_values(
     scene: Scene, layout: Layout, canvas: Canvas, names: Sequence[str], lines: list[Floats]
 ) -> None:
-    """Write these columns at the clusters. Where they are crowded, the firm and large come first."""
+    """Write these columns at the clusters. In a crowd, the firm and the large come first."""
     tree, sketch = scene.tree, scene.sketch
     clusters = np.flatnonzero((sketch.node >= tree.n_items) & (sketch.node != tree.root))
     clusters = clusters[~sketch.is_remainder[clusters]]

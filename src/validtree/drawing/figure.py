@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox
 from numpy.typing import ArrayLike
 
@@ -20,7 +18,7 @@ from validtree.drawing.captions import draw_labels, draw_values
 from validtree.drawing.columns import chosen_values, values_title
 from validtree.drawing.emphasis import Color
 from validtree.drawing.heatmap import draw_heatmap
-from validtree.drawing.layout import lay_out
+from validtree.drawing.layout import Layout, lay_out
 from validtree.drawing.legends import draw_keys, strip_key, tree_key
 from validtree.drawing.lettering import literal, shown
 from validtree.drawing.margins import STRIP, draw_axis, draw_color_bar, draw_strip
@@ -29,7 +27,7 @@ from validtree.drawing.room import Room
 from validtree.drawing.scale import scale_of
 from validtree.drawing.scene import Scene, compose
 from validtree.drawing.strips import Strip, Wanted, known_notes, strips_for
-from validtree.runtime.errors import check_choice
+from validtree.runtime.errors import InputError, check_choice
 from validtree.tree.pairing import as_tree
 from validtree.tree.tree import Tree
 
@@ -71,13 +69,15 @@ def plot(
         values: The names of results to write at the clusters, such as `["au", "bp"]`, or of
             `"size"`, `"height"` or `"node"`. By default `bp`, if there is one.
         heatmap: With `False`, the data only orders the siblings.
-        max_leaves: Fold the tree to this many labels, at most 1,000. By default, to what is legible.
+        max_leaves: Fold the tree to this many labels, at most 1,000; by default, what is legible.
         title: A line of text above the figure.
 
     Returns:
         The axes. Unless it is circular, its height axis is in the tree's own units.
     """
     check_choice("orientation", orientation, ORIENTATIONS)
+    if not isinstance(ax, Axes | Figure | None):
+        raise InputError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
     data = None if data is None else as_data(data)
     tree = as_tree(tree, data)
     extras = _Extras(
@@ -87,10 +87,11 @@ def plot(
         title,
     )
     room = Room.of(ax if isinstance(ax, Axes) else None, orientation)
-    scene = compose(tree, data, color, room.leaves_for(tree.n_items, max_leaves))
+    leaves = room.leaves_for(tree.n_items, max_leaves)
+    scene = compose(tree, data, color, leaves, fill=max_leaves is not None)
 
     axes = ax if isinstance(ax, Axes) else _new_axes(ax)
-    drawn = _draw(axes, scene, extras, room)
+    drawn = _draw(axes, scene, lay_out(scene.sketch, leaves), extras, room)
     if axes is not ax:
         _enclose(axes, drawn)
     if ax is None:
@@ -115,9 +116,9 @@ def _new_axes(figure: Figure | None) -> Axes:
     return figure.add_subplot()
 
 
-def _draw(ax: Axes, scene: Scene, extras: _Extras, room: Room) -> Bbox:
-    """From the root outward: tree, strips, heatmap, labels. Returns the box of it all, in pixels."""
-    layout, has_heatmap = lay_out(scene.sketch), extras.matrix is not None
+def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, room: Room) -> Bbox:
+    """From the root outward: tree, strips, heatmap, labels. Returns their box, in pixels."""
+    has_heatmap = extras.matrix is not None
     reach = len(extras.strips) * (STRIP + _GAP)
     canvas, side = room.canvas(ax, scale_of(scene.tree), layout.edges[-1], reach, has_heatmap)
     lines = draw_branches(scene, layout, canvas)
@@ -129,11 +130,11 @@ def _draw(ax: Axes, scene: Scene, extras: _Extras, room: Room) -> Bbox:
     if extras.matrix is not None:
         shading = draw_heatmap(scene, layout, canvas, extras.matrix, heatmap_top, side)
         reach += _GAP + side
-    labels = draw_labels(scene, layout, canvas, up=-reach - _GAP)
+    label_ends = draw_labels(scene, layout, canvas, up=-reach - _GAP)
 
     notes = [values_title(extras.values)] if extras.values else []
     if isinstance(canvas, Disc):
-        reach += _GAP + _overhang(canvas, labels, reach + _GAP)
+        reach = max(reach, abs(label_ends).max() - canvas.radius)
         notes.append(f"Rings: {canvas.scale.name}")
     size = canvas.frame(reach)
     if room.size is None:
@@ -146,15 +147,6 @@ def _draw(ax: Axes, scene: Scene, extras: _Extras, room: Room) -> Bbox:
         ax.set_title(title, loc="left", y=1, fontsize=10, **literal([title]))
     keys = [tree_key(scene, notes), *map(strip_key, extras.strips)]
     return draw_keys(ax, keys, ax.get_tightbbox() or ax.bbox)
-
-
-def _overhang(disc: Disc, labels: Sequence[Text], reach: float) -> float:
-    """How far, in points, labels that start `reach` outside a disc stand out of its square."""
-    point, edge = disc.ax.figure.dpi / 72, disc.radius + reach
-    ends = [
-        np.abs(label.get_position()) + label.get_window_extent().size / point for label in labels
-    ]
-    return float(np.max(ends) - edge)
 
 
 def _enclose(ax: Axes, drawn: Bbox) -> None:

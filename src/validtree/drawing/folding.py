@@ -16,6 +16,9 @@ from validtree.runtime.arrays import Bools, Ints
 from validtree.tree.traversal import inverse, max_up, nearest_marked
 from validtree.tree.tree import Tree
 
+# A cluster is tiny if it has under 1 / _SLIVER of an even share of the items.
+_SLIVER = 4
+
 
 class Sketch(NamedTuple):
     """A small tree whose leaves are the items, wedges and remainders of a large one."""
@@ -34,6 +37,11 @@ class Sketch(NamedTuple):
         return self.shape.values["remainder"]
 
     @property
+    def n_hidden(self) -> Ints:
+        """The number of clusters that are folded into each leaf."""
+        return self.shape.values["hidden"]
+
+    @property
     def counts(self) -> Ints:
         """The number of items in each leaf."""
         return np.bincount(self.leaf_of)
@@ -44,8 +52,20 @@ class Sketch(NamedTuple):
         return Sketch(shape, inverse(leaves)[self.leaf_of])
 
 
-def by_interest(tree: Tree, favoured: Bools) -> Ints:
-    """The clusters, in the order in which a picture takes them in.
+class Ranking(NamedTuple):
+    """The clusters, in the order in which a picture takes them in."""
+
+    nodes: Ints
+    interest: Ints
+
+    def worth_showing(self, n_items: int, max_leaves: int) -> Ints:
+        """All but a few of the tiny ones, which would fill a picture with a sliver of the data."""
+        major = int(np.count_nonzero(self.interest * _SLIVER * max_leaves >= n_items))
+        return self.nodes[: max(major, max_leaves // _SLIVER)]
+
+
+def by_interest(tree: Tree, favoured: Bools) -> Ranking:
+    """Rank the clusters.
 
     A cluster counts for the smaller of itself and its siblings together, so an even split deep in
     the tree comes before a long chain that sheds one item a step. A favoured one counts in full.
@@ -53,7 +73,8 @@ def by_interest(tree: Tree, favoured: Bools) -> Ints:
     nodes = tree.cluster_nodes[::-1]
     size, beside = tree.size[nodes], tree.size[tree.parent[nodes]] - tree.size[nodes]
     interest = np.where(favoured[nodes], size, np.minimum(size, beside))
-    return nodes[np.argsort(-interest, kind="stable")]
+    order = np.argsort(-interest, kind="stable")
+    return Ranking(nodes[order], interest[order])
 
 
 def kept_nodes(tree: Tree, candidates: Ints, max_leaves: int) -> Bools:
@@ -85,7 +106,9 @@ def sketch(tree: Tree, kept: Bools) -> Sketch:
     remainder = is_open[node] & (np.arange(len(node)) < len(holders))
     above = np.where(remainder, node, owner[tree.parent[node]])
     parent = len(holders) + np.cumsum(is_open)[above] - 1
-    return Sketch(Tree(parent, values={"node": node, "remainder": remainder}), leaf_of)
+    hidden = np.bincount(owner[tree.n_items :], minlength=tree.n_nodes)[node] - 1
+    values = {"node": node, "remainder": remainder, "hidden": hidden}
+    return Sketch(Tree(parent, values=values), leaf_of)
 
 
 def _name_remainders(tree: Tree, kept: Bools) -> Bools:

@@ -19,7 +19,8 @@ from validtree.runtime.arrays import Bools, Floats, Ints
 
 # Nearly grey, so that a box of any colour stands out. Dark is close, whatever the data's kind.
 _SHADES = LinearSegmentedColormap.from_list("close", ["#1F2733", "#76828F", "#D3D8DD", "#FFFFFF"])
-_MOST_CELLS = 600
+_BEYOND = 0.5
+_LEAST_CELLS = 300
 
 
 def draw_heatmap(
@@ -52,7 +53,7 @@ def _cells(scene: Scene, layout: Layout) -> tuple[Ints, Ints]:
     if counts.max() == 1:
         return np.arange(len(counts)), np.arange(len(counts) + 1)
     # A picture of few wedges is still as large as any other, and gets as many cells.
-    per_leaf = CELLS_PER_LEAF * max(1, int(_MOST_CELLS / 2 / CELLS_PER_LEAF / layout.edges[-1]))
+    per_leaf = CELLS_PER_LEAF * max(1, int(_LEAST_CELLS / CELLS_PER_LEAF / layout.edges[-1]))
     widths = np.rint(np.diff(layout.edges) * per_leaf).astype(np.int64)
     leaf = np.repeat(np.arange(len(counts)), widths)
     turn = np.arange(len(leaf)) - (np.cumsum(widths) - widths)[leaf]
@@ -72,6 +73,8 @@ def _norm(values: Floats, logarithmic: bool) -> Normalize:
     low, high = shown.min(), shown.max()
     if logarithmic:
         return LogNorm(low / 4, high)  # the faintest link is still darker than none
+    if np.isposinf(values).any():
+        high += _BEYOND * (high - low or high)  # so that only an infinite distance is white
     if low == high:
         low, high = min(shown.min(), 0), max(shown.max(), 0)
     return Normalize(low, high if high > low else 1)

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.drawing.folding import Sketch
-from validtree.runtime.arrays import Floats
+from validtree.runtime.arrays import Floats, Ints
 
 SPREAD = 0.5
-"""The room that wedges share by size, as a part of that which all leaves get alike."""
+"""The room that wedges share by size, as a part of that which the most leaves would take."""
 CELLS_PER_LEAF = 6
 """Widths are whole numbers of a heatmap's cells."""
+_WIDEST_MEAN = 3
 
 
 class Layout(NamedTuple):
@@ -23,14 +24,22 @@ class Layout(NamedTuple):
     """The outer edges of each node."""
 
 
-def lay_out(sketch: Sketch) -> Layout:
-    """Each leaf has room for one label. A node stands midway between its outer children."""
-    shape, folded = sketch.shape, sketch.counts - 1
-    extra = SPREAD * shape.n_items * folded / max(1, folded.sum())
-    widths = 1 + np.floor(np.minimum(extra, folded) * CELLS_PER_LEAF) / CELLS_PER_LEAF
-    edges = np.concatenate([[0], np.cumsum(widths)])
+def lay_out(sketch: Sketch, max_leaves: int) -> Layout:
+    """A node stands midway between its outer children."""
+    shape, counts = sketch.shape, sketch.counts
+    room = min((1 + SPREAD) * max_leaves, _WIDEST_MEAN * len(counts), counts.sum())
+    edges = np.concatenate([[0], np.cumsum(_widths(counts, room))])
     low, high = edges[shape.start], edges[shape.start + shape.size]
     along = (low + high) / 2
     for node in range(shape.n_items, shape.n_nodes):
         along[node] = along[shape.children(node)[[0, -1]]].mean()
     return Layout(edges, along, low, high)
+
+
+def _widths(counts: Ints, room: float) -> Floats:
+    """In proportion to the counts, but that each leaf has room for its label."""
+    # If the k largest leaves are in proportion, they share what the others leave.
+    largest = np.cumsum(np.sort(counts)[::-1])
+    per_item = np.min((room - np.arange(len(counts))[::-1]) / largest)
+    cells = np.floor(CELLS_PER_LEAF * per_item * counts + 1e-9)
+    return np.asarray(np.maximum(1, cells / CELLS_PER_LEAF))

@@ -17,9 +17,10 @@ from validtree.drawing.scene import Scene
 from validtree.drawing.strips import Strip
 
 _LONGEST_CLASS = 48
-_GAP = 5.0
+_GAP = 7.0
 # In units of the font's size.
 _SPACING = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1.4, "labelspacing": 0.35}
+_NO_MARKS = {"handlelength": 0, "handletextpad": 0}
 _LETTER = 0.58
 
 
@@ -73,7 +74,7 @@ def draw_keys(ax: Axes, keys: Sequence[Key], drawn: Bbox) -> Bbox:
             borderaxespad=0,
             fontsize=SMALL_FONT,
             title_fontsize=FONT,
-            **_SPACING,
+            **(_SPACING if entries[0][0].get_visible() else _SPACING | _NO_MARKS),
         )
         style = literal([title, *texts])
         for text in (legend.get_title(), *legend.get_texts()):

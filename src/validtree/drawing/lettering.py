@@ -1,11 +1,14 @@
 """Users' text in a figure: shown as typed, in a font that has its letters."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib import font_manager, rcParams
+from matplotlib.ft2font import LoadFlags
 
+from validtree.runtime.arrays import Floats
 from validtree.runtime.labels import printable
 
 FONT, SMALL_FONT = 8.0, 7.0
@@ -25,6 +28,17 @@ def shown(text: str, longest: int = _LONGEST_LABEL) -> str:
 def literal(texts: Iterable[str]) -> dict[str, Any]:
     """The properties of a matplotlib text that may hold any of these texts."""
     return {"parse_math": False, "usetex": False, "fontfamily": _families(set("".join(texts)))}
+
+
+def widths(texts: Sequence[str]) -> Floats:
+    """Each text's width in units of the font size, but for kerning. Far quicker than a layout."""
+    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
+    advance = {}
+    for letter in set("".join(texts)):
+        if font.get_char_index(ord(letter)):
+            glyph = font.load_char(ord(letter), LoadFlags.NO_SCALE)
+            advance[letter] = glyph.horiAdvance / font.units_per_EM
+    return np.array([sum(advance.get(letter, 1.0) for letter in text) for text in texts])
 
 
 def _families(letters: set[str]) -> list[str]:

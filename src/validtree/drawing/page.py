@@ -28,7 +28,7 @@ from validtree.tree.tree import Tree
 _SCRIPTS = ("text.js", "model.js", "view.js", "panel.js", "main.js")
 _ITEM_COLUMNS = ("member", "fellow", "outsider")
 _ORDERED_LEAVES = 200
-_OPENS_WHOLE, _OPENS_FOLDED = 100, 28
+_OPENS_WHOLE, _OPENS_FOLDED = 200, 26
 # A notebook saves each output in its own file, and a page takes up to 60 bytes an item.
 _NOTEBOOK_ITEMS = 20_000
 _FRAME_ROW, _FRAME_MARGINS, _FRAME_HEIGHTS = 20, 230, (460, 700)
@@ -45,7 +45,7 @@ def page_html(
 ) -> str:
     """The page. The data only orders the siblings, and the options are those of `plot`."""
     tree = as_tree(tree, data)
-    scene, notes = compose(tree, data, color, _ORDERED_LEAVES), known_notes(tree, data)
+    scene, notes = compose(tree, data, color, _ORDERED_LEAVES, fill=True), known_notes(tree, data)
     content = _structure(scene) | _evidence(scene, chosen_values(tree, values))
     content["annotations"] = [{"name": name, "notes": column} for name, column in notes.items()]
     content["strips"] = [
@@ -90,8 +90,8 @@ def _structure(scene: Scene) -> dict[str, Any]:
         "labels": tree.labels if tree.has_labels else None,
         "parent": tree.parent,
         "preorder": np.lexsort((-tree.size, scene.start)),
-        "byInterest": scene.candidates,
-        "shownAtFirst": kept_nodes(tree, scene.candidates, leaves),
+        "byInterest": scene.ranking.nodes,
+        "shownAtFirst": kept_nodes(tree, scene.ranking.nodes, leaves),
         "height": tree.height,
         "rising": tree.rising_height,
         "scale": scale_of(tree)._asdict(),

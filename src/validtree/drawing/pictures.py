@@ -14,9 +14,10 @@ _FILE_SETTINGS = {
     "svg.hashsalt": "validtree",
     "pdf.fonttype": 42,
     "savefig.bbox": None,
+    "text.hinting": "none",  # it is slow, and does nothing for print
 }
 _SAVING: dict[str, dict[str, Any]] = {
-    ".png": {},
+    ".png": {"pil_kwargs": {"compress_level": 3}},
     ".svg": {"metadata": {"Date": None}},
     ".pdf": {"metadata": {"CreationDate": None}},
 }

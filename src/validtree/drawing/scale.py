@@ -21,6 +21,8 @@ class Scale(NamedTuple):
     high: float
     finite: float
     """The highest rising height that does not stand for infinity."""
+    endless: bool
+    """Whether the top of the axis does."""
     name: str
 
     def share(self, rising: ArrayLike) -> Floats:
@@ -40,7 +42,7 @@ class Scale(NamedTuple):
         heights = np.unique(heights[(heights >= ends[0] - slack) & (heights <= ends[1] + slack)])
         heights[abs(heights) <= slack] = 0
         rising, texts = self.sign * (heights - self.origin), [f"{h:,.7g}" for h in heights]
-        if self.finite < self.high:
+        if self.endless:
             rising, texts = np.append(rising, self.high), [*texts, "∞" if self.sign > 0 else "-∞"]
         return rising, [text.replace("-", "−") for text in texts]
 
@@ -51,9 +53,9 @@ def scale_of(tree: Tree) -> Scale:
     high, low = float(rising[-1]) or 1.0, 0.0
     if tree.sign < 0 and (lowest := rising[tree.n_items :].min(initial=high)) < high:
         low = max(0.0, high - (high - lowest) / (1 - _LONGEST_TIPS))
-    is_open = tree.sign * tree.height == np.inf
-    finite = float(rising[~is_open].max()) if is_open.any() else high
-    return Scale(float(tree.height[0]), tree.sign, low, high, finite, _name(tree))
+    is_endless = tree.sign * tree.height == np.inf
+    finite, endless = float(rising[~is_endless].max()), bool(is_endless.any())
+    return Scale(float(tree.height[0]), tree.sign, low, high, finite, endless, _name(tree))
 
 
 def _name(tree: Tree) -> str:

@@ -13,7 +13,7 @@ from validtree.drawing.emphasis import (
     node_groups,
     palette_places,
 )
-from validtree.drawing.folding import Sketch, by_interest, kept_nodes, sketch
+from validtree.drawing.folding import Ranking, Sketch, by_interest, kept_nodes, sketch
 from validtree.drawing.ordering import leaf_order
 from validtree.runtime.arrays import Bools, Ints
 from validtree.tree.traversal import inverse, least_item, starts
@@ -26,8 +26,7 @@ class Scene(NamedTuple):
     tree: Tree
     sketch: Sketch
     """With its leaves numbered in the order of the picture."""
-    candidates: Ints
-    """The clusters, most interesting first."""
+    ranking: Ranking
     start: Ints
     """Where each node begins, with all items in a row in the order of the picture."""
     group: Ints
@@ -52,13 +51,17 @@ class Scene(NamedTuple):
         return np.lexsort((self.start[: self.tree.n_items], self.sketch.leaf_of))
 
 
-def compose(tree: Tree, data: Data | None, color: Color, max_leaves: int) -> Scene:
-    """Fold a tree to `max_leaves`, put similar siblings side by side, and colour it."""
+def compose(tree: Tree, data: Data | None, color: Color, max_leaves: int, fill: bool) -> Scene:
+    """Fold a tree to `max_leaves`, put similar siblings side by side, and colour it.
+
+    With `fill`, the leaves that large clusters leave over go to tiny ones.
+    """
     group, judged = node_groups(tree, color), judgement(tree)
     favoured = (group != NO_GROUP) & (group != group[tree.parent])
     if judged is not None:
         favoured |= judged.passed
-    candidates = by_interest(tree, favoured)
+    ranking = by_interest(tree, favoured)
+    candidates = ranking.nodes if fill else ranking.worth_showing(tree.n_items, max_leaves)
     folded = sketch(tree, kept_nodes(tree, candidates, max_leaves))
     folded = folded.ordered(leaf_order(folded, data))
 
@@ -73,4 +76,4 @@ def compose(tree: Tree, data: Data | None, color: Color, max_leaves: int) -> Sce
         drawn_clusters = drawn[drawn >= tree.n_items]
         items = inverse(start[: tree.n_items])
         shade = palette_places(group, np.concatenate([drawn_clusters, items]))
-    return Scene(tree, folded, candidates, start, group, shade, judged)
+    return Scene(tree, folded, ranking, start, group, shade, judged)

@@ -43,6 +43,8 @@ def strips_for(wanted: Wanted, known: Annotations, n_items: int) -> list[Strip]:
             for name, notes in columns.items()
         ]
     names = [wanted] if isinstance(wanted, str) else list(wanted)
+    if not all(isinstance(name, str) for name in names):
+        raise InputError('To show values for the items, name them: annotations={"name": values}.')
     if names and not known:
         raise InputError('This tree has no annotations. Give their values: {"name": values}.')
     for name in names:

@@ -7,7 +7,10 @@ const MARGIN = 24;
 const STUB = 8;
 const STRIP = 14;
 const LETTER = 7.5;
+const ASIDE = 26 * LETTER;
 const TALLEST = 15e6; // browsers scroll no farther
+
+const INK = "#1f2733";
 
 class View {
   constructor(model) {
@@ -20,7 +23,8 @@ class View {
   /** Call after any change to what the model shows. */
   update() {
     Object.assign(this, this.model.layOut());
-    this.longest = this.rows.reduce((most, row) => Math.max(most, this.text(row).length), 0);
+    const width = (row) => LETTER * this.text(row).length + (row.count > 1 && this.model.labels ? ASIDE : 0);
+    this.longest = this.rows.reduce((most, row) => Math.max(most, width(row)), 0);
     this.stretch();
   }
 
@@ -63,14 +67,15 @@ class View {
 
   text({ node, count, isRemainder }) {
     if (isRemainder) return counted(count, "other");
-    return this.model.isItem(node) ? this.model.label(node) : counted(count, "item");
+    if (!this.model.isItem(node)) return counted(count, "item");
+    return this.model.labels ? this.model.label(node) : `item ${node}`;
   }
 
   draw() {
     const { model } = this;
     const { clientWidth: width, clientHeight: height } = this.viewport;
     this.scrolled = this.viewport.scrollTop;
-    const labels = Math.min(0.45 * width, Math.max(200, MARGIN + LETTER * this.longest));
+    const labels = Math.min(0.45 * width, Math.max(200, MARGIN + this.longest));
     this.tips = width - labels - STRIP * model.strips.length;
     this.high = model.rising[model.top] || model.scale.high;
     this.low = model.scale.low < this.high ? model.scale.low : 0;
@@ -102,7 +107,7 @@ class View {
   pen(node) {
     const { color, faded, palette, fadedOpacity } = this.model;
     const thick = !faded[node] && (color[node] >= 0 || this.model.judged);
-    const ink = palette[color[node]] ?? "#1f2733";
+    const ink = palette[color[node]] ?? INK;
     return { stroke: ink, opacity: faded[node] ? fadedOpacity : 1, "stroke-width": thick ? 2 : 1.2 };
   }
 
@@ -127,7 +132,7 @@ class View {
     if (!this.model.isItem(mark.node)) {
       const [pen, half] = [this.pen(mark.node), 0.38 * this.pitch];
       const d = `M${this.xOf(mark)},${y}L${this.tips},${y - half}v${2 * half}z`;
-      const paint = { fill: pen.stroke, "fill-opacity": 0.4, "stroke-width": 1 };
+      const paint = { fill: pen.stroke, "fill-opacity": pen.stroke === INK ? 0.2 : 0.45, "stroke-width": 1 };
       row.append(svg("path", { class: mark.isRemainder ? "remainder" : "wedge", d, ...pen, ...paint }));
     }
     row.append(...this.strips(mark, y));
@@ -183,11 +188,11 @@ class View {
   }
 
   axis(width) {
-    const { name, origin, sign, finite } = this.model.scale;
+    const { name, origin, sign, finite, endless } = this.model.scale;
     const end = Math.min(this.high, finite);
     const ticks = roundValues(origin + sign * this.low, origin + sign * end, this.tips / 90);
     const marks = ticks.map((height) => [this.x(sign * (height - origin)), brief(height)]);
-    if (end < this.high) marks.push([MARGIN, brief(sign * Infinity)]);
+    if (endless && end < this.high) marks.push([MARGIN, brief(sign * Infinity)]);
     const caption = (x, y, text) => svg("text", { class: "quiet", x, y, "text-anchor": "middle" }, text);
     const notches = marks.map(([x]) => `M${x},${AXIS - 6}v-4`).join("");
     return svg(
