@@ -13,6 +13,9 @@ from validtree.runtime.version import __version__
 # Each subcommand, in the order of the help, and the module of this package that holds `command`.
 COMMANDS = {
     "finest": "finest",
+    "cost": "cost",
+    "optimize": "optimize",
+    "check-objective": "check_objective",
     "plot": "plot",
 }
 

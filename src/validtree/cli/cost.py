@@ -1,0 +1,67 @@
+"""`validtree cost`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+import validtree as vt
+from validtree.cli.inputs import DataFile, InputPath, TreeFile, data_argument
+from validtree.cli.objective_options import Conversion, conversion_options, objective_options
+from validtree.cli.options import jobs_option, tell
+from validtree.runtime.labels import printable
+
+if TYPE_CHECKING:
+    from validtree.objectives.objective import Objective
+
+
+@click.command("cost")
+@click.argument("paths", metavar="TREE...", nargs=-1, required=True, type=InputPath())
+@data_argument
+@objective_options
+@conversion_options
+@click.option("--bound", is_flag=True, help="Add a cost that no tree can go below.")
+@click.option("--per-node", is_flag=True, help="List what each split costs.")
+@jobs_option
+def command(
+    paths: tuple[str, ...],
+    data_file: DataFile,
+    objective: Objective,
+    conversion: Conversion,
+    bound: bool,
+    per_node: bool,
+    n_jobs: int | None,
+) -> None:
+    """Score trees under an objective, side by side. Lower is better.
+
+    Prints a tab-separated table. The ratio is to the cheapest of the trees.
+
+    \b
+    Example:
+      validtree cost one.nwk other.nwk graph.mtx --kind similarities --bound
+    """
+    if bound and per_node:
+        raise click.UsageError("--bound belongs to the totals, not to --per-node.")
+    given = data_file.read()
+    trees = [TreeFile(path).read(given) for path in paths]
+    data = conversion.apply(given, n_jobs)
+    costs = [vt.node_costs(tree, data, objective, n_jobs=n_jobs) for tree in trees]
+    names = [printable(path) for path in paths]
+    if per_node:
+        lines = ["tree\tnode\tparent\tsize\tcost"] + [
+            f"{name}\t{node}\t{tree.parent[node]}\t{tree.size[node]}\t{own[node]:.15g}"
+            for name, tree, own in zip(names, trees, costs, strict=True)
+            for node in range(tree.n_items, tree.n_nodes)
+        ]
+    else:
+        totals = [(name, own.sum()) for name, own in zip(names, costs, strict=True)]
+        best = min(total for _, total in totals)
+        if bound:
+            totals.append(("(lower bound)", vt.lower_bound(data, objective, n_jobs=n_jobs)))
+        lines = ["tree\tcost\tratio"] + [
+            f"{name}\t{total:.15g}\t{f'{total / best:.4f}' if best > 0 else ''}"
+            for name, total in totals
+        ]
+    tell(f"Objective: {objective}.")
+    click.echo("\n".join(lines))

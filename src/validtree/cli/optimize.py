@@ -1,0 +1,82 @@
+"""`validtree optimize`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import validtree as vt
+from validtree.cli.inputs import DataFile, TreeFile, data_argument, tree_option
+from validtree.cli.objective_options import Conversion, conversion_options, objective_options
+from validtree.cli.options import jobs_option, tell
+from validtree.cli.outputs import Output, output_options
+
+if TYPE_CHECKING:
+    from validtree.objectives.objective import Objective
+
+
+@click.command("optimize")
+@data_argument
+@objective_options
+@conversion_options
+@click.option(
+    "--method",
+    type=click.Choice(["auto", "exact", "sparsest-cut"]),
+    default="auto",
+    show_default=True,
+    help="auto is exact on 16 items, and searches on more. exact takes up to 20.",
+)
+@tree_option("--within", help="Keep every cluster of this tree.")
+@click.option("--keep-valid", is_flag=True, help="Keep every valid cluster of the data.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="[default: 0]")
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="SECONDS",
+    help="Search for this long, in place of the usual effort.",
+)
+@output_options
+@jobs_option
+def command(
+    data_file: DataFile,
+    objective: Objective,
+    conversion: Conversion,
+    method: str,
+    within: TreeFile | None,
+    keep_valid: bool,
+    seed: int,
+    time_limit: float | None,
+    output: Output,
+    n_jobs: int | None,
+) -> None:
+    """Find a binary tree of low cost under an objective.
+
+    FILE holds similarities, or else --kernel says how to make them.
+
+    \b
+    Example:
+      validtree optimize examples/languages.csv --kind distances --kernel gaussian --keep-valid
+    """
+    if within and keep_valid:
+        raise click.UsageError("Give only one of --within and --keep-valid.")
+    given = data_file.read()
+    kept = within.read(given) if within else vt.finest(given, n_jobs=n_jobs) if keep_valid else None
+    data = conversion.apply(given, n_jobs)
+    tree = vt.optimize(data, objective, method, kept, seed, time_limit=time_limit, n_jobs=n_jobs)
+    output.emit(tree, data)
+    tell(_summary(tree.info))
+
+
+def _summary(info: dict[str, Any]) -> str:
+    summary = f"Cost {info['cost']:.15g} ({info['objective']})."
+    if info["optimal"]:
+        summary += f" No tree {'that keeps these clusters ' * info['within']}costs less."
+    if info["method"] != "sparsest-cut":
+        return summary
+    if info["phi"] is None:
+        summary += "\nNo bound on φ, the factor by which a cut may exceed the sparsest, was found."
+    else:
+        grounds = "certified" if info["phi_certified"] else "estimated"
+        summary += f"\nEach cut is within φ = {info['phi']:.3g} of the sparsest ({grounds})."
+    return summary + f" The O(φ) guarantee {'applies' if info['guarantee'] else 'does not apply'}."

@@ -1,0 +1,1 @@
+"""Objectives: scoring trees, deciding admissibility, and finding trees of low cost."""

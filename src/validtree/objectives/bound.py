@@ -1,0 +1,146 @@
+"""Lower bounds on the cost of every tree, for sum-type objectives.
+
+Let h(t) be the least g of any split of t or more items, and cut(t) the similarity of the pairs that
+a tree joins in a cluster of more than t items. A tree then costs at least
+h(2) cut(1) + Σ (h(t + 1) − h(t)) cut(t), and each cut(t) is that of a partition into parts of at
+most t items, which can be bounded without knowing the tree.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from validtree.objectives.affinity import Affinity, from_square
+from validtree.objectives.inputs import affinity_of, as_similarities, unusable
+from validtree.objectives.objective import Objective, ObjectiveLike, as_objective
+from validtree.objectives.optimize import INSTANT_PARTS, optimize
+from validtree.objectives.problem import Problem
+from validtree.objectives.spectral import degrees
+from validtree.objectives.starts import average_linkage
+from validtree.objectives.triples import ranked_totals, triangle_minima
+from validtree.runtime.arrays import Floats, Ints, frozen
+from validtree.runtime.blas import single_threaded_blas
+from validtree.runtime.errors import InputError, TooLargeError
+from validtree.runtime.workers import job, run_all
+from validtree.tree.tree import Tree
+
+MAX_FUNCTION_ITEMS = 2000
+_LARGEST_BLOCK, _SMALLEST_BLOCK, _SPECTRAL_WORK = 2400, 200, 6e10
+_MOST_TRIANGLE_STEPS = 2e10
+
+
+def lower_bound(
+    data: Any,
+    objective: ObjectiveLike = "dasgupta",
+    *,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> float:
+    """A cost that no tree can go below, up to rounding, under a sum-type objective.
+
+    On up to 16 items it is the optimum. Above that it is the best of several bounds, close on dense
+    similarities and loose on sparse ones: a tree far above it may still be optimal.
+
+    Args:
+        data: `Similarities`, dense or sparse, none of them negative.
+        objective: A sum-type `Objective`, `"dasgupta"`, or a g. With a Python function for g, the
+            data may have 2,000 items.
+        n_jobs: The number of threads; by default, all usable cores.
+        progress: Whether to show a bar; by default, on a terminal or in a notebook.
+    """
+    data, objective = as_similarities(data), as_objective(objective)
+    if objective.kind != "sum":
+        raise InputError('A max-type objective has no lower bound here; method="exact" solves it.')
+    if objective.terms is None and data.n_items > MAX_FUNCTION_ITEMS:
+        raise TooLargeError(
+            f"A bound needs g at every pair of sizes, which for a Python function is limited to "
+            f"{MAX_FUNCTION_ITEMS:,} items; there are {data.n_items:,}. Give g as a polynomial."
+        )
+    with job(n_jobs, progress), np.errstate(over="ignore", under="ignore", invalid="ignore"):
+        if data.n_items <= INSTANT_PARTS:
+            return float(optimize(data, objective, "exact").info["cost"])
+        bound = _bound(affinity_of(data), objective)
+    if not np.isfinite(bound):
+        raise unusable(data)
+    return bound
+
+
+def _bound(affinity: Affinity, objective: Objective) -> float:
+    n, least = affinity.n_items, _least_factors(objective, affinity.n_items)
+    by_rank = ranked_totals(affinity)
+    # In a part of t items, an item keeps at best its t − 1 most similar others.
+    by_neighbors = np.cumsum(by_rank[::-1])[::-1][: n - 1] / 2
+    spectra = _block_spectra(affinity)
+    by_spectra = sum(np.pad(_cuts_from(s), (0, n - len(s))) for s in spectra)
+    cuts = np.maximum(by_neighbors, by_spectra)
+    bound = least[0] * by_neighbors[0] + np.diff(least) @ cuts[1:]
+    if objective.line is None:
+        return float(bound)
+
+    (slope, offset), total = objective.line, by_neighbors[0]
+    dasgupta = max(sum(map(_dasgupta_from, spectra)), 2 * total + _by_triples(affinity, by_rank))
+    return float(max(bound, slope * dasgupta + offset * total))
+
+
+def _least_factors(objective: Objective, n: int) -> Floats:
+    """h(2) to h(n), or less: exact for a function, or a polynomial of degree 3 at most."""
+    totals = np.arange(2, n + 1)
+    if objective.terms is None:
+        least = np.array([min(objective(a, t - a) for a in range(1, t // 2 + 1)) for t in totals])
+    else:
+        least = np.zeros(n - 1)
+        products = np.array([totals - 1, totals**2 // 4], np.float64)  # the extremes of ab
+        by_power: dict[int, Floats] = {}
+        for (i, j), coefficient in objective.terms.items():
+            by_power[j] = by_power.get(j, 0.0) + float(coefficient) * totals.astype(float) ** i
+        for j, coefficients in by_power.items():
+            least += (coefficients * products**j).min(axis=0)
+    return np.minimum.accumulate(least[::-1].astype(np.float64))[::-1]
+
+
+def _block_spectra(affinity: Affinity) -> list[Floats]:
+    """The Laplacian's eigenvalues, less their rounding error, for blocks of close items.
+
+    A tree's cuts are at least the sums of those within blocks. Iterative solvers would reach
+    larger blocks, but they overestimate, and so bound nothing.
+    """
+    from scipy.linalg import eigvalsh
+
+    def spectrum(items: Ints) -> Floats:
+        block = from_square(affinity.among(items).square())
+        degree = degrees(block)
+        values = eigvalsh(np.diag(degree) - block.square(), overwrite_a=True, check_finite=False)
+        return np.maximum(values - 2 * len(items) * np.finfo(np.float64).eps * degree.max(), 0.0)
+
+    n, order = affinity.n_items, np.arange(affinity.n_items)
+    size = int(np.clip(np.sqrt(_SPECTRAL_WORK / n), _SMALLEST_BLOCK, _LARGEST_BLOCK))
+    if n > size:
+        order = Tree(average_linkage(Problem(affinity, frozen(np.ones(n, np.int64))))).order
+    with single_threaded_blas():
+        return run_all(spectrum, np.split(order, range(size, n, size)), "Eigenvalues")
+
+
+def _cuts_from(spectrum: Floats) -> Floats:
+    """Donath and Hoffman's bound on cut(1) to cut(n − 1): half of Σ λᵢ times the i-th part's size."""
+    limit = np.arange(1, len(spectrum))
+    full, rest = np.divmod(len(spectrum), limit)
+    return (limit * np.cumsum(spectrum)[full - 1] + rest * np.append(spectrum, 0.0)[full]) / 2
+
+
+def _dasgupta_from(spectrum: Floats) -> float:
+    """Take out uniform similarity λ₂/n, whose cost is known, and bound what is left."""
+    n = len(spectrum)
+    if n < 2:
+        return 0.0
+    rest = _cuts_from(np.maximum(spectrum - spectrum[1], 0.0))
+    return float(spectrum[1] * (n * n - 1) / 3 + rest[0] + rest.sum())
+
+
+def _by_triples(affinity: Affinity, by_rank: Floats) -> float:
+    """Of any three items, the two pairs that are not joined first pay for the third item.
+
+    The lesser of two pairs at an item, over all items and pairs, counts a triple's middle value
+    once and its least twice.
+    """
+    minima = triangle_minima(affinity, _MOST_TRIANGLE_STEPS)
+    return 0.0 if minima is None else float(by_rank @ np.arange(len(by_rank)) - minima)

@@ -1,0 +1,121 @@
+"""From points or distances to the similarities that objectives need."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from validtree.data.base import Data
+from validtree.data.coerce import as_data
+from validtree.data.graph import Graph
+from validtree.data.matrices import Similarities
+from validtree.data.points import Points
+from validtree.neighbors.routes import nearest_neighbors
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.errors import InputError, check_choice
+from validtree.runtime.memory import require_memory
+from validtree.runtime.workers import job, run_spans
+
+KERNELS = ("gaussian", "cosine", "shift")
+_SPAN = 2**20
+_BYTES_PER_NEIGHBOR = 200
+
+
+def similarities(
+    data: Any,
+    kernel: str = "gaussian",
+    neighbors: int | None = None,
+    *,
+    bandwidth: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Similarities:
+    """Similarities that are not negative, for all pairs or between nearest neighbours.
+
+    Args:
+        data: Points or distances; for `"shift"`, similarities too.
+        kernel: `"gaussian"` is exp(−d² / 2σ²), with d in the data's own metric. `"cosine"` is
+            (1 + cos) / 2, for points. `"shift"` is each pair's lead over the least similar pair:
+            the largest distance less d, or s less the least similarity.
+        neighbors: Keep a pair only if one item is among this many nearest to the other. The result
+            is then sparse, and no full matrix is formed.
+        bandwidth: The Gaussian's σ. By default, the median of the kept distances above 0.
+        n_jobs: The number of threads; by default, all usable cores.
+        progress: Whether to show a bar; by default, on a terminal or in a notebook.
+    """
+    data = as_data(data)
+    _check_settings(data, kernel, neighbors, bandwidth)
+    with job(n_jobs, progress):
+        if kernel == "cosine":
+            data = _by_angle(data)
+        if data.n_items == 1 or (neighbors is None and not isinstance(data.source, Graph)):
+            matrix: Any = data.condensed()
+            _convert(np.multiply(matrix, data.sign, out=matrix), kernel, bandwidth)
+        else:
+            from scipy.sparse import csr_array
+
+            first, second, values = _kept_pairs(data, neighbors)
+            _convert(values, kernel, bandwidth)
+            matrix = csr_array((values, (first, second)), shape=(data.n_items,) * 2)
+        labels = data.labels if data.has_labels else None
+        return Similarities(matrix, labels, "max", annotations=data.annotations)
+
+
+def _by_angle(data: Data) -> Points:
+    if not isinstance(data, Points):
+        raise InputError(f"The cosine kernel needs points, and these are {data.kind}.")
+    labels = data.labels if data.has_labels else None
+    return Points(data.values, "cosine", labels, data.missing, annotations=data.annotations)
+
+
+def _kept_pairs(data: Data, neighbors: int | None) -> tuple[Ints, Ints, Floats]:
+    """The two items and the distance of each pair to keep, in one direction or both."""
+    n = data.n_items
+    if neighbors is None and isinstance(data.source, Graph):
+        stored = data.source.matrix.tocoo()
+        return stored.row, stored.col, stored.data.copy()
+    k = min(int(neighbors or n), n - 1)
+    require_memory(_BYTES_PER_NEIGHBOR * n * k, f"A graph of {k:,} neighbours", "Ask for fewer.")
+    index, distance = nearest_neighbors(data, k)
+    found = index >= 0
+    return np.nonzero(found)[0], index[found], distance[found]
+
+
+def _convert(values: Floats, kernel: str, bandwidth: float | None) -> None:
+    """Dissimilarities to similarities, in place. An infinite one becomes 0."""
+    if kernel == "gaussian":
+        width = bandwidth or _median(values)
+
+        def fill(start: int, stop: int) -> None:
+            with np.errstate(over="ignore", under="ignore"):
+                np.exp(-0.5 * (values[start:stop] / width) ** 2, out=values[start:stop])
+
+        run_spans(fill, len(values), _SPAN)
+        return
+    top = 2.0 if kernel == "cosine" else np.max(values, where=values < np.inf, initial=-np.inf)
+    np.subtract(top, values, out=values)
+    np.maximum(values, 0.0, out=values)
+    if kernel == "cosine":
+        values /= 2
+
+
+def _median(distances: Floats) -> float:
+    usable = distances[(distances > 0) & (distances < np.inf)]
+    return float(np.median(usable, overwrite_input=True)) if len(usable) else 1.0
+
+
+def _check_settings(data: Data, kernel: str, neighbors: object, bandwidth: object) -> None:
+    check_choice("kernel", kernel, KERNELS)
+    if neighbors is not None and not (isinstance(neighbors, Integral) and int(neighbors) > 0):
+        raise InputError(f"neighbors must be a whole number from 1; got {neighbors!r}.")
+    if bandwidth is not None:
+        if not (isinstance(bandwidth, Real) and 0 < float(bandwidth) < np.inf):
+            raise InputError(f"bandwidth must be a positive number; got {bandwidth!r}.")
+        if kernel != "gaussian":
+            raise InputError("bandwidth belongs to the Gaussian kernel only.")
+    if kernel == "shift" and (neighbors is not None or isinstance(data.source, Graph)):
+        raise InputError('The "shift" kernel needs all pairs: dense data, and no neighbors.')
+    if kernel != "shift" and isinstance(data, Similarities):
+        raise InputError(
+            'These are similarities already. If some are negative, use kernel "shift".'
+        )

@@ -1,0 +1,63 @@
+"""What a tree costs under an objective."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.objectives.inputs import as_similarities, stored, unusable
+from validtree.objectives.objective import ObjectiveLike, as_objective
+from validtree.objectives.splits import across, layout_of, side_sizes
+from validtree.runtime.arrays import Floats
+from validtree.runtime.errors import InputError
+from validtree.runtime.workers import job
+from validtree.tree.pairing import as_tree
+from validtree.tree.tree import Tree
+
+
+def cost(
+    tree: Tree | ArrayLike,
+    data: Any,
+    objective: ObjectiveLike = "dasgupta",
+    *,
+    n_jobs: int | None = None,
+) -> float:
+    """The sum, over a tree's splits, of g(a, b) times the similarity across the split.
+
+    Each unordered pair counts once, and nothing is normalised. The matrix is read once, in place.
+
+    Args:
+        tree: A `Tree` or a linkage matrix. Only Dasgupta's cost extends to one that is not binary:
+            each pair pays the size of its lowest common cluster.
+        data: `Similarities`, dense or sparse, none of them negative.
+        objective: An `Objective`, `"dasgupta"`, `"max-product"`, or the g of a sum-type objective.
+        n_jobs: The number of threads; by default, all usable cores.
+    """
+    return float(node_costs(tree, data, objective, n_jobs=n_jobs).sum())
+
+
+def node_costs(
+    tree: Tree | ArrayLike,
+    data: Any,
+    objective: ObjectiveLike = "dasgupta",
+    *,
+    n_jobs: int | None = None,
+) -> Floats:
+    """What each node's own split adds to `cost`, indexed like the tree's `parent`; 0 for items."""
+    data, objective = as_similarities(data), as_objective(objective)
+    tree, line = as_tree(tree, data), objective.line
+    if line is None and not tree.is_binary:
+        raise InputError(
+            f"This tree has a split with more than two sides, on which the objective ({objective}) "
+            "is not defined. optimize(data, objective, within=tree) makes it binary."
+        )
+    with job(n_jobs), np.errstate(over="ignore", invalid="ignore"):
+        costs = across(stored(data), layout_of(tree.parent, tree.size), objective.kind == "max")
+        splits = slice(tree.n_items, None)
+        if line is None:
+            costs[splits] *= objective.factors(*side_sizes(tree.parent, tree.size))
+        else:
+            costs[splits] *= line[0] * tree.size[splits] + line[1]
+        if not np.isfinite(costs.sum()):
+            raise unusable(data)
+    return costs

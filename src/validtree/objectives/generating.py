@@ -1,0 +1,59 @@
+"""Generating trees: those from whose heights the data can be read back."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.data.coerce import as_data
+from validtree.runtime.errors import InputError
+from validtree.runtime.workers import job
+from validtree.tree.pairing import as_tree, tree_for
+from validtree.tree.shapes import from_linkage_matrix
+from validtree.tree.tree import Tree
+from validtree.validity.finest import finest
+from validtree.validity.ultrametric import is_ultrametric
+
+
+def generating_tree(
+    data: Any, *, rtol: float | None = None, n_jobs: int | None = None, progress: bool | None = None
+) -> Tree:
+    """A binary tree in which each pair meets at its own distance or similarity.
+
+    Where several sides tie, this is one of many such trees, and `finest` is what they all share.
+    `rtol` is as there.
+
+    Raises:
+        InputError: If the data is not ultrametric, and so has no such tree.
+    """
+    with job(n_jobs, progress):
+        data = as_data(data)
+        if not is_ultrametric(data, rtol=rtol):
+            raise InputError(
+                "The data has no generating tree, as it is not ultrametric: in some triple, the two "
+                "pairs that are farthest apart do not tie. finest(data) finds the clusters it has."
+            )
+        shared = finest(data, rtol=rtol)
+    # With node numbers for heights, each merge of the linkage matrix names the split it is from.
+    merges = shared.replace(height=np.arange(shared.n_nodes), kind="distances").to_linkage()
+    parent, origin = from_linkage_matrix(merges)
+    info = {"verb": "generating_tree", "rtol": rtol}
+    return tree_for(data, parent, shared.height[origin.astype(int)], info)
+
+
+def generates(
+    tree: Tree | ArrayLike,
+    data: Any,
+    *,
+    rtol: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> bool:
+    """Whether the tree can be given monotone heights at which each pair has its own value.
+
+    The tree's present heights play no part, and it need not be binary. `rtol` is as in `finest`.
+    """
+    with job(n_jobs, progress):
+        data = as_data(data)
+        tree = as_tree(tree, data)
+        return is_ultrametric(data, rtol=rtol) and finest(data, rtol=rtol) <= tree

@@ -1,0 +1,258 @@
+"""The move of the local search: cut out a subtree, and put it back where it costs least.
+
+With the subtree's s items cut out, let pull[x] be their similarity to the items under x. Putting
+it back above x adds pull[x] g(size[x], s) for the new split, and at each ancestor of x it enlarges
+one side by s and adds the other side's pull. One pass down the tree prices every place, and it
+need only visit the ancestors of the subtree's neighbours, and their children.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.objectives.affinity import Affinity, combine, shared_columns
+from validtree.objectives.scale import Scale, factor
+from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.jit import helper, kernel
+
+_ROUNDING = 1e-12
+
+
+class Branches(NamedTuple):
+    """A binary tree that can be changed in place. The root's parent is −1.
+
+    Attributes:
+        child: Either child of a node; the other is that one's `sibling`.
+        size: The number of items under a node.
+        cross: The similarity across a node's split.
+    """
+
+    parent: Ints
+    sibling: Ints
+    child: Ints
+    size: Ints
+    cross: Floats
+
+
+class Scratch(NamedTuple):
+    """Work space. Between moves, `pull` is 0 and the flags are false throughout."""
+
+    pull: Floats
+    toll: Floats
+    seen: Bools
+    below: Bools
+    route: Ints
+    leaves: Ints
+    neighbors: Ints
+
+
+def branches_of(parent: Ints, size: Ints, cross: Floats) -> Branches:
+    nodes = np.arange(len(parent))
+    child = np.zeros(len(parent), np.int32)
+    child[parent[:-1]] = nodes[:-1]
+    sibling = np.bincount(parent[:-1], nodes[:-1])[parent] - nodes
+    above = np.append(parent[:-1], -1).astype(np.int32)
+    return Branches(above, sibling.astype(np.int32), child, size.copy(), cross.copy())
+
+
+def scratch_for(n_nodes: int) -> Scratch:
+    lists = np.empty((3, n_nodes + 1), np.uint32)
+    return Scratch(*np.zeros((2, n_nodes)), *np.zeros((2, n_nodes), bool), *lists)
+
+
+@kernel
+def regraft(
+    affinity: Affinity,
+    scale: Scale,
+    tree: Branches,
+    scratch: Scratch,
+    nodes: Ints,
+    daring: Floats,
+    budget: int,
+) -> tuple[int, int]:
+    """Move each of `nodes` in turn, until the `budget` is spent. Returns the turns and the work.
+
+    A move may raise the cost by its `daring` times about what the subtree's pairs cost at home.
+    """
+    work, maximum = 0, scale.maximum
+    for turn, node in enumerate(nodes):
+        if work > budget:
+            return turn, work
+        if tree.parent[node] < 0:
+            continue
+        home, joint, size = np.int64(tree.sibling[node]), tree.parent[node], tree.size[node]
+        n_neighbors, entries = _gather(affinity, maximum, tree, scratch, node)
+        _replace(tree, joint, home)
+        count = _trace(maximum, tree, scratch, home, n_neighbors)
+        doubtful = _withdraw(maximum, tree, scratch, home, size)
+        if doubtful != home:
+            work += _renew_maxima(affinity, tree, scratch, home, doubtful)
+        place, rise = _best_place(scale, tree, scratch, count, home, size)
+        stake = abs(factor(scale, tree.size[home], size) - factor(scale, 1, 1))
+        if not rise < daring[turn] * stake * scratch.pull[scratch.route[0]]:
+            place = home
+        _put_back(maximum, tree, scratch.pull, node, joint, place)
+        for visited in scratch.route[:count]:
+            scratch.pull[visited], scratch.seen[visited] = 0.0, False
+        work += entries + 8 * count + 50
+    return len(nodes), work
+
+
+@helper
+def _list_leaves(tree: Branches, node: int, leaves: Ints) -> int:
+    n, count, done = (len(tree.parent) + 1) // 2, 1, 0
+    leaves[0] = node
+    while done < count:
+        if leaves[done] < n:
+            done += 1
+        else:
+            child = tree.child[leaves[done]]
+            leaves[done], leaves[count], count = child, tree.sibling[child], count + 1
+    return count
+
+
+@helper
+def _gather(
+    affinity: Affinity, maximum: bool, tree: Branches, scratch: Scratch, node: int
+) -> tuple[int, int]:
+    """Set the pull on each part outside a subtree. Returns their number and the entries read."""
+    pull, seen, leaves, neighbors = scratch.pull, scratch.seen, scratch.leaves, scratch.neighbors
+    n_leaves, count, entries = _list_leaves(tree, node, leaves), 0, 0
+    for leaf in leaves[:n_leaves]:
+        seen[leaf] = True
+    for leaf in leaves[:n_leaves]:
+        start, stop = affinity.bounds[leaf], affinity.bounds[leaf + 1]
+        values, columns = affinity.values[start:stop], affinity.columns[start:stop]
+        if affinity.dense:
+            for other in range(len(values)):
+                pull[other] = combine(maximum, pull[other], values[other])
+            entries += len(values) // 3
+            continue
+        for k in range(len(values)):
+            other = np.uint64(columns[k])
+            neighbors[count] = other
+            count += (pull[other] == 0) & ~seen[other]
+            pull[other] = combine(maximum, pull[other], values[k])
+        entries += len(values) + 8
+    for leaf in leaves[:n_leaves]:
+        pull[leaf], seen[leaf] = 0.0, False
+    for other in range(len(affinity.columns) if affinity.dense else 0):
+        neighbors[count] = other
+        count += pull[other] > 0
+    return count, entries
+
+
+@helper
+def _replace(tree: Branches, old: int, new: int) -> None:
+    above = tree.parent[new] = tree.parent[old]
+    if above >= 0:
+        other = tree.sibling[old]
+        tree.child[above], tree.sibling[new], tree.sibling[other] = new, other, new
+
+
+@helper
+def _trace(maximum: bool, tree: Branches, scratch: Scratch, home: int, n_neighbors: int) -> int:
+    """List `home`, the neighbours and all their ancestors, parents first, and pass the pull up."""
+    pull, seen, route, neighbors = scratch.pull, scratch.seen, scratch.route, scratch.neighbors
+    count, neighbors[n_neighbors] = 0, home
+    for k in range(n_neighbors, -1, -1):
+        first, node = count, np.int64(neighbors[k])
+        while node >= 0 and not seen[np.uint64(node)]:
+            route[np.uint64(count)], seen[np.uint64(node)] = node, True
+            count, node = count + 1, tree.parent[np.uint64(node)]
+        path = route[first:count]
+        for low in range(len(path) // 2):
+            high = np.uint64(len(path) - 1 - low)
+            path[low], path[high] = path[high], path[low]
+    for k in range(count - 1, 0, -1):
+        below = route[np.uint64(k)]
+        above = np.uint64(tree.parent[below])
+        pull[above] = combine(maximum, pull[above], pull[below])
+    # Under a maximum, a place beside strangers can be the cheapest.
+    for k in range(1, count if maximum else 0):
+        route[count] = tree.sibling[route[k]]
+        count += not seen[route[count]]
+    return count
+
+
+@helper
+def _withdraw(maximum: bool, tree: Branches, scratch: Scratch, home: int, size: int) -> int:
+    """Take the subtree out of its former ancestors' sizes and sums.
+
+    A maximum cannot be undone. Returns the highest ancestor whose maximum is in doubt, or `home`.
+    """
+    doubtful, level = home, 0
+    while scratch.route[level] != home:  # the route begins with the path from the root to `home`
+        above, other = scratch.route[level], np.uint64(tree.sibling[scratch.route[level + 1]])
+        tree.size[above] -= size
+        if not maximum:
+            tree.cross[above] -= scratch.pull[other]
+        elif doubtful == home and scratch.pull[other] >= tree.cross[above] > 0:
+            doubtful = above
+        level += 1
+    return doubtful
+
+
+@kernel
+def _renew_maxima(affinity: Affinity, tree: Branches, scratch: Scratch, node: int, top: int) -> int:
+    """Find anew each maximum, up to `top`, that the subtree held. Returns the work."""
+    leaves, below, work = scratch.leaves, scratch.below, 0
+    for leaf in leaves[: _list_leaves(tree, node, leaves)]:
+        below[leaf] = True
+    while node != top:
+        other, node = tree.sibling[node], tree.parent[node]
+        count, former, largest = _list_leaves(tree, other, leaves), tree.cross[node], 0.0
+        if scratch.pull[other] >= former:
+            for leaf in leaves[:count]:
+                shift = shared_columns(affinity, leaf)
+                for at in range(affinity.bounds[leaf], affinity.bounds[leaf + 1]):
+                    largest = max(
+                        largest, affinity.values[at] * below[affinity.columns[at - shift]]
+                    )
+                work += affinity.bounds[leaf + 1] - affinity.bounds[leaf]
+                if largest == former:
+                    break
+            tree.cross[node] = largest
+        for leaf in leaves[:count]:
+            below[leaf] = True
+    count = _list_leaves(tree, top, leaves)
+    for leaf in leaves[:count]:
+        below[leaf] = False
+    return work + 6 * count
+
+
+@helper
+def _best_place(
+    scale: Scale, tree: Branches, scratch: Scratch, count: int, home: int, size: int
+) -> tuple[int, float]:
+    """The best node other than `home` to put the subtree above, and the rise in cost."""
+    pull, toll, route = scratch.pull, scratch.toll, scratch.route
+    place = np.int64(route[0])
+    toll[place] = 0.0
+    least = np.inf if place == home else pull[place] * factor(scale, tree.size[place], size)
+    for node in route[1:count]:
+        above, other = np.uint64(tree.parent[node]), np.uint64(tree.sibling[node])
+        mine, theirs, cross = tree.size[node], tree.size[other], tree.cross[above]
+        after = combine(scale.maximum, cross, pull[other]) * factor(scale, mine + size, theirs)
+        toll[node] = toll[above] + (after - cross * factor(scale, mine, theirs))
+        price = toll[node] + pull[node] * factor(scale, mine, size)
+        if price < least and node != home:
+            place, least = np.int64(node), price
+    present = toll[home] + pull[home] * factor(scale, tree.size[home], size)
+    return place, least - present + _ROUNDING * abs(present)
+
+
+@helper
+def _put_back(
+    maximum: bool, tree: Branches, pull: Floats, node: int, joint: int, place: int
+) -> None:
+    _replace(tree, place, joint)
+    tree.parent[place], tree.child[joint] = joint, node
+    tree.sibling[place], tree.sibling[node] = node, place
+    tree.size[joint], tree.cross[joint] = tree.size[place] + tree.size[node], pull[place]
+    below, size = np.uint64(joint), tree.size[node]
+    while tree.parent[below] >= 0:
+        above, other = np.uint64(tree.parent[below]), np.uint64(tree.sibling[below])
+        tree.size[above] += size
+        tree.cross[above] = combine(maximum, tree.cross[above], pull[other])
+        below = above
