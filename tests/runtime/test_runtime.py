@@ -44,10 +44,10 @@ print(vt.Tree([2, 2, 2]).size, _sum_up.stats.cache_path)
 
 def test_the_cache_key_covers_helpers_in_other_files(monkeypatch):
     fingerprint, source = jit._fingerprint.__wrapped__, jit._source
-    before = fingerprint("validtree.neighbors.sieve")
+    before = fingerprint("validtree.neighbors.shortlists")
     edited = {"validtree.data.folds": (b"edited", source("validtree.data.folds")[1])}
     monkeypatch.setattr(jit, "_source", lambda name: edited.get(name) or source(name))
-    assert fingerprint("validtree.neighbors.sieve") != before
+    assert fingerprint("validtree.neighbors.shortlists") != before
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, ZeroDivisionError])

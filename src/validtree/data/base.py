@@ -10,7 +10,7 @@ from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import run_spans
 
 TILE_ENTRIES = 2**20
-"""A tile of about this many pairs stays in the cache and takes a small fraction of a second."""
+_TASK_NANOSECONDS = 2e8
 
 
 class Source(Protocol):
@@ -23,11 +23,25 @@ class Source(Protocol):
     @property
     def n_items(self) -> int: ...
 
+    @property
+    def cost(self) -> float:
+        """Roughly the nanoseconds for one entry of a tile, by which tasks are kept short."""
+
     def pairs(self, first: Ints, second: Ints) -> Floats:
         """The value of each pair (first[k], second[k])."""
 
     def tile(self, rows: Ints, columns: Ints) -> Floats:
         """A new C-ordered matrix of every row item against every column item."""
+
+
+def pairs_per_task(source: Source) -> int:
+    """A tile of this many pairs fits the cache, and takes a fraction of a second at most."""
+    return max(1024, min(TILE_ENTRIES, int(_TASK_NANOSECONDS / source.cost)))
+
+
+def rows_per_tile(source: Source, width: int) -> int:
+    """The rows of such a tile. There are a few at least, to repay preparing the columns."""
+    return max(4, pairs_per_task(source) // width)
 
 
 class Rounding(NamedTuple):
@@ -64,5 +78,5 @@ class Data(Items):
                 at = item * (2 * n - item - 1) // 2
                 np.multiply(tile[row, row + 1 :], self.sign, out=values[at : at + n - item - 1])
 
-        run_spans(fill, n, max(16, TILE_ENTRIES // n), title="Distances")
+        run_spans(fill, n, rows_per_tile(self.source, n), title="Distances")
         return values

@@ -30,6 +30,7 @@ class BinaryRows:
         self._present = matrix != 0
         self._metric = metric
         self.n_items: int = matrix.shape[0]
+        self.cost: float = 10 + matrix.size / self.n_items / 16
         self._counts = np.asarray(self._present.sum(axis=1), dtype=np.float64)
         # A product of zeros and ones is exact while the counts fit the mantissa.
         self._dtype = np.float32 if self._counts.max() < 2**24 else np.float64

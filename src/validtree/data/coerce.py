@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.data.numbers import as_numbers, axis_labels, is_frame, is_sparse
+from validtree.data.numbers import as_numbers, axis_labels, is_frame, is_lazy, is_sparse
 from validtree.data.points import Points
 from validtree.runtime.errors import InputError
 
@@ -19,7 +19,7 @@ def as_data(data: Any, **options: Any) -> Data:
         return data
     if hasattr(data, "adjacency"):
         raise InputError("Wrap a graph in Similarities(...), which reads its edges' weights.")
-    values = data if is_sparse(data) else as_numbers(data)
+    values = data if is_sparse(data) or is_lazy(data) else as_numbers(data)
     if values.ndim == 1:
         raise InputError(
             "A one-dimensional array could be a condensed matrix or a single feature. "
@@ -45,6 +45,6 @@ def looks_like_matrix(table: Any) -> bool:
     if is_sparse(table):
         table = table.tocsr().astype(np.float64)
         return bool(abs(table - table.T).max() <= 1e-5 * abs(table).max())
-    top, side = table[:_ROWS_COMPARED].astype(float), table[:, :_ROWS_COMPARED].T.astype(float)
+    top, side = (np.asarray(part[:_ROWS_COMPARED], dtype=float) for part in (table, table.T))
     noise = 1e-6 * np.max(abs(top), where=np.isfinite(top), initial=0.0)
     return np.allclose(top, side, atol=noise, equal_nan=True)

@@ -27,6 +27,10 @@ class DenseMatrix(NamedTuple):
     def n_items(self) -> int:
         return len(self.offsets)
 
+    @property
+    def cost(self) -> float:
+        return 5.0
+
     def pairs(self, first: Ints, second: Ints) -> Floats:
         low, high = np.minimum(first, second), np.maximum(first, second)
         apart = low != high

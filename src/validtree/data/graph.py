@@ -24,6 +24,8 @@ class Graph:
         absent: The dissimilarity of a pair that is not stored.
     """
 
+    cost = 5.0
+
     def __init__(self, matrix: sparse.csr_array[np.float64], sign: float) -> None:
         self.matrix, self.sign = matrix, sign
         self.n_items: int = matrix.shape[0]

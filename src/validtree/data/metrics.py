@@ -36,7 +36,9 @@ _FOLDS: dict[str, tuple[folds.Fold, int]] = {
 NAMES = sorted({*_FOLDS, *FORMULAS, "minkowski"})
 ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean", "pearson": "correlation"}
 MINKOWSKI_NAMES = {1.0: "cityblock", 2.0: "euclidean", inf: "chebyshev"}
-_DENSE_ONLY = {"haversine", "mahalanobis", "seuclidean", "spearman"}
+POOLED = ("mahalanobis", "seuclidean")
+"""The metrics under which a pair's distance depends on all the other items."""
+_DENSE_ONLY = {"haversine", "spearman", *POOLED}
 _COMPLETE_ONLY = {"haversine", "jensenshannon", "mahalanobis", *FORMULAS} - {"hamming"}
 _LARGEST_POWER_OF_TEN = 260  # a sum of p-th powers must stay well inside float64's range
 
@@ -66,11 +68,11 @@ class Measurer:
             return BinaryRows(matrix, metric), Rounding(0.0)
 
         fold, treatment = self._fold(matrix.shape[1])
-        matrix = self._transform(matrix, incomplete)
+        matrix = self.transform(matrix, incomplete)
         filled = np.where(np.isnan(matrix), 0, matrix) if incomplete else matrix
         moments = _moments(filled, centre=treatment >= CENTRED)
         self._check_range(moments.total)
-        rounding = self._rounding(rtol, fold, treatment, moments, matrix.shape[1], incomplete)
+        rounding = self._rounding(rtol, fold, treatment, moments, matrix.shape[1])
         if incomplete:
             return IncompleteRows(frozen(matrix), self.name_item, fold, treatment), rounding
         return Vectors(fold, _rows(matrix, *self._standards(treatment, moments))), rounding
@@ -82,7 +84,7 @@ class Measurer:
             return folds.Minkowski(self.p), EXTRAPOLATED
         return _FOLDS[self.metric]
 
-    def _transform(self, matrix: Any, incomplete: bool) -> Any:
+    def transform(self, matrix: Any, incomplete: bool) -> Any:
         """New coordinates, for the metrics that are a plain one in disguise."""
         match self.metric:
             case "spearman":
@@ -134,14 +136,14 @@ class Measurer:
         return moments.mean, 1 / moments.length
 
     def _rounding(
-        self, rtol: float, fold: folds.Fold, treatment: int, moments: Moments, d: int, gaps: bool
+        self, rtol: float, fold: folds.Fold, treatment: int, moments: Moments, d: int
     ) -> Rounding:
         """Rounding moves a point by up to eps / 2 of its norm, and out − in four times as far."""
         shift = 2 * epsilon(self.dtype)
         if treatment >= UNIT:
             # Centring magnifies the rounding by the ratio of the lengths before and after.
-            growth = np.hypot(1.0, sqrt(d) * moments.mean / np.maximum(moments.length, 1e-300))
-            return Rounding(rtol, 1.0, shift * growth * (not gaps), squared=True)
+            length = np.where(moments.length > 0, moments.length, np.inf)
+            return Rounding(rtol, 1.0, shift * np.hypot(1.0, sqrt(d) * moments.mean / length), True)
         if self.metric == "haversine":
             return Rounding(rtol, 0.0, np.pi * shift * moments.length)
         if isinstance(fold, folds.Norm):

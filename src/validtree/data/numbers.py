@@ -21,6 +21,11 @@ def is_sparse(value: object) -> bool:
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))
 
 
+def is_lazy(value: object) -> bool:
+    """Whether this is a Dask array, without importing Dask to find out."""
+    return "dask.array" in sys.modules and isinstance(value, sys.modules["dask.array"].Array)
+
+
 def axis_labels(axis: Any) -> list[str] | None:
     """A frame's index or columns as text; `None` if they only count from 0."""
     if axis.dtype.kind in "iu" and np.array_equal(axis, np.arange(len(axis))):

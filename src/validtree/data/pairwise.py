@@ -42,7 +42,7 @@ class _PairByPair(ABC):
         return distances
 
     def tile(self, rows: Ints, columns: Ints) -> Floats:
-        if np.array_equal(rows, columns):
+        if len(rows) > 1 and np.array_equal(rows, columns):
             tile = np.zeros((len(rows), len(rows)))
             above, below = np.triu_indices(len(rows), 1)
             tile[above, below] = tile[below, above] = self.pairs(rows[above], rows[below])
@@ -59,6 +59,7 @@ class CustomMetric(_PairByPair):
     ) -> None:
         super().__init__(matrix, name_item)
         self._function = function
+        self.cost = 2e4
 
     def _evaluate(self, low: Ints, high: Ints) -> Floats:
         matrix = self._matrix
@@ -78,6 +79,7 @@ class IncompleteRows(_PairByPair):
     ) -> None:
         super().__init__(matrix, name_item)
         self._fold, self._treatment = fold, treatment
+        self.cost: float = 6.0 * matrix.shape[1]
 
     def _evaluate(self, low: Ints, high: Ints) -> Floats:
         distances, scratch = np.empty(len(low)), np.empty((3, self._matrix.shape[1]))

@@ -1,24 +1,28 @@
 """`Points`: data given as a row of features for each item."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from validtree.data.base import Data, Rounding
-from validtree.data.metrics import ALIASES, MINKOWSKI_NAMES, NAMES, Measurer
+from validtree.data.base import Data, Rounding, Source
+from validtree.data.lazy import LazyRows
+from validtree.data.metrics import ALIASES, MINKOWSKI_NAMES, NAMES, POOLED, Measurer
 from validtree.data.numbers import (
     as_numbers,
     axis_labels,
     default_rtol,
     for_kernels,
     is_frame,
+    is_lazy,
     is_sparse,
 )
 from validtree.data.pairwise import CustomMetric
 from validtree.runtime.arrays import frozen
 from validtree.runtime.errors import InputError, check_choice
+from validtree.runtime.memory import require_memory
 
 
 class Points(Data):
@@ -27,7 +31,7 @@ class Points(Data):
     The table is checked once, and then read in place: do not change it while it is in use.
 
     Args:
-        X: A 2-D array, data frame or sparse matrix with one row per item.
+        X: A 2-D array, data frame, sparse matrix or Dask array, with one row per item.
         metric: One of SciPy's names, `"spearman"`, `"abscorrelation"` (1 − |r|), `"haversine"`
             (latitude and longitude in radians), or a symmetric function of two rows.
         labels: A name for each item. By default, a frame's index.
@@ -62,22 +66,59 @@ class Points(Data):
         self.missing = missing
         own_labels = axis_labels(X.index) if is_frame(X) else None
         self.features = axis_labels(X.columns) if is_frame(X) else None
-        self.values, dtype = _table(X)
+        self.values, self._dtype = _table(X)
         self.n_features: int = self.values.shape[1]
         super().__init__(
             self.values.shape[0], own_labels if labels is None else labels, annotations
         )
+        self.source: Source
+        if is_lazy(X):
+            self._take_lazily()
+            return
         self.incomplete = self._check_values()
-
         if isinstance(self.metric, str):
-            measurer = Measurer(
-                self.metric, self.p or 2.0, dtype, self.name_item, self.name_feature
-            )
-            self.source, self.rounding = measurer.measure(self.values, self.incomplete)
+            self.source, self.rounding = self._measurer().measure(self.values, self.incomplete)
         else:
-            rows = self.values.view(bool) if dtype.kind == "b" and not is_sparse(X) else self.values
-            self.source = CustomMetric(rows, self.name_item, self.metric)
-            self.rounding = Rounding(default_rtol(dtype) or default_rtol(np.dtype(np.float64)))
+            self.source = CustomMetric(self.portable()[0], self.name_item, self.metric)
+            self.rounding = Rounding(default_rtol(self._dtype) or default_rtol(np.dtype(float)))
+
+    def loaded(self) -> "Points":
+        """These points in this process's memory, which they are unless they are a Dask array."""
+        if not is_lazy(self.values):
+            return self
+        require_memory(
+            self.values.nbytes, "Loading this Dask array", "Leave it on a cluster, with client=."
+        )
+        labels = self.labels if self.has_labels else None
+        return Points(
+            self.values.compute(), labels=labels, annotations=self.annotations, **self.portable()[1]
+        )
+
+    def portable(self) -> tuple[Any, dict[str, Any]]:
+        """A table and arguments that make points of any of its rows, at the same distances."""
+        table, options = self.values, {"metric": self.metric, "missing": self.missing, "p": self.p}
+        if self.metric in POOLED:
+            return self._measurer().transform(table, self.incomplete), options | {
+                "metric": "euclidean"
+            }
+        return table.view(bool) if isinstance(
+            table, np.ndarray
+        ) and self._dtype.kind == "b" else table, options
+
+    def _measurer(self) -> Measurer:
+        return Measurer(
+            str(self.metric), self.p or 2.0, self._dtype, self.name_item, self.name_feature
+        )
+
+    def _take_lazily(self) -> None:
+        if self.metric in POOLED:
+            raise InputError(
+                f"The {self.metric} metric needs all rows at once. "
+                "Scale the Dask array's columns yourself, and use the euclidean metric."
+            )
+        self.source = LazyRows(self.values, partial(_labelled_points, self.portable()[1]))
+        self.rounding = self.source.checked_rounding(self.labels if self.has_labels else None)
+        self.incomplete = self.missing == "pairwise"
 
     def name_feature(self, feature: int) -> str:
         """A column as a message names it."""
@@ -112,6 +153,10 @@ class Points(Data):
         return f"Points({self.n_items:,} items, {self.n_features:,} features, {metric})"
 
 
+def _labelled_points(options: dict[str, Any], rows: Any, labels: Any) -> Points:
+    return Points(rows, labels=labels, **options)
+
+
 def _settle(
     metric: str | Callable[..., float], p: float | None
 ) -> tuple[str | Callable[..., float], float | None]:
@@ -131,7 +176,7 @@ def _settle(
 
 def _table(X: Any) -> tuple[Any, np.dtype[Any]]:
     """The features in the form that kernels read, and the type that they came in."""
-    table = X if is_sparse(X) else as_numbers(X)
+    table: Any = X if is_sparse(X) or is_lazy(X) else as_numbers(X)
     if table.ndim != 2:
         raise InputError(
             f"Points need one row per item, and this array has shape {table.shape}. "
@@ -139,6 +184,8 @@ def _table(X: Any) -> tuple[Any, np.dtype[Any]]:
         )
     if table.shape[0] and not table.shape[1]:
         raise InputError("The points have no features.")
+    if is_lazy(table):
+        return table.compute_chunk_sizes() if np.isnan(table.shape).any() else table, table.dtype
     if not is_sparse(table):
         return frozen(for_kernels(table)), table.dtype
     from scipy.sparse import csr_array

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.folds import Fold, finish, step
+from validtree.data.folds import Fold, JensenShannon, Minkowski, finish, step
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import by_type, helper, kernel, variant
 from validtree.runtime.lanes import WIDTH, load, repeat, store
@@ -45,6 +45,12 @@ class Vectors(NamedTuple):
     def n_items(self) -> int:
         rows = self.rows
         return len(rows.values) if isinstance(rows, DenseRows) else len(rows.indptr) - 1
+
+    @property
+    def cost(self) -> float:
+        per_item = 1 + self.rows.values.size / self.n_items
+        slow = isinstance(self.rows, SparseRows) or isinstance(self.fold, Minkowski | JensenShannon)
+        return per_item * (10.0 if slow else 0.25)
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
         distances = np.empty(len(first))

@@ -1,16 +1,19 @@
 """A block of pairs as the scanning kernels read it, and the three ways to get one."""
 
+from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.base import Source
+from validtree.data.base import Source, pairs_per_task
 from validtree.data.dense import DenseMatrix
-from validtree.data.folds import ROUND_TRIP, unfinish
-from validtree.data.vectors import DenseRows, SparseRows, Vectors, distance
+from validtree.data.folds import ROUND_TRIP, Squares, unfinish
+from validtree.data.vectors import DenseRows, Vectors, distance
 from validtree.neighbors.screen import DenseScreen, SparseScreen
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import by_type, variant
+
+FEW_ITEMS = 256  # up to this, nothing repays setting up a screen or a k-d tree
 
 
 class Exact(NamedTuple):
@@ -34,16 +37,6 @@ class Panel(NamedTuple):
     rows: Ints
     columns: Ints
     vectors: Vectors | Exact
-
-
-@by_type
-def is_exact(vectors: Vectors | Exact) -> bool:
-    return True
-
-
-@variant(is_exact, Vectors)
-def _is_screened(vectors: Vectors) -> bool:
-    return False
 
 
 @by_type
@@ -71,11 +64,10 @@ def _sum_limit(vectors: Vectors, dissimilarity: float) -> float:
 class Panels:
     """Exact panels from any source."""
 
-    side = 512
-    """The most items along a panel's side."""
-
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.side = min(512, isqrt(pairs_per_task(source)))
+        """The most items along a panel's side."""
 
     def panel(self, rows: Ints, columns: Ints, upper: bool) -> Panel:
         """With `upper`, rows and columns are the same, and only the pairs r < c count."""
@@ -86,25 +78,37 @@ class ScreenedPanels(Panels):
     """Lower bounds from matrix products."""
 
     source: Vectors
-    side = 2048
 
     def __init__(self, vectors: Vectors) -> None:
         super().__init__(vectors)
-        self.screen = (DenseScreen if isinstance(vectors.rows, DenseRows) else SparseScreen)(
-            vectors
-        )
-        if isinstance(vectors.rows, SparseRows):
-            self.side = 1024
+        self.screen: DenseScreen | SparseScreen
+        if isinstance(vectors.rows, DenseRows):
+            self.screen, self.side = (
+                DenseScreen(vectors),
+                min(2048, isqrt(2**32 // vectors.rows.values.shape[1])),
+            )
+        else:
+            self.screen, self.side = SparseScreen(vectors), 1024
 
     def panel(self, rows: Ints, columns: Ints, upper: bool) -> Panel:
         lower, scale, _ = self.screen.bounds(rows, columns)
         return _tile_panel(lower, scale, rows, columns, upper, self.source)
 
 
-def stored_panel(matrix: DenseMatrix, rows: Ints, start: int, stop: int) -> Panel:
-    """The pairs of these rows with the later items of `range(start, stop)`, read in place."""
-    firsts = np.maximum(rows + 1 - start, 0)
-    offsets, columns = matrix.offsets[rows] + start, np.arange(start, stop)
+def panels_for(source: Source) -> Panels:
+    """Screened panels where the metric allows them, else exact ones."""
+    if (
+        isinstance(source, Vectors)
+        and isinstance(source.fold, Squares)
+        and source.n_items > FEW_ITEMS
+    ):
+        return ScreenedPanels(source)
+    return Panels(source)
+
+
+def stored_panel(matrix: DenseMatrix, rows: Ints, columns: Ints) -> Panel:
+    """The pairs of these rows with the later ones of consecutive columns, read in place."""
+    firsts, offsets = np.maximum(rows + 1 - columns[0], 0), matrix.offsets[rows] + columns[0]
     return Panel(matrix.values, offsets, firsts, matrix.sign, rows, columns, Exact())
 
 

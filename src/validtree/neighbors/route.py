@@ -2,9 +2,12 @@
 
 from abc import ABC, abstractmethod
 
-from validtree.data.base import Source
+import numpy as np
+
+from validtree.data.base import Source, pairs_per_task
 from validtree.neighbors.lists import Lists, Neighbors, SpanningTree
-from validtree.runtime.arrays import Ints
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.workers import run_spans
 
 
 class Route(ABC):
@@ -28,6 +31,12 @@ class Route(ABC):
     @abstractmethod
     def span(self, lists: Lists) -> SpanningTree:
         """A minimum spanning tree, starting from `lists()` or from `neighbors(k).as_lists()`."""
+
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        """`source.pairs`, for many pairs, on all the workers."""
+        step = min(2**14, pairs_per_task(self.source) // 16)
+        parts = run_spans(lambda a, b: self.source.pairs(first[a:b], second[a:b]), len(first), step)
+        return np.concatenate([np.empty(0), *parts])
 
     def lists(self) -> Lists:
         """The neighbour lists that suit `span` best."""

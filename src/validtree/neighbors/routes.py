@@ -1,34 +1,48 @@
 """Picking the fastest route for the data. All of them give the same answers."""
 
+from math import log2
+
 import numpy as np
 
 from validtree.data.base import Data
 from validtree.data.dense import DenseMatrix
-from validtree.data.folds import Norm, Squares
+from validtree.data.folds import Norm
 from validtree.data.graph import Graph
+from validtree.data.points import Points
 from validtree.data.vectors import DenseRows, Vectors
 from validtree.neighbors.kdsearch import KDRoute
 from validtree.neighbors.lists import Neighbors
-from validtree.neighbors.panels import Panels, ScreenedPanels
+from validtree.neighbors.panels import FEW_ITEMS, panels_for
 from validtree.neighbors.route import Route
 from validtree.neighbors.scan import BlockRoute, MatrixRoute
+from validtree.neighbors.shards import ShardRoute
 from validtree.neighbors.sparse import SparseRoute
+from validtree.runtime.errors import TooLargeError
+from validtree.runtime.memory import require_memory
+from validtree.runtime.workers import current_client
 
-_FEW_ITEMS = 256  # below this, nothing repays setting up a tree or a screen
+_MOST_ITEMS = 2**30  # nodes are numbered in 32 bits
+_BYTES_PER_ITEM = 280
 
 
 def route_for(data: Data) -> Route:
-    source = data.source
+    """The job's Dask client, if it has one, takes the routes that compute all pairs."""
+    source, n, client = data.source, data.n_items, current_client()
+    if n > _MOST_ITEMS:
+        raise TooLargeError(f"The limit is {_MOST_ITEMS:,} items, and there are {n:,}.")
+    require_memory(n * _BYTES_PER_ITEM, f"Searching {n:,} items", "Work on a sample of them.")
     if isinstance(source, Graph):
         return SparseRoute(source)
     if isinstance(source, DenseMatrix):
         return MatrixRoute(source)
-    if isinstance(source, Vectors) and data.n_items > _FEW_ITEMS:
-        if _suits_kd_tree(source):
-            return KDRoute(source)
-        if isinstance(source.fold, Squares):
-            return BlockRoute(ScreenedPanels(source))
-    return BlockRoute(Panels(source))
+    assert isinstance(data, Points)
+    if client is None or n <= FEW_ITEMS or _has_few_dimensions(data):
+        source = data.loaded().source
+    if isinstance(source, Vectors) and _has_few_dimensions(data) and _fits_boxes(source):
+        return KDRoute(source)
+    if client is not None and n > FEW_ITEMS:
+        return ShardRoute(data, client)
+    return BlockRoute(panels_for(source))
 
 
 def nearest_neighbors(data: Data, k: int) -> Neighbors:
@@ -43,9 +57,10 @@ def nearest_neighbors(data: Data, k: int) -> Neighbors:
     return own
 
 
-def _suits_kd_tree(vectors: Vectors) -> bool:
-    """A search visits about 2ᵈ points at worst, which must be few of the n."""
-    if not isinstance(vectors.fold, Norm) or not isinstance(vectors.rows, DenseRows):
-        return False
-    n, d = vectors.rows.values.shape
-    return bool(d <= np.log2(n) - 3)
+def _has_few_dimensions(points: Points) -> bool:
+    """A search of a k-d tree visits about 2ᵈ points at worst, which must be few of the n."""
+    return points.n_items > FEW_ITEMS and points.n_features <= log2(points.n_items) - 3
+
+
+def _fits_boxes(vectors: Vectors) -> bool:
+    return isinstance(vectors.fold, Norm) and isinstance(vectors.rows, DenseRows)

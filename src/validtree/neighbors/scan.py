@@ -4,18 +4,20 @@ One pass finds neighbour lists, which usually decide most of the spanning tree. 
 shortest bridge between every two of the remaining components, which decides the rest.
 """
 
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from threading import Lock
 
 import numpy as np
 
 from validtree.data.dense import DenseMatrix
+from validtree.neighbors.bridges import Bridges, shorten
 from validtree.neighbors.forest import Forest
-from validtree.neighbors.lists import NOBODY, Lists, Neighbors, SpanningTree
+from validtree.neighbors.lists import Lists, Neighbors, SpanningTree
 from validtree.neighbors.panels import Panel, Panels, stored_panel
 from validtree.neighbors.route import Route
-from validtree.neighbors.sieve import Bridges, Shortlists, bridge, shortlist
+from validtree.neighbors.shortlists import Shortlists, shortlist
 from validtree.runtime.arrays import Ints
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.workers import run_all, spans, thread_count
@@ -26,111 +28,118 @@ _MOST_BRIDGED = 2048  # components; their table is quadratic
 _SMALLEST_SIDE = 128
 
 
-class BlockRoute(Route):
-    """Scans panels that are computed on demand."""
+class ScanRoute(Route):
+    """The plan of passes. Subclasses say where and how each pass runs."""
 
     list_length = 8
     few_rows = 1 / 8
     """Up to this share of the items, searching from them alone beats a pass over all pairs."""
 
-    def __init__(self, panels: Panels) -> None:
-        self.panels, self.source = panels, panels.source
+    @abstractmethod
+    def offer_pairs(self, left: Shortlists, right: Shortlists | None, title: str = "") -> None:
+        """Offer the pairs between two sides, or within one, to the lists of both their items."""
+
+    @abstractmethod
+    def find_bridges(self, component: Ints, left: Ints, right: Ints | None) -> Bridges:
+        """The shortest of those pairs between each two components. Sides are sorted by these."""
 
     def neighbors(self, k: int) -> Neighbors:
         return self._nearest_foreigners(np.arange(self.source.n_items, dtype=np.int32), k)
 
     def span(self, lists: Lists) -> SpanningTree:
         n, forest = self.source.n_items, Forest(lists)
-        component = forest.frontier.component
+        component, everyone = forest.frontier.component, np.arange(n)
         while len(doubtful := forest.outside_largest(forest.grow())):
             if len(doubtful) <= self.few_rows * n:
                 items = doubtful.astype(np.intp)
-                forest.consult(self._search_from(items, component).as_lists(), items)
+                found = Shortlists.empty(items, component, self.list_length)
+                self.offer_pairs(found, Shortlists.closed(everyone, component), "Spanning tree")
+                forest.consult(Neighbors(found.index, found.distance).as_lists(), items)
             elif forest.n_components <= min(_MOST_BRIDGED, max(n // 32, 16)):
-                return forest.complete(self._join(component, forest.n_components))
+                bridges = self.find_bridges(component, np.argsort(component, kind="stable"), None)
+                return forest.complete(bridges.spanning_edges(component))
             else:
-                found = self._nearest_foreigners(component, self.list_length)
-                forest.consult(found.as_lists(), np.arange(n))
+                nearest = self._nearest_foreigners(component, self.list_length)
+                forest.consult(nearest.as_lists(), everyone)
         return forest.complete()
-
-    def blas(self) -> AbstractContextManager[None]:
-        """The context in which to compute panels on several threads."""
-        return single_threaded_blas() if self.source.n_items > _SMALLEST_SIDE else nullcontext()
-
-    def _blocks(self, count: int) -> list[Span]:
-        """Even blocks, small enough that threads rarely wait for the same one."""
-        side = min(self.panels.side, max(_SMALLEST_SIDE, count // (4 * thread_count())))
-        return spans(count, -(-count // -(-count // side)))
 
     def _arrange(self, component: Ints) -> Ints:
         """The order in which to cut items into blocks: panels inside a component are skipped."""
         return np.argsort(component, kind="stable")
 
-    def _panel(self, order: Ints, rows: Span, columns: Span) -> Panel:
-        return self.panels.panel(order[slice(*rows)], order[slice(*columns)], rows == columns)
-
     def _nearest_foreigners(self, component: Ints, k: int) -> Neighbors:
-        order = self._arrange(component)
-        lists = _shortlists(component[order], k)
-        locks = {block: Lock() for block in self._blocks(len(order))}
+        lists = Shortlists.empty(self._arrange(component), component, k)
+        self.offer_pairs(lists, None, "Nearest neighbours")
+        place = np.argsort(lists.items)
+        return Neighbors(lists.index[place], lists.distance[place])
+
+
+class BlockRoute(ScanRoute):
+    """Scans panels that threads compute on demand."""
+
+    def __init__(self, panels: Panels) -> None:
+        self.panels, self.source = panels, panels.source
+
+    def offer_pairs(self, left: Shortlists, right: Shortlists | None, title: str = "") -> None:
+        within, right = right is None, left if right is None else right
+        pairs = self._plan(left.component, None if within else right.component)
+        row_locks = {block: Lock() for pair in pairs for block in pair}
+        column_locks = row_locks if within else {block: Lock() for _, block in pairs}
 
         def scan(pair: tuple[Span, Span]) -> None:
-            panel = self._panel(order, *pair)
-            with locks[pair[0]], locks[pair[1]] if pair[0] != pair[1] else nullcontext():
-                shortlist(panel, *(_part(lists, block) for block in pair))
+            across, down = left.part(slice(*pair[0])), right.part(slice(*pair[1]))
+            diagonal = within and pair[0] == pair[1]
+            panel = self._panel(across.items, down.items, within, diagonal)
+            with row_locks[pair[0]], nullcontext() if diagonal else column_locks[pair[1]]:
+                shortlist(
+                    panel, across, down, np.empty(len(across.items)), np.empty(len(down.items))
+                )
 
         with self.blas():
-            run_all(scan, list(_mixed_pairs(list(locks), lists.component)), "Nearest neighbours")
-        found = Neighbors.empty(len(order), k)
-        found.index[order], found.distance[order] = lists.index, lists.distance
-        return found
+            run_all(scan, pairs, title)
 
-    def _search_from(self, items: Ints, component: Ints) -> Neighbors:
-        lists = _shortlists(component[items], self.list_length)
-        closed = _shortlists(component, 0)
-        closed.limit[:] = np.nan  # which no entry is under, not even −inf
-        locks = {block: Lock() for block in self._blocks(len(items))}
+    def find_bridges(self, component: Ints, left: Ints, right: Ints | None) -> Bridges:
+        table, lock = Bridges.empty(int(component.max()) + 1), Lock()
 
-        def scan(pair: tuple[Span, Span]) -> None:
-            rows, columns = pair
-            panel = self.panels.panel(items[slice(*rows)], np.arange(*columns), upper=False)
-            with locks[rows]:
-                shortlist(panel, _part(lists, rows), _part(closed, columns))
-
-        pairs = [(rows, columns) for columns in self._blocks(len(component)) for rows in locks]
-        with self.blas():
-            run_all(scan, pairs, "Spanning tree")
-        return Neighbors(lists.index, lists.distance)
-
-    def _bridging_plan(self, component: Ints, order: Ints) -> list[tuple[Span, Span]]:
-        return list(_mixed_pairs(self._blocks(len(order)), component[order]))
-
-    def _join(self, component: Ints, count: int) -> SpanningTree:
-        """The spanning tree of the components, from the table of their shortest bridges."""
-        order, lock = np.argsort(component, kind="stable"), Lock()
-        table = Bridges(np.full((count, count), np.inf), np.full((count, count), NOBODY, np.int32))
-
-        def scan(pair: tuple[Span, Span]) -> None:
-            panel = self._panel(order, *pair)
-            own, other = component[panel.rows], component[panel.columns]
+        def scan(task: tuple[Ints, Ints, bool]) -> None:
+            rows, columns, diagonal = task
+            panel = self._panel(rows, columns, right is None, diagonal)
+            own, other = component[rows], component[columns]
             shared = Bridges._make(column[own[0] : own[-1] + 1] for column in table)
             with lock:
                 best = Bridges._make(column.copy() for column in shared)
-            bridge(panel, own - own[0], own, other, np.empty(len(other)), best)
+            shorten(panel, own, other, np.empty(len(other)), best)
             with lock:
-                _keep_shorter(shared, best)
+                shared.keep_shorter(best)
 
         with self.blas():
-            run_all(scan, self._bridging_plan(component, order), "Spanning tree")
+            run_all(scan, self._bridging_tasks(component, left, right), "Spanning tree")
+        return table
 
-        members = np.split(order, np.bincount(component).cumsum()[:-1])
-        first, second, length = _span_table(table)
-        ends = table.end[first, second]
-        starts = [self._nearest_among(members[a], end) for a, end in zip(first, ends, strict=True)]
-        return SpanningTree(np.array(starts), ends, length)
+    def blas(self) -> AbstractContextManager[None]:
+        """The context in which to compute panels on several threads."""
+        return single_threaded_blas() if self.source.n_items > _SMALLEST_SIDE else nullcontext()
 
-    def _nearest_among(self, items: Ints, target: int) -> int:
-        return int(items[self.source.pairs(items, np.full(len(items), target)).argmin()])
+    def _panel(self, rows: Ints, columns: Ints, within: bool, diagonal: bool) -> Panel:
+        return self.panels.panel(rows, columns, upper=diagonal)
+
+    def _plan(self, left: Ints, right: Ints | None) -> list[tuple[Span, Span]]:
+        return block_pairs(left, right, self._blocks)
+
+    def _blocks(self, count: int) -> list[Span]:
+        """Even blocks, small enough that threads rarely wait for the same one."""
+        wanted = (
+            count if thread_count() == 1 else max(_SMALLEST_SIDE, count // (4 * thread_count()))
+        )
+        n_blocks = -(-count // min(self.panels.side, wanted))
+        return spans(count, -(-count // n_blocks))
+
+    def _bridging_tasks(
+        self, component: Ints, left: Ints, right: Ints | None
+    ) -> list[tuple[Ints, Ints, bool]]:
+        plan = self._plan(component[left], None if right is None else component[right])
+        others = left if right is None else right
+        return [(left[slice(*a)], others[slice(*b)], right is None and a == b) for a, b in plan]
 
 
 class MatrixRoute(BlockRoute):
@@ -149,50 +158,49 @@ class MatrixRoute(BlockRoute):
     def _arrange(self, component: Ints) -> Ints:
         return np.arange(len(component))
 
-    def _panel(self, order: Ints, rows: Span, columns: Span) -> Panel:
-        return stored_panel(self.source, order[slice(*rows)], *columns)
+    def _panel(self, rows: Ints, columns: Ints, within: bool, diagonal: bool) -> Panel:
+        if within:
+            return stored_panel(self.source, rows, columns)
+        return super()._panel(rows, columns, within, diagonal)
 
-    def _bridging_plan(self, component: Ints, order: Ints) -> list[tuple[Span, Span]]:
-        return [(rows, (0, len(order))) for rows in spans(len(order), 256)]
+    def _plan(self, left: Ints, right: Ints | None) -> list[tuple[Span, Span]]:
+        if right is None:
+            return super()._plan(left, right)
+        return block_pairs(left, right, lambda count: spans(count, 1024))  # these are copies
+
+    def _bridging_tasks(
+        self, component: Ints, left: Ints, right: Ints | None
+    ) -> list[tuple[Ints, Ints, bool]]:
+        everyone = np.arange(len(left))
+        return [(left[start:stop], everyone, False) for start, stop in spans(len(left), 256)]
 
 
-def _shortlists(component: Ints, k: int) -> Shortlists:
-    n = len(component)
-    return Shortlists(component, *Neighbors.empty(n, k), np.full(n, np.inf))
+def block_pairs(
+    left: Ints, right: Ints | None, cut: Callable[[int], list[Span]]
+) -> list[tuple[Span, Span]]:
+    """The pairs of blocks, between two sides or within one, that hold more than one component."""
+    rows = cut(len(left))
+    columns = rows if right is None else cut(len(right))
+    if right is None:
+        pairs: Iterable[tuple[int, int]] = _triangle(len(rows))
+    else:
+        pairs = ((r, (r + c) % len(columns)) for c in range(len(columns)) for r in range(len(rows)))
+    row_only, column_only = _only(left, rows), _only(left if right is None else right, columns)
+    return [(rows[r], columns[c]) for r, c in pairs if not row_only[r] == column_only[c] >= 0]
 
 
-def _part(lists: Shortlists, block: Span) -> Shortlists:
-    return Shortlists._make(column[slice(*block)] for column in lists)
+def _only(component: Ints, blocks: list[Span]) -> list[int]:
+    """Each block's one component, or else −1."""
+    parts = (component[slice(*block)] for block in blocks)
+    return [int(part[0]) if (part == part[0]).all() else -1 for part in parts]
 
 
-def _mixed_pairs(blocks: list[Span], component: Ints) -> Iterator[tuple[Span, Span]]:
-    """The pairs of blocks that hold more than one component, earlier block first.
+def _triangle(count: int) -> Iterator[tuple[int, int]]:
+    """All r ≤ c, in a band of rows for each thread, so that a file is read one stretch at a time.
 
-    The diagonal leads, since in sorted data it holds the nearest items and so sets tight limits.
-    Along each later diagonal, pairs that follow each other share no block.
+    Every block meets itself first: in sorted data that finds the nearest items, and so sets tight
+    limits for the rest.
     """
-    parts = [component[slice(*block)] for block in blocks]
-    only = [int(part[0]) if (part == part[0]).all() else None for part in parts]
-    for gap in range(len(blocks)):
-        rows = range(len(blocks) - gap)
-        for row in sorted(rows, key=lambda row: gap and row // gap % 2):
-            if only[row] is None or only[row] != only[row + gap]:
-                yield blocks[row], blocks[row + gap]
-
-
-def _keep_shorter(table: Bridges, found: Bridges) -> None:
-    earlier = found.end.view(np.uint32) < table.end.view(np.uint32)
-    better = (found.length < table.length) | ((found.length == table.length) & earlier)
-    table.length[better], table.end[better] = found.length[better], found.end[better]
-
-
-def _span_table(table: Bridges) -> SpanningTree:
-    """The spanning tree of a table, with each edge pointing the way that its bridge was found."""
-    lengths = np.minimum(table.length, table.length.T)
-    index = np.argsort(lengths, axis=1)
-    distance = np.take_along_axis(lengths, index, axis=1)
-    forest = Forest(Neighbors(index.astype(np.int32), distance).as_lists())
-    forest.grow()
-    a, b, length = forest.complete()
-    found = (table.length[a, b] == length) & (table.end[a, b] != NOBODY)
-    return SpanningTree(np.where(found, a, b), np.where(found, b, a), length)
+    for start, stop in reversed(spans(count, thread_count())):
+        for gap in range(count - start):
+            yield from ((r, r + gap) for r in range(start, min(stop, count - gap)))

@@ -11,13 +11,17 @@ Labels: TypeAlias = tuple[str, ...]
 Annotations: TypeAlias = Mapping[str, Labels]
 
 
-def as_labels(values: Iterable[object], count: int, what: str = "labels") -> Labels:
+def as_labels(
+    values: Iterable[object], count: int, what: str = "labels", of: str = "items"
+) -> Labels:
     """One text per item, by position: the index of a pandas Series plays no part."""
     if isinstance(values, str) or not isinstance(values, Iterable):
-        raise InputError(f"{what} must be a sequence with one entry per item; got {values!r}.")
+        raise InputError(
+            f"{what} must be a sequence with an entry for each of the {of}; got {values!r}."
+        )
     labels = tuple(map(str, values))
     if len(labels) != count:
-        raise InputError(f"There are {len(labels):,} {what} for {count:,} items.")
+        raise InputError(f"There are {len(labels):,} {what} for {count:,} {of}.")
     return labels
 
 

@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 class _Settings(NamedTuple):
     threads: int | None = None
     progress: bool | None = None
+    client: Any = None
 
 
 _DEFAULTS = _Settings()
@@ -38,8 +39,10 @@ def usable_cores() -> int:
 
 
 @contextmanager
-def job(n_jobs: int | None = None, progress: bool | None = None) -> Iterator[None]:
-    """Set the thread count and progress display; `None` keeps what an enclosing job set.
+def job(
+    n_jobs: int | None = None, progress: bool | None = None, client: Any = None
+) -> Iterator[None]:
+    """Set the thread count, progress display and Dask client; `None` keeps an enclosing job's.
 
     As in scikit-learn, -1 means all cores, -2 all but one, and so on.
     """
@@ -48,9 +51,10 @@ def job(n_jobs: int | None = None, progress: bool | None = None) -> Iterator[Non
         if not isinstance(n_jobs, Integral) or n_jobs == 0:
             raise InputError(f"n_jobs must be a whole number other than 0; got {n_jobs!r}.")
         n_jobs = int(n_jobs) if n_jobs > 0 else max(1, usable_cores() + 1 + int(n_jobs))
-    token = _settings.set(
-        _Settings(n_jobs or outer.threads, outer.progress if progress is None else progress)
-    )
+    if client is not None and not hasattr(client, "nthreads"):
+        raise InputError(f"client must be a dask.distributed.Client; got {client!r}.")
+    given = zip((n_jobs, progress, client), outer, strict=True)
+    token = _settings.set(_Settings._make(old if new is None else new for new, old in given))
     try:
         yield
     finally:
@@ -60,6 +64,11 @@ def job(n_jobs: int | None = None, progress: bool | None = None) -> Iterator[Non
 def thread_count() -> int:
     """The number of threads that the current job may use."""
     return _settings.get().threads or usable_cores()
+
+
+def current_client() -> Any:
+    """The Dask client of the current job, or `None`."""
+    return _settings.get().client
 
 
 def progress_bar(title: str, total: float) -> Bar:

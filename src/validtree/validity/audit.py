@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validtree.data.base import TILE_ENTRIES, Data
+from validtree.data.base import Data, rows_per_tile
 from validtree.data.coerce import as_data
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.errors import TooLargeError
@@ -114,7 +114,7 @@ def _read_rows(tree: Tree, data: Data, criterion: Criterion, largest: Floats) ->
         with lock:
             _record(nest, rows, rings, counts, found)
 
-    run_spans(read, n, max(8, TILE_ENTRIES // n), title="Audit")
+    run_spans(read, n, rows_per_tile(data.source, n), title="Audit")
     return found
 
 
@@ -132,7 +132,7 @@ def _triples(tree: Tree, data: Data, worst: Ints, valid: Bools) -> Ints:
             fellow, outsider = farthest_and_nearest(tile[row], tree.start[items[row]], first, size)
             triples[node] = items[row], order[fellow], order[outsider]
 
-    run_spans(locate, len(nodes), max(8, TILE_ENTRIES // len(order)), title="Violating triples")
+    run_spans(locate, len(nodes), rows_per_tile(data.source, len(order)), title="Violating triples")
     return triples
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.base import Source
 from validtree.neighbors.lists import Lists, SpanningTree
+from validtree.neighbors.route import Route
 from validtree.neighbors.spanning import merge_along
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
@@ -20,7 +20,6 @@ from validtree.validity.criterion import Criterion, passes
 
 INVALID, OPEN, VALID = 0, 1, 2
 _ITEMS_PER_TASK = 2**16
-_PAIRS_PER_TASK = 2**12
 _AHEAD = 8  # items, when prefetching their ancestors
 _PROBES = (0.0, 1.0, 0.5, 0.25)  # places in a cluster's run of items
 
@@ -63,21 +62,16 @@ def settle_by_lists(candidates: Candidates, lists: Lists, criterion: Criterion) 
         status[:] = np.where(fits & (status == OPEN), VALID, INVALID)
 
 
-def refute_by_probes(candidates: Candidates, source: Source) -> None:
+def refute_by_probes(candidates: Candidates, route: Route) -> None:
     """A cluster is invalid if some member is as far from its gate as the nearest outsider is."""
     parent, size, gate, start, order, height, status = candidates
-    undecided = np.flatnonzero(status == OPEN)
-
-    def probe(first: int, stop: int) -> None:
-        nodes = undecided[first:stop]
-        for place in _PROBES:
-            members = order[start[nodes] + (place * (size[nodes] - 1)).astype(np.intp)]
-            far = source.pairs(gate[nodes], members) >= height[parent[nodes]]
-            far &= members != gate[nodes]
-            status[nodes[far]] = INVALID
-            nodes = nodes[~far]
-
-    run_spans(probe, len(undecided), _PAIRS_PER_TASK)
+    nodes = np.flatnonzero(status == OPEN)
+    for place in _PROBES:
+        members = order[start[nodes] + (place * (size[nodes] - 1)).astype(np.intp)]
+        far = route.pairs(gate[nodes], members) >= height[parent[nodes]]
+        far &= members != gate[nodes]
+        status[nodes[far]] = INVALID
+        nodes = nodes[~far]
 
 
 @kernel

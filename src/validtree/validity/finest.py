@@ -1,5 +1,7 @@
 """The finest valid hierarchy, and the valid part of any other."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,7 +10,7 @@ from validtree.data.coerce import as_data
 from validtree.neighbors.kdsearch import KDRoute
 from validtree.neighbors.route import Route
 from validtree.neighbors.routes import route_for
-from validtree.neighbors.scan import BlockRoute
+from validtree.neighbors.scan import ScanRoute
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.workers import job
 from validtree.tree.pairing import as_tree, tree_for
@@ -33,6 +35,7 @@ def finest(
     separation: str = "local",
     n_jobs: int | None = None,
     progress: bool | None = None,
+    client: Any = None,
 ) -> Tree:
     """Every valid cluster, exactly, as one tree.
 
@@ -51,11 +54,12 @@ def finest(
         separation: `"global"` compares the largest in(x) with the smallest out(x): stricter.
         n_jobs: The number of threads; by default, one for each usable core.
         progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
+        client: A `dask.distributed` client, to compare points in many dimensions on its cluster.
 
     Returns:
         The tree. A cluster's height is the longest step that is needed to connect it.
     """
-    with job(n_jobs, progress):
+    with job(n_jobs, progress, client):
         data = as_data(data)
         criterion = criterion_for(data, margin, rtol, separation)
         parent, height = valid_hierarchy(route_for(data), criterion)
@@ -71,13 +75,14 @@ def prune(
     separation: str = "local",
     n_jobs: int | None = None,
     progress: bool | None = None,
+    client: Any = None,
 ) -> Tree:
     """The valid clusters of any tree or SciPy linkage matrix.
 
     Items are matched by label where both have labels. The settings, the cost and the meaning of
     the heights are those of `finest`; the tree's per-node `values` are kept.
     """
-    with job(n_jobs, progress):
+    with job(n_jobs, progress, client):
         data = as_data(data)
         tree = as_tree(tree, data)
         valid = finest(data, margin=margin, rtol=rtol, separation=separation)
@@ -101,10 +106,10 @@ def valid_hierarchy(route: Route, criterion: Criterion) -> tuple[Ints, Floats]:
     candidates = candidates_from(route.span(lists))
     settle_by_lists(candidates, lists, criterion)
     del lists
-    refute_by_probes(candidates, route.source)
+    refute_by_probes(candidates, route)
     if isinstance(route, KDRoute):
         settle_by_boxes(candidates, route, criterion)
-    elif isinstance(route, BlockRoute):
+    elif isinstance(route, ScanRoute):
         settle_by_rows(candidates, route, criterion)
 
     parent, kept = contract(candidates.parent, n, candidates.status == VALID)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validtree.data.base import TILE_ENTRIES, Data, Source
+from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.coerce import as_data
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.errors import InputError
@@ -85,7 +85,7 @@ def extremes(source: Source, members: Ints) -> Extremes:
             tile[rows, fellow], columns[fellow], tile[rows, outsider], columns[outsider]
         )
 
-    parts = run_spans(measure, size, max(8, TILE_ENTRIES // len(columns)), title="Measuring")
+    parts = run_spans(measure, size, rows_per_tile(source, len(columns)), title="Measuring")
     return Extremes._make(map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -6,7 +6,7 @@ take the items that are in the most triples, then give back each one that proves
 
 import numpy as np
 
-from validtree.data.base import TILE_ENTRIES, Source
+from validtree.data.base import TILE_ENTRIES, Source, rows_per_tile
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.workers import run_spans
@@ -41,7 +41,7 @@ def _intruders(
         rows = failing[start:stop]
         _mark_intruders(criterion, rows, inner[start:stop], source.tile(rows, outsiders), intrudes)
 
-    run_spans(mark, len(failing), max(8, TILE_ENTRIES // len(outsiders)), title="Intruders")
+    run_spans(mark, len(failing), rows_per_tile(source, len(outsiders)), title="Intruders")
     return outsiders[intrudes]
 
 
@@ -55,7 +55,7 @@ def _line_up(source: Source, criterion: Criterion, rows: Ints, suspects: Ints, s
             inside, outside = np.argsort(distance[:size]), size + np.argsort(distance[size:])
             _interleave(criterion, rows[row], distance, inside, outside, lineups[row])
 
-    run_spans(fill, len(rows), max(8, TILE_ENTRIES // len(suspects)))
+    run_spans(fill, len(rows), rows_per_tile(source, len(suspects)))
     return lineups
 
 

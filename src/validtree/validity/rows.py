@@ -4,52 +4,193 @@ Three sweeps go from cheap to dear, each over the items that the last left in do
 the clusters, by bounds; all items, by bounds; all items, exactly.
 """
 
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from validtree.data.base import TILE_ENTRIES
+from validtree.data.base import rows_per_tile
 from validtree.data.dense import DenseMatrix, entry
 from validtree.data.vectors import Vectors
 from validtree.neighbors.panels import ScreenedPanels
-from validtree.neighbors.scan import BlockRoute, MatrixRoute
+from validtree.neighbors.scan import BlockRoute, MatrixRoute, ScanRoute
+from validtree.neighbors.shards import ShardRoute, Share
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.lanes import WIDTH, greatest
-from validtree.runtime.workers import run_all, run_spans, spans
+from validtree.runtime.memory import require_memory
+from validtree.runtime.workers import run_spans, spans
 from validtree.tree.traversal import contract, inverse, nearest_marked, starts
 from validtree.validity.candidates import OPEN, VALID, Candidates
 from validtree.validity.criterion import Criterion, passes
 from validtree.validity.rings import Nest, Rings, judge, ring_side, widen_rings
 
+Result = TypeVar("Result")
 
-def settle_by_rows(candidates: Candidates, route: BlockRoute, criterion: Criterion) -> None:
+_WIDEST_TILE = 4096
+_SKIPPED_COLUMNS = 256  # a shorter gap between two runs of columns is cheaper to read
+
+
+class _Sweep(NamedTuple):
+    """Whether rows reach beyond the outermost cluster, and whether bounds will not do."""
+
+    whole: bool
+    exact: bool
+
+
+def settle_by_rows(candidates: Candidates, route: ScanRoute, criterion: Criterion) -> None:
     """Decide every open cluster."""
     status = candidates.status
-    screened = isinstance(route.panels, ScreenedPanels)
 
-    def sweep(items: Ints, whole: bool, exact: bool) -> Ints:
+    def doubtful_after(items: Ints, whole: bool, exact: bool) -> Ints:
         if not len(items) or not (status == OPEN).any():
             return items[:0]
-        return _Sweep(candidates, route, criterion, whole, exact).over(items)
+        nest, order = _open_nest(candidates)
+        items = items[nest.parent[items] != len(nest.parent) - 1]
+        sweep = _Sweep(whole and not criterion.is_global, exact)
+
+        def weigh(rows: Ints, low: Rings, high: Rings) -> Ints:
+            doubtful = np.zeros(len(rows), dtype=bool)
+            judge(nest, criterion, rows, low, high, sweep.whole, status, doubtful)
+            return np.compress(doubtful, rows)
+
+        if not len(items):
+            return items
+        if isinstance(route, ShardRoute):
+            return weigh(items, *_read_remotely(route, nest, order, sweep, items))
+        assert isinstance(route, BlockRoute)
+        return np.sort(np.concatenate(_Reader(route, nest, order, sweep).read(items, weigh)))
 
     # One row from its gate refutes most of what the probes missed, and shrinks the nest.
-    sweep(np.unique(candidates.gate[status == OPEN]).astype(np.intp), False, not screened)
+    doubtful_after(np.unique(candidates.gate[status == OPEN]).astype(np.intp), False, False)
     if isinstance(route, MatrixRoute) and (status == OPEN).any():
         _accept_by_diameter(candidates, route.source, criterion)
-    doubtful = sweep(np.arange(len(candidates.order)), False, not screened)
-    if screened and not criterion.is_global:
-        doubtful = sweep(doubtful, True, False)
-    sweep(doubtful, not criterion.is_global, True)
+    doubtful = np.arange(len(candidates.order))
+    for whole, exact in (False, False), (True, False), (True, True):
+        doubtful = doubtful_after(doubtful, whole, exact)
     status[status == OPEN] = VALID
 
 
 def _open_nest(candidates: Candidates) -> tuple[Nest, Ints]:
-    """The tree of the open clusters, and its items from left to right: those in none come last."""
+    """The tree of the open clusters, and its items from left to right, those in none last."""
     n = len(candidates.order)
     parent, node = contract(candidates.parent, n, candidates.status == OPEN)
     size, way_out = candidates.size[node], candidates.height[candidates.parent[node]]
     start = starts(parent, size, np.r_[len(parent) - 1 : n - 1 : -1, 0:n])
     return Nest(parent, start, size, node, way_out), inverse(start[:n])
+
+
+class _Reader:
+    """Reads rows against `order`, whose runs the nest describes, into bounds on their rings."""
+
+    def __init__(self, route: BlockRoute, nest: Nest, order: Ints, sweep: _Sweep) -> None:
+        self._route, self._nest, self._order, self._whole = route, nest, order, sweep.whole
+        panels = route.panels
+        self._screen = (
+            panels.screen if isinstance(panels, ScreenedPanels) and not sweep.exact else None
+        )
+        self._outermost = nearest_marked(nest.parent, nest.parent == len(nest.parent) - 1)
+        self._depth = nest.ring_counts()
+
+    def read(self, items: Ints, use: Callable[[Ints, Rings, Rings], Result]) -> list[Result]:
+        """`use(rows, low, high)` for each batch. Small clusters share one, and so their columns."""
+        if not self._whole:
+            items = items[np.argsort(self._nest.start[self._outermost[items]], kind="stable")]
+        height = 256 if self._screen else rows_per_tile(self._route.source, _WIDEST_TILE)
+        if isinstance(self._route, MatrixRoute):
+            height = 64
+        with self._route.blas():
+            return run_spans(
+                lambda start, stop: use(items[start:stop], *self._rings(items[start:stop])),
+                len(items),
+                height,
+                title="Validity",
+            )
+
+    def _columns(self, rows: Ints) -> list[tuple[int, int]]:
+        """Runs of the order that cover what these rows have to be compared with."""
+        nest, runs = self._nest, [(0, len(self._order))]
+        if not self._whole:
+            tops = np.unique(self._outermost[rows])[::-1]
+            begin, end = nest.start[tops], nest.start[tops] + nest.size[tops]
+            gaps = np.flatnonzero(begin[1:] > end[:-1] + _SKIPPED_COLUMNS)
+            runs = list(
+                zip(begin[np.r_[0, gaps + 1]].tolist(), end[np.r_[gaps, -1]].tolist(), strict=True)
+            )
+        # A stored row is read once, whole. Walking the rings must not outweigh a tile, either.
+        width = max(_WIDEST_TILE, self._depth[rows].max())
+        if isinstance(self._route, MatrixRoute):
+            width = len(self._order)
+        return [
+            (start + a, start + b) for start, stop in runs for a, b in spans(stop - start, width)
+        ]
+
+    def _rings(self, rows: Ints) -> tuple[Rings, Rings]:
+        rings, source = Rings.empty(len(rows), self._depth[rows].max()), self._route.source
+        spread = np.zeros(len(rows))
+        for start, stop in self._columns(rows):
+            columns = self._order[start:stop]
+            if self._screen is None:
+                tile, scale = source.tile(rows, columns), 1.0
+            else:
+                tile, scale, doubt = self._screen.bounds(rows, columns)
+                spread = np.maximum(spread, doubt)
+            widen_rings(self._nest, rows, tile, scale, start, np.empty(WIDTH), rings)
+        if self._screen is None:
+            return rings, Rings(rings.nearest.copy(), rings.farthest)
+        assert isinstance(source, Vectors)
+        low, high = (
+            Rings._make(_distances(source, side + extra) for side in rings)
+            for extra in (0.0, spread[:, None])
+        )
+        return low, high
+
+
+def _distances(vectors: Vectors, sums: Floats) -> Floats:
+    """Bounds on sums of squares as bounds on distances; an empty ring's infinity stays."""
+    return np.where(np.isinf(sums), sums, vectors.finished(np.maximum(sums, 0.0)))
+
+
+def _read_remotely(
+    route: ShardRoute, nest: Nest, order: Ints, sweep: _Sweep, items: Ints
+) -> tuple[Rings, Rings]:
+    """Each task reads some rows against one shard, with the nest cut down to that shard."""
+    n, depth = len(order), int(nest.ring_counts()[items].max())
+    require_memory(
+        32 * len(items) * depth, f"Checking clusters {depth:,} deep", "Run without a client."
+    )
+    bounds = Rings.empty(len(items), depth), Rings.empty(len(items), depth)
+
+    def prepare(share: Share) -> tuple[Any, ...]:
+        assert share.columns is not None  # places in `order`, and so ranks
+        nodes = np.concatenate([share.items, np.arange(n, len(nest.parent))])
+        parent, start, size, node, way_out = (column[nodes] for column in nest)
+        start, stop = np.searchsorted(share.columns, [start, start + size])
+        part = Nest(parent - n + len(share.items), start, stop - start, node, way_out)
+        return (
+            _read_share,
+            part,
+            share.local(order[share.columns]),
+            sweep,
+            share.local(items[share.rows]),
+        )
+
+    def absorb(share: Share, batches: list[tuple[Ints, Rings, Rings]]) -> None:
+        for rows, *found in batches:
+            for total, part in zip(bounds, found, strict=True):
+                at = np.searchsorted(items, share.items[rows]), slice(part.nearest.shape[1])
+                total.nearest[at] = np.minimum(total.nearest[at], part.nearest)
+                total.farthest[at] = np.maximum(total.farthest[at], part.farthest)
+
+    clustered = np.count_nonzero(nest.parent[:n] != len(nest.parent) - 1)
+    route.spread(items, order if sweep.whole else order[:clustered], prepare, absorb, "Validity")
+    return bounds
+
+
+def _read_share(
+    route: BlockRoute, nest: Nest, order: Ints, sweep: _Sweep, rows: Ints
+) -> list[tuple[Ints, Rings, Rings]]:
+    return _Reader(route, nest, order, sweep).read(rows, lambda *batch: batch)
 
 
 def _accept_by_diameter(candidates: Candidates, matrix: DenseMatrix, criterion: Criterion) -> None:
@@ -58,87 +199,6 @@ def _accept_by_diameter(candidates: Candidates, matrix: DenseMatrix, criterion: 
     narrow = np.ones(len(nest.parent), dtype=bool)
     run_spans(_mark_wide, len(order), 256, matrix, nest, order, criterion, narrow, title="Validity")
     candidates.status[nest.node[len(order) : -1][narrow[len(order) : -1]]] = VALID
-
-
-class _Sweep:
-    def __init__(
-        self,
-        candidates: Candidates,
-        route: BlockRoute,
-        criterion: Criterion,
-        whole: bool,
-        exact: bool,
-    ) -> None:
-        self._route, self._criterion, self._status = route, criterion, candidates.status
-        self._whole, self._exact = whole, exact
-        n = len(candidates.order)
-        self._nest, self._order = _open_nest(candidates)
-        parent = self._nest.parent
-        self._outermost = nearest_marked(parent, parent == len(parent) - 1)[:n]
-        self._depth = self._nest.ring_counts()[:n]
-
-    def over(self, items: Ints) -> Ints:
-        """Refute what these items refute, and return those that are left in doubt."""
-        items = items[self._outermost[items] >= len(self._order)]
-        if not len(items):
-            return items
-        if not self._whole:
-            items = items[np.argsort(self._nest.start[self._outermost[items]], kind="stable")]
-        with self._route.blas():
-            return np.sort(np.concatenate(run_all(self._check, self._batches(items), "Validity")))
-
-    def _batches(self, items: Ints) -> list[Ints]:
-        """Small clusters share a batch, whose columns then cover them all."""
-        height = 64 if isinstance(self._route, MatrixRoute) else 128 if self._exact else 256
-        return [items[start:stop] for start, stop in spans(len(items), height)]
-
-    def _columns(self, rows: Ints) -> list[tuple[int, int]]:
-        """Runs of `_order` that cover what these rows have to be compared with."""
-        nest, tops = self._nest, np.unique(self._outermost[rows])[::-1]
-        starts, stops = nest.start[tops], nest.start[tops] + nest.size[tops]
-        if self._whole:
-            starts, stops = np.array([0]), np.array([len(self._order)])
-        apart = np.flatnonzero(starts[1:] > stops[:-1] + 256)
-        runs = zip(
-            starts[np.r_[0, apart + 1]].tolist(), stops[np.r_[apart, -1]].tolist(), strict=True
-        )
-        # A stored row is read once, whole. Walking the rings must not outweigh a tile, either.
-        stored = isinstance(self._route, MatrixRoute)
-        width = len(self._order) if stored else max(TILE_ENTRIES // 256, self._depth[rows].max())
-        return [
-            (start + a, start + b) for start, stop in runs for a, b in spans(stop - start, width)
-        ]
-
-    def _check(self, rows: Ints) -> Ints:
-        rings = Rings.empty(len(rows), self._depth[rows].max())
-        spread, lanes = np.zeros(len(rows)), np.empty(WIDTH)
-        panels, source = self._route.panels, self._route.source
-        for start, stop in self._columns(rows):
-            columns = self._order[start:stop]
-            if self._exact:
-                tile, scale = source.tile(rows, columns), 1.0
-            else:
-                assert isinstance(panels, ScreenedPanels)
-                tile, scale, doubt = panels.screen.bounds(rows, columns)
-                spread = np.maximum(spread, doubt)
-            widen_rings(self._nest, rows, tile, scale, start, lanes, rings)
-
-        if self._exact:
-            low, high = rings, Rings(rings.nearest.copy(), rings.farthest)
-        else:
-            assert isinstance(source, Vectors)
-            low, high = (
-                Rings._make(_distances(source, side + extra) for side in rings)
-                for extra in (0.0, spread[:, None])
-            )
-        doubtful = np.zeros(len(rows), dtype=bool)
-        judge(self._nest, self._criterion, rows, low, high, self._whole, self._status, doubtful)
-        return rows[doubtful]
-
-
-def _distances(vectors: Vectors, sums: Floats) -> Floats:
-    """Bounds on sums of squares as bounds on distances; an empty ring's infinity stays."""
-    return np.where(np.isinf(sums), sums, vectors.finished(np.maximum(sums, 0.0)))
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validtree.data.base import TILE_ENTRIES, Data
+from validtree.data.base import Data, rows_per_tile
 from validtree.data.coerce import as_data
 from validtree.neighbors.lists import Lists
 from validtree.neighbors.routes import route_for
@@ -52,7 +52,7 @@ def is_ultrametric(
                 if not _rows_fit(tile, order[start:], join[start:], criterion):
                     fits = False
 
-        run_spans(compare, n, max(8, TILE_ENTRIES // n), title="Comparing all pairs")
+        run_spans(compare, n, rows_per_tile(route.source, n), title="Comparing all pairs")
         return fits
 
 

@@ -1,0 +1,111 @@
+"""Reading every pair of a panel, and keeping the shortest between each two components.
+
+Ties go to the lower pair of items, so the outcome does not depend on how the pairs are cut up.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from validtree.neighbors.forest import find
+from validtree.neighbors.lists import SpanningTree
+from validtree.neighbors.panels import Panel, entry_limit, settle
+from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.jit import helper, kernel
+from validtree.runtime.lanes import WIDTH, least, load, store
+
+_NO_PAIR = 2**63 - 1
+
+
+class Bridges(NamedTuple):
+    """A table from components to components: the shortest pair, as lower item × 2³² + higher."""
+
+    length: Floats
+    pair: Ints
+
+    @classmethod
+    def empty(cls, count: int) -> Self:
+        return cls(np.full((count, count), np.inf), np.full((count, count), _NO_PAIR))
+
+    def keep_shorter(self, found: "Bridges") -> None:
+        better = np.where(
+            found.length == self.length, found.pair < self.pair, found.length < self.length
+        )
+        self.length[better], self.pair[better] = found.length[better], found.pair[better]
+
+    def offer(self, edges: SpanningTree, component: Ints) -> None:
+        """Enter edges from `spanning_edges`, no two of which join the same components."""
+        places = component[edges.first], component[edges.second]
+        held = Bridges(self.length[places], self.pair[places])
+        held.keep_shorter(Bridges(edges.length, edges.first << 32 | edges.second))
+        self.length[places], self.pair[places] = held
+
+    def spanning_edges(self, component: Ints) -> SpanningTree:
+        """The minimum spanning forest of the components, by Kruskal's algorithm."""
+        length, pair = (column[self.pair != _NO_PAIR] for column in self)
+        order = np.lexsort((pair, length))
+        first, second = np.divmod(pair[order], 2**32)
+        joins = np.empty(len(order), dtype=bool)
+        _mark_joins(component[first], component[second], np.arange(len(self.pair)), joins)
+        return SpanningTree(first[joins], second[joins], length[order][joins])
+
+
+@kernel
+def _mark_joins(first: Ints, second: Ints, leader: Ints, joins: Bools) -> None:
+    for edge in range(len(joins)):
+        a, b = find(leader, first[edge]), find(leader, second[edge])
+        joins[edge], leader[max(a, b)] = a != b, min(a, b)
+
+
+@kernel
+def shorten(panel: Panel, own: Ints, other: Ints, lowest: Floats, best: Bridges) -> None:
+    """Offer each pair to `best[own[r] - own[0], other[c]]`. Rows are sorted by `own`, then item.
+
+    A run of rows of one component is first reduced to its column minima, which is pure vector work.
+    """
+    top = 0
+    while top < len(own):
+        bottom, first = top, len(other)
+        lowest[:] = np.inf
+        while bottom < len(own) and own[bottom] == own[top]:
+            _lower(panel, bottom, lowest)
+            first = min(first, panel.firsts[bottom])
+            bottom += 1
+        lengths, pairs = best.length[own[top] - own[0]], best.pair[own[top] - own[0]]
+        for c in range(first, len(other)):
+            to = other[c]
+            if lowest[c] <= entry_limit(panel.vectors, lengths[to]) and to != own[top]:
+                lengths[to], pairs[to] = _walk(
+                    panel, top, bottom, c, lowest[c], lengths[to], pairs[to]
+                )
+        top = bottom
+
+
+@helper
+def _lower(panel: Panel, r: int, lowest: Floats) -> None:
+    offset, c = panel.offsets[r], panel.firsts[r]
+    while c + WIDTH <= len(lowest):
+        store(lowest, c, least(load(panel.values, offset + c) * panel.scale, load(lowest, c)))
+        c += WIDTH
+    for rest in range(c, len(lowest)):
+        lowest[rest] = least(panel.values[offset + rest] * panel.scale, lowest[rest])
+
+
+@helper
+def _walk(
+    panel: Panel, top: int, bottom: int, c: int, floor: float, length: float, pair: int
+) -> tuple[float, int]:
+    """The better of a bridge and the pairs down a column, whose entries are at least `floor`."""
+    second = panel.columns[c]
+    for r in range(top, bottom):
+        first = panel.rows[r]
+        here = min(first, second) << 32 | max(first, second)
+        if here > pair and floor >= entry_limit(panel.vectors, length):
+            break  # the rest can at best tie, and lose the tie
+        if c >= panel.firsts[r]:
+            entry = panel.values[panel.offsets[r] + c] * panel.scale
+            if entry <= entry_limit(panel.vectors, length):
+                exact = settle(panel.vectors, entry, first, second)
+                if exact < length or (exact == length and here < pair):
+                    length, pair = exact, here
+    return length, pair

@@ -1,0 +1,111 @@
+"""Reading every pair of a panel, and keeping each item's few nearest.
+
+Ties go to the lower item, so the outcome does not depend on the order in which panels arrive.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from validtree.neighbors.lists import Neighbors
+from validtree.neighbors.panels import Panel, entry_limit, settle
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.jit import helper, kernel
+from validtree.runtime.lanes import WIDTH, greatest, load, lowest_bit
+
+
+class Shortlists(NamedTuple):
+    """For each of some items: its component, and its nearest foreigners so far, nearest first."""
+
+    items: Ints
+    component: Ints
+    index: Ints  # type: ignore[assignment]
+    distance: Floats
+
+    @classmethod
+    def empty(cls, items: Ints, component: Ints, k: int) -> Self:
+        return cls(items, component[items], *Neighbors.empty(len(items), k))
+
+    @classmethod
+    def closed(cls, items: Ints, component: Ints) -> Self:
+        """Lists that take nothing: no distance precedes NaN."""
+        lists = cls.empty(items, component, 1)
+        lists.distance[:] = np.nan
+        return lists
+
+    def part(self, rows: slice) -> "Shortlists":
+        return Shortlists._make(column[rows] for column in self)
+
+
+@helper
+def _precedes(length: float, item: int, other_length: float, other_item: int) -> bool:
+    """As an unsigned number, `NOBODY` comes after every item."""
+    return length < other_length or (
+        length == other_length and bool(np.uint32(item) < np.uint32(other_item))
+    )
+
+
+@helper
+def _enlist(lists: Shortlists, row: int, item: int, length: float) -> float:
+    """Offer an item to a list, and return the list's last distance."""
+    index, distance = lists.index[row], lists.distance[row]
+    at = last = len(index) - 1
+    if _precedes(length, item, distance[at], index[at]):
+        while at and _precedes(length, item, distance[at - 1], index[at - 1]):
+            index[at], distance[at] = index[at - 1], distance[at - 1]
+            at -= 1
+        index[at], distance[at] = item, length
+    return float(distance[last])
+
+
+@kernel
+def enlist_all(lists: Shortlists, rows: Ints, items: Ints, lengths: Floats) -> None:
+    """Offer each of `items` to the list in the same place of `rows`."""
+    for k in range(len(rows)):
+        _enlist(lists, rows[k], items[k], lengths[k])
+
+
+@helper
+def _set_limits(panel: Panel, lists: Shortlists, limit: Floats) -> None:
+    for row in range(len(limit)):
+        limit[row] = entry_limit(panel.vectors, lists.distance[row, -1])
+
+
+@kernel
+def shortlist(
+    panel: Panel, across: Shortlists, down: Shortlists, row_limit: Floats, column_limit: Floats
+) -> None:
+    """Offer each pair to its row's list in `across` and to its column's list in `down`.
+
+    No entry above a list's limit can enter it, and nearly every eight entries fail that at once.
+    """
+    values, scale, width = panel.values, panel.scale, len(panel.columns)
+    _set_limits(panel, across, row_limit)
+    _set_limits(panel, down, column_limit)
+    for r in range(len(panel.rows) - 1, -1, -1):  # in sorted data, the nearest then come first
+        offset, own, c, limit = panel.offsets[r], across.component[r], panel.firsts[r], row_limit[r]
+        while c < width:
+            hits = 0
+            while hits == 0 and c + WIDTH <= width:
+                hits = load(values, offset + c) * scale <= greatest(load(column_limit, c), limit)
+                if hits:
+                    hits &= load(down.component, c) != own
+                c += WIDTH
+            base = c - WIDTH
+            if hits == 0:  # the ragged end of the row
+                base, hits, c = c, (1 << (width - c)) - 1, width
+            while hits:
+                column = base + lowest_bit(hits)
+                hits &= hits - 1
+                entry = values[offset + column] * scale
+                if (entry <= limit or entry <= column_limit[column]) and down.component[
+                    column
+                ] != own:
+                    first, second = panel.rows[r], panel.columns[column]
+                    length = settle(panel.vectors, entry, first, second)
+                    limit = entry_limit(panel.vectors, _enlist(across, r, second, length))
+                    if entry <= column_limit[column]:
+                        last = _enlist(down, column, first, length)
+                        column_limit[column] = entry_limit(panel.vectors, last)
+        if panel.firsts[r] == r + 1 and r < width and panel.columns[r] == panel.rows[r]:
+            column_limit[r] = limit  # on the diagonal, the two sides share their lists
