@@ -37,7 +37,7 @@ def line_style(color: int, faded: bool, stressed: bool = False) -> dict[str, Any
 
 def wedge_style(color: int, faded: bool, remainder: bool) -> dict[str, Any]:
     """A cluster is filled. A remainder is none, and so is an empty, dashed outline."""
-    style = line_style(color, faded) | {"linewidth": _THIN}
+    style: dict[str, Any] = {**line_style(color, faded), "linewidth": _THIN}
     if remainder:
         return style | {"linestyle": REMAINDER_DASHES}
     *ink, opacity = style["edgecolor"]
@@ -48,7 +48,7 @@ def wedge_style(color: int, faded: bool, remainder: bool) -> dict[str, Any]:
 def node_ups(scene: Scene, canvas: Canvas) -> Floats:
     """How far up each node of the sketch ends: an item at its tip, a wedge at its apex."""
     sketch = scene.sketch
-    up = canvas.up(scene.tree.rising_height[sketch.node])
+    up = canvas.up(canvas.scale.rising[sketch.node])
     return np.where(sketch.node < scene.tree.n_items, 0, up)
 
 
@@ -56,7 +56,8 @@ def draw_branches(scene: Scene, layout: Layout, canvas: Canvas) -> list[Floats]:
     """Draw the tree, and return its lines for texts to keep clear of."""
     sketch, along, up = scene.sketch, layout.along, node_ups(scene, canvas)
     colors, faded = scene.color[sketch.node].tolist(), scene.faded[sketch.node].tolist()
-    brackets, wedges = defaultdict(list), defaultdict(list)
+    brackets: dict[tuple[int, bool], list[Floats]] = defaultdict(list)
+    wedges: dict[tuple[int, bool, bool], list[Floats]] = defaultdict(list)
     for node in range(sketch.shape.n_items, sketch.shape.n_nodes):
         first, *between, last = sketch.shape.children(node).tolist()
         lines = [canvas.trace(along[[first, first, last, last]], up[[first, node, node, last]])]

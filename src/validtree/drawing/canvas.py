@@ -7,24 +7,25 @@ Everything is drawn at a pair (along, up). *Along* counts leaves, from the first
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from math import radians
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation, Transform
 from numpy.typing import ArrayLike
 
 from validtree.drawing.scale import Scale
 from validtree.runtime.arrays import Floats
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 STUB = 4.0
 """Points between the tips and the lowest height, so that a cluster of duplicates has branches."""
 HEADROOM = 3.0
-OPENING = np.radians(22)
+OPENING = radians(22)
 """The gap at the top of a circle, which holds the scale."""
 _HUB = 0.07
-_ARC_STEP = np.radians(2)
+_ARC_STEP = radians(2)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Canvas:
     """Points from the tips to the root."""
 
     def up(self, rising: ArrayLike) -> Floats:
-        """Where these of the tree's `rising_height` lie."""
+        """Where these rising heights lie."""
         return STUB + self.scale.share(rising) * (self.depth - STUB)
 
     def place(self, along: ArrayLike, up: ArrayLike) -> Floats:
@@ -54,6 +55,15 @@ class Canvas:
     def trace(self, along: ArrayLike, up: ArrayLike) -> Floats:
         """The vertices of a line through these corners."""
         return self.place(along, up)
+
+    def write(self, along: float, up: float, text: str, **style: Any) -> Text:
+        x, y = self.place(along, up)
+        return self.ax.text(x, y, text, **style)
+
+    def shifted(self, right: float, above: float) -> Transform:
+        """The axes' own coordinates, moved by so many points."""
+        inches = self.ax.figure.dpi_scale_trans
+        return self.ax.transData + ScaledTranslation(right / 72, above / 72, inches)
 
     def outward(self, along: float) -> dict[str, Any]:
         """How to set a text that leads away from the tree."""
@@ -85,7 +95,8 @@ class Disc(Canvas):
         return cls(ax, scale, False, length, pitch, radius * (1 - _HUB))
 
     def angle(self, along: ArrayLike) -> Floats:
-        return np.pi / 2 - OPENING / 2 - np.asarray(along) * self.pitch / self.radius
+        turned: Floats = np.multiply(along, self.pitch / self.radius)
+        return (np.pi - OPENING) / 2 - turned
 
     def place(self, along: ArrayLike, up: ArrayLike) -> Floats:
         angle, radius = self.angle(along), self.radius - np.asarray(up)

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Text
-from matplotlib.transforms import ScaledTranslation
 
 from validtree.drawing.branches import node_ups
 from validtree.drawing.canvas import Canvas
@@ -45,7 +44,9 @@ def leaf_texts(scene: Scene) -> list[str]:
                 text += f" ({hidden:,} cluster{'s' if hidden > 1 else ''})"
         else:
             text = f"{len(items):,} items"
-            if tree.has_labels:
+            if not len(tree.cluster_nodes):
+                text += ", no clusters"
+            elif tree.has_labels:
                 text += f": {_some([tree.labels[item] for item in items[:_WEDGE_LETTERS]])}"
         texts.append(text)
     return texts
@@ -64,7 +65,7 @@ def draw_labels(scene: Scene, layout: Layout, canvas: Canvas, up: float) -> Floa
     size = min(_LARGEST_FONT, canvas.pitch / LINE_SPACING)
     style = literal(texts) | {"fontsize": size, "label": "_label"}
     labels = [
-        canvas.ax.text(*canvas.place(along, up), text, **style, **canvas.outward(along))
+        canvas.write(along, up, text, **style, **canvas.outward(along))
         for along, text in zip(layout.along, texts, strict=False)
     ]
     canvas.ax.add_artist(_Shrinker(canvas, labels, size))
@@ -88,8 +89,8 @@ def draw_values(
     style = literal(texts) | {"fontsize": _VALUE_FONT, "ha": "center", "va": "center_baseline"}
     along, up = layout.along[clusters], node_ups(scene, canvas)[clusters]
     values = [
-        canvas.ax.text(*place, text, **style, label="_value", in_layout=False, zorder=5)
-        for place, text in zip(canvas.place(along, up), texts, strict=True)
+        canvas.write(at, level, text, **style, label="_value", in_layout=False, zorder=5)
+        for at, level, text in zip(along, up, texts, strict=True)
     ]
     for value, is_faded in zip(values, scene.faded[sketch.node[clusters]], strict=True):
         value.set_alpha(0.6 if is_faded else 1)
@@ -106,6 +107,11 @@ class _Fitter(Artist):
         self.canvas, self.texts = canvas, texts
         self.set_in_layout(False)
 
+    @property
+    def point(self) -> float:
+        """In pixels."""
+        return self.canvas.ax.figure.dpi / 72
+
     def pixels(self, along: Any, up: Any) -> Floats:
         return self.canvas.ax.transData.transform(self.canvas.place(along, up))
 
@@ -119,7 +125,7 @@ class _Shrinker(_Fitter):
 
     def draw(self, renderer: RendererBase) -> None:
         pitch = np.hypot(*np.diff(self.pixels([0, 1e-3], 0), axis=0)[0]) * 1e3
-        size = min(self.size, pitch / renderer.points_to_pixels(LINE_SPACING))
+        size = min(self.size, pitch / self.point / LINE_SPACING)
         for text in self.texts:
             text.set_fontsize(size)
 
@@ -137,33 +143,32 @@ class _Placer(_Fitter):
         self.segments = np.concatenate([np.stack([line[:-1], line[1:]], 1) for line in lines])
 
     def draw(self, renderer: RendererBase) -> None:
-        ax, point = self.canvas.ax, renderer.points_to_pixels(1.0)
+        ax, point = self.canvas.ax, self.point
         ends = ax.transData.transform(self.segments.reshape(-1, 2)).reshape(-1, 2, 2)
         lines, taken = np.stack([ends.min(axis=1), ends.max(axis=1)], 1), np.empty((0, 2, 2))
         backing = {"facecolor": ax.figure.get_facecolor(), "linewidth": 0, "pad": 0, "alpha": 0.85}
         for text, along, up in zip(self.texts, self.along, self.up, strict=True):
             text.set_visible(True)
             half = np.array([text.get_window_extent(renderer).width, _VALUE_FONT * point]) / 2
-            node, offsets = self._spots(along, up, half, _CLEARANCE * point)
+            node, offsets = self._spots(along, up, half)
             boxes = np.stack([node + offsets - half, node + offsets + half], 1)
             is_free = ~_meets(boxes, taken)
             is_free[:-1] &= ~_meets(boxes[:-1], lines)
-            text.set_visible(is_free.any())
+            text.set_visible(bool(is_free.any()))
             if is_free.any():
                 spot = is_free.argmax()
-                shift = ScaledTranslation(*offsets[spot] / (72 * point), ax.figure.dpi_scale_trans)
-                text.set_transform(ax.transData + shift)
+                text.set_transform(self.canvas.shifted(*offsets[spot] / point))
                 text.set_bbox(backing if spot == len(boxes) - 1 else None)
                 taken = np.concatenate([taken, [boxes[spot] + [[-point], [point]]]])
 
-    def _spots(self, along: float, up: float, half: Floats, gap: float) -> tuple[Floats, Floats]:
+    def _spots(self, along: float, up: float, half: Floats) -> tuple[Floats, Floats]:
         """A node in pixels, and the offsets of the spots for a box of this half size."""
         node, *ahead = self.pixels([along, along + 1e-3, along], [up, up, up + 1e-3])
         ways = ahead - node
         ways /= np.hypot(*ways.T)[:, None]
-        offsets = _SPOTS * (abs(ways) @ half + gap) @ ways
+        offsets = _SPOTS * (abs(ways) @ half + _CLEARANCE * self.point) @ ways
         # Below the tips lie the labels.
-        fits = (_SPOTS[:, 1] > 0) | (up * gap / _CLEARANCE > 2 * abs(ways[1]) @ half)
+        fits = (_SPOTS[:, 1] > 0) | (up * self.point > 2 * abs(ways[1]) @ half)
         return node, offsets[fits]
 
 

@@ -38,7 +38,7 @@ def judgement(tree: Tree) -> Judgement | None:
         return None
     passed[: tree.n_items] = passed[-1] = False
     tally = f"{passed.sum():,} of {len(tree.cluster_nodes):,} clusters"
-    return Judgement(passed, f"{names[0]} ({tally})", names[1])
+    return Judgement(passed, f"{names[0]}: {tally}", names[1])
 
 
 def is_selective(tree: Tree) -> bool:

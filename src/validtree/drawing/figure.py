@@ -73,7 +73,7 @@ def plot(
         title: A line of text above the figure.
 
     Returns:
-        The axes. Unless it is circular, its height axis is in the tree's own units.
+        The axes. Unless it is circular, its height axis is in the units that it names.
     """
     check_choice("orientation", orientation, ORIENTATIONS)
     if not isinstance(ax, Axes | Figure | None):
@@ -120,7 +120,8 @@ def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, room: Room) -
     """From the root outward: tree, strips, heatmap, labels. Returns their box, in pixels."""
     has_heatmap = extras.matrix is not None
     reach = len(extras.strips) * (STRIP + _GAP)
-    canvas, side = room.canvas(ax, scale_of(scene.tree), layout.edges[-1], reach, has_heatmap)
+    scale = scale_of(scene.tree, scene.sketch.node)
+    canvas, side = room.canvas(ax, scale, layout.edges[-1], reach, has_heatmap)
     lines = draw_branches(scene, layout, canvas)
     if extras.values and lines:
         draw_values(scene, layout, canvas, extras.values, lines)
@@ -158,6 +159,6 @@ def _enclose(ax: Axes, drawn: Bbox) -> None:
 def _resize(ax: Axes, page: Bbox, inner: Bbox) -> None:
     """Give the figure the size of `page`, and the axes the place of `inner` in it, in points."""
     figure = cast(Figure, ax.figure)
-    figure.set_size_inches(*page.size / 72)
+    figure.set_size_inches(page.width / 72, page.height / 72)
     (left, bottom), (right, top) = (inner.get_points() - page.p0) / page.size
     figure.subplots_adjust(left, bottom, right, top)

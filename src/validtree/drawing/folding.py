@@ -116,6 +116,6 @@ def _name_remainders(tree: Tree, kept: Bools) -> Bools:
     owner = nearest_marked(tree.parent, kept)
     left_over = np.bincount(owner[: tree.n_items], minlength=tree.n_nodes)[owner]
     whole = (tree.size == left_over) & (max_up(tree.parent, kept.astype(np.int64)) == 0)
-    named = kept | whole
+    named: Bools = kept | whole
     named[tree.parent[whole]] = True
     return named

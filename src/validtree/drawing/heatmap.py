@@ -31,8 +31,8 @@ def draw_heatmap(
     values = data.sign * block_means(data, scene.items_by_leaf, bounds, sample=1)
     is_coarse = len(values) < data.n_items
     norm = _norm(values, logarithmic=is_coarse and _is_graph(data))
-    closest = norm.vmin if data.sign > 0 else norm.vmax
-    cells = np.clip(np.where(np.isnan(values), closest, values), norm.vmin, norm.vmax)
+    low, high = np.array([norm.vmin, norm.vmax], dtype=float)
+    cells = np.clip(np.where(np.isnan(values), low if data.sign > 0 else high, values), low, high)
     (x0, y0), (x1, y1) = canvas.place([0, canvas.length], [top, top - side])
     image = canvas.ax.imshow(
         cells[np.ix_(block_of_cell, block_of_cell)],
@@ -72,7 +72,8 @@ def _norm(values: Floats, logarithmic: bool) -> Normalize:
         return Normalize(0, 1)
     low, high = shown.min(), shown.max()
     if logarithmic:
-        return LogNorm(low / 4, high)  # the faintest link is still darker than none
+        # The faintest link is darker than none, and a few small cliques do not set the range.
+        return LogNorm(low / 4, np.quantile(shown, 0.99))
     if np.isposinf(values).any():
         high += _BEYOND * (high - low or high)  # so that only an infinite distance is white
     if low == high:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
@@ -16,7 +17,6 @@ from validtree.drawing.lettering import FONT, SMALL_FONT, literal, shown
 from validtree.drawing.scene import Scene
 from validtree.drawing.strips import Strip
 
-_LONGEST_CLASS = 48
 _GAP = 7.0
 # In units of the font's size.
 _SPACING = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1.4, "labelspacing": 0.35}
@@ -33,8 +33,10 @@ def tree_key(scene: Scene, notes: Sequence[str]) -> Key:
     """What the tree's own marks mean, followed by the `notes`."""
     entries: list[tuple[Artist, str]] = []
     if judged := scene.judgement:
+        in_view = judged.passed[np.unique(scene.sketch.node)].sum()
+        aside = f" ({in_view:,} in view)" if in_view < judged.passed.sum() else ""
         entries += [
-            (_line(scene.passed_color, faded=False), judged.pass_name),
+            (_line(scene.passed_color, faded=False), judged.pass_name + aside),
             (_line(NO_GROUP, faded=True), judged.fail_name),
         ]
     if (scene.sketch.is_remainder[: scene.sketch.shape.n_items] & (scene.sketch.counts > 1)).any():
@@ -57,7 +59,7 @@ def draw_keys(ax: Axes, keys: Sequence[Key], drawn: Bbox) -> Bbox:
     """Stack the keys under what is `drawn`, a box in pixels, and return the box of it all."""
     figure, point = ax.figure, ax.figure.dpi / 72
     for title, entries in (key for key in keys if key.entries):
-        texts = [shown(text, _LONGEST_CLASS) for _, text in entries]
+        texts = [shown(text) for _, text in entries]
         drop = (drawn.y0 - ax.bbox.y0 - _GAP * point) / figure.dpi
         legend = Legend(
             ax,

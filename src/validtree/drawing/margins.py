@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 from matplotlib import rcParams
+from matplotlib.colors import LogNorm
 from matplotlib.image import AxesImage
-from matplotlib.transforms import Bbox, ScaledTranslation
+from matplotlib.transforms import Bbox
 
 from validtree.drawing.branches import band, draw_lines
 from validtree.drawing.canvas import OPENING, Canvas, Disc
@@ -41,7 +42,7 @@ def draw_axis(canvas: Canvas) -> None:
     ax.spines[side].set(visible=True, bounds=tuple(ends), edgecolor=ink, linewidth=0.6)
     ax.spines[side].set_position(("outward", _MARGIN))
     axis.set_tick_params(labelsize=SMALL_FONT, length=2.5, width=0.6, pad=2, gridOn=False)
-    axis.set_tick_params(**{side: True})
+    axis.set_tick_params("major", False, **{side: True})
     axis.set_ticks(canvas.place(0, canvas.up(rising))[:, across], texts)
     middle = ax.transLimits.transform(canvas.place(0, canvas.depth / 2))[across]
     name = shown(canvas.scale.name)
@@ -75,12 +76,14 @@ def draw_strip(strip: Strip, scene: Scene, layout: Layout, canvas: Canvas, top: 
 
 def _name_strip(name: str, canvas: Canvas, up: float) -> None:
     """At the end of the strip on the side of the height axis."""
-    ax = canvas.ax
-    along, turn, way = (0, 0, (-1, 0)) if canvas.upright else (canvas.length, 90, (0, -1))
-    shift = ScaledTranslation(*np.multiply(way, _MARGIN / 72), ax.figure.dpi_scale_trans)
-    style = {"rotation": turn, "rotation_mode": "anchor", "ha": "right", "va": "center"}
-    style |= literal([name]) | {"fontsize": SMALL_FONT, "transform": ax.transData + shift}
-    ax.text(*canvas.place(along, up), name, **style)
+    if canvas.upright:
+        along, rotation, transform = 0.0, 0, canvas.shifted(-_MARGIN, 0)
+    else:
+        along, rotation, transform = canvas.length, 90, canvas.shifted(0, -_MARGIN)
+    style = {"rotation": rotation, "rotation_mode": "anchor", "ha": "right", "va": "center"}
+    canvas.write(
+        along, up, name, fontsize=SMALL_FONT, transform=transform, **style, **literal([name])
+    )
 
 
 def draw_color_bar(image: AxesImage, name: str, canvas: Canvas, top: float, side: float) -> None:
@@ -94,6 +97,7 @@ def draw_color_bar(image: AxesImage, name: str, canvas: Canvas, top: float, side
         image,
         cax=ax.inset_axes(Bbox(np.sort(corners, axis=0)).bounds),
         orientation="vertical" if canvas.upright else "horizontal",
+        extend="max" if isinstance(image.norm, LogNorm) else "neither",
     )
     bar.outline.set_linewidth(0.4)
     bar.minorticks_off()

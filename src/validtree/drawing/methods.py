@@ -5,7 +5,6 @@ from typing import Any
 from validtree.tree.tree import Tree
 
 _VALID = "each member is closer to all the other members than to any other item"
-# What each verb did to "the items", or to "the tree" if it started from one.
 _DEEDS = {
     "finest": f"were clustered into the finest valid hierarchy: all the groups in which {_VALID}",
     "linkage": "were clustered by agglomerative linkage",
@@ -21,6 +20,7 @@ _ORIGINS = {
     "from_newick": "a Newick file",
     "from_clusters": "a list of clusters",
 }
+_PROPER_NAMES = {"euclidean": "Euclidean", "abscorrelation": "absolute correlation"}
 _TOLD_ELSEWHERE = ("verb", "version", "data", "metric", "source")
 
 
@@ -32,30 +32,28 @@ def method_text(tree: Tree) -> str:
     if (verb := info.get("verb")) not in _DEEDS:
         origin = f" read from {_ORIGINS[verb]} and" if verb in _ORIGINS else ""
         return f"The tree of {tree.n_items:,} items was{origin} drawn with {software}."
-    text = f"{items} {_DEEDS[verb]} ({'; '.join([f'{software}, {verb}', *_settings(info)])})."
-    while isinstance(info := info.get("source"), dict) and "verb" in info:
-        step = _ORIGINS.get(info["verb"]) or str(info["verb"])
-        settings = "".join(f" ({text})" for text in _settings(info))
-        text += f" That step started from a tree given by {step}{settings}."
+    text = f"{items} {_DEEDS[verb]}, with the {verb} function of {software}{_settings(info)}."
+    while "verb" in (info := info.get("source", {})):
+        origin = _ORIGINS.get(info["verb"], f"the {info['verb']} function")
+        text += f" The tree before that step came from {origin}{_settings(info)}."
     return text
 
 
 def _compared(info: dict[str, Any]) -> str:
     if "metric" in info:
-        return f", compared by {info['metric']} distance,"
+        return f", compared by {_PROPER_NAMES.get(info['metric'], info['metric'])} distance,"
     if info.get("data") in ("distances", "similarities"):
         return f", given as pairwise {info['data']},"
     return ""
 
 
-def _settings(info: dict[str, Any]) -> list[str]:
-    """One text with all the settings, or none."""
+def _settings(info: dict[str, Any]) -> str:
     settings = [
         f"{name} = {_setting(value)}"
         for name, value in info.items()
         if name not in _TOLD_ELSEWHERE and value is not None and not isinstance(value, dict)
     ]
-    return [", ".join(settings)] if settings else []
+    return f" ({'; '.join(settings)})" if settings else ""
 
 
 def _setting(value: object) -> str:

@@ -3,16 +3,28 @@
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.data.matrices import Distances
 from validtree.drawing.blocks import block_means
 from validtree.drawing.folding import Sketch
 from validtree.runtime.arrays import Floats, Ints
-from validtree.tree.traversal import inverse, starts, sum_up
+from validtree.tree.shapes import from_linkage_matrix
+from validtree.tree.traversal import inverse, sizes, starts, sum_up
+from validtree.tree.tree import Tree
 
 _SAMPLE = 8
+_MOST_SAMPLED = 400
 
 
 def leaf_order(sketch: Sketch, data: Data | None) -> Ints:
-    return _largest_first(sketch)
+    """The sketch's leaves from first to last: by similarity if there is data, or else by size."""
+    by_size = _largest_first(sketch)
+    if data is None or len(by_size) < 3:
+        return by_size
+    order = _closest_adjacent(sketch.shape, _apartness(sketch, data))
+    # An order is as good backwards. This way round, large clusters come early.
+    counts, places = sketch.counts, inverse(order)
+    agreement = np.cov(places, inverse(by_size), aweights=counts)[0, 1]
+    return order if agreement >= 0 else order[::-1]
 
 
 def _largest_first(sketch: Sketch) -> Ints:
@@ -21,3 +33,31 @@ def _largest_first(sketch: Sketch) -> Ints:
     counts = sum_up(shape.parent, np.pad(sketch.counts, (0, shape.n_nodes - n)))
     sequence = np.argsort(np.where(sketch.is_remainder, 0, -counts), kind="stable")
     return inverse(starts(shape.parent, shape.size, sequence)[:n])
+
+
+def _apartness(sketch: Sketch, data: Data) -> Floats:
+    """The leaves' mean dissimilarities, condensed, and moved to lie from 0 to 1."""
+    counts = sketch.counts
+    sample = int(np.clip(_MOST_SAMPLED // len(counts), 1, _SAMPLE))
+    items, bounds = np.argsort(sketch.leaf_of, kind="stable"), np.cumsum([0, *counts])
+    means = block_means(data, items, bounds, sample)[np.triu_indices(len(counts), 1)]
+    finite = means[np.isfinite(means)]
+    low, spread = (finite.min(), np.ptp(finite) or 1.0) if len(finite) else (0.0, 1.0)
+    return np.asarray(np.nan_to_num((means - low) / spread / 2, nan=1, posinf=1, neginf=0))
+
+
+def _closest_adjacent(shape: Tree, apartness: Floats) -> Ints:
+    """The order of least distance between neighbours, of those that a binary refinement allows."""
+    from validtree.agglomerate.ordering import optimally_ordered
+    from validtree.agglomerate.small import condensed_linkage
+
+    if shape.is_binary:
+        Z = shape.to_linkage()
+    else:
+        # Pairs that meet at a later node are farther apart than any that meet at an earlier one,
+        # so average linkage rebuilds the tree, and joins each node's children by similarity.
+        meeting = shape.replace(height=np.arange(shape.n_nodes)).cophenetic()
+        Z = condensed_linkage(2 * meeting + apartness, "average")
+    Z = optimally_ordered(Z, Distances(apartness).source)
+    parent, n = from_linkage_matrix(Z)[0], shape.n_items
+    return inverse(starts(parent, sizes(parent, n), Z[:, :2].astype(np.int64).ravel())[:n])

@@ -17,7 +17,7 @@ from validtree.drawing.emphasis import NO_GROUP, Color
 from validtree.drawing.folding import kept_nodes
 from validtree.drawing.methods import method_text
 from validtree.drawing.palette import FADED_OPACITY, PALETTE
-from validtree.drawing.scale import scale_of
+from validtree.drawing.scale import TIPS, scale_of
 from validtree.drawing.scene import Scene, compose
 from validtree.drawing.strips import Wanted, known_notes, strips_for
 from validtree.runtime.arrays import Array
@@ -93,8 +93,7 @@ def _structure(scene: Scene) -> dict[str, Any]:
         "byInterest": scene.ranking.nodes,
         "shownAtFirst": kept_nodes(tree, scene.ranking.nodes, leaves),
         "height": tree.height,
-        "rising": tree.rising_height,
-        "scale": scale_of(tree)._asdict(),
+        "scale": scale_of(tree, scene.sketch.node)._asdict() | {"tips": TIPS},
         "color": scene.color,
         "palette": PALETTE,
     }

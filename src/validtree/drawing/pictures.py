@@ -9,7 +9,7 @@ from validtree.tree.tree import Tree
 
 _DOTS_PER_INCH = 200
 # Text stays text, in fonts that journals accept, and the same tree gives the same bytes.
-_FILE_SETTINGS = {
+_FILE_SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "validtree",
     "pdf.fonttype": 42,

@@ -34,7 +34,7 @@ class Room(NamedTuple):
     def of(cls, ax: Axes | None, orientation: str) -> Room:
         if ax is None:
             return cls(orientation, None)
-        width, height = ax.bbox.size * 72 / ax.figure.dpi
+        width, height = np.multiply(ax.bbox.size, 72 / ax.figure.dpi)
         return cls(orientation, (width, height) if orientation == "upright" else (height, width))
 
     @property

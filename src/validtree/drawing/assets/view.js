@@ -25,7 +25,18 @@ class View {
     Object.assign(this, this.model.layOut());
     const width = (row) => LETTER * this.text(row).length + (row.count > 1 && this.model.labels ? ASIDE : 0);
     this.longest = this.rows.reduce((most, row) => Math.max(most, width(row)), 0);
+    this.fitScale();
     this.stretch();
+  }
+
+  /** The axis runs to the top node, from 0 or, for similarities, from near the tightest one shown. */
+  fitScale() {
+    const { rising, sign, tips } = this.model.scale;
+    this.high = rising[this.model.top];
+    const clusters = this.marks.filter(({ node }) => !this.model.isItem(node));
+    const lowest = clusters.reduce((least, { node }) => Math.min(least, rising[node]), this.high);
+    this.low = sign < 0 && lowest < this.high ? Math.max(0, lowest - tips * (this.high - lowest)) : 0;
+    if (this.high === 0) this.low = -1; // a star of duplicates still gets branches
   }
 
   stretch() {
@@ -62,7 +73,7 @@ class View {
   }
 
   xOf({ node }) {
-    return this.model.isItem(node) ? this.tips : this.x(this.model.rising[node]);
+    return this.model.isItem(node) ? this.tips : this.x(this.model.scale.rising[node]);
   }
 
   text({ node, count, isRemainder }) {
@@ -77,8 +88,6 @@ class View {
     this.scrolled = this.viewport.scrollTop;
     const labels = Math.min(0.45 * width, Math.max(200, MARGIN + this.longest));
     this.tips = width - labels - STRIP * model.strips.length;
-    this.high = model.rising[model.top] || model.scale.high;
-    this.low = model.scale.low < this.high ? model.scale.low : 0;
 
     const first = Math.floor(this.scrolled / this.pitch);
     const last = first + Math.ceil(height / this.pitch);
@@ -190,7 +199,7 @@ class View {
   axis(width) {
     const { name, origin, sign, finite, endless } = this.model.scale;
     const end = Math.min(this.high, finite);
-    const ticks = roundValues(origin + sign * this.low, origin + sign * end, this.tips / 90);
+    const ticks = roundValues(origin + sign * Math.max(0, this.low), origin + sign * end, this.tips / 90);
     const marks = ticks.map((height) => [this.x(sign * (height - origin)), brief(height)]);
     if (endless && end < this.high) marks.push([MARGIN, brief(sign * Infinity)]);
     const caption = (x, y, text) => svg("text", { class: "quiet", x, y, "text-anchor": "middle" }, text);

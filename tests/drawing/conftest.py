@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+import validtree as vt
+
+AWKWARD_LABELS = [
+    "$x^2$",
+    r"$\nosuchcommand$",
+    "<b>&amp;</b>",
+    "</script><script>document.title='run'</script>",
+    "=1+1",
+    "_under",
+    'say "hi", it\'s',
+    "Ελληνικά",
+    "می\u200cخواهم",
+    "$title ${x}",
+]
+
+
+@pytest.fixture
+def awkward():
+    """Labels that some layer might evaluate, drop or garble."""
+    places = np.array([0, 1, 4, 10, 10, 10, 30, 31, 50, 80.0])[:, None]
+    notes = {"$kind$": ["_p", "$q$ <i>"] * 5}
+    return vt.Points(places, labels=AWKWARD_LABELS, annotations=notes)
+
+
+@pytest.fixture
+def chain():
+    """Makes the deepest tree of n items."""
+
+    def make(n):
+        return vt.Tree(np.r_[n, np.arange(n, 2 * n - 1), np.arange(n + 1, 2 * n - 1), 2 * n - 2])
+
+    return make
+
+
+@pytest.fixture
+def random_tree():
+    """Makes a tree with chains, stars and even splits."""
+
+    def make(rng, n):
+        parent, roots = np.arange(2 * n), list(range(n))
+        node, bias = n, rng.choice([0, 0.5, 0.95])
+        while len(roots) > 1:
+            merged = [roots.pop()] if rng.random() < bias else []
+            count = min(len(roots) + len(merged), rng.choice([2, 2, 2, 3, 9]))
+            while len(merged) < count:
+                merged.append(roots.pop(rng.integers(len(roots))))
+            parent[merged] = node
+            roots.append(node)
+            node += 1
+        return vt.Tree(parent[:node])
+
+    return make

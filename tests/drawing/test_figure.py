@@ -1,0 +1,304 @@
+"""What `plot` puts on the axes, and the files that come of it."""
+
+import io
+from itertools import combinations, pairwise
+from xml.etree import ElementTree
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, Bbox
+from scipy import sparse
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist, squareform
+
+import validtree as vt
+from validtree.drawing.pictures import picture_bytes
+
+ORIENTATIONS = ["sideways", "upright", "circular"]
+LINE = vt.Points([[0], [1], [4], [10], [20], [20.5]], labels=list("abcdef"))
+
+
+def new_figure(**settings):
+    return FigureCanvasAgg(Figure(**settings)).figure
+
+
+def plotted(tree, data=None, **options):
+    ax = vt.plot(tree, data, new_figure(), **options)
+    ax.figure.draw_without_rendering()
+    return ax
+
+
+def texts(ax, role):
+    return [text for text in ax.texts if text.get_label() == f"_{role}" and text.get_visible()]
+
+
+def labels(ax):
+    return [text.get_text() for text in texts(ax, "label")]
+
+
+def lines(ax, role):
+    """Each line that is drawn, with its patch."""
+    return [
+        (line, patch)
+        for patch in ax.patches
+        if patch.get_label() == f"_{role}"
+        for line in np.split(
+            patch.get_path().vertices, np.flatnonzero(patch.get_path().codes == Path.MOVETO)[1:]
+        )
+    ]
+
+
+def legend_texts(ax):
+    legends = [child for child in ax.get_children() if isinstance(child, Legend)]
+    return [text.get_text() for legend in legends for text in legend.get_texts()]
+
+
+def outline(text):
+    """A text's own rectangle, turned as it is."""
+    angle, middle = text.get_rotation(), text.get_window_extent().get_points().mean(axis=0)
+    text.set_rotation(0)
+    size = text.get_window_extent().size
+    text.set_rotation(angle)
+    move = Affine2D().translate(-0.5, -0.5).scale(*size).rotate_deg(angle).translate(*middle)
+    return Path.unit_rectangle().transformed(move)
+
+
+def assert_apart(found):
+    for one, other in combinations(map(outline, found), 2):
+        assert not one.intersects_path(other)
+
+
+def test_a_node_is_one_bar_at_its_height_with_a_branch_for_each_child():
+    tree = vt.Tree([5, 5, 5, 6, 6, 6, 6], [0, 0, 0, 0, 0, 2.0, 7.0], list("abcde"))
+    ax = plotted(tree, orientation="upright")
+    assert labels(ax) == list("abcde")
+    bars, drops = [], []
+    for line, _ in lines(ax, "branches"):
+        for (x0, y0), (x1, y1) in pairwise(line):
+            if x0 == x1:
+                drops.append((x0, round(max(y0, y1), 9)))
+            else:
+                bars.append((x0, x1, round(y0, 9)))
+    assert sorted(bars) == [(0.5, 2.5, 2), (1.5, 4.5, 7)]
+    assert sorted(drops) == [(0.5, 2), (1.5, 2), (1.5, 7), (2.5, 2), (3.5, 7), (4.5, 7)]
+
+
+def test_similarities_keep_their_units_and_infinity_is_named():
+    S = np.array([[0, 4e-3, 1e-3], [4e-3, 0, 1e-3], [1e-3, 1e-3, 0]])
+    ax = plotted(vt.finest(vt.Similarities(S)))
+    assert ax.get_xlabel() == "Similarity"
+    assert sorted(line[1, 0] for line, _ in lines(ax, "branches")) == pytest.approx([1e-3, 4e-3])
+    assert max(ax.get_xlim()) < 1e-2
+
+    pairs = sparse.csr_array(([1.0, 2.0], ([0, 2], [1, 3])), shape=(4, 4))
+    data = vt.Distances(pairs, symmetrize="min")
+    ax = plotted(vt.finest(data), data)
+    assert ax.get_xticklabels()[-1].get_text() == "∞"
+
+
+def test_similarities_of_very_different_sizes_get_a_logarithmic_axis(chain):
+    tree = chain(5).replace(height=[0] * 5 + [1, 1e-2, 1e-3, 1e-5], kind="similarities")
+    ax = plotted(tree)
+    assert ax.get_xlabel() == "log₁₀ similarity"
+    assert sorted(line[1, 0] for line, _ in lines(ax, "branches")) == pytest.approx([-5, -3, -2, 0])
+
+
+@pytest.mark.parametrize("color", ["groups", 3, [2, 2, -1, 0, 5, 5]])
+def test_branches_have_the_colour_of_their_group(color):
+    tree = vt.finest(LINE)
+    groups = {"groups": tree.groups(), "3": tree.cut(3)}.get(str(color), color)
+    ax = plotted(tree, color=color, orientation="upright")
+    found = {line[0, 0]: to_hex(patch.get_edgecolor()) for line, patch in lines(ax, "branches")}
+    for label in "ae":
+        expected = vt.PALETTE[groups["abcdef".index(label)]]
+        assert found[labels(ax).index(label) + 0.5] == expected.lower()
+
+
+def test_an_audit_is_solid_where_valid_and_faded_elsewhere():
+    data = vt.Points([[0], [1], [2.1], [3.3], [10], [11]])
+    tree = vt.audit(linkage(data.values, "average"), data)
+    valid = tree.values["valid"][tree.cluster_nodes]
+    assert 0 < valid.sum() < len(valid)
+    ax = plotted(tree, orientation="upright")
+    solid = [line[1, 1] for line, patch in lines(ax, "branches") if patch.get_edgecolor()[3] == 1]
+    assert sorted(solid) == pytest.approx(sorted(tree.height[tree.cluster_nodes][valid]))
+    assert legend_texts(ax) == [f"Valid: {valid.sum()} of 4 clusters", "Not valid"]
+
+
+@pytest.mark.parametrize("orientation", ORIENTATIONS[:2])
+def test_the_heatmap_is_the_reordered_matrix_with_each_cluster_boxed(orientation):
+    tree = vt.finest(LINE)
+    ax = plotted(tree, LINE, orientation=orientation)
+    order = LINE.index_of(labels(ax))
+    D, apart = squareform(pdist(LINE.values))[np.ix_(order, order)], ~np.eye(6, dtype=bool)
+    assert ax.images[0].get_array()[apart].tolist() == D[apart].tolist()
+    along = int(orientation == "sideways")
+    boxed = {
+        frozenset(order[int(line[:, along].min()) : int(line[:, along].max())])
+        for line, _ in lines(ax, "boxes")
+    }
+    assert boxed == {frozenset(members.tolist()) for members in tree.clusters()}
+    assert not plotted(tree, LINE, heatmap=False).images
+
+
+def test_data_is_matched_to_the_tree_by_label():
+    tree = vt.finest(LINE)
+    backwards = vt.Points(LINE.values[::-1], labels=LINE.labels[::-1])
+    assert "".join(labels(plotted(tree, backwards))) in ("abcdef", "fedcba")
+
+
+def test_a_strip_shares_a_wedge_among_its_classes():
+    tree = vt.Tree.from_clusters([range(8), range(8, 16)], 16)
+    frame = pd.DataFrame({"kind": list("aaaaaabb" + "b" * 8)})
+    ax = plotted(tree, annotations=frame, max_leaves=2, orientation="upright")
+    spans = [np.ptp(line[:, 0]) for line, _ in lines(ax, "strip")]
+    assert np.array(spans) / sum(spans) == pytest.approx([6 / 16, 10 / 16])
+    assert labels(ax) == ["8 items", "8 items"]
+    assert legend_texts(ax) == ["a", "b"]
+
+
+def test_values_are_written_and_never_rounded_up_to_a_threshold():
+    tree = vt.Tree.from_clusters([[0, 1], [2, 3]], 5)
+    tree = tree.replace(values={"bp": [0] * 5 + [0.949, 0.95, 1], "au": [0] * 5 + [1, np.nan, 1]})
+    assert {text.get_text() for text in texts(plotted(tree), "value")} == {"94", "95"}
+    both = texts(plotted(tree, values=["au", "bp"]), "value")
+    assert {text.get_text() for text in both} == {"100/94", "–/95"}
+    assert not texts(plotted(tree, values=[]), "value")
+
+
+@pytest.mark.parametrize("orientation", ORIENTATIONS)
+@pytest.mark.parametrize("n", [70, 900])
+def test_texts_never_collide_nor_leave_the_figure(orientation, n, random_tree):
+    rng = np.random.default_rng(n)
+    tree = random_tree(rng, n)
+    names = ["Wi"[item % 2] * rng.integers(1, 20) + str(item) for item in range(n)]
+    tree = tree.replace(labels=names, values={"bp": rng.random(tree.n_nodes)})
+    ax = plotted(tree, orientation=orientation, title="A title")
+    found = texts(ax, "label") + texts(ax, "value")
+    assert len(texts(ax, "value")) > 5
+    assert_apart(found)
+    drawn = Bbox.union([text.get_window_extent() for text in (*found, ax.title)])
+    assert ax.figure.bbox.contains(*drawn.p0)
+    assert ax.figure.bbox.contains(*drawn.p1)
+    counts = [text.split()[0] for text in labels(ax) if " " in text]
+    assert sum(map(int, counts)) + len(labels(ax)) - len(counts) == n
+
+
+@pytest.mark.parametrize("orientation", ORIENTATIONS)
+def test_a_given_axes_is_filled_and_may_shrink(orientation, random_tree):
+    figure = new_figure(figsize=(8, 4))
+    ax, other = figure.subplots(1, 2)
+    place = ax.get_position(original=True).bounds
+    tree = random_tree(np.random.default_rng(1), 120)
+    assert vt.plot(tree, ax=ax, orientation=orientation) is ax
+    assert ax.get_position(original=True).bounds == place
+    assert not other.has_data()
+    assert figure.get_size_inches().tolist() == [8, 4]
+    for size in (8, 4), (6, 3):
+        figure.set_size_inches(size)
+        figure.draw_without_rendering()
+        assert_apart(texts(ax, "label"))
+
+
+def test_by_default_the_figure_is_pyplots_and_makes_room_for_a_later_title():
+    mpl.use("agg")
+    from matplotlib import pyplot
+
+    ax = vt.plot(linkage(LINE.values), LINE)
+    assert ax.figure is pyplot.gcf()
+    ax.set_title("Added later").figure.savefig(io.BytesIO())
+    assert ax.title.get_window_extent().y1 <= ax.figure.bbox.y1
+    pyplot.close(ax.figure)
+
+
+def test_labels_are_shown_as_typed(awkward):
+    tree = vt.finest(awkward)
+    with mpl.rc_context({"text.parse_math": True}):
+        picture = picture_bytes(tree, ".svg", awkward, title=r"$\oops$")
+    written = {element.text for element in ElementTree.fromstring(picture).iter()}
+    assert {*awkward.labels, "$kind$", "_p", "$q$ <i>", r"$\oops$"} <= written
+
+
+def test_control_codes_are_spelled_and_long_labels_keep_both_ends():
+    tree = vt.Tree.from_clusters([], labels=["a\nb\x00", "start" + "-" * 500 + "end"])
+    ElementTree.fromstring(picture_bytes(tree, ".svg"))
+    short, long = labels(plotted(tree))
+    assert short == r"a\nb\x00"
+    assert (long[:5], long[-3:], len(long)) == ("start", "end", 60)
+
+
+def test_a_letter_that_the_font_lacks_is_taken_from_another():
+    # The first font lacks the letter, and the STIX fonts that come with matplotlib have it.
+    letter = "\N{SCRIPT SMALL G}"
+    with mpl.rc_context({"font.family": "cmr10", "axes.formatter.use_mathtext": True}):
+        ax = plotted(vt.Tree.from_clusters([], labels=[letter, "b"]))
+    assert len(texts(ax, "label")[0].get_fontfamily()) == 2
+
+
+@pytest.mark.parametrize("orientation", ORIENTATIONS)
+@pytest.mark.parametrize(
+    "X",
+    [[[1.0]], [[0], [1]], np.ones((300, 1)), LINE.values * 1e100, LINE.values * 1e-100],
+    ids=["one", "two", "identical", "huge", "tiny"],
+)
+def test_degenerate_trees(X, orientation):
+    data = vt.Points(X)
+    ax = plotted(vt.finest(data), data, orientation=orientation, values="size")
+    assert len(labels(ax)) == (1 if len(X) == 300 else len(X))
+    assert all(np.isfinite(line).all() for line, _ in lines(ax, "branches"))
+
+
+def test_a_large_graph_shows_the_mean_of_all_its_links():
+    n = 3000
+    links = sparse.diags_array([np.ones(n - 1)] * 2, offsets=[-1, 1])
+    tree = vt.Tree.from_clusters(np.arange(n).reshape(3, -1), n)
+    image = plotted(tree, vt.Similarities(links)).images[0]
+    cells = image.get_array()
+    assert (np.diag(cells) > 10 * cells[0, -1]).all()
+    assert image.colorbar.ax.get_xlabel() == "Mean similarity"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"),
+    [(".png", b"\x89PNG"), (".svg", b"<?xml"), (".pdf", b"%PDF"), (".html", b"<!doctype")],
+)
+def test_files_are_reproducible_and_small_for_deep_and_large_trees(suffix, start, chain, tmp_path):
+    path = tmp_path / f"tree{suffix}"
+    vt.write(vt.finest(LINE), path, data=LINE)
+    assert path.read_bytes().startswith(start)
+    assert path.read_bytes() == picture_bytes(vt.finest(LINE), suffix, LINE)
+    vt.write(chain(100_000), path)
+    assert path.stat().st_size < 5e6
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"orientation": "circle"}, "Did you mean 'circular'"),
+        ({"color": "red"}, "color must be one of"),
+        ({"color": [1, 2]}, "each of the 6 items"),
+        ({"color": list("abcdef")}, "use annotations"),
+        ({"values": "bp"}, "values must be one of gap|size"),
+        ({"annotations": "species"}, "no annotations"),
+        ({"annotations": {"a": [1]}}, "1 values of 'a' for 6 items"),
+        ({"annotations": np.arange(6)}, "name them"),
+        ({"max_leaves": 1}, "from 2"),
+        ({"ax": "left"}, "ax must be"),
+        ({"data": np.zeros((4, 2))}, "6 items and the data has 4"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(vt.InputError, match=message):
+        vt.plot(vt.finest(LINE), **options)
+
+
+def test_too_many_leaves_are_refused(chain):
+    with pytest.raises(vt.TooLargeError, match="HTML"):
+        vt.plot(chain(2000), max_leaves=2000)

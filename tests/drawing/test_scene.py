@@ -1,0 +1,162 @@
+"""Folding, ordering and colouring, against their definitions."""
+
+from itertools import combinations, permutations, product
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist, squareform
+
+import validtree as vt
+from validtree.drawing.blocks import block_means
+from validtree.drawing.layout import SPREAD, lay_out
+from validtree.drawing.palette import CATEGORIES, OTHER, PALETTE
+from validtree.drawing.scene import compose
+from validtree.drawing.strips import strips_for
+
+from samples import tied_matrix
+
+
+def items_under(sketch, node):
+    return np.flatnonzero(np.isin(sketch.leaf_of, sketch.shape.members(node)))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_folded_tree_shows_only_real_clusters_at_their_real_heights(seed, random_tree):
+    rng = np.random.default_rng(seed)
+    tree, budget = random_tree(rng, rng.integers(1, 150)), int(rng.integers(2, 40))
+    data = vt.Distances(tied_matrix(rng, tree.n_items)) if seed % 2 else None
+    scene = compose(tree, data, "auto", budget, fill=seed % 3 > 0)
+    sketch, shape = scene.sketch, scene.sketch.shape
+    assert shape.n_items <= budget
+    assert shape.n_items == tree.n_items or tree.n_items > budget
+    assert shape.order.tolist() == list(range(shape.n_items))
+    for node in range(shape.n_nodes):
+        items, real = items_under(sketch, node), tree.members(sketch.node[node])
+        if sketch.is_remainder[node]:
+            assert 1 < len(items) < len(real)
+            assert sketch.node[shape.parent[node]] == sketch.node[node]
+        else:
+            assert items.tolist() == real.tolist()
+    for a, b in combinations(np.flatnonzero(~sketch.is_remainder[: shape.n_items]), 2):
+        assert sketch.node[shape.lca(a, b)] == tree.lca(sketch.node[a], sketch.node[b])
+    for node in range(tree.n_nodes):
+        places = np.sort(scene.start[tree.members(node)])
+        assert places.tolist() == list(scene.start[node] + np.arange(tree.size[node]))
+
+    widths = np.diff(lay_out(sketch, budget).edges)
+    assert widths.min() >= 1 - 1e-9
+    assert widths.sum() <= (1 + SPREAD) * budget + 1e-6
+    assert (np.diff(widths[np.argsort(sketch.counts)]) >= -1e-9).all()
+
+
+def test_an_even_split_is_shown_under_a_long_chain_of_strays():
+    rng = np.random.default_rng(0)
+    X = np.r_[rng.random(200), 3 + rng.random(200), 10 + np.cumsum(5 + np.arange(300.0))]
+    tree = vt.Tree.from_linkage(linkage(X[:, None], "single"))
+    shown = compose(tree, None, "none", 10, fill=False).sketch.node
+    assert {0, 200} <= {tree.members(node)[0] for node in shown if tree.size[node] == 200}
+
+
+def test_tiny_clusters_do_not_fill_a_picture_unless_asked():
+    tree = vt.Tree.from_clusters(np.arange(2000).reshape(-1, 2), 2000)
+    leaves = [compose(tree, None, "auto", 40, fill).sketch.shape.n_items for fill in (False, True)]
+    assert leaves == [11, 40]
+
+
+def all_orders(tree):
+    orders = {item: [(item,)] for item in range(tree.n_items)}
+    for node in range(tree.n_items, tree.n_nodes):
+        orders[node] = [
+            sum(parts, ())
+            for children in permutations(tree.children(node))
+            for parts in product(*(orders[child] for child in children))
+        ]
+    return orders[tree.root]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_binary_tree_gets_the_best_order_of_all(seed):
+    rng = np.random.default_rng(seed)
+    tree = vt.Tree.from_linkage(linkage(rng.random((8, 2))))
+    D = tied_matrix(rng, 8)
+    data = vt.Distances(D) if seed % 2 else vt.Similarities(-D)
+    order = compose(tree, data, "none", 8, fill=True).items_by_leaf
+    best = min(D[other[:-1], other[1:]].sum() for other in all_orders(tree))
+    assert D[order[:-1], order[1:]].sum() == best
+
+
+def test_the_children_of_a_star_are_sorted_along_their_line():
+    X = np.random.default_rng(0).permutation(40)[:, None]
+    order = compose(vt.Tree.from_clusters([], 40), vt.Points(X), "none", 40, True).items_by_leaf
+    assert (abs(np.diff(X[order, 0])) == 1).all()
+
+
+@pytest.mark.parametrize("kind", ["dense", "graph", "sparse distances"])
+def test_block_means(kind):
+    rng = np.random.default_rng(0)
+    M = squareform(pdist(rng.random((12, 2))) * (rng.random(66) < 0.3))
+    data, D = {
+        "dense": (vt.Distances(M), M),
+        "graph": (vt.Similarities(sparse.csr_array(M)), -M),
+        "sparse distances": (vt.Distances(sparse.csr_array(M)), np.where(M > 0, M, np.inf)),
+    }[kind]
+    items, bounds = rng.permutation(12), np.array([0, 1, 3, 8, 12])
+    blocks = np.split(items, bounds[1:-1])
+    expected = np.full((4, 4), np.nan)
+    for a, b in product(range(4), repeat=2):
+        if values := [D[i, j] for i in blocks[a] for j in blocks[b] if i != j]:
+            expected[a, b] = np.mean([value for value in values if value < np.inf] or np.inf)
+    np.testing.assert_allclose(block_means(data, items, bounds, sample=5), expected)
+
+
+def test_colours_follow_the_groups_and_neighbours_differ_when_they_repeat():
+    few = vt.Tree.from_clusters([[4, 5], [0, 3], [0, 3, 1]], 7)
+    scene = compose(few, None, "auto", 10, fill=True)
+    assert scene.color[: few.n_items].tolist() == few.groups().tolist()
+    assert scene.color[few.lca(0, 1)] == -1
+
+    pairs = np.random.default_rng(0).permutation(60).reshape(-1, 2)
+    scene = compose(vt.Tree.from_clusters(pairs, 60), vt.Points(np.c_[:60]), "auto", 60, True)
+    along = scene.color[scene.items_by_leaf].reshape(-1, 2)
+    assert (along[:, 0] == along[:, 1]).all()
+    assert (np.diff(along[:, 0]) != 0).all()
+
+
+# Machado, Oliveira and Fernandes (2009), at full severity, in linear RGB.
+VISIONS = {
+    "normal": np.eye(3),
+    "protanopia": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    "deuteranopia": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    "tritanopia": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+}
+
+
+@pytest.mark.parametrize("vision", VISIONS)
+@pytest.mark.parametrize("colors", [PALETTE, (*CATEGORIES, OTHER)], ids=["groups", "strips"])
+def test_the_colours_stay_apart_for_colour_blind_readers(colors, vision):
+    rgb = np.array([list(bytes.fromhex(color[1:])) for color in colors]) / 255
+    linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    seen = np.clip(linear @ np.transpose(VISIONS[vision]), 0, 1)
+    to_xyz = np.array([[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
+    xyz = seen @ to_xyz.T
+    x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116).T
+    assert pdist(np.c_[116 * y, 500 * (x - y), 200 * (y - z)]).min() > 15
+
+
+def test_strips_sort_bin_and_lump_their_classes():
+    known = {
+        "digit": tuple(str(1 + i % 10) for i in range(60)),
+        "age": ("NA", *map(str, range(1, 60))),
+        "site": tuple("abcdefghij" * 5 + "klmnopqrst"),
+        "name": tuple(f"x{i}" for i in range(60)),
+        "same": ("a",) * 60,
+    }
+    digit, age, site = strips_for(None, known, 60)
+    assert digit.classes == list(map(str, range(1, 11)))
+    assert [digit.classes[place] for place in digit.class_of] == list(known["digit"])
+    assert age.classes == ["1 to 11", "12 to 23", "24 to 34", "35 to 46", "47 to 59", "missing"]
+    assert np.bincount(age.class_of).tolist() == [11, 12, 11, 12, 13, 1]
+    assert site.classes == [*"abcdefghij", "10 more"]
+    assert [strip.name for strip in strips_for("name", known, 60)] == ["name"]
