@@ -9,7 +9,7 @@ import click
 
 from validtree.cli.inputs import input_paths
 from validtree.cli.options import bundle, tell
-from validtree.formats.targets import STREAMABLE, TABLES, check_target
+from validtree.formats.targets import TABLE_FORMATS, TABLES, TEXT_FORMATS, check_target, format_of
 from validtree.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,18 +19,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Output:
-    """The outputs that a command was asked for. They are checked before any work is done."""
+    """The files that a command was asked for, and the form in which it prints its tree."""
 
     paths: tuple[str, ...]
     format: str | None
     table: str | None
-
-    def __post_init__(self) -> None:
-        for path in self.paths:
-            try:
-                check_target(path, input_paths())
-            except InputError as error:
-                raise click.BadParameter(str(error), param_hint="-o") from None
 
     def emit(self, tree: Tree, data: Data | None = None) -> None:
         """Write the files, and then show the tree."""
@@ -55,9 +48,23 @@ class Output:
             write(tree, "-", table=self.table, format=self.format)
 
 
+def _checked_output(paths: tuple[str, ...], format: str | None, table: str | None) -> Output:
+    """Refuse a bad path now, and not after the work is done."""
+    files = tuple(path for path in paths if path != "-")
+    try:
+        formats = set(map(format_of, files))
+        for path in files:
+            check_target(path, input_paths())
+    except InputError as error:
+        raise click.BadParameter(str(error), param_hint="-o") from None
+    if table and ("-" in paths or formats.isdisjoint(TABLE_FORMATS)):
+        format = format or "csv"
+    return Output(files, format or ("newick" if "-" in paths else None), table)
+
+
 output_options = bundle(
     "output",
-    Output,
+    _checked_output,
     paths=click.option(
         "-o",
         "--output",
@@ -69,7 +76,7 @@ output_options = bundle(
     ),
     format=click.option(
         "--format",
-        type=click.Choice(STREAMABLE),
+        type=click.Choice(TEXT_FORMATS),
         help="Print the tree in this format, for a pipe.  [default: a short outline]",
     ),
     table=click.option(

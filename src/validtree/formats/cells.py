@@ -1,0 +1,103 @@
+"""What a cell's text means: a number, a missing value, or text."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from validtree.runtime.arrays import Floats
+
+MISSING_TEXTS = frozenset(
+    {"", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "None"}
+    | {"-", "–", "—", ".", "?", "*"}
+)
+TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+def _number_pattern(mark: str, other: str) -> re.Pattern[str]:
+    """Numbers with this decimal mark, whose thousands the other mark or a space may separate."""
+    whole = rf"(?:[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+|\d+)"
+    digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
+    return re.compile(
+        rf"([-+]?)(?:[$€£] ?)?({digits}|inf|infinity) ?([%$€£]?)", re.IGNORECASE | re.ASCII
+    )
+
+
+_OTHER_MARK = {".": ",", ",": "."}
+_NUMBERS = {mark: _number_pattern(mark, other) for mark, other in _OTHER_MARK.items()}
+_WHOLE = re.compile(r"[-+]?\d+")
+_FORMULA = re.compile(r"'* *[=+\-@\t\r]")
+
+
+def _match(cell: str, mark: str) -> re.Match[str] | None:
+    if not cell.isascii():  # no-break spaces, full-width digits and the typographic minus
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    return _NUMBERS[mark].fullmatch(cell)
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number, with either decimal mark."""
+    return bool(_match(cell, ".") or _match(cell, ","))
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither a number nor missing."""
+    return cell not in MISSING_TEXTS and not is_number(cell)
+
+
+def all_whole(cells: Iterable[str]) -> bool:
+    """Whether every cell is an integer, in plain digits."""
+    return all(map(_WHOLE.fullmatch, cells))
+
+
+def word_share(cells: Iterable[str]) -> float:
+    """Of the cells that are not missing, the share that are no numbers."""
+    filled = [cell for cell in cells if cell not in MISSING_TEXTS]
+    return 1 - sum(map(is_number, filled)) / len(filled) if filled else 0.0
+
+
+def to_number(cell: str, mark: str) -> float:
+    """A cell's value, NaN if it is missing; `ValueError` if it is no number."""
+    if cell in MISSING_TEXTS:
+        return np.nan
+    if found := _match(cell, mark):
+        sign, digits, unit = found.groups()
+        digits = re.sub(f"[{_OTHER_MARK[mark]} '’]", "", digits).replace(mark, ".")
+        return float(sign + digits) / (100 if unit == "%" else 1)
+    if cell.lower() in TRUTHS:
+        return TRUTHS[cell.lower()]
+    raise ValueError(cell)
+
+
+def to_numbers(cells: Sequence[str], mark: str) -> Floats:
+    """`to_number` of many cells, which is quick where all are plain."""
+    together = "".join(cells)
+    if "_" not in together and _OTHER_MARK[mark] not in together:  # `float` allows 1_000
+        with suppress(ValueError):
+            plain = cells if mark == "." else [cell.replace(",", ".") for cell in cells]
+            return np.array([np.nan if cell in MISSING_TEXTS else float(cell) for cell in plain])
+    return np.array([to_number(cell, mark) for cell in cells])
+
+
+def proven_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark of most of the numbers that only one mark can explain, if there are any."""
+    votes = {".": 0, ",": 0}
+    for cell in cells:
+        if "." in cell or "," in cell:
+            point, comma = _match(cell, "."), _match(cell, ",")
+            votes["." if point else ","] += bool(point) != bool(comma)
+            if abs(votes["."] - votes[","]) > 20:
+                break
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def escape_formulas(texts: Iterable[str]) -> list[str]:
+    """Texts with an apostrophe before each that a spreadsheet would run, or that looks escaped."""
+    return ["'" + text if _FORMULA.match(text) else text for text in texts]
+
+
+def unescape_formula(text: str) -> str:
+    """Undo `escape_formulas`."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
