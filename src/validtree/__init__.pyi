@@ -1,4 +1,6 @@
 # The public names. `__init__.py` reads this list too, and imports each name on first use.
+from .agglomerate.linkage import linkage as linkage
+from .agglomerate.rules import lance_williams as lance_williams
 from .data.matrices import Distances as Distances
 from .data.matrices import Similarities as Similarities
 from .data.points import Points as Points
@@ -15,6 +17,7 @@ from .objectives.generating import generates as generates
 from .objectives.generating import generating_tree as generating_tree
 from .objectives.objective import Objective as Objective
 from .objectives.optimize import optimize as optimize
+from .noise.bootstrap import bootstrap as bootstrap
 from .runtime.errors import InputError as InputError
 from .runtime.errors import TooLargeError as TooLargeError
 from .runtime.version import __version__ as __version__
@@ -25,5 +28,6 @@ from .validity.explain import explain as explain
 from .validity.finest import finest as finest
 from .validity.finest import prune as prune
 from .validity.group import is_valid as is_valid
+from .validity.rule_check import check_rule as check_rule
 from .validity.ultrametric import is_ultrametric as is_ultrametric
 from .validity.verdict import Verdict as Verdict

@@ -11,6 +11,8 @@ from validtree.runtime.lanes import least
 SMALL = 1000
 """Up to this many items, one call takes a few milliseconds and threads do not pay."""
 
+_SMALL_PAIRS = SMALL * (SMALL - 1) // 2
+_FLOAT64 = np.dtype(np.float64)
 _TINY, _HUGE = 1e-100, 1e100  # between these, squares and their sums stay in range
 
 
@@ -19,9 +21,13 @@ def condensed_linkage(condensed: Floats, method: str) -> Floats:
     return _link(frozen(condensed), CODES[method], False)
 
 
-def checked_linkage(condensed: Floats, method: str) -> Floats | None:
-    """The same, or `None` if the array needs a closer look, for its length or for an entry."""
-    Z = _link(frozen(condensed), CODES[method], True)
+def quick_linkage(y: object, method: object, metric: object) -> Floats | None:
+    """The same for what a user passes, or `None` if that is large or needs a closer look."""
+    if type(y) is not np.ndarray or type(method) is not str or method not in CODES:
+        return None
+    if y.ndim != 1 or len(y) > _SMALL_PAIRS or y.dtype != _FLOAT64:
+        return None
+    Z = _link(frozen(np.ascontiguousarray(y)), CODES[method], True)
     return Z if len(Z) else None
 
 

@@ -13,9 +13,15 @@ from validtree.runtime.version import __version__
 # Each subcommand, in the order of the help, and the module of this package that holds `command`.
 COMMANDS = {
     "finest": "finest",
+    "linkage": "linkage",
+    "prune": "prune",
+    "check-rule": "check_rule",
     "cost": "cost",
     "optimize": "optimize",
     "check-objective": "check_objective",
+    "audit": "audit",
+    "explain": "explain",
+    "bootstrap": "bootstrap",
     "plot": "plot",
 }
 

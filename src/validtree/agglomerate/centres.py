@@ -1,0 +1,229 @@
+"""Ward, centroid and median linkage of points in linear memory, from the clusters' centres.
+
+The work goes in stages, each on a fresh k-d tree of the clusters that are left. A union stays in
+the place of one of its parts, and the boxes above that place grow to hold it.
+
+Under Ward's rule a union is never cheaper to join than both of its parts, so two clusters that are
+each other's cheapest partner can merge at any time: whole rounds of them do. Under the other rules,
+and on chains, where rounds would be many and small, the cheapest pair merges, one at a time.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.agglomerate.edges import linkage_along
+from validtree.agglomerate.formulas import WARD, share
+from validtree.agglomerate.heap import Entry, entry, sink
+from validtree.agglomerate.nearest import (
+    Clusters,
+    ScreenedSearch,
+    TreeSearch,
+    cost_of,
+    partner_in_tree,
+    steps_per_call,
+)
+from validtree.neighbors.kdsearch import Stack, new_stack
+from validtree.neighbors.kdtree import NO_CELL, KDTree, build
+from validtree.neighbors.lists import SpanningTree
+from validtree.runtime.arrays import Array, Floats, Ints
+from validtree.runtime.jit import helper, kernel
+from validtree.runtime.lanes import WIDTH, greatest, least
+from validtree.runtime.memory import require_memory
+from validtree.runtime.progress import Bar
+from validtree.runtime.workers import progress_bar
+
+_SEARCHES_PER_MERGE = 64  # rounds go on while they cost less than this, on the whole
+
+
+class Log(NamedTuple):
+    """The merges so far, by the first items of their two sides. `count` holds one number."""
+
+    method: int
+    low: Ints
+    high: Ints
+    cost: Floats
+    count: Ints
+
+
+def merge_centres(values: Array, method: int) -> Floats:
+    """The linkage matrix of a dense table of points."""
+    n, d = values.shape
+    require_memory(
+        8 * n * (3 * d + 24), f"This linkage of {n:,} points", "Work on a sample of the items."
+    )
+    # Centres round relative to their distance from the origin. A median point keeps integers whole.
+    origin = np.quantile(values[:: 1 + n // 1000], 0.5, axis=0, method="lower")
+    log = Log(method, *np.empty((2, n - 1), np.int64), np.zeros(n - 1), np.zeros(1, np.int64))
+    clusters = _distinct(np.subtract(values, origin, dtype=np.float64), log)
+    with progress_bar("Linkage", len(clusters.size) - 1) as bar:
+        while len(clusters.size) > 1:
+            clusters = _stage(clusters, log, bar)
+    order = _ward_order(log) if method == WARD else slice(None)
+    return linkage_along(SpanningTree(log.low[order], log.high[order], np.sqrt(log.cost[order])))
+
+
+def _distinct(points: Floats, log: Log) -> Clusters:
+    """Merge equal points beforehand: among them, a search could rule out nothing."""
+    n, item, size = len(points), np.arange(len(points)), np.ones(len(points))
+    if not np.diff(np.sort(points[:, 0])).all():
+        points += 0.0  # −0.0 becomes 0.0, so that equal rows are equal bytes
+        rows = points.view((np.void, points[0].nbytes)).ravel()
+        _, item, group, count = np.unique(rows, True, True, True)
+        first = item[group]
+        repeats = np.flatnonzero(first != np.arange(n))
+        repeats = repeats[np.argsort(first[repeats], kind="stable")]
+        log.count[0] = done = len(repeats)
+        log.low[:done], log.high[:done] = first[repeats], repeats
+        points, size = points[item], count.astype(np.float64)
+    weight = size.copy() if log.method == WARD else np.ones(len(size))
+    return Clusters(points, size, weight, item, np.zeros(len(size)))
+
+
+def _stage(clusters: Clusters, log: Log, bar: Bar) -> Clusters:
+    """Merge until at most half of the clusters are left, and return those."""
+    n, d = clusters.centre.shape
+    tree, order = build(clusters.centre, 16 if d <= 2 else 32)
+    clusters = Clusters(tree.points, *(column[order] for column in clusters[1:]))
+    screened = d > np.log2(n) - 3 and n > 256
+    search = ScreenedSearch(clusters) if screened else TreeSearch(tree, clusters)
+    partners = search.partners(np.arange(n))
+    goal = len(log.cost) + 1 - n // 2
+    if log.method == WARD:
+        # A screen does not age as the tree does, so its rounds need no fresh start.
+        _merge_in_rounds(
+            tree, clusters, search, partners, log, len(log.cost) if screened else goal, bar
+        )
+    if log.count[0] < goal:
+        _merge_in_turn(tree, clusters, partners, log, goal, bar)
+    return clusters.take(np.flatnonzero(clusters.size))
+
+
+def _merge_in_rounds(
+    tree: KDTree,
+    clusters: Clusters,
+    search: ScreenedSearch | TreeSearch,
+    partners: Ints,
+    log: Log,
+    goal: int,
+    bar: Bar,
+) -> None:
+    """Merge mutual partners until the log reaches `goal`, or the rounds no longer pay."""
+    live = np.arange(len(clusters.size))
+    credit = len(live)
+    while credit > 0:
+        partner = partners[live]
+        first = live[(partners[partner] == live) & (live < partner)]
+        second = partners[first]
+        _unite_all(tree, clusters, log, first, second)
+        bar.advance(len(first))
+        if log.count[0] >= goal:
+            return
+        merged = np.zeros(len(clusters.size), bool)
+        merged[first] = merged[second] = True
+        live = live[clusters.size[live] > 0]
+        stale = live[merged[partners[live]]]
+        partners[stale] = search.partners(stale)
+        credit += _SEARCHES_PER_MERGE * (len(first) - 2) - len(stale) - len(live) // 64
+
+
+def _merge_in_turn(
+    tree: KDTree, clusters: Clusters, partners: Ints, log: Log, goal: int, bar: Bar
+) -> None:
+    """Merge the cheapest pair, again and again, until the log reaches `goal`."""
+    live = np.flatnonzero(clusters.size)
+    heap = np.empty((len(live), 5))
+    _fill_heap(clusters, live, partners, heap)
+    shared = tree, clusters, clusters.weight.min(), new_stack(), log
+    while (before := log.count[0]) < goal:
+        heap = heap[: _advance(*shared, heap, goal, steps_per_call(clusters))]
+        bar.advance(log.count[0] - before)
+
+
+def _ward_order(log: Log) -> Ints:
+    """The order in which merging the cheapest pair each time would have made these merges."""
+    order = np.argsort(log.cost)
+    tied = not np.diff(log.cost[order]).all()
+    return np.lexsort((log.high, log.low, log.cost)) if tied else order
+
+
+@kernel
+def _advance(
+    tree: KDTree,
+    clusters: Clusters,
+    lightest: float,
+    stack: Stack,
+    log: Log,
+    heap: Floats,
+    goal: int,
+    steps: int,
+) -> int:
+    """Take some entries from the heap; return its new length.
+
+    A cluster's entry bounds its cost with all that were there at its last search, so of any two
+    clusters, the one searched later covers the pair. An entry that is still true is the cheapest.
+    """
+    length = len(heap)
+    for _ in range(steps):
+        place, partner = int(heap[0, 3]), int(heap[0, 4])
+        if clusters.size[place] == 0:
+            length -= 1
+            sink(heap, length, 0, entry(heap, length))
+            continue
+        if clusters.size[partner] and entry(heap, 0) == _entry_for(clusters, place, partner):
+            _unite(tree, clusters, log, place, partner)
+            if log.count[0] == goal:
+                break
+        partner = partner_in_tree(tree, clusters, lightest, stack, place)
+        sink(heap, length, 0, _entry_for(clusters, place, partner))
+    return length
+
+
+@kernel
+def _fill_heap(clusters: Clusters, live: Ints, partner: Ints, heap: Floats) -> None:
+    for at in range(len(live) - 1, -1, -1):
+        sink(heap, len(heap), at, _entry_for(clusters, live[at], partner[live[at]]))
+
+
+@helper
+def _entry_for(clusters: Clusters, place: int, partner: int) -> Entry:
+    one, two = float(clusters.item[place]), float(clusters.item[partner])
+    cost = cost_of(clusters, place, partner)
+    return cost, min(one, two), max(one, two), float(place), float(partner)
+
+
+@kernel
+def _unite_all(tree: KDTree, clusters: Clusters, log: Log, first: Ints, second: Ints) -> None:
+    for at in range(len(first)):
+        _unite(tree, clusters, log, first[at], second[at])
+
+
+@kernel
+def _unite(tree: KDTree, clusters: Clusters, log: Log, kept: int, freed: int) -> None:
+    centre, size, weight, item, formed = clusters
+    cost, row = cost_of(clusters, kept, freed), log.count[0]
+    if log.method == WARD:
+        cost = max(cost, formed[kept], formed[freed])  # lest rounding sort it before its parts
+        weight[kept] += weight[freed]
+    log.low[row], log.high[row] = min(item[kept], item[freed]), max(item[kept], item[freed])
+    log.cost[row], log.count[0] = cost, row + 1
+    start, end = (kept, freed) if item[kept] < item[freed] else (freed, kept)
+    pull = share(log.method, size[end], size[start])
+    for f in range(centre.shape[1]):
+        centre[kept, f] = centre[start, f] + pull * (centre[end, f] - centre[start, f])
+        tree.blocks[kept >> 3, f, kept & 7] = centre[kept, f]
+    tree.blocks[freed >> 3, 0, freed & 7] = np.nan
+    size[kept], size[freed] = size[kept] + size[freed], 0
+    item[kept], formed[kept] = log.low[row], cost
+    _widen_boxes(tree, kept)
+
+
+@helper
+def _widen_boxes(tree: KDTree, place: int) -> None:
+    cell = place // tree.cells.leaf_size
+    while cell != NO_CELL:
+        group, lane = divmod(cell, WIDTH)
+        for f, value in enumerate(tree.points[place]):
+            tree.low[group, f, lane] = least(value, tree.low[group, f, lane])
+            tree.high[group, f, lane] = greatest(value, tree.high[group, f, lane])
+        cell = tree.cells.parent[group]

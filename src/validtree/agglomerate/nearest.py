@@ -1,0 +1,222 @@
+"""Each cluster's cheapest partner, for clusters that are given by their centres.
+
+Merging clusters of weights a and b costs `2ab / (a + b)` times the squared distance of their
+centres. Ward's weights are the sizes; for centroid and median linkage they are all 1. Of equal
+partners, the one with the earlier first item wins. Both searches here agree to the bit.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.data.folds import PLAIN, Squares
+from validtree.data.vectors import DenseRows, Vectors
+from validtree.neighbors.kdsearch import Stack, new_stack, push
+from validtree.neighbors.kdtree import NO_CELL, KDTree
+from validtree.neighbors.screen import DenseScreen
+from validtree.runtime.arrays import Array, Floats, Ints, frozen
+from validtree.runtime.blas import single_threaded_blas
+from validtree.runtime.jit import helper, kernel
+from validtree.runtime.lanes import WIDTH, Lanes, greatest, least, load, lowest_bit, repeat, store
+from validtree.runtime.workers import run_all, run_spans, spans
+
+_SCREEN_SIDE = 1024
+_FEATURES_PER_TASK = 2**28  # if no search could skip anything
+
+
+class Clusters(NamedTuple):
+    """Indexed by place. `item` is a cluster's first, and `formed` the cost at which it was made.
+
+    A place whose cluster has been merged away has size 0.
+    """
+
+    centre: Floats
+    size: Floats
+    weight: Floats
+    item: Ints
+    formed: Floats
+
+    def take(self, places: Array) -> "Clusters":
+        return Clusters._make(column.take(places, axis=0) for column in self)
+
+
+@helper
+def factor(weight: float, other: Lanes) -> Lanes:
+    return 2 * weight * other / (weight + other)
+
+
+@helper
+def cost_of(clusters: Clusters, first: int, second: int) -> float:
+    one, two, total = clusters.centre[first], clusters.centre[second], 0.0
+    for f in range(len(one)):
+        total += (one[f] - two[f]) * (one[f] - two[f])
+    return float(factor(clusters.weight[first], clusters.weight[second]) * total)
+
+
+@helper
+def _beats(clusters: Clusters, cost: float, place: int, best: float, holder: int) -> bool:
+    return cost < best or (cost == best and clusters.item[place] < clusters.item[holder])
+
+
+def steps_per_call(clusters: Clusters) -> int:
+    """How many tree searches are sure to end within a fraction of a second."""
+    return max(16, _FEATURES_PER_TASK // clusters.centre.size)
+
+
+class TreeSearch:
+    """For few dimensions: a k-d tree whose points are the centres."""
+
+    def __init__(self, tree: KDTree, clusters: Clusters) -> None:
+        self._tree, self._clusters = tree, clusters
+
+    def partners(self, queries: Ints) -> Ints:
+        found = np.empty(len(queries), np.int64)
+        shared = self._tree, self._clusters, self._clusters.weight.min()
+
+        def search(start: int, stop: int) -> None:
+            _search_each(*shared, new_stack(), queries[start:stop], found[start:stop])
+
+        d = self._clusters.centre.shape[1]
+        run_spans(search, len(queries), max(steps_per_call(self._clusters), 2**15 >> d))
+        return found
+
+
+@kernel
+def _search_each(
+    tree: KDTree, clusters: Clusters, lightest: float, stack: Stack, queries: Ints, found: Ints
+) -> None:
+    for at, query in enumerate(queries):
+        found[at] = partner_in_tree(tree, clusters, lightest, stack, query)
+
+
+@kernel
+def partner_in_tree(
+    tree: KDTree, clusters: Clusters, lightest: float, stack: Stack, query: int
+) -> int:
+    """Search from the query's own leaf outwards. No cluster weighs less than `lightest`."""
+    cells, least_factor = tree.cells, factor(clusters.weight[query], lightest)
+    own, holder, best = query // cells.leaf_size, query, np.inf
+    stack.cell[0], stack.bound[0], height = own, 0.0, 1
+    while height or own != NO_CELL:
+        if height:
+            height -= 1
+            cell = stack.cell[height]
+            first, mask = cells.first_child[cell], -1
+            if stack.bound[height] > best:
+                continue
+            if first == NO_CELL:
+                holder, best = _scan_leaf(
+                    tree, clusters, least_factor, stack.lanes, query, cell, holder, best
+                )
+                continue
+        else:
+            first, mask = own & -WIDTH, ~(1 << (own & (WIDTH - 1)))
+            own = cells.parent[own >> 3]
+        bounds = least_factor * _to_boxes(tree, clusters.centre[query], first)
+        height = push(stack, height, first, bounds, mask & (bounds <= best) & (bounds < np.inf))
+    return holder
+
+
+@helper
+def _to_boxes(tree: KDTree, point: Floats, first_cell: int) -> Lanes:
+    total = repeat(0.0)
+    for f in range(len(point)):
+        at, here = first_cell * len(point) + f * WIDTH, repeat(point[f])
+        gap = here - least(greatest(here, load(tree.low, at)), load(tree.high, at))
+        total = total + gap * gap
+    return total
+
+
+@helper
+def _scan_leaf(
+    tree: KDTree,
+    clusters: Clusters,
+    least_factor: float,
+    lanes: Floats,
+    query: int,
+    leaf: int,
+    holder: int,
+    best: float,
+) -> tuple[int, float]:
+    point, size = clusters.centre[query], tree.cells.leaf_size
+    own = clusters.weight[query]
+    for first in range(leaf * size, (leaf + 1) * size, WIDTH):
+        total = repeat(0.0)
+        for f in range(len(point)):
+            gap = point[f] - load(tree.blocks, first * len(point) + f * WIDTH)
+            total = total + gap * gap
+        store(lanes, 0, total)
+        hits = least_factor * total <= best
+        while hits:
+            place = first + lowest_bit(hits)
+            cost = factor(own, clusters.weight[place]) * lanes[place - first]
+            if place != query and _beats(clusters, cost, place, best, holder):
+                holder, best = place, cost
+            hits &= (hits - 1) & (least_factor * total <= best)
+    return holder, best
+
+
+class ScreenedSearch:
+    """For many dimensions: matrix products bound every cost, and few are then worked out."""
+
+    def __init__(self, clusters: Clusters) -> None:
+        rows = DenseRows(frozen(clusters.centre), np.empty(0), np.empty(0))
+        self._clusters, self._screen = clusters, DenseScreen(Vectors(Squares(PLAIN), rows))
+        self._by_item = np.argsort(clusters.item)
+
+    def partners(self, queries: Ints) -> Ints:
+        clusters = self._clusters
+        live = self._by_item[clusters.size[self._by_item] > 0]
+        blocks = [live[start:stop] for start, stop in spans(len(live), _SCREEN_SIDE)]
+        shape = len(blocks), len(queries)
+        places, costs = np.empty(shape, np.int64), np.empty(shape)
+
+        def search(task: tuple[int, slice]) -> None:
+            block, part = task
+            lower, scale, _ = self._screen.bounds(queries[part], blocks[block])
+            found, room = (places[task], costs[task]), np.full(_SCREEN_SIDE, np.nan)
+            weights = clusters.weight[blocks[block]]
+            _sift(clusters, queries[part], blocks[block], weights, lower, scale, room, *found)
+
+        parts = [slice(*span) for span in spans(len(queries), _SCREEN_SIDE)]
+        with single_threaded_blas():
+            run_all(search, list(product(range(len(blocks)), parts)))
+        winners: Ints = places[costs.argmin(axis=0), np.arange(len(queries))]
+        return winners
+
+
+@kernel
+def _sift(
+    clusters: Clusters,
+    queries: Ints,
+    columns: Ints,
+    weights: Floats,
+    lower: Array,
+    scale: float,
+    bounds: Floats,
+    places: Ints,
+    costs: Floats,
+) -> None:
+    """The least bound is settled first, and its true cost then rules out nearly all the others."""
+    for r, query in enumerate(queries):
+        own, row = clusters.weight[query], lower[r]
+        for c in range(len(columns)):
+            bound = factor(own, weights[c]) * (scale * row[c])
+            bounds[c] = np.nan if columns[c] == query else bound
+        likeliest, lowest = query, np.inf
+        for left in range(0, len(columns), WIDTH):
+            if load(bounds, left) < lowest:
+                for c in range(left, left + WIDTH):
+                    if bounds[c] < lowest:
+                        likeliest, lowest = columns[c], bounds[c]
+        holder, best = likeliest, cost_of(clusters, query, likeliest) if lowest < np.inf else np.inf
+        for left in range(0, len(columns), WIDTH):
+            hits = load(bounds, left) <= best
+            while hits:
+                place = columns[left + lowest_bit(hits)]
+                cost = np.inf if place == likeliest else cost_of(clusters, query, place)
+                if _beats(clusters, cost, place, best, holder):
+                    holder, best = place, cost
+                hits &= hits - 1
+        places[r], costs[r] = holder, best

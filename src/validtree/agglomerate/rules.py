@@ -1,0 +1,146 @@
+"""Users' own linkage rules: building one from coefficients, and running one over many clusters."""
+
+import warnings
+from collections.abc import Callable
+from inspect import isfunction, signature
+from math import isfinite
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from validtree.agglomerate.formulas import METHODS
+from validtree.agglomerate.matrix import Update
+from validtree.runtime.arrays import Floats
+from validtree.runtime.errors import InputError, check_choice
+
+Rule: TypeAlias = Callable[[float, float, float, int, int, int], float]
+Coefficient: TypeAlias = float | Callable[[int, int, int], float]
+
+_CALLS_WORTH_COMPILING = 500_000  # Python makes that many in the time that compiling takes
+
+
+def lance_williams(
+    alpha1: Coefficient, alpha2: Coefficient, beta: Coefficient = 0.0, gamma: Coefficient = 0.0
+) -> Rule:
+    """The rule `alpha1·d13 + alpha2·d23 + beta·d12 + gamma·|d13 − d23|`.
+
+    Each coefficient is a number, or a function of the three clusters' sizes `(n1, n2, n3)`.
+    Flexible linkage is `lance_williams((1 - beta) / 2, (1 - beta) / 2, beta)`.
+    """
+    given = {"alpha1": alpha1, "alpha2": alpha2, "beta": beta, "gamma": gamma}
+    first, second, joint, spread = (_of_sizes(name, value) for name, value in given.items())
+
+    def rule(d12: float, d13: float, d23: float, n1: int, n2: int, n3: int) -> float:
+        # With |d13 − d23| multiplied out, single and complete linkage come out exact.
+        tilt = spread(n1, n2, n3) if d13 > d23 else -spread(n1, n2, n3) if d13 < d23 else 0.0
+        one, two = first(n1, n2, n3) + tilt, second(n1, n2, n3) - tilt
+        return _times(one, d13) + _times(two, d23) + _times(joint(n1, n2, n3), d12)
+
+    names = (str(getattr(value, "__name__", value)) for value in given.values())
+    rule.__name__ = f"lance_williams({', '.join(names)})"
+    return rule
+
+
+def compilable(function: Callable[..., float]) -> Callable[..., float]:
+    """The same function, which a compiled rule may now call too."""
+    if isfunction(function):
+        register_jitable(function)
+    return function
+
+
+@compilable
+def _times(coefficient: float, value: float) -> float:
+    """A term with no weight is absent, even if its value is infinite."""
+    return coefficient * value if coefficient else 0.0
+
+
+def _of_sizes(name: str, coefficient: Coefficient) -> Callable[..., float]:
+    if callable(coefficient):
+        _check_arguments(coefficient, name, "n1", "n2", "n3")
+        return compilable(coefficient)
+    if not isinstance(coefficient, Real) or not isfinite(coefficient):
+        raise InputError(
+            f"{name} must be a finite number or a function of (n1, n2, n3); got {coefficient!r}."
+        )
+    number = float(coefficient)
+    return compilable(lambda n1, n2, n3: number)
+
+
+def check_method(method: str | Rule) -> None:
+    """Refuse what is neither a method's name nor a rule."""
+    if callable(method):
+        _check_arguments(method, "A rule", "d12", "d13", "d23", "n1", "n2", "n3")
+    else:
+        check_choice("method", method, METHODS)
+
+
+def name_of(method: str | Rule) -> str:
+    return method if isinstance(method, str) else getattr(method, "__name__", "rule")
+
+
+def _check_arguments(function: Callable[..., Any], what: str, *names: str) -> None:
+    try:
+        signature(function).bind(*names)
+    except TypeError:
+        raise InputError(f"{what} must take the arguments ({', '.join(names)}).") from None
+    except ValueError:  # a built-in, such as max, that does not publish its arguments
+        pass
+
+
+def as_update(rule: Rule, sign: float, n_calls: int) -> Update:
+    """A rule on the data's own values as one on dissimilarities, compiled if that pays."""
+    each = (n_calls >= _CALLS_WORTH_COMPILING and _compiled(rule)) or _interpreted(rule)
+
+    def update(d12: float, d13: Floats, d23: Floats, n1: float, n2: float, n3: Floats) -> Floats:
+        d12, d13, d23 = float(sign * d12), sign * d13, sign * d23
+        try:
+            values = each(d12, d13, d23, n1, n2, n3)
+        except (ArithmeticError, ValueError) as error:
+            raise InputError(f"The rule failed on a merge at d12 = {d12:g}: {error}.") from error
+        if (missing := np.isnan(values)).any():
+            at = missing.argmax()
+            raise InputError(
+                f"The rule gave no number for d12 = {d12:g}, d13 = {d13[at]:g}, "
+                f"d23 = {d23[at]:g}, n1 = {n1:g}, n2 = {n2:g}, n3 = {n3[at]:g}."
+            )
+        return sign * values
+
+    return update
+
+
+def _interpreted(rule: Rule) -> Update:
+    def each(d12: float, d13: Floats, d23: Floats, n1: float, n2: float, n3: Floats) -> Floats:
+        n1, n2 = int(n1), int(n2)
+        thirds = zip(d13.tolist(), d23.tolist(), n3.astype(np.int64).tolist(), strict=True)
+        values = [rule(d12, one, two, n1, n2, size) for one, two, size in thirds]
+        try:
+            return np.fromiter(values, np.float64, len(values))
+        except TypeError as error:  # a complex number, for one
+            raise ValueError(error) from None
+
+    return each
+
+
+def _compiled(rule: Rule) -> Update | None:
+    """`None` if Numba cannot compile the rule.
+
+    Nothing is cached, because compiling freezes the globals that a rule reads. Sizes are floats,
+    whose powers can neither overflow nor round to whole numbers.
+    """
+
+    def each(d12: float, d13: Floats, d23: Floats, n1: float, n2: float, n3: Floats) -> Floats:
+        values = np.empty_like(d13)
+        for at in range(len(values)):
+            values[at] = compiled(d12, d13[at], d23[at], n1, n2, n3[at])
+        return values
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compiled = numba.njit("f8(f8, f8, f8, f8, f8, f8)")(getattr(rule, "py_func", rule))
+    except Exception:  # Numba has no one class for all the ways in which it declines
+        return None
+    update: Update = numba.njit(each, nogil=True)
+    return update

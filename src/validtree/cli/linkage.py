@@ -1,0 +1,77 @@
+"""`validtree linkage`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from validtree.cli.inputs import DataFile, data_argument
+from validtree.cli.options import jobs_option, validity_options
+from validtree.cli.outputs import Output, output_options
+from validtree.cli.prune import emit_pruned
+from validtree.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from validtree.agglomerate.rules import Rule
+
+
+def read_rule(_: click.Context, __: click.Parameter, text: str) -> str | Rule:
+    """A callback for a parameter that holds a method's name, a formula or coefficients."""
+    from validtree.agglomerate.expression import parse_rule
+
+    try:
+        return parse_rule(text)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+@click.command("linkage")
+@data_argument
+@click.option(
+    "-m",
+    "--method",
+    default="single",
+    show_default=True,
+    metavar="RULE",
+    callback=read_rule,
+    help="single, complete, average, weighted, ward, centroid or median; a formula in d12, d13, "
+    "d23, n1, n2 and n3; or Lance-Williams coefficients, as alpha1,alpha2,beta,gamma.",
+)
+@click.option("--prune", is_flag=True, help="Keep only the tree's valid clusters.")
+@validity_options
+@output_options
+@jobs_option
+def command(
+    data_file: DataFile,
+    method: str | Rule,
+    prune: bool,
+    validity: dict[str, Any],
+    output: Output,
+    n_jobs: int | None,
+) -> None:
+    """Build a classical binary tree, by any linkage rule.
+
+    The two closest clusters merge until one is left. The methods are SciPy's. A formula gives the
+    value between the union of clusters 1 and 2 and a cluster 3.
+
+    \b
+    Examples:
+      validtree linkage examples/languages.csv --kind distances -m average -o tree.nwk
+      validtree linkage examples/languages.csv --kind distances -m "sqrt(d13*d23)" --prune
+    """
+    from validtree.agglomerate.linkage import linkage_tree
+    from validtree.runtime.workers import job
+
+    for name in validity:
+        given = click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
+        if given and not prune:
+            raise click.UsageError(f"--{name} has an effect only with --prune.")
+    data = data_file.read()
+    with job(n_jobs):
+        tree = linkage_tree(data, method)
+        if prune:
+            emit_pruned(tree, data, validity, output)
+        else:
+            output.emit(tree, data)

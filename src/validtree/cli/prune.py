@@ -1,0 +1,52 @@
+"""`validtree prune`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import validtree as vt
+from validtree.cli.inputs import DataFile, TreeFile, data_argument, tree_argument
+from validtree.cli.options import jobs_option, tell, validity_options
+from validtree.cli.outputs import Output, output_options
+
+if TYPE_CHECKING:
+    from validtree.data.base import Data
+    from validtree.tree.tree import Tree
+
+
+@click.command("prune")
+@tree_argument
+@data_argument
+@validity_options
+@output_options
+@jobs_option
+def command(
+    tree_file: TreeFile,
+    data_file: DataFile,
+    validity: dict[str, Any],
+    output: Output,
+    n_jobs: int | None,
+) -> None:
+    """Keep only the valid clusters of any tree.
+
+    TREE may come from any program, as Newick or a linkage matrix. FILE holds the data that the
+    clusters are judged by.
+
+    \b
+    Example:
+      validtree linkage examples/languages.csv --kind distances -m ward -o ward.nwk
+      validtree prune ward.nwk examples/languages.csv --kind distances
+    """
+    data = data_file.read()
+    emit_pruned(tree_file.read(data), data, validity, output, n_jobs)
+
+
+def emit_pruned(
+    tree: Tree, data: Data, validity: dict[str, Any], output: Output, n_jobs: int | None = None
+) -> None:
+    """Put out a tree's valid clusters, and say how many they are."""
+    pruned = vt.prune(tree, data, **validity, n_jobs=n_jobs)
+    output.emit(pruned, data)
+    tell(f"Valid clusters: {len(pruned.cluster_nodes):,} of {len(tree.cluster_nodes):,}.")

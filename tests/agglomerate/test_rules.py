@@ -1,0 +1,139 @@
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
+
+import validtree as vt
+from validtree.agglomerate import rules
+from validtree.agglomerate.expression import parse_rule
+
+X = np.random.default_rng(0).normal(size=(40, 3))
+Y = pdist(X)
+
+
+def average(d12, d13, d23, n1, n2, n3):
+    return (n1 * d13 + n2 * d23) / (n1 + n2)
+
+
+@pytest.fixture
+def always_compile(monkeypatch):
+    monkeypatch.setattr(rules, "_CALLS_WORTH_COMPILING", 0)
+
+
+def test_a_rule_sees_unsquared_values_and_whole_sizes():
+    calls = []
+    Z = vt.linkage([3.0, 4, 5], lambda *arguments: calls.append(arguments) or 7)
+    assert calls == [(3.0, 4.0, 5.0, 1, 1, 1)]
+    assert [type(value) for value in calls[0]] == [float] * 3 + [int] * 3
+    assert Z[1, 2] == 7
+
+
+def test_a_rule_sees_similarities_as_they_are():
+    S = vt.Similarities(1 / (1 + Y))
+    Z = vt.linkage(S, lambda s12, s13, s23, n1, n2, n3: max(s13, s23))
+    np.testing.assert_array_equal(Z, vt.linkage(S, "single"))
+
+
+@pytest.mark.parametrize(
+    ("method", "coefficients"),
+    [("single", (0.5, 0.5, 0, -0.5)), ("complete", (0.5, 0.5, 0, 0.5)), ("weighted", (0.5, 0.5))],
+)
+def test_constant_coefficients_give_the_classical_methods_exactly(method, coefficients):
+    rule = vt.lance_williams(*coefficients)
+    np.testing.assert_array_equal(vt.linkage(Y, rule), vt.linkage(Y, method))
+    apart = np.where(Y > 1, np.inf, Y)
+    np.testing.assert_array_equal(vt.linkage(apart, rule), vt.linkage(apart, method))
+
+
+def test_compiled_coefficients_of_the_sizes_give_ward(always_compile):
+    rule = vt.lance_williams(
+        lambda n1, n2, n3: (n1 + n3) / (n1 + n2 + n3),
+        lambda n1, n2, n3: (n2 + n3) / (n1 + n2 + n3),
+        lambda n1, n2, n3: -n3 / (n1 + n2 + n3),
+    )
+    assert rules._compiled(rule) is not None
+    np.testing.assert_allclose(vt.linkage(Y**2, rule) ** [1, 1, 0.5, 1], hierarchy.ward(Y))
+
+
+def test_compiling_changes_no_result(monkeypatch):
+    def rule(d12, d13, d23, n1, n2, n3):
+        return math.sqrt(d13 * d23) * (1 + n1**-1 + 1 / n3**30)
+
+    interpreted = vt.linkage(Y, rule)
+    monkeypatch.setattr(rules, "_CALLS_WORTH_COMPILING", 0)
+    np.testing.assert_allclose(vt.linkage(Y, rule), interpreted)
+
+
+def test_a_rule_that_cannot_be_compiled_runs_as_python(always_compile):
+    def exact(d12, d13, d23, n1, n2, n3):
+        return average(d12, Fraction(d13), Fraction(d23), n1, n2, n3)
+
+    np.testing.assert_allclose(vt.linkage(Y, exact), hierarchy.average(Y))
+
+
+def test_a_compiled_rule_follows_the_variables_that_it_reads(always_compile):
+    def rule(d12, d13, d23, n1, n2, n3):
+        return max(d13, d23) if farthest else min(d13, d23)
+
+    for method in "complete", "single":
+        farthest = method == "complete"
+        np.testing.assert_array_equal(vt.linkage(Y, rule), vt.linkage(Y, method))
+
+
+def test_negative_heights_are_made_acceptable():
+    Z = vt.linkage(Y, lambda d12, d13, d23, n1, n2, n3: min(d13, d23) - 1)
+    assert hierarchy.is_valid_linkage(Z, throw=True)
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        (lambda a, b: a, "must take the arguments"),
+        (lambda *_: math.nan, "no number for d12 = 3, d13 = 4, d23 = 5"),
+        (lambda *_: None, "no number"),
+        (lambda *_: 1j, "failed"),
+        (lambda *_: 1 / 0, "division by zero"),
+        (3, "method must be one of"),
+    ],
+)
+def test_bad_rules(rule, message):
+    with pytest.raises(vt.InputError, match=message):
+        vt.linkage([3.0, 4, 5], rule)
+
+
+@pytest.mark.parametrize("beta", ["x", math.inf, lambda n: n])
+def test_bad_coefficients(beta):
+    with pytest.raises(vt.InputError, match="beta"):
+        vt.lance_williams(0.5, 0.5, beta)
+
+
+@pytest.mark.parametrize(
+    ("text", "method"),
+    [
+        (" ward", "ward"),
+        ("(n1*d13 + n2*d23) / (n1 + n2)", "average"),
+        ("n1/(n1+n2), n2/(n1+n2)", "average"),
+        ("0.5,1/2,0,-0.5", "single"),
+        ("max(d12, d13, d23)", "complete"),
+        ("exp(log(abs(-d13 - d23))) / 2", "weighted"),
+        ("sqrt(d13^2/2 + d23**2/2 - d12^2/4)", "median"),
+    ],
+)
+def test_typed_rules(text, method):
+    np.testing.assert_allclose(vt.linkage(Y, parse_rule(text)), hierarchy.linkage(Y, method))
+
+
+def test_typed_rules_compile():
+    assert rules._compiled(parse_rule("min(-d13, sqrt(d23))^2 / n3")) is not None
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "wart", "d14", "d13 +", "d13.real", "print(1)", "'a'", "d12, 1", "1,2,3,4,5", "1+" * 200],
+)
+def test_text_that_is_no_arithmetic_is_refused(text):
+    with pytest.raises(vt.InputError):
+        parse_rule(text)
