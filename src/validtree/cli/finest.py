@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import validtree as vt
+from validtree.cli.cluster import scheduler_option
 from validtree.cli.inputs import DataFile, data_argument
 from validtree.cli.options import jobs_option, tell, validity_options
 from validtree.cli.outputs import Output, output_options
@@ -24,8 +25,9 @@ _CHANCE_SHARE = 0.75
 @validity_options
 @output_options
 @jobs_option
+@scheduler_option
 def command(
-    data_file: DataFile, validity: dict[str, Any], output: Output, n_jobs: int | None
+    data_file: DataFile, validity: dict[str, Any], output: Output, n_jobs: int | None, client: Any
 ) -> None:
     """Find every valid cluster, exactly, and nothing else.
 
@@ -37,7 +39,7 @@ def command(
       validtree finest examples/languages.csv --kind distances -o tree.nwk
     """
     data = data_file.read()
-    tree = vt.finest(data, **validity, n_jobs=n_jobs)
+    tree = vt.finest(data, **validity, n_jobs=n_jobs, client=client)
     output.emit(tree, data)
     tell(_summary(tree))
 

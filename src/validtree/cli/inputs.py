@@ -9,6 +9,7 @@ import click
 
 from validtree.cli.options import Decorator, bundle, tell
 from validtree.formats.settings import KINDS, LAYOUTS, MISSING, Settings
+from validtree.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from validtree.data.base import Data
@@ -65,7 +66,10 @@ class TreeFile:
 
 
 def _data_file(file: str | None, **settings: Any) -> DataFile | None:
-    return None if file is None else DataFile(file, Settings(**settings, as_flags=True))
+    try:
+        return None if file is None else DataFile(file, Settings(**settings, as_flags=True))
+    except InputError as error:
+        raise click.UsageError(str(error)) from None
 
 
 def _column_list(name: str, text: str) -> Decorator:
@@ -107,6 +111,7 @@ _READING = {
     "header": click.option(
         "--header/--no-header", default=None, help="Whether the first row names the columns."
     ),
+    "delimiter": click.option("--delimiter", metavar="CHAR", help="What separates the cells."),
     "decimal": click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     "sheet": click.option("--sheet", metavar="NAME", help="A workbook's sheet, or .npz array."),
 }

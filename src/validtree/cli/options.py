@@ -37,22 +37,29 @@ jobs_option: Decorator = click.option(
     help="Threads to use.  [default: all cores]",
 )  # fmt: skip
 
-validity_options = bundle(
-    "validity",
-    dict,
-    margin=click.option(
+_TOLERANCE = {
+    "margin": click.option(
         "--margin",
         type=click.FloatRange(min=0),
         default=0.0,
         metavar="X",
         help="Keep only clusters whose gap is above this, in the data's units.",
     ),
-    rtol=click.option(
+    "rtol": click.option(
         "--rtol",
         type=click.FloatRange(min=0),
         metavar="X",
         help="Relative difference that counts as a tie.  [default: the data's rounding]",
     ),
+}
+
+tolerance_options = bundle("tolerance", dict, **_TOLERANCE)
+"""`--margin` and `--rtol`, as `tolerance: dict`."""
+
+validity_options = bundle(
+    "validity",
+    dict,
+    **_TOLERANCE,
     separation=click.option(
         "--separation",
         type=click.Choice(["local", "global"]),
@@ -61,3 +68,4 @@ validity_options = bundle(
         help="Compare each member's own distances, or the whole cluster's extremes.",
     ),
 )
+"""Those and `--separation`, as `validity: dict`."""

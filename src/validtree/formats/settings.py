@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from validtree.runtime.errors import check_choice
+from validtree.runtime.errors import InputError, check_choice
 
 KINDS = ("points", "distances", "similarities")
 LAYOUTS = ("matrix", "pairs")
 MISSING = ("error", "pairwise", "drop", "mean")
+FOR_POINTS = ("metric", "p", "annotate", "transpose", "standardize", "missing")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Settings:
     symmetrize: str | None = None
     layout: str | None = None
     header: bool | None = None
+    delimiter: str | None = None
     decimal: str | None = None
     sheet: str | None = None
     as_flags: bool = False
@@ -36,6 +38,32 @@ class Settings:
         for name, allowed in choices.items():
             if (value := getattr(self, name)) is not None:
                 check_choice(name, value, allowed)
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise InputError(f"The delimiter must be one character; got {self.delimiter!r}.")
+
+    @property
+    def wants_matrix(self) -> bool:
+        """Whether the numbers are said to be distances or similarities."""
+        return self.kind in KINDS[1:]
+
+    def refuse(self, names: Sequence[str], what: str) -> None:
+        """Refuse any of these settings, which would have no effect on `what`."""
+        for name in names:
+            if getattr(self, name) not in (None, False, ()):
+                raise InputError(f"{self.spell(name)} does not apply to {what}.")
+
+    def ask_kind(self, cause: str, points_too: bool = True) -> InputError:
+        """The error for a file that could hold distances or similarities."""
+        kinds = self.spell("kind", *KINDS[1:])
+        rest = f" If each row is an item's features after all, use {self.spell('kind', 'points')}."
+        return InputError(f"{cause}. Say which it holds: {kinds}.{rest * points_too}")
+
+    def choose_sheet(self, names: Sequence[str], what: str) -> str:
+        """The one part of a file to read, among its `what`."""
+        if self.sheet in names or (self.sheet is None and len(names) == 1):
+            return self.sheet or names[0]
+        listed = ", ".join(map(repr, names)) or "none"
+        raise InputError(f"Choose one of its {what} with {self.spell('sheet')}: it has {listed}.")
 
     def spell(self, name: str, *values: str | bool) -> str:
         """A setting, with each of these values in turn, as this user would type it."""

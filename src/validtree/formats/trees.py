@@ -1,14 +1,67 @@
-"""`read_tree`: a tree from a file."""
+"""`read_tree`: a tree from Newick, a linkage matrix or saved JSON."""
 
-from pathlib import Path
-
-import numpy as np
+import re
 
 from validtree.data.base import Data
+from validtree.data.coerce import as_data
+from validtree.formats.arrays import read_array
+from validtree.formats.grids import open_grid
+from validtree.formats.saved import parse_json
+from validtree.formats.settings import Settings
+from validtree.formats.sheet import Sheet
+from validtree.formats.source import Source, naming, open_source
+from validtree.formats.targets import StrPath
+from validtree.runtime.errors import InputError
 from validtree.tree.pairing import as_tree
 from validtree.tree.tree import Tree
 
+_LINKAGE_COLUMNS = 4
 
-def read_tree(path: str | Path, data: Data | None = None) -> Tree:
-    """The tree in a file."""
-    return as_tree(np.load(path), data)
+
+def read_tree(path: StrPath, data: Data | None = None) -> Tree:
+    """The tree in a file, whose format is recognised by its content.
+
+    Args:
+        path: Newick, JSON that `write` saved, or a SciPy linkage matrix as .npy or as a table,
+            compressed or not; `"-"` is standard input.
+        data: Number and label the items as this data does. They are matched by label, and by
+            position if the tree has none.
+    """
+    with naming(path):
+        tree = _parsed(open_source(path)[0])
+        if data is None:
+            return tree
+        data = as_data(data)
+        return as_tree(_with_spaces_of(data, tree), data)
+
+
+def _parsed(source: Source) -> Tree:
+    if source.container in ("npy", "npz"):
+        return Tree.from_linkage(*read_array(source, Settings()))
+    if source.container == "text":
+        source = source.as_utf8()
+        text = source.content[:].decode()
+        if re.match(r"\s*\{", text):
+            return parse_json(text)
+        if re.match(r"\s*#NEXUS", text, re.IGNORECASE):
+            raise InputError("This is a NEXUS file. Export its tree as Newick.")
+        if re.match(r"\s*[(\[']|[^,;\n]*;\s*$", text):
+            return Tree.from_newick(text)
+    sheet = Sheet(open_grid(source, Settings()), Settings())
+    start = int(sheet.header is not None and sheet.header[0] == "")  # pandas' and R's row names
+    if sheet.width - start != _LINKAGE_COLUMNS:
+        raise InputError(
+            "This is no tree: not Newick, saved JSON or a linkage matrix of 4 columns."
+        )
+    try:
+        return Tree.from_linkage(sheet.read(range(start, sheet.width)).numbers)
+    except InputError as error:
+        raise InputError(f"This table is no linkage matrix. {error}") from None
+
+
+def _with_spaces_of(data: Data, tree: Tree) -> Tree:
+    """A tree with the data's spaces in its labels, where a Newick writer has put underscores."""
+    if not (tree.has_labels and data.has_labels) or (known := set(data.labels)) == {*tree.labels}:
+        return tree
+    spaced = {label.replace(" ", "_"): label for label in data.labels}
+    return tree.replace(labels=[x if x in known else spaced.get(x, x) for x in tree.labels])

@@ -1,0 +1,187 @@
+"""Rows of cells, from delimited text, a workbook or a Parquet file."""
+
+from __future__ import annotations
+
+import csv
+import re
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from validtree.formats.cells import MISSING_TEXTS, is_number, is_word
+from validtree.formats.extras import require
+from validtree.formats.settings import Settings
+from validtree.formats.source import LARGE_BYTES, Source, damaged
+from validtree.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_DELIMITERS = "\t;,| "  # in the order of preference; the space stands for any run of blanks
+_LINES_SNIFFED, _CHARACTERS_SNIFFED = 40, 500
+_END = "\uffff"  # no character: it follows the last line, and an open quote swallows it
+
+
+class Row(NamedTuple):
+    """A row that is not blank, with the spaces around its cells removed."""
+
+    line: int
+    cells: list[str]
+
+
+class Grid(ABC):
+    """A file of rows and columns, before anything is known about their roles."""
+
+    delimiter: str | None = None
+    """`None` unless the file is text."""
+    has_header: bool | None = None
+    """`None` unless the format says."""
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]:
+        """The rows, from the top."""
+
+    def frame(self, line: int, width: int, texts: Collection[int], mark: str) -> Any:
+        """The rows from `line` on as a data frame, where there is a quick way to get one."""
+        return None
+
+    def name_line(self, line: int) -> str:
+        """A line as a message names it."""
+        return f"{'line' if self.delimiter else 'row'} {line:,}"
+
+
+def open_grid(source: Source, settings: Settings) -> Grid:
+    """The grid in a workbook, a Parquet file or UTF-8 text."""
+    if source.container == "workbook":
+        return _Workbook(source, settings)
+    return _Parquet(source) if source.container == "parquet" else _Delimited(source, settings)
+
+
+class _Delimited(Grid):
+    delimiter: str
+
+    def __init__(self, source: Source, settings: Settings) -> None:
+        self._source = source
+        filled = (line[:_CHARACTERS_SNIFFED] for line in source.lines() if not line.isspace())
+        self.delimiter = settings.delimiter or _sniff(list(islice(filled, _LINES_SNIFFED)))
+        if self.delimiter == "," == settings.decimal and not settings.delimiter:
+            # A comma cannot be both, unless the numbers are quoted.
+            self.delimiter = "," if source.content.find(b',"') >= 0 else " "
+
+    def rows(self) -> Iterator[Row]:
+        reader = _split(chain(self._source.lines(), [_END]), self.delimiter)
+        line = 1
+        try:
+            for cells in reader:
+                if cells and cells[-1].endswith(_END):
+                    if cells != [_END]:
+                        raise InputError(f"A quote on line {line:,} is never closed.")
+                elif any(cells := list(map(str.strip, cells))):
+                    yield Row(line, cells)
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(f"Line {line:,} has a stray quote or a huge cell: {error}.") from None
+
+    def frame(self, line: int, width: int, texts: Collection[int], mark: str) -> Any:
+        if len(self._source.content) <= LARGE_BYTES:
+            return None
+        import pandas as pd
+
+        try:
+            with self._source.open() as stream, warnings.catch_warnings(action="error"):
+                return pd.read_csv(
+                    self._source.path or stream,
+                    sep=r"\s+" if self.delimiter == " " else self.delimiter,
+                    skiprows=line - 1,
+                    header=None,
+                    names=range(width),
+                    index_col=False,
+                    dtype=dict.fromkeys(texts, str),
+                    decimal=mark,
+                    keep_default_na=False,
+                    na_values=dict.fromkeys(set(range(width)).difference(texts), MISSING_TEXTS),
+                    skipinitialspace=True,
+                    compression=None,
+                )
+        except (ValueError, OverflowError, Warning):  # reading row by row finds the cause
+            return None
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Any:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _sniff(lines: list[str]) -> str:
+    """The delimiter that sets numbers apart on the most lines, and leaves the least text."""
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        rows = [[cell.strip() for cell in next(_split([line], delimiter), [])] for line in lines]
+        split = [cells for cells in rows if len(cells) > 1]
+        words = (cell for cells in rows for cell in cells if is_word(cell))
+        return (
+            len(split) + sum(any(map(is_number, cells)) for cells in split),
+            -sum(len(re.split("[\t;,]", word)) for word in words),
+        )
+
+    # Spaces split any title, so the first lines have a say only where there are few others.
+    lines = [line for line in lines if line[0] != "#"] or lines
+    lines = lines[min(len(lines) // 2, max(0, len(lines) - 2)) :]
+    present = [mark for mark in _DELIMITERS if any(mark in line for line in lines)]
+    return max(present, key=merit) if len(present) > 1 else (present or ["\t"])[0]
+
+
+class _Workbook(Grid):
+    def __init__(self, source: Source, settings: Settings) -> None:
+        calamine = require("python_calamine", "excel")
+        with damaged("workbook"), source.open() as stream:
+            book = calamine.CalamineWorkbook.from_filelike(stream)
+            names = book.sheet_names
+            if settings.sheet is None and len(names) > 1:
+                names = [name for name in names if book.get_sheet_by_name(name).height] or names[:1]
+            sheet = book.get_sheet_by_name(settings.choose_sheet(names, "sheets"))
+            self._values: list[list[object]] = sheet.to_python(skip_empty_area=False)
+
+    def rows(self) -> Iterator[Row]:
+        return _as_text(self._values, 1)
+
+
+class _Parquet(Grid):
+    has_header = True
+
+    def __init__(self, source: Source) -> None:
+        parquet = require("pyarrow.parquet", "parquet")
+        with damaged("Parquet file"), source.open() as stream:
+            frame = parquet.ParquetFile(stream).read().to_pandas()
+            if frame.index.names != [None] or list(frame.index[:2]) != [0, 1][: len(frame)]:
+                names = ["" if name is None else name for name in frame.index.names]
+                frame = frame.reset_index(names=names, allow_duplicates=True)
+        self._frame: pd.DataFrame = frame
+
+    def rows(self) -> Iterator[Row]:
+        yield Row(0, list(map(str, self._frame.columns)))
+        step = 1 + 2**14 // max(1, self._frame.shape[1])
+        for start in range(0, len(self._frame), step):
+            block = self._frame[start : start + step].astype(object)
+            values = block.where(block.notna(), "NA").to_numpy().tolist()
+            yield from _as_text(values, start + 1)
+
+    def frame(self, line: int, width: int, texts: Collection[int], mark: str) -> Any:
+        frame = self._frame.set_axis(range(self._frame.shape[1]), axis=1)
+        for column in texts:
+            frame[column] = frame[column].astype(str).fillna("NA")
+        return frame
+
+
+def _as_text(rows: list[list[object]], first_line: int) -> Iterator[Row]:
+    """Typed cells as a spreadsheet shows them: a whole number has no decimals."""
+    for line, values in enumerate(rows, first_line):
+        cells = [
+            repr(value).removesuffix(".0") if type(value) is float else str(value).strip()
+            for value in values
+        ]
+        if any(cells):
+            yield Row(line, cells)

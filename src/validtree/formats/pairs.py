@@ -1,0 +1,164 @@
+"""A list of pairs, such as Mash, fastANI and `snp-dists -m` write, as a matrix."""
+
+import re
+
+import numpy as np
+
+from validtree.formats.cells import all_whole, is_word, word_share
+from validtree.formats.columns import find_columns
+from validtree.formats.heading import diagonal, is_level, names_pairs
+from validtree.formats.sheet import Sheet
+from validtree.formats.squares import Matrix, exact, names_its_rows
+from validtree.formats.wording import counted, listed
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.errors import InputError
+
+
+def _start(sheet: Sheet) -> int:
+    """The column of each pair's first item, after any row names that R or pandas wrote."""
+    return int(sheet.header is not None and sheet.header[0] == "" and sheet.width > 3)
+
+
+def _ends(sheet: Sheet) -> tuple[list[str], list[str]]:
+    return sheet.column(_start(sheet)), sheet.column(_start(sheet) + 1)
+
+
+def looks_like_pairs(sheet: Sheet) -> bool:
+    """Whether a table that may hold points is more likely a list of pairs."""
+    first, second = _ends(sheet)
+    columns = sheet.width - _start(sheet)
+    if columns < 2 or not all(first + second) or names_its_rows(sheet):
+        return False
+    if sheet.header and names_pairs(sheet.header[_start(sheet) :]) and _are_names(first, second):
+        return columns < 4 or not all_whole(first)
+    if re.fullmatch(r"\d+/\d+", sheet.sample[0][-1]) and columns == 5:  # Mash's shared hashes
+        return True
+    if len(set(zip(first, second, strict=True))) < 0.9 * len(first):
+        return False
+    if all_whole(first + second):
+        return columns == 3 and _pairs_numbered_items(first, second, sheet.is_short)
+    if not _are_names(first, second):
+        return False
+    is_shared = 2 * len(set(first) & set(second)) >= min(len(set(first)), len(set(second)))
+    return is_shared or (sheet.header is None and (columns == 3 or len(set(first)) == 1))
+
+
+def _are_names(first: list[str], second: list[str]) -> bool:
+    """Whether two columns are alike: both whole numbers, both words, or with a word in common."""
+    are_words = min(word_share(first), word_share(second)) > 0.5
+    return are_words or all_whole(first + second) or any(map(is_word, set(first) & set(second)))
+
+
+def _pairs_numbered_items(first: list[str], second: list[str], is_whole: bool) -> bool:
+    """Whether numbers run from 0 or 1 without a gap, or are paired in every way, or sorted."""
+    items, count = sorted(set(map(int, first + second))), len(first)
+    n = len(items)
+    if not is_whole:
+        return items[0] >= 0 and first == sorted(first, key=int) and 2 * len(set(first)) <= count
+    is_complete = count in (n * (n - 1) // 2, n * (n + 1) // 2, n * (n - 1), n * n)
+    has_no_gap = items[0] in (0, 1) and items[-1] == items[0] + n - 1
+    return n > 2 and (is_complete or (has_no_gap and all(map(str.__ne__, first, second))))
+
+
+def holds_pairs(sheet: Sheet) -> bool:
+    """Whether a table of distances or similarities is a list of pairs, and not a matrix."""
+    if sheet.settings.layout:
+        return sheet.settings.layout == "pairs"
+    first, second = _ends(sheet)
+    columns = sheet.width - _start(sheet)
+    if columns < 2 or names_its_rows(sheet) or not all(first + second):
+        return False
+    if not all_whole(first + second):
+        return _are_names(first, second)
+    if sheet.header and names_pairs(sheet.header[_start(sheet) :]):
+        return True
+    rows = len(first)
+    if columns == 5 and rows != 5 and len(set(first)) < rows:  # Mash or fastANI, on numbers
+        return len(set(zip(first, second, strict=True))) == rows and not _is_square(sheet)
+    if columns > 3 or (rows <= columns and _is_square(sheet)):
+        return False
+    if rows in (1, columns):
+        raise InputError(
+            "These numbers could be a matrix or a list of pairs. "
+            f"Say which with {sheet.settings.spell('layout', 'matrix', 'pairs')}."
+        )
+    return True
+
+
+def _is_square(sheet: Sheet) -> bool:
+    """Whether a small table has the level diagonal, or the symmetry, of a matrix."""
+    rows = sheet.sample
+    mirrored = [sheet.column(index) for index in range(sheet.width)] == rows
+    return mirrored or is_level(diagonal(rows)) or is_level(diagonal(rows, 1))
+
+
+def read_pairs(sheet: Sheet) -> Matrix:
+    """The matrix of a list of pairs: dense if the list is complete, and otherwise sparse."""
+    start, value_column = _start(sheet), _value_column(sheet)
+    numbers, texts = sheet.read([] if value_column is None else [value_column], [start, start + 1])
+    values = np.ones(len(numbers)) if value_column is None else numbers[:, 0].astype(np.float64)
+    labels, first, second = _numbered(texts[start], texts[start + 1])
+    if "" in labels:
+        row = int(((first == labels.index("")) | (second == labels.index(""))).argmax())
+        raise InputError(f"{sheet.describe(row, start + bool(texts[start][row]))}: no item.")
+    rows = np.flatnonzero(first != second)
+    for row in rows[np.isnan(values[rows])][:1]:
+        raise InputError(f"{sheet.describe(row, value_column or 0)}, where a value is needed.")
+
+    n = len(labels)
+    keys, earliest, way = np.unique(
+        first[rows] * n + second[rows], return_index=True, return_inverse=True
+    )
+    for row in np.flatnonzero(values[rows] != values[rows[earliest]][way])[:1]:
+        here, there = (
+            sheet.describe(at, start + 2) for at in (rows[earliest[way[row]]], rows[row])
+        )
+        pair = listed([labels[first[rows[row]]], labels[second[rows[row]]]])
+        raise InputError(f"The pair {pair} is listed twice, and differently. {here}. {there}.")
+    return _matrix(keys, values[rows[earliest]], labels, sheet)
+
+
+def _value_column(sheet: Sheet) -> int | None:
+    settings, third = sheet.settings, _start(sheet) + 2
+    settings.refuse(["label"], "a list of pairs")
+    if sheet.width < 2 or len(chosen := find_columns(sheet, settings.features)) > 1:
+        raise InputError("A list of pairs has two columns of items, and one of values.")
+    if not chosen and sheet.width == 2:
+        if settings.kind == "distances":
+            raise InputError(
+                "These pairs have no distances. If they are links, they are similarities."
+            )
+        return None
+    index = chosen[0] if chosen else third
+    if sheet.width > third + 1:
+        sheet.notes.append(f"Took the values from {listed([sheet.name(index)])}.")
+    return index
+
+
+def _numbered(first: list[str], second: list[str]) -> tuple[list[str], Ints, Ints]:
+    """The items in the order in which they appear, and each pair as their numbers."""
+    ends = first + second
+    ends[::2], ends[1::2] = first, second
+    number = {label: at for at, label in enumerate(dict.fromkeys(ends))}
+    numbers = np.fromiter(map(number.__getitem__, ends), np.int64, len(ends))
+    return list(number), numbers[::2], numbers[1::2]
+
+
+def _matrix(keys: Ints, values: Floats, labels: list[str], sheet: Sheet) -> Matrix:
+    """Entries at sorted `keys` = row · n + column. A pair that is listed once holds both ways."""
+    n = len(labels)
+    rows, columns = np.divmod(keys, n)
+    once = ~np.isin(columns * n + rows, keys, assume_unique=True)
+    absent = n * (n - 1) // 2 - (len(keys) + int(once.sum())) // 2
+    form = f"a list of {counted(n * (n - 1) // 2 - absent, 'pair')}"
+    ends = np.concatenate([rows, columns[once]]), np.concatenate([columns, rows[once]])
+    values = np.concatenate([values, values[once]])
+    if not absent:
+        square = np.zeros((n, n))
+        square[ends] = values
+        return Matrix(exact(square), form, labels)
+    from scipy.sparse import coo_array
+
+    meaning = "farther than any listed" if sheet.settings.kind == "distances" else "similarity 0"
+    sheet.notes.append(f"Not listed, and so taken as {meaning}: {counted(absent, 'pair')}.")
+    return Matrix(coo_array((values, ends), shape=(n, n)), form, labels)

@@ -1,0 +1,286 @@
+"""A table in a grid: its header and first rows, and then its columns as numbers or text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from validtree.formats import heading
+from validtree.formats.cells import (
+    all_whole,
+    is_number,
+    proven_mark,
+    to_number,
+    to_numbers,
+    unescape_formula,
+)
+from validtree.formats.grids import Grid, Row
+from validtree.formats.settings import Settings
+from validtree.formats.wording import counted
+from validtree.runtime.arrays import Array
+from validtree.runtime.errors import InputError
+from validtree.runtime.workers import run_spans
+
+_SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 100, 10_000, 10
+_BLOCK_CELLS = 2**16
+
+
+class Body(NamedTuple):
+    """The columns that were asked for."""
+
+    numbers: Array
+    texts: dict[int, list[str]]
+
+
+class Sheet:
+    """A table whose columns are numbered from 0.
+
+    Attributes:
+        header: A name for each column, if the table has them.
+        sample: The first rows below the header, from which the columns' roles are judged.
+        is_short: Whether `sample` is the whole table.
+        width: The number of columns, without blank ones at either side.
+        notes: What a user should know of how the table was read.
+    """
+
+    def __init__(self, grid: Grid, settings: Settings) -> None:
+        self.grid, self.settings = grid, settings
+        self.notes: list[str] = []
+        rows, self.is_short = _first_rows(grid)
+        if not rows:
+            raise InputError("The file is empty.")
+        self._margin = 0 if grid.has_header else _blank_margin(rows)
+        rows = [self._indented(row) for row in rows]
+        if not grid.has_header and (titles := heading.count_titles(rows)):
+            self.notes.append(f"Skipped {counted(titles, 'row')} above the table.")
+            rows = rows[titles:]
+        self.header = self._header(rows)
+        rows = rows[self.header is not None :]
+        if not rows:
+            raise InputError("There is a header, and no data below it.")
+        self._first_line = rows[0].line
+        self.sample = [row.cells for row in rows]
+        self.width = heading.reach(self.header or ()) or self._width()
+        self._mark = settings.decimal or proven_mark(chain.from_iterable(self.sample))
+
+    def _header(self, rows: list[Row]) -> list[str] | None:
+        first, below = rows[0].cells, [row.cells for row in rows[1:]]
+        width = max(map(heading.reach, below), default=len(first))
+        told = self.grid.has_header or self.settings.header
+        found = heading.is_header(first, below) if told is None else told
+        if found is None:
+            raise InputError(
+                f"{self.grid.name_line(rows[0].line).capitalize()} could be data or the names of "
+                f"the columns: {', '.join(map(repr, first[:6]))}{', …' * (len(first) > 6)}. "
+                f"Say which with {self.settings.spell('header', True, False)}."
+            )
+        if not found:
+            return None
+        names = self.clean(heading.uncommented(first, width))
+        if len(names) + 1 != min(map(len, below), default=0) or len(names) + 1 != width:
+            return names
+        if self.grid.delimiter == "," and width == 2 and all_whole(chain.from_iterable(below)):
+            raise InputError(
+                "The header has one cell, and the rows two. If they are numbers with a decimal "
+                f"comma, use {self.settings.spell('decimal', ',')}; if not, name both columns."
+            )
+        return ["", *names]  # R writes no cell above its row names
+
+    def _width(self) -> int:
+        reaches = list(map(heading.reach, self.sample))
+        if not self.settings.wants_matrix:
+            lengths = sorted(map(len, self.sample))
+            return min(max(reaches), max(lengths[(len(lengths) - 1) // 2], len(self.sample[0])))
+        if not self.is_short and reaches[-1] > reaches[0]:  # a triangle, widest at its foot
+            return max(heading.reach(row.cells) for row in self._rows())
+        return max(reaches)
+
+    def column(self, index: int) -> list[str]:
+        """A column's cells in `sample`."""
+        return heading.column(self.sample, index)
+
+    def name(self, index: int) -> str:
+        """A column's name, or else its number from 1."""
+        return (self.header and self.header[index]) or f"column {index + 1}"
+
+    def clean(self, texts: Iterable[str]) -> list[str]:
+        """Text as it was before a writer guarded it against spreadsheets."""
+        return list(map(unescape_formula, texts) if self.grid.delimiter else texts)
+
+    # Reading the body
+
+    def read(
+        self, numbers: Sequence[int], texts: Sequence[int] = (), *, ragged: bool = False
+    ) -> Body:
+        """These columns, in full. With `ragged`, a short row ends in missing values."""
+        self._settle_mark(numbers)
+        frame = None
+        if not self._margin:
+            others = set(range(self.width)).difference(numbers)
+            frame = self.grid.frame(self._first_line, self.width, others, self._mark or ".")
+        if frame is not None and (body := self._from_frame(frame, numbers, texts, ragged)):
+            return body
+        blocks: list[Array] = []
+        found: dict[int, list[str]] = {index: [] for index in texts}
+        rows = (self._filled(row, ragged) for row in self._rows())
+        while block := list(islice(rows, 1 + _BLOCK_CELLS // self.width)):
+            blocks.append(self._numbers(block, numbers))
+            for index, cells in found.items():
+                cells += self.clean(row.cells[index] for row in block)
+        return Body(np.concatenate(blocks), found)
+
+    def _from_frame(
+        self, frame: Any, numbers: Sequence[int], texts: Sequence[int], ragged: bool
+    ) -> Body | None:
+        """The body in a quick reading, unless it shows a sign of anything irregular."""
+        if frame.shape[1] != self.width or len(frame) < len(self.sample):
+            return None
+        dtypes = frame.dtypes.to_numpy()[list(numbers)]
+        if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in set(dtypes)):
+            return None
+        values = _side_by_side(frame, numbers)
+        if self.grid.delimiter:  # pandas pads short rows, and keeps those of bare delimiters
+            last = frame[self.width - 1]
+            if (doubtful := (last.isna() | (last == "")).to_numpy()).any() and not (
+                ragged and frame[0][doubtful].notna().all() and (frame[0] != "").all()
+            ):
+                return None
+            first = self._numbers([self._filled(next(self._rows()), ragged)], numbers)
+            if not np.allclose(first[0], values[0], rtol=1e-12, atol=0, equal_nan=True):
+                return None
+        return Body(values, {index: self._texts(frame[index], index) for index in texts})
+
+    def _texts(self, series: Any, index: int) -> list[str]:
+        texts: list[str]
+        if index > 0 or len(set(self.column(index))) < len(self.sample):
+            codes, distinct = series.factorize()  # repeats then share one string
+            texts = np.array(self._stripped(distinct), dtype=object)[codes].tolist()
+        else:
+            texts = self._stripped(series)
+        return texts
+
+    def _stripped(self, series: Any) -> list[str]:
+        series = series.str.strip()
+        texts: list[str] = series.tolist()
+        return self.clean(texts) if series.str.startswith("'").any() else texts
+
+    def _rows(self) -> Iterator[Row]:
+        rows = (row for row in self.grid.rows() if row.line >= self._first_line)
+        return map(self._indented, rows) if self._margin else rows
+
+    def _indented(self, row: Row) -> Row:
+        return row if any(row.cells[: self._margin]) else Row(row.line, row.cells[self._margin :])
+
+    def _filled(self, row: Row, ragged: bool) -> Row:
+        """A row of the table's width, or the error that says why it is not one."""
+        count = len(row.cells)
+        if count == self.width:
+            return row
+        if any(row.cells[self.width :]) or (count < self.width and not ragged):
+            found = heading.reach(row.cells) if count > self.width else count
+            raise InputError(
+                f"{self.grid.name_line(row.line).capitalize()} has {counted(found, 'cell')}, and "
+                f"the table has {counted(self.width, 'column')}. It begins with {row.cells[0]!r}."
+            )
+        return Row(row.line, row.cells[: self.width] + [""] * (self.width - count))
+
+    def _numbers(self, rows: list[Row], columns: Sequence[int]) -> Array:
+        cells = [row.cells[index] for row in rows for index in columns]
+        self._mark = self._mark or proven_mark(cells)
+        try:
+            return to_numbers(cells, self._mark or ".").reshape(len(rows), len(columns))
+        except ValueError:
+            for row in rows:
+                for index in columns:
+                    try:
+                        to_number(row.cells[index], self._mark or ".")
+                    except ValueError:
+                        raise self._bad_cell(row, index) from None
+            raise
+
+    def _settle_mark(self, columns: Sequence[int]) -> None:
+        """Decide between 1,234 and 1.234 where no number in the sample does."""
+        if self._mark or not self.grid.delimiter:
+            return
+        cells = [row[index] for row in self.sample for index in columns if index < len(row)]
+        marked = [cell for cell in cells if ("," in cell or "." in cell) and is_number(cell)]
+        commas = [cell for cell in marked if "," in cell]
+        if not commas and self.grid.delimiter != ";":
+            self._mark = "." if marked else None
+        elif marked:
+            has_plain = any(cell.strip("0") and all_whole([cell]) for cell in cells)
+            if self.grid.delimiter != ";" or has_plain or 0 < len(commas) < len(marked):
+                example = (commas or marked)[0]
+                raise InputError(
+                    f"In {example!r}, the mark could separate decimals or thousands. Name the "
+                    f"decimal mark with {self.settings.spell('decimal', '.', ',')}."
+                )
+            self._mark = "," if commas else "."
+
+    # Messages
+
+    def _place(self, row: Row, index: int) -> str:
+        name = f" ({self.header[index]!r})" if self.header and self.header[index] else ""
+        line = self.grid.name_line(row.line).capitalize()
+        return f"{line}, column {self._margin + index + 1}{name}"
+
+    def _bad_cell(self, row: Row, index: int) -> InputError:
+        cell, spell = row.cells[index], self.settings.spell
+        message = f"{self._place(row, index)}: {cell[:80]!r} is not a number"
+        if is_number(cell):
+            return InputError(
+                f"{message} with the decimal mark {self._mark or '.'!r} that the others have."
+            )
+        advice = f" If the column is no feature, use {spell('label')} or {spell('annotate')}."
+        return InputError(f"{message}.{advice * (not self.settings.wants_matrix)}")
+
+    def describe(self, number: int, index: int) -> str:
+        """The place and text of a cell, by its row's number in the body and its column."""
+        row = next(islice(self._rows(), number, None))
+        if index >= len(row.cells):
+            line = self.grid.name_line(row.line).capitalize()
+            return f"{line} ends after {counted(len(row.cells), 'cell')}"
+        cell = row.cells[index]
+        return f"{self._place(row, index)} is {repr(cell) if cell else 'blank'}"
+
+    def check_widths(self) -> None:
+        """Refuse any short row."""
+        for row in self._rows():
+            self._filled(row, ragged=False)
+
+
+def _first_rows(grid: Grid) -> tuple[list[Row], bool]:
+    """Enough rows to judge a table by, and whether they are all."""
+    rows: list[Row] = []
+    cells = 0
+    for row in grid.rows():
+        if len(rows) == _SAMPLE_ROWS or (
+            cells > _SAMPLE_CELLS and len(rows) >= _FEWEST_SAMPLE_ROWS
+        ):
+            return rows, False
+        rows.append(row)
+        cells += len(row.cells)
+    return rows, True
+
+
+def _blank_margin(rows: list[Row]) -> int:
+    """The number of blank columns at the left, where only a title may stand."""
+    table = [row.cells for row in rows if sum(map(bool, row.cells)) > 1] or [rows[-1].cells]
+    return min(next(at for at, cell in enumerate(cells) if cell) for cells in table)
+
+
+def _side_by_side(frame: Any, columns: Sequence[int]) -> Array:
+    """A frame's columns as one array, copied on every core."""
+    if len(columns) > 64 or not columns:  # a column at a time would cost more than it saves
+        wide: Array = frame[list(columns)].to_numpy()
+        return wide.astype(np.float64) if wide.dtype.kind != "f" else wide
+    parts = [frame[index].to_numpy() for index in columns]
+    is_narrow = all(part.dtype == np.float32 for part in parts)
+    values = np.empty((len(frame), len(parts)), np.float32 if is_narrow else np.float64)
+
+    def fill(start: int, stop: int) -> None:
+        np.stack([part[start:stop] for part in parts], axis=1, out=values[start:stop])
+
+    run_spans(fill, len(values), _BLOCK_CELLS // len(parts))
+    return values
