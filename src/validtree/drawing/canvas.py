@@ -21,7 +21,6 @@ from validtree.runtime.arrays import Floats
 
 STUB = 4.0
 """Points between the tips and the lowest height, so that a cluster of duplicates has branches."""
-HEADROOM = 3.0
 OPENING = radians(22)
 """The gap at the top of a circle, which holds the scale."""
 _HUB = 0.07
@@ -71,13 +70,13 @@ class Canvas:
             return {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "va": "center"}
         return {"ha": "left", "va": "center"}
 
-    def frame(self, reach: float) -> tuple[float, float]:
-        """Show the tree and `reach` points below it. Returns the width and height that it takes."""
-        low, high = self.place([0, self.length], [-reach, self.depth + HEADROOM])
+    def frame(self, reach: float, headroom: float) -> tuple[float, float]:
+        """Show the tree, with so many points below and above. Returns the width and the height."""
+        low, high = self.place([0, self.length], [-reach, self.depth + headroom])
         if not self.upright:
             low, high = high, low
         self.ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-        size = self.length * self.pitch, reach + self.depth + HEADROOM
+        size = self.length * self.pitch, reach + self.depth + headroom
         return size if self.upright else size[::-1]
 
 
@@ -115,7 +114,7 @@ class Disc(Canvas):
         turn, side = (0, "left") if degrees >= -90 else (180, "right")
         return {"rotation": degrees + turn, "rotation_mode": "anchor", "ha": side, "va": "center"}
 
-    def frame(self, reach: float) -> tuple[float, float]:
+    def frame(self, reach: float, headroom: float) -> tuple[float, float]:
         edge = self.radius + reach
         self.ax.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
         return 2 * edge, 2 * edge

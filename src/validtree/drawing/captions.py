@@ -20,7 +20,7 @@ from validtree.runtime.arrays import Bools, Floats
 LINE_SPACING = 1.22
 _LARGEST_FONT = 9.0
 _VALUE_FONT = 6.0
-_WEDGE_LETTERS = 36
+_WEDGE_LETTERS = 28
 # Where a node's value may stand, by preference, as (along, up): by its stem, in its fork, or else
 # on its stem, which it then covers.
 _SPOTS = np.array([(-1, 1), (1, 1), (0, -1), (1, -1), (-1, -1), (0, 1)])
@@ -74,6 +74,11 @@ def draw_labels(scene: Scene, layout: Layout, canvas: Canvas, up: float) -> Floa
     for short in np.argsort(lengths)[:-_MEASURED]:
         labels[short].set_in_layout(not texts[short].isascii())
     return canvas.place(layout.along[: len(texts)], up - lengths - size / 2)
+
+
+def value_room(n_values: int, upright: bool) -> float:
+    """The points past the root that the values of its children may need."""
+    return _VALUE_FONT * (min(n_values, 1) if upright else 2.2 * n_values)
 
 
 def draw_values(

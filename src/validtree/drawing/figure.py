@@ -14,7 +14,7 @@ from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.drawing.branches import draw_branches
 from validtree.drawing.canvas import Disc
-from validtree.drawing.captions import draw_labels, draw_values
+from validtree.drawing.captions import draw_labels, draw_values, value_room
 from validtree.drawing.columns import chosen_values, values_title
 from validtree.drawing.emphasis import Color
 from validtree.drawing.heatmap import draw_heatmap
@@ -120,8 +120,9 @@ def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, room: Room) -
     """From the root outward: tree, strips, heatmap, labels. Returns their box, in pixels."""
     has_heatmap = extras.matrix is not None
     reach = len(extras.strips) * (STRIP + _GAP)
-    scale = scale_of(scene.tree, scene.sketch.node)
-    canvas, side = room.canvas(ax, scale, layout.edges[-1], reach, has_heatmap)
+    scale, n_values = scale_of(scene.tree, scene.sketch.node), len(extras.values)
+    headroom = _GAP + value_room(n_values, upright=room.orientation == "upright")
+    canvas, side = room.canvas(ax, scale, layout.edges[-1], reach + headroom, has_heatmap, n_values)
     lines = draw_branches(scene, layout, canvas)
     if extras.values and lines:
         draw_values(scene, layout, canvas, extras.values, lines)
@@ -137,7 +138,7 @@ def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, room: Room) -
     if isinstance(canvas, Disc):
         reach = max(reach, abs(label_ends).max() - canvas.radius)
         notes.append(f"Rings: {canvas.scale.name}")
-    size = canvas.frame(reach)
+    size = canvas.frame(reach, headroom)
     if room.size is None:
         _resize(ax, Bbox([(0, 0), size]), Bbox([(0, 0), size]))
     draw_axis(canvas)

@@ -90,14 +90,16 @@ def _meaning(data: Data, is_coarse: bool) -> str:
 
 
 def _draw_boxes(scene: Scene, layout: Layout, canvas: Canvas, top: float, side: float) -> None:
-    sketch, boxes = scene.sketch, defaultdict(list)
-    boxed = np.flatnonzero(_boxed(scene)[sketch.node] & ~sketch.is_remainder)
-    for node, low, high in zip(
-        sketch.node[boxed], layout.low[boxed], layout.high[boxed], strict=True
-    ):
-        boxes[int(scene.color[node])].append(_square(canvas, low, high, top, side))
+    """The clusters that are claimed or, in a plain linkage tree, all of them faintly."""
+    tree, node, boxes = scene.tree, scene.sketch.node, defaultdict(list)
+    clusters = (node >= tree.n_items) & (node != tree.root) & ~scene.sketch.is_remainder
+    claimed = clusters & _claimed(scene)[node]
+    is_plain = not claimed.any() and scene.judgement is None
+    for box in np.flatnonzero(clusters if is_plain else claimed):
+        outline = _square(canvas, layout.low[box], layout.high[box], top, side)
+        boxes[int(scene.color[node[box]])].append(outline)
     for color, outlines in boxes.items():
-        draw_lines(canvas, outlines, "boxes", **line_style(color, faded=False))
+        draw_lines(canvas, outlines, "boxes", **line_style(color, faded=is_plain))
     border = _square(canvas, 0, canvas.length, top, side)
     draw_lines(canvas, [border], "border", **line_style(NO_GROUP, faded=True))
 
@@ -107,13 +109,8 @@ def _square(canvas: Canvas, low: float, high: float, top: float, side: float) ->
     return band(canvas, low, high, near, far)
 
 
-def _boxed(scene: Scene) -> Bools:
-    """The coloured groups, with the clusters that passed or that the tree claims; or else all."""
+def _claimed(scene: Scene) -> Bools:
+    """The coloured groups, and the clusters that passed a test or that the tree stands by."""
     tree, group = scene.tree, scene.group
-    boxed: Bools = (group != NO_GROUP) & (group != group[tree.parent])
-    if scene.judgement is not None:
-        boxed |= scene.judgement.passed
-    elif is_selective(tree) or not boxed.any():
-        boxed[:] = True
-    boxed[: tree.n_items] = boxed[-1] = False
-    return boxed
+    claimed: Bools = ((group != NO_GROUP) & (group != group[tree.parent])) | is_selective(tree)
+    return claimed if scene.judgement is None else claimed | scene.judgement.passed

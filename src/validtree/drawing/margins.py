@@ -27,7 +27,7 @@ _LONGEST_NAME = 24
 def draw_axis(canvas: Canvas) -> None:
     """The scale of heights, along the tree's part of the axes."""
     ax, ink = canvas.ax, rcParams["text.color"]
-    rising, texts = canvas.scale.ticks(max(2, round(canvas.depth / _POINTS_PER_TICK)))
+    rising, texts = canvas.scale.ticks(max(3, round(canvas.depth / _POINTS_PER_TICK)))
     if isinstance(canvas, Disc):
         ax.set_axis_off()
         for up, text in zip(canvas.up(rising).tolist(), texts, strict=True):

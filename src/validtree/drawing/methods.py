@@ -5,38 +5,36 @@ from typing import Any
 from validtree.tree.tree import Tree
 
 _VALID = "each member is closer to all the other members than to any other item"
-_DEEDS = {
-    "finest": f"were clustered into the finest valid hierarchy: all the groups in which {_VALID}",
-    "linkage": "were clustered by agglomerative linkage",
-    "optimize": "were clustered into a binary tree by minimising an objective function",
-    "robust": "were clustered into the hierarchy of the groups that noise cannot explain",
-    "bootstrap": "were clustered, and each cluster was assessed by resampling the features",
-    "generating_tree": "were clustered into a binary tree that generates their ultrametric",
-    "prune": f"were clustered, keeping only the valid clusters, in which {_VALID}",
-    "audit": f"were clustered, and each cluster was tested for validity: whether {_VALID}",
+# How each verb goes on from "the items were clustered".
+_FIRST_STEPS = {
+    "finest": f"into the finest valid hierarchy, which holds all the groups in which {_VALID}",
+    "linkage": "by agglomerative linkage",
+    "optimize": "into a binary tree by minimising an objective function",
+    "robust": "into the hierarchy of the groups that noise cannot explain",
+    "bootstrap": "by linkage, and each cluster was assessed by multiscale resampling of features",
+    "generating_tree": "into a binary tree that generates their ultrametric",
 }
-_ORIGINS = {
-    "from_linkage": "a linkage matrix",
-    "from_newick": "a Newick file",
-    "from_clusters": "a list of clusters",
+_LATER_STEPS = {
+    "prune": f"only the valid clusters were kept, in which {_VALID}",
+    "audit": f"each cluster was tested for validity, which means that {_VALID}",
 }
 _PROPER_NAMES = {"euclidean": "Euclidean", "abscorrelation": "absolute correlation"}
 _TOLD_ELSEWHERE = ("verb", "version", "data", "metric", "source")
 
 
 def method_text(tree: Tree) -> str:
-    """A sentence that names the data, the method, each setting and the version."""
-    info = tree.info
-    items = f"The {tree.n_items:,} items{_compared(info)}"
-    software = f"validtree {info['version']}"
-    if (verb := info.get("verb")) not in _DEEDS:
-        origin = f" read from {_ORIGINS[verb]} and" if verb in _ORIGINS else ""
-        return f"The tree of {tree.n_items:,} items was{origin} drawn with {software}."
-    text = f"{items} {_DEEDS[verb]}, with the {verb} function of {software}{_settings(info)}."
-    while "verb" in (info := info.get("source", {})):
-        origin = _ORIGINS.get(info["verb"], f"the {info['verb']} function")
-        text += f" The tree before that step came from {origin}{_settings(info)}."
-    return text
+    """A sentence that names the version, the data, and each step with its settings."""
+    last = first = tree.info
+    later: list[str] = []
+    while first.get("verb") in _LATER_STEPS:
+        later.insert(0, f", and then {_LATER_STEPS[first['verb']]}{_settings(first)}")
+        first = first.get("source", {})
+    if first.get("verb") in _FIRST_STEPS:
+        items = f"the {tree.n_items:,} items{_compared(first)}"
+        start = f"{items} were clustered {_FIRST_STEPS[first['verb']]}{_settings(first)}"
+    else:
+        start = f"a tree of {tree.n_items:,} items{_compared(last)} was read"
+    return f"With validtree {last['version']}, {start}{''.join(later)}."
 
 
 def _compared(info: dict[str, Any]) -> str:

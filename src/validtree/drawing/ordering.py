@@ -9,7 +9,6 @@ from validtree.drawing.folding import Sketch
 from validtree.runtime.arrays import Floats, Ints
 from validtree.tree.shapes import from_linkage_matrix
 from validtree.tree.traversal import inverse, sizes, starts, sum_up
-from validtree.tree.tree import Tree
 
 _SAMPLE = 8
 _MOST_SAMPLED = 400
@@ -20,7 +19,7 @@ def leaf_order(sketch: Sketch, data: Data | None) -> Ints:
     by_size = _largest_first(sketch)
     if data is None or len(by_size) < 3:
         return by_size
-    order = _closest_adjacent(sketch.shape, _apartness(sketch, data))
+    order = _closest_adjacent(sketch, _apartness(sketch, data))
     # An order is as good backwards. This way round, large clusters come early.
     counts, places = sketch.counts, inverse(order)
     agreement = np.cov(places, inverse(by_size), aweights=counts)[0, 1]
@@ -46,18 +45,21 @@ def _apartness(sketch: Sketch, data: Data) -> Floats:
     return np.asarray(np.nan_to_num((means - low) / spread / 2, nan=1, posinf=1, neginf=0))
 
 
-def _closest_adjacent(shape: Tree, apartness: Floats) -> Ints:
+def _closest_adjacent(sketch: Sketch, apartness: Floats) -> Ints:
     """The order of least distance between neighbours, of those that a binary refinement allows."""
     from validtree.agglomerate.ordering import optimally_ordered
     from validtree.agglomerate.small import condensed_linkage
 
+    shape, n = sketch.shape, sketch.shape.n_items
     if shape.is_binary:
         Z = shape.to_linkage()
     else:
         # Pairs that meet at a later node are farther apart than any that meet at an earlier one,
         # so average linkage rebuilds the tree, and joins each node's children by similarity.
+        # A remainder is a little like everything. It joins last, so as to part no two siblings.
+        mixed = np.logical_or(*sketch.is_remainder[np.stack(np.triu_indices(n, 1))])
         meeting = shape.replace(height=np.arange(shape.n_nodes)).cophenetic()
-        Z = condensed_linkage(2 * meeting + apartness, "average")
+        Z = condensed_linkage(4 * meeting + 2 * mixed + apartness, "average")
     Z = optimally_ordered(Z, Distances(apartness).source)
-    parent, n = from_linkage_matrix(Z)[0], shape.n_items
+    parent = from_linkage_matrix(Z)[0]
     return inverse(starts(parent, sizes(parent, n), Z[:, :2].astype(np.int64).ravel())[:n])

@@ -29,7 +29,7 @@ def picture_bytes(tree: Tree, suffix: str, data: Data | None = None, **options: 
     if suffix == ".html":
         from validtree.drawing.page import page_html
 
-        return page_html(tree, data, **options).encode()
+        return page_html(tree, data, **options).encode(errors="backslashreplace")
 
     from matplotlib import rc_context
     from matplotlib.backends.backend_agg import FigureCanvasAgg

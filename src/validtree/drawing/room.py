@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from validtree.drawing.canvas import HEADROOM, OPENING, Canvas, Disc
+from validtree.drawing.canvas import OPENING, Canvas, Disc
 from validtree.drawing.layout import SPREAD
 from validtree.drawing.options import MOST_LEAVES
 from validtree.drawing.scale import Scale
@@ -19,6 +19,7 @@ _TIGHTEST_PITCH, _LOOSEST_PITCH = 7.2, 14.0
 _PAGE = 100 * _TIGHTEST_PITCH
 _COMFORTABLE = 440.0
 _DEPTH, _DEPTH_BY_HEATMAP = 250.0, 140.0
+_DEPTH_PER_VALUE = 45.0
 _RADIUS, _LEAST_RADIUS = 245.0, 105.0
 # Of an axes that is given:
 _HEATMAP_SHARE = 0.65
@@ -61,9 +62,9 @@ class Room(NamedTuple):
         return int(wanted)
 
     def canvas(
-        self, ax: Axes, scale: Scale, length: float, strips: float, heatmap: bool
+        self, ax: Axes, scale: Scale, length: float, taken: float, heatmap: bool, n_values: int
     ) -> tuple[Canvas, float]:
-        """A canvas for `length` leaves and `strips` points of strips, and the heatmap's depth."""
+        """A canvas for `length` leaves with `taken` points used across, and a heatmap's depth."""
         pitch = float(np.clip(_COMFORTABLE / length, _TIGHTEST_PITCH, _LOOSEST_PITCH))
         if self.size is not None:
             pitch = self.length / length
@@ -75,8 +76,9 @@ class Room(NamedTuple):
             return Disc.around(ax, scale, length, pitch), 0.0
 
         side, depth = (length * pitch, _DEPTH_BY_HEATMAP) if heatmap else (0.0, _DEPTH)
+        depth += n_values * _DEPTH_PER_VALUE * (self.orientation == "sideways")
         if self.size is not None:
-            across = max(self.size[1] - strips - 2 * HEADROOM, self.size[1] / 2)
+            across = max(self.size[1] - taken, self.size[1] / 2)
             side = min(side, _HEATMAP_SHARE * across)
             depth = across - side
         return Canvas(ax, scale, self.orientation == "upright", length, pitch, depth), side
