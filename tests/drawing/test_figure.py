@@ -171,6 +171,8 @@ def test_values_are_written_and_never_rounded_up_to_a_threshold():
     both = texts(plotted(tree, values=["au", "bp"]), "value")
     assert {text.get_text() for text in both} == {"100/94", "–/95"}
     assert not texts(plotted(tree, values=[]), "value")
+    percent = plotted(tree.replace(values={"support": [0] * 5 + [70.0, 1, 0]}), values="support")
+    assert {text.get_text() for text in texts(percent, "value")} == {"70", "1"}
 
 
 @pytest.mark.parametrize("orientation", ORIENTATIONS)

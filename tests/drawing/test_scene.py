@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 import validtree as vt
 from validtree.drawing.blocks import block_means
 from validtree.drawing.layout import SPREAD, lay_out
+from validtree.drawing.methods import method_text
 from validtree.drawing.palette import CATEGORIES, OTHER, PALETTE
 from validtree.drawing.scene import compose
 from validtree.drawing.strips import strips_for
@@ -63,6 +64,20 @@ def test_tiny_clusters_do_not_fill_a_picture_unless_asked():
     tree = vt.Tree.from_clusters(np.arange(2000).reshape(-1, 2), 2000)
     leaves = [compose(tree, None, "auto", 40, fill).sketch.shape.n_items for fill in (False, True)]
     assert leaves == [11, 40]
+
+
+def test_the_remainder_parts_no_siblings():
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    tree = vt.Tree.from_clusters(np.argsort(X[:, 0])[np.r_[:10, -10:0]].reshape(-1, 5), 400)
+    sketch = compose(tree, vt.Points(X), "none", 10, fill=True).sketch
+    assert sketch.counts.tolist() == [5, 5, 5, 5, 380]
+
+
+def test_the_method_tells_each_step_in_order():
+    data = vt.Points(np.random.default_rng(0).normal(size=(9, 3)), "cosine")
+    text = method_text(vt.audit(vt.prune(vt.finest(data, margin=0.25), data), data))
+    facts = vt.__version__, "9 items", "cosine", "finest", "margin = 0.25", "kept", "tested"
+    assert sorted(facts, key=text.index) == list(facts)
 
 
 def all_orders(tree):

@@ -25,11 +25,23 @@ def value_texts(tree: Tree, names: Iterable[str], nodes: Ints) -> list[str]:
     """What is written at each of these nodes."""
     columns = {"size": tree.size, "height": tree.height, "node": np.arange(tree.n_nodes)}
     columns |= tree.values
-    texts = ([_text(name, value) for value in columns[name][nodes].tolist()] for name in names)
+    texts = []
+    for name in names:
+        is_share = _is_share(tree, name)
+        texts.append([_text(value, is_share) for value in columns[name][nodes].tolist()])
     return ["/".join(parts) for parts in zip(*texts, strict=True)]
 
 
-def _text(name: str, value: object) -> str:
+def _is_share(tree: Tree, name: str) -> bool:
+    """Other programs' trees may hold the same results as percentages already."""
+    return (
+        name in _SHARES
+        and tree.values[name].dtype.kind == "f"
+        and not (tree.values[name] > 1).any()
+    )
+
+
+def _text(value: object, is_share: bool) -> str:
     """Shares are percentages, rounded down so that 95 means at least 95."""
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -37,9 +49,11 @@ def _text(name: str, value: object) -> str:
         return str(value)
     if value != value:
         return "–"
-    text = f"{(100 * value + 1e-6) // 1:.0f}" if name in _SHARES else f"{value:.3g}"
+    text = f"{(100 * value + 1e-6) // 1:.0f}" if is_share else f"{value:.3g}"
     return text.replace("-", "−").replace("inf", "∞")
 
 
-def values_title(names: Iterable[str]) -> str:
-    return "Numbers: " + "/".join(f"{name} (%)" if name in _SHARES else name for name in names)
+def values_title(tree: Tree, names: Iterable[str]) -> str:
+    return "Numbers: " + "/".join(
+        f"{name} (%)" if _is_share(tree, name) else name for name in names
+    )

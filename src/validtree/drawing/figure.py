@@ -134,7 +134,7 @@ def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, room: Room) -
         reach += _GAP + side
     label_ends = draw_labels(scene, layout, canvas, up=-reach - _GAP)
 
-    notes = [values_title(extras.values)] if extras.values else []
+    notes = [values_title(scene.tree, extras.values)] if extras.values else []
     if isinstance(canvas, Disc):
         reach = max(reach, abs(label_ends).max() - canvas.radius)
         notes.append(f"Rings: {canvas.scale.name}")

@@ -1,6 +1,7 @@
 """The data in the order of the tree, with the clusters boxed."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
@@ -13,12 +14,14 @@ from validtree.drawing.branches import band, draw_lines, line_style
 from validtree.drawing.canvas import Canvas
 from validtree.drawing.emphasis import NO_GROUP, is_selective
 from validtree.drawing.layout import CELLS_PER_LEAF, Layout
+from validtree.drawing.palette import PALETTE
 from validtree.drawing.scale import measure_name
 from validtree.drawing.scene import Scene
 from validtree.runtime.arrays import Bools, Floats, Ints
 
 # Nearly grey, so that a box of any colour stands out. Dark is close, whatever the data's kind.
 _SHADES = LinearSegmentedColormap.from_list("close", ["#1F2733", "#76828F", "#D3D8DD", "#FFFFFF"])
+_PLAIN_BOX: dict[str, Any] = {"edgecolor": (PALETTE[1], 0.7), "fill": False, "linewidth": 0.5}
 _BEYOND = 0.5
 _LEAST_CELLS = 300
 
@@ -99,7 +102,8 @@ def _draw_boxes(scene: Scene, layout: Layout, canvas: Canvas, top: float, side: 
         outline = _square(canvas, layout.low[box], layout.high[box], top, side)
         boxes[int(scene.color[node[box]])].append(outline)
     for color, outlines in boxes.items():
-        draw_lines(canvas, outlines, "boxes", **line_style(color, faded=is_plain))
+        style = _PLAIN_BOX if is_plain else line_style(color, faded=False)
+        draw_lines(canvas, outlines, "boxes", **style)
     border = _square(canvas, 0, canvas.length, top, side)
     draw_lines(canvas, [border], "border", **line_style(NO_GROUP, faded=True))
 

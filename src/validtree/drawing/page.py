@@ -111,7 +111,7 @@ def _evidence(scene: Scene, written: list[str]) -> dict[str, Any]:
         content["judged"] = {"pass": judged.pass_name, "fail": judged.fail_name, "color": ink}
     if written:
         texts = value_texts(tree, written, tree.cluster_nodes)
-        content["written"] = {"title": values_title(written), "texts": texts}
+        content["written"] = {"title": values_title(tree, written), "texts": texts}
     return content
 
 

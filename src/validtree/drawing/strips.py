@@ -46,7 +46,7 @@ def strips_for(wanted: Wanted, known: Annotations, n_items: int) -> list[Strip]:
     if not all(isinstance(name, str) for name in names):
         raise InputError('To show values for the items, name them: annotations={"name": values}.')
     if names and not known:
-        raise InputError('This tree has no annotations. Give their values: {"name": values}.')
+        raise InputError(f"There is no {names[0]!r} to show: this tree has no annotations.")
     for name in names:
         check_choice("annotations", name, known)
     return [_strip(name, known[name]) for name in names]
