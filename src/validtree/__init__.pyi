@@ -9,6 +9,8 @@ from .drawing.palette import PALETTE as PALETTE
 from .formats.reading import read as read
 from .formats.trees import read_tree as read_tree
 from .formats.writing import write as write
+from .noise.bootstrap import bootstrap as bootstrap
+from .noise.robust import robust as robust
 from .objectives.bound import lower_bound as lower_bound
 from .objectives.conversion import similarities as similarities
 from .objectives.cost import cost as cost
@@ -17,7 +19,6 @@ from .objectives.generating import generates as generates
 from .objectives.generating import generating_tree as generating_tree
 from .objectives.objective import Objective as Objective
 from .objectives.optimize import optimize as optimize
-from .noise.bootstrap import bootstrap as bootstrap
 from .runtime.errors import InputError as InputError
 from .runtime.errors import TooLargeError as TooLargeError
 from .runtime.version import __version__ as __version__

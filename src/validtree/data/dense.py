@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.base import TILE_ENTRIES
 from validtree.data.entries import EntryRules, largest_finite
 from validtree.data.numbers import for_kernels
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
@@ -13,6 +12,7 @@ from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import run_spans
 
 _STREAM_ENTRIES = 2**22
+_MENDED_ENTRIES = 2**17
 _SYMMETRY_TILE = 64
 
 
@@ -81,26 +81,32 @@ def _mend(array: Array, n: int, rules: EntryRules) -> Array:
     def places(item: int) -> slice:
         return slice(offsets[item] + item + 1, offsets[item] + n)
 
-    def both_ways(item: int) -> tuple[Floats, Floats]:
-        if array.ndim == 1:
-            return (array[places(item)].astype(float),) * 2
-        return array[item, item + 1 :].astype(float), array[item + 1 :, item].astype(float)
+    def upper(item: int) -> Array:
+        return array[places(item)] if array.ndim == 1 else array[item, item + 1 :]
 
     def measure(start: int, stop: int) -> float:
-        rows = (
-            array[places(i)] if array.ndim == 1 else array[i, i + 1 :] for i in range(start, stop)
-        )
-        return max(map(largest_finite, rows))
+        return max(largest_finite(upper(item)) for item in range(start, stop))
 
     def fill(start: int, stop: int) -> None:
-        for item in range(start, stop):
-            later = np.arange(item + 1, n)
-            mended[places(item)] = rules.reconcile(np.array(item), later, *both_ways(item), largest)
+        """The band's rows, end to end. Its columns are first copied, since they lie scattered."""
+        band = range(start, stop)
+        forth = back = np.concatenate([upper(item) for item in band], dtype=np.float64)
+        if array.ndim == 2:
+            lower = array[start:, start:stop].copy().T
+            back = np.concatenate([lower[k, k + 1 :] for k in range(len(band))], dtype=np.float64)
+        mended[places(start).start : places(stop - 1).stop] = rules.reconcile(
+            forth, back, largest, lambda at: _pair_at(places(start).start + at, offsets)
+        )
 
-    step = max(1, TILE_ENTRIES // n)
+    step = max(8, _MENDED_ENTRIES // n)
     largest = max(run_spans(measure, n, step))
     run_spans(fill, n, step, title="Checking the matrix")
     return mended
+
+
+def _pair_at(place: int, offsets: Ints) -> tuple[int, int]:
+    row = int(np.searchsorted(offsets + np.arange(len(offsets)), place)) - 1
+    return row, int(place - offsets[row])
 
 
 @kernel

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from validtree.data.numbers import default_rtol, epsilon
-from validtree.runtime.arrays import Array, Bools, Floats
+from validtree.runtime.arrays import Bools, Floats
 from validtree.runtime.errors import InputError
 
+PairAt = Callable[[int], tuple[int, int]]
+
 SYMMETRIZERS: dict[str, Callable[[Floats, Floats], Floats]] = {
-    "mean": lambda a, b: np.where(a == b, a, a / 2 + b / 2),
+    "mean": lambda a, b: 0.5 * a + 0.5 * b,
     "min": np.minimum,
     "max": np.maximum,
 }
@@ -27,38 +29,38 @@ class EntryRules:
     dtype: np.dtype[Any]
     name_item: Callable[[int], str]
 
-    def reconcile(
-        self, rows: Array, columns: Array, forth: Floats, back: Floats, largest: float
-    ) -> Floats:
-        """One value per pair from `forth` = M[rows, columns] and `back` = M[columns, rows].
+    def reconcile(self, forth: Floats, back: Floats, largest: float, pair_at: PairAt) -> Floats:
+        """One value for each pair (i, j) = `pair_at(k)`, from M[i, j] = `forth[k]` and its mirror.
 
         `largest` is the matrix's largest finite magnitude, which sets the size of rounding noise.
         """
         rtol = default_rtol(self.dtype)
         noise = min(rtol * (largest or 1.0), 16 * epsilon(self.dtype) * max(largest, 1.0))
-        for values, first, second in (forth, rows, columns), (back, columns, rows):
-            if (wrong := np.isnan(values)).any():
-                raise InputError(f"The {self._entry(wrong, first, second)} is missing (NaN).")
-            if not self.signed and (wrong := values < -noise).any():
+        for values, way in (forth, 1), (back, -1):
+            lowest = values.min(initial=0.0)
+            if np.isnan(lowest):
+                entry = self._entry(np.isnan(values), pair_at, way)
+                raise InputError(f"The {entry} is missing (NaN).")
+            if not self.signed and lowest < -noise:
                 raise InputError(
-                    f"The {self._entry(wrong, first, second)} is negative: {values[wrong][0]:g}. "
+                    f"The {self._entry(values == lowest, pair_at, way)} is negative: {lowest:g}. "
                     + (_NEGATIVE_DISTANCE if self.noun == "distance" else _NEGATIVE_SIMILARITY)
                 )
         with np.errstate(invalid="ignore"):
             merged = SYMMETRIZERS[self.symmetrize or "mean"](forth, back)
             wrong = np.isnan(merged)  # the mean of opposite infinities
-            if self.symmetrize is None:
-                wrong |= abs(forth - back) > noise + rtol * np.minimum(abs(forth), abs(back))
+            if self.symmetrize is None and (far := (difference := abs(forth - back)) > noise).any():
+                wrong |= far & (difference > noise + rtol * np.minimum(abs(forth), abs(back)))
         if wrong.any():
             raise InputError(
-                f"The matrix is not symmetric: the {self._entry(wrong, rows, columns)} is "
+                f"The matrix is not symmetric: the {self._entry(wrong, pair_at, 1)} is "
                 f"{forth[wrong][0]:.12g} one way and {back[wrong][0]:.12g} the other. "
                 'Set symmetrize to "mean", "min" or "max".'
             )
         return merged if self.signed else np.maximum(merged, 0.0)
 
-    def _entry(self, wrong: Bools, rows: Array, columns: Array) -> str:
-        first, second = (np.broadcast_to(ids, wrong.shape)[wrong][0] for ids in (rows, columns))
+    def _entry(self, wrong: Bools, pair_at: PairAt, way: int) -> str:
+        first, second = pair_at(int(wrong.argmax()))[::way]
         return f"{self.noun} between {self.name_item(first)} and {self.name_item(second)}"
 
 
@@ -68,4 +70,7 @@ _NEGATIVE_SIMILARITY = "In a sparse matrix, an absent pair is 0 and must be the 
 
 def largest_finite(values: Floats) -> float:
     """The largest magnitude, NaN and infinities aside."""
+    largest = max(float(values.max(initial=0)), -float(values.min(initial=0)))
+    if np.isfinite(largest):
+        return largest
     return float(np.max(abs(values), where=np.isfinite(values), initial=0.0))

@@ -55,23 +55,21 @@ def graph(given: Any, sign: float, rules: EntryRules) -> Graph:
     """Check a square sparse matrix, and store each of its pairs both ways."""
     from scipy import sparse
 
-    n, unstored = given.shape[0], np.inf if sign > 0 else 0.0
+    unstored = np.inf if sign > 0 else 0.0
     entries = sparse.csr_array(given, copy=True)
     entries.sum_duplicates()
-    rows = np.repeat(np.arange(n), np.diff(entries.indptr))
-    apart = rows != entries.indices
-    rows, columns = rows[apart], entries.indices[apart]
-    values = for_kernels(as_numbers(entries.data))[apart].astype(np.float64)
+    values = np.concatenate([[unstored], for_kernels(as_numbers(entries.data))])
 
-    keys = np.minimum(rows, columns) * n + np.maximum(rows, columns)
-    keys, pair = np.unique(keys, return_inverse=True)
-    ways = np.full((2, len(keys)), unstored)
-    if rules.symmetrize is not None:
-        ways[:, pair] = values  # a pair stored one way only keeps its value
-    ways[(rows > columns).astype(np.intp), pair] = values
-    low, high = np.divmod(keys, n)
-    values = rules.reconcile(low, high, ways[0], ways[1], largest_finite(values))
+    # One sum merges the two patterns, and leaves each way's place in `values` in half of the bits.
+    entries.data = np.arange(1, entries.nnz + 1, dtype=np.int64)
+    merged = sparse.csr_array(entries + entries.T * 2**32).tocoo()
+    apart = merged.row != merged.col
+    rows, columns, places = merged.row[apart], merged.col[apart], merged.data[apart]
+    forth, back = places & (2**32 - 1), places >> 32
+    if rules.symmetrize is not None:  # a pair stored one way only keeps its value
+        forth, back = np.where(forth, forth, back), np.where(back, back, forth)
+    forth, back = values[forth], values[back]
+    values = rules.reconcile(forth, back, largest_finite(forth), lambda k: (rows[k], columns[k]))
 
-    low, high, values = (column[values != unstored] for column in (low, high, values))
-    ends = np.concatenate([high, low]), np.concatenate([low, high])
-    return Graph(sparse.csr_array((np.tile(values, 2), ends), shape=(n, n)), sign)
+    kept = values != unstored
+    return Graph(sparse.csr_array((values[kept], (rows[kept], columns[kept])), given.shape), sign)

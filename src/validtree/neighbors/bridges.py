@@ -9,7 +9,7 @@ import numpy as np
 
 from validtree.neighbors.forest import find
 from validtree.neighbors.lists import SpanningTree
-from validtree.neighbors.panels import Panel, entry_limit, settle
+from validtree.neighbors.panels import Panel, entry_limit, floor_entry, settle
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, least, load, store
@@ -100,7 +100,7 @@ def _walk(
     for r in range(top, bottom):
         first = panel.rows[r]
         here = min(first, second) << 32 | max(first, second)
-        if here > pair and floor >= entry_limit(panel.vectors, length):
+        if here > pair and floor_entry(panel.vectors, floor) >= entry_limit(panel.vectors, length):
             break  # the rest can at best tie, and lose the tie
         if c >= panel.firsts[r]:
             entry = panel.values[panel.offsets[r] + c] * panel.scale

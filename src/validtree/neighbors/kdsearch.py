@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.folds import ROUND_TRIP, Fold, finish, step, unfinish
+from validtree.data.folds import ROUND_TRIP, Fold, Minkowski, finish, step, unfinish
 from validtree.data.vectors import DenseRows, Vectors
 from validtree.neighbors.forest import Forest, Frontier, Proposals
 from validtree.neighbors.kdtree import NO_CELL, KDTree, build, extents
@@ -20,6 +20,7 @@ from validtree.runtime.lanes import WIDTH, Lanes, greatest, least, load, lowest_
 from validtree.runtime.workers import progress_bar, run_spans
 
 _SCOUT_EVERY = 64
+_TASK_NANOSECONDS = 3e7
 _DEEPEST_STACK = 12 * WIDTH
 
 
@@ -53,16 +54,30 @@ class KDRoute(Route):
         self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 2 else 32)
         plain = DenseRows(frozen(self.tree.points), np.empty(0), np.empty(0))
         self.source = Vectors(vectors.fold, plain)
-        self.queries_per_task = max(256, 2**15 >> max(0, d - 3))
+        self.cost = self._measure_cost()
+        """Roughly the nanoseconds for one search, from the work of a few."""
+        self.queries_per_task = int(np.clip(_TASK_NANOSECONDS / self.cost, 16, 2**15))
+
+    def _measure_cost(self) -> float:
+        n, d, stack = len(self.tree.points), self.tree.blocks.shape[1], new_stack()
+        found = Neighbors.empty(1, min(self.list_length, max(1, n - 1)))
+        queries = range(0, n, 1 + n // _SCOUT_EVERY)
+        work: int = sum(_find_neighbors(self.tree, self.source.fold, stack, found, q) for q in queries)
+        return (
+            work / len(queries) * (6 + d) * (30 if isinstance(self.source.fold, Minkowski) else 1)
+        )
 
     def neighbors(self, k: int) -> Neighbors:
         n = self.source.n_items
         found = Neighbors(np.empty((n, k), np.int32), np.empty((n, k)))
 
         def search(start: int, stop: int) -> None:
-            _find_neighbors(self.tree, self.source.fold, new_stack(), found, start, stop)
+            part = Neighbors(found.index[start:stop], found.distance[start:stop])
+            _find_neighbors(self.tree, self.source.fold, new_stack(), part, start)
 
-        run_spans(search, n, self.queries_per_task, title="Nearest neighbours")
+        run_spans(
+            search, n, max(16, self.queries_per_task * 8 // max(k, 8)), title="Nearest neighbours"
+        )
         return found
 
     def span(self, lists: Lists) -> SpanningTree:
@@ -203,10 +218,13 @@ def _search(
     query: int,
     index: Ints,
     sums: Floats,
-) -> None:
-    """Fill a sorted list with what beats its last entry, from the query's own leaf outwards."""
+) -> int:
+    """Fill a sorted list with what beats its last entry, from the query's own leaf outwards.
+
+    Returns the number of vectors measured.
+    """
     cells, last = tree.cells, len(sums) - 1
-    own = query // cells.leaf_size
+    own, work = query // cells.leaf_size, 0
     stack.cell[0], stack.bound[0], height = own, 0.0, 1
     while height or own != NO_CELL:
         if height:
@@ -217,26 +235,29 @@ def _search(
             first, mask = cells.first_child[cell], -1
             if first == NO_CELL:
                 _scan_leaf(tree, fold, scope, query, cell, stack.lanes, index, sums)
+                work += cells.leaf_size // WIDTH
                 continue
         else:
             first, mask = own & -WIDTH, ~(1 << (own & (WIDTH - 1)))
             own = cells.parent[own >> 3]
-        bounds = _box_sums(tree, fold, query, first)
+        bounds, work = _box_sums(tree, fold, query, first), work + 2
         mask &= (bounds < sums[last]) & _open_cells(scope, query, first)
         if mask:
             height = push(stack, height, first, bounds, mask)
+    return work
 
 
 @kernel
-def _find_neighbors(
-    tree: KDTree, fold: Fold, stack: Stack, found: Neighbors, start: int, stop: int
-) -> None:
-    for query in range(start, stop):
-        sums = found.distance[query]
+def _find_neighbors(tree: KDTree, fold: Fold, stack: Stack, found: Neighbors, first: int) -> int:
+    """Fill the lists of the points from `first` on, and return the number of vectors measured."""
+    work = 0
+    for row in range(len(found.index)):
+        sums = found.distance[row]
         sums[:] = np.inf
-        _search(tree, fold, Anyone(True), stack, query, found.index[query], sums)
+        work += _search(tree, fold, Anyone(True), stack, first + row, found.index[row], sums)
         for k in range(len(sums)):
             sums[k] = finish(fold, sums[k], 0.0)
+    return work
 
 
 @kernel

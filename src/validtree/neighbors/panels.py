@@ -51,6 +51,17 @@ def _recompute(vectors: Vectors, entry: float, first: int, second: int) -> float
 
 
 @by_type
+def floor_entry(vectors: Vectors | Exact, entry: float) -> float:
+    """An entry raised to the least that is possible, so that duplicates tie without a recount."""
+    return entry
+
+
+@variant(floor_entry, Vectors)
+def _not_negative(vectors: Vectors, entry: float) -> float:
+    return max(entry, 0.0)
+
+
+@by_type
 def entry_limit(vectors: Vectors | Exact, dissimilarity: float) -> float:
     """A value that the entry of no pair at this dissimilarity, or nearer, exceeds."""
     return dissimilarity
@@ -81,14 +92,9 @@ class ScreenedPanels(Panels):
 
     def __init__(self, vectors: Vectors) -> None:
         super().__init__(vectors)
-        self.screen: DenseScreen | SparseScreen
-        if isinstance(vectors.rows, DenseRows):
-            self.screen, self.side = (
-                DenseScreen(vectors),
-                min(2048, isqrt(2**32 // vectors.rows.values.shape[1])),
-            )
-        else:
-            self.screen, self.side = SparseScreen(vectors), 1024
+        dense = isinstance(vectors.rows, DenseRows)
+        self.screen = DenseScreen(vectors) if dense else SparseScreen(vectors)
+        self.side = min(1024, isqrt(32 * pairs_per_task(vectors))) if dense else 1024
 
     def panel(self, rows: Ints, columns: Ints, upper: bool) -> Panel:
         lower, scale, _ = self.screen.bounds(rows, columns)

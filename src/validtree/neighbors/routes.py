@@ -6,7 +6,7 @@ import numpy as np
 
 from validtree.data.base import Data
 from validtree.data.dense import DenseMatrix
-from validtree.data.folds import Norm
+from validtree.data.folds import Norm, Squares
 from validtree.data.graph import Graph
 from validtree.data.points import Points
 from validtree.data.vectors import DenseRows, Vectors
@@ -22,6 +22,8 @@ from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import current_client
 
 _MOST_ITEMS = 2**30  # nodes are numbered in 32 bits
+_MOST_DIMENSIONS = 64
+_CHEAP_SEARCH = 2000  # nanoseconds
 _BYTES_PER_ITEM = 280
 
 
@@ -38,8 +40,8 @@ def route_for(data: Data) -> Route:
     assert isinstance(data, Points)
     if client is None or n <= FEW_ITEMS or _has_few_dimensions(data):
         source = data.loaded().source
-    if isinstance(source, Vectors) and _has_few_dimensions(data) and _fits_boxes(source):
-        return KDRoute(source)
+        if isinstance(source, Vectors) and (route := _kd_route(source, data)) is not None:
+            return route
     if client is not None and n > FEW_ITEMS:
         return ShardRoute(data, client)
     return BlockRoute(panels_for(source))
@@ -58,9 +60,17 @@ def nearest_neighbors(data: Data, k: int) -> Neighbors:
 
 
 def _has_few_dimensions(points: Points) -> bool:
-    """A search of a k-d tree visits about 2ᵈ points at worst, which must be few of the n."""
-    return points.n_items > FEW_ITEMS and points.n_features <= log2(points.n_items) - 3
+    """Whether a k-d tree may pay. Points on a thin surface let it work in many dimensions."""
+    n, d = points.n_items, points.n_features
+    return n > FEW_ITEMS and (d <= log2(n) - 3 or d <= min(_MOST_DIMENSIONS, n / 256))
 
 
-def _fits_boxes(vectors: Vectors) -> bool:
-    return isinstance(vectors.fold, Norm) and isinstance(vectors.rows, DenseRows)
+def _kd_route(vectors: Vectors, points: Points) -> KDRoute | None:
+    """A k-d tree, if a few trial searches show that it beats comparing all pairs."""
+    boxable = isinstance(vectors.fold, Norm) and isinstance(vectors.rows, DenseRows)
+    if not (boxable and _has_few_dimensions(points)):
+        return None
+    route = KDRoute(vectors)
+    # Nanoseconds for a pair: by matrix products, or else by the fold.
+    pair = 0.9 + points.n_features / 40 if isinstance(vectors.fold, Squares) else 2 + vectors.cost
+    return route if route.cost < max(pair * points.n_items / 2, _CHEAP_SEARCH) else None

@@ -12,6 +12,8 @@ from threading import Lock
 import numpy as np
 
 from validtree.data.dense import DenseMatrix
+from validtree.data.folds import Squares
+from validtree.data.vectors import Vectors
 from validtree.neighbors.bridges import Bridges, shorten
 from validtree.neighbors.forest import Forest
 from validtree.neighbors.lists import Lists, Neighbors, SpanningTree
@@ -48,20 +50,32 @@ class ScanRoute(Route):
 
     def span(self, lists: Lists) -> SpanningTree:
         n, forest = self.source.n_items, Forest(lists)
-        component, everyone = forest.frontier.component, np.arange(n)
+        component, distinct = forest.frontier.component, self._distinct(lists)
         while len(doubtful := forest.outside_largest(forest.grow())):
             if len(doubtful) <= self.few_rows * n:
                 items = doubtful.astype(np.intp)
                 found = Shortlists.empty(items, component, self.list_length)
-                self.offer_pairs(found, Shortlists.closed(everyone, component), "Spanning tree")
+                self.offer_pairs(found, Shortlists.closed(distinct, component), "Spanning tree")
                 forest.consult(Neighbors(found.index, found.distance).as_lists(), items)
             elif forest.n_components <= min(_MOST_BRIDGED, max(n // 32, 16)):
-                bridges = self.find_bridges(component, np.argsort(component, kind="stable"), None)
+                by_component = distinct[np.argsort(component[distinct], kind="stable")]
+                bridges = self.find_bridges(component, by_component, None)
                 return forest.complete(bridges.spanning_edges(component))
             else:
                 nearest = self._nearest_foreigners(component, self.list_length)
-                forest.consult(nearest.as_lists(), everyone)
+                forest.consult(nearest.as_lists(), np.arange(n))
         return forest.complete()
+
+    def _distinct(self, lists: Lists) -> Ints:
+        """The items, less those that repeat an earlier point: a screen cannot tell these apart."""
+        items, nearest = np.arange(self.source.n_items), lists.bounds[:-1]
+        if (
+            len(lists.index)
+            and isinstance(self.source, Vectors)
+            and isinstance(self.source.fold, Squares)
+        ):
+            return np.flatnonzero((lists.distance[nearest] > 0) | (lists.index[nearest] > items))
+        return items
 
     def _arrange(self, component: Ints) -> Ints:
         """The order in which to cut items into blocks: panels inside a component are skipped."""

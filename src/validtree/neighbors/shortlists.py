@@ -1,6 +1,6 @@
 """Reading every pair of a panel, and keeping each item's few nearest.
 
-Ties go to the lower item, so the outcome does not depend on the order in which panels arrive.
+Ties follow a fixed order of the items, so the outcome does not depend on when panels arrive.
 """
 
 from typing import NamedTuple, Self
@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from validtree.neighbors.lists import Neighbors
-from validtree.neighbors.panels import Panel, entry_limit, settle
+from validtree.neighbors.panels import Panel, entry_limit, floor_entry, settle
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, greatest, load, lowest_bit
@@ -38,11 +38,24 @@ class Shortlists(NamedTuple):
 
 
 @helper
-def _precedes(length: float, item: int, other_length: float, other_item: int) -> bool:
-    """As an unsigned number, `NOBODY` comes after every item."""
-    return length < other_length or (
-        length == other_length and bool(np.uint32(item) < np.uint32(other_item))
-    )
+def _seniority(owner: int, item: int) -> int:
+    """Ties go to the items below the owner, downwards, and then upwards to those above it.
+
+    Panels are read in that order, so a flood of ties displaces nothing. `NOBODY` comes last.
+    """
+    return -item if 0 <= item < owner else item & 0xFFFFFFFF
+
+
+@helper
+def _wins_tie(lists: Shortlists, row: int, item: int, place: int) -> bool:
+    owner = lists.items[row]
+    return _seniority(owner, item) < _seniority(owner, lists.index[row, place])
+
+
+@helper
+def _admits(lists: Shortlists, row: int, item: int, value: float, bar: float, place: int) -> bool:
+    """Whether an item at `value` goes before the one in that place, which is at `bar`."""
+    return value < bar or (value == bar and _wins_tie(lists, row, item, place))
 
 
 @helper
@@ -50,8 +63,8 @@ def _enlist(lists: Shortlists, row: int, item: int, length: float) -> float:
     """Offer an item to a list, and return the list's last distance."""
     index, distance = lists.index[row], lists.distance[row]
     at = last = len(index) - 1
-    if _precedes(length, item, distance[at], index[at]):
-        while at and _precedes(length, item, distance[at - 1], index[at - 1]):
+    if _admits(lists, row, item, length, distance[at], at):
+        while at and _admits(lists, row, item, length, distance[at - 1], at - 1):
             index[at], distance[at] = index[at - 1], distance[at - 1]
             at -= 1
         index[at], distance[at] = item, length
@@ -97,14 +110,15 @@ def shortlist(
             while hits:
                 column = base + lowest_bit(hits)
                 hits &= hits - 1
-                entry = values[offset + column] * scale
-                if (entry <= limit or entry <= column_limit[column]) and down.component[
-                    column
-                ] != own:
-                    first, second = panel.rows[r], panel.columns[column]
+                entry = floor_entry(panel.vectors, values[offset + column] * scale)
+                first, second = panel.rows[r], panel.columns[column]
+                for_row = _admits(across, r, second, entry, limit, -1)
+                for_column = _admits(down, column, first, entry, column_limit[column], -1)
+                if (for_row or for_column) and down.component[column] != own:
                     length = settle(panel.vectors, entry, first, second)
-                    limit = entry_limit(panel.vectors, _enlist(across, r, second, length))
-                    if entry <= column_limit[column]:
+                    if for_row:
+                        limit = entry_limit(panel.vectors, _enlist(across, r, second, length))
+                    if for_column:
                         last = _enlist(down, column, first, length)
                         column_limit[column] = entry_limit(panel.vectors, last)
         if panel.firsts[r] == r + 1 and r < width and panel.columns[r] == panel.rows[r]:

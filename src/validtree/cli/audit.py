@@ -1,0 +1,39 @@
+"""`validtree audit`."""
+
+from typing import Any
+
+import click
+
+import validtree as vt
+from validtree.cli.inputs import DataFile, TreeFile, data_argument, tree_argument
+from validtree.cli.options import jobs_option, tell, tolerance_options
+from validtree.cli.outputs import Output, output_options
+
+
+@click.command("audit")
+@tree_argument
+@data_argument
+@tolerance_options
+@output_options
+@jobs_option
+def command(
+    tree_file: TreeFile,
+    data_file: DataFile,
+    tolerance: dict[str, Any],
+    output: Output,
+    n_jobs: int | None,
+) -> None:
+    """Show which clusters of any tree the data supports.
+
+    Each cluster gets its validity, support, gap and diameter and, if it is not valid, the three
+    items that show it. TREE is Newick, a linkage matrix or a saved tree.
+
+    \b
+    Example:
+      validtree audit ward.nwk distances.csv --kind distances -o audit.csv --table clusters
+    """
+    data = data_file.read()
+    tree = vt.audit(tree_file.read(data), data, **tolerance, n_jobs=n_jobs)
+    output.emit(tree, data)
+    valid = tree.values["valid"][tree.cluster_nodes]
+    tell(f"Valid clusters: {valid.sum():,} of {len(valid):,}.")

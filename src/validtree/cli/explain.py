@@ -1,0 +1,33 @@
+"""`validtree explain`."""
+
+from typing import Any
+
+import click
+
+import validtree as vt
+from validtree.cli.inputs import DataFile, data_argument
+from validtree.cli.main import ANSWER_IS_NO
+from validtree.cli.options import jobs_option, tolerance_options
+
+
+@click.command("explain")
+@data_argument
+@click.argument("members", nargs=-1, required=True)
+@tolerance_options
+@jobs_option
+def command(
+    data_file: DataFile, members: tuple[str, ...], tolerance: dict[str, Any], n_jobs: int | None
+) -> None:
+    """Say why a group is or is not valid, and which items spoil it.
+
+    MEMBERS are labels or, if the file has none, row numbers from 0. The exit code is 3 if the group
+    is not valid.
+
+    \b
+    Example:
+      validtree explain examples/languages.csv --kind distances English German Dutch
+    """
+    explanation = vt.explain(members, data_file.read(), **tolerance, n_jobs=n_jobs)
+    click.echo(explanation)
+    if not explanation:
+        raise click.exceptions.Exit(ANSWER_IS_NO)
