@@ -1,0 +1,1 @@
+"""Which clusters are real: the robust hierarchy, and the bootstrap."""

@@ -1,0 +1,40 @@
+"""Searching among some of the data's items."""
+
+from typing import NamedTuple
+
+from validtree.data.base import Data, Source
+from validtree.data.points import Points
+from validtree.neighbors.panels import Panels
+from validtree.neighbors.route import Route
+from validtree.neighbors.routes import route_for
+from validtree.neighbors.scan import BlockRoute
+from validtree.runtime.arrays import Floats, Ints
+
+
+class _Selection(NamedTuple):
+    source: Source
+    items: Ints
+
+    @property
+    def n_items(self) -> int:
+        return len(self.items)
+
+    @property
+    def cost(self) -> float:
+        return self.source.cost
+
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        return self.source.pairs(self.items[first], self.items[second])
+
+    def tile(self, rows: Ints, columns: Ints) -> Floats:
+        return self.source.tile(self.items[rows], self.items[columns])
+
+
+def route_among(data: Data, items: Ints) -> Route:
+    """A route over the given items, which are sorted, and which it numbers from 0."""
+    if len(items) == data.n_items:
+        return route_for(data)
+    if isinstance(data, Points):
+        table, options = data.portable()
+        return route_for(Points(table[items], **options))
+    return BlockRoute(Panels(_Selection(data.source, items)))
