@@ -8,6 +8,7 @@ By Proposition 2.1 and Theorem 3.1 of Ando and Tsukuba, an objective is admissib
 for all sizes from 1. The theorem's cases with a size of 0 amount to the first inequality.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
@@ -91,7 +92,7 @@ def _quarters(n: int) -> Iterator[Sizes]:
 def _sign(*addends: Number) -> int:
     """The sign of a sum, which for floats is 0 within rounding."""
     total = sum(addends)
-    if isinstance(total, float) and abs(total) <= _ROUNDING * sum(abs(x) for x in addends):
+    if isinstance(total, float) and abs(total) <= _ROUNDING * sum(map(math.fabs, addends)):
         return 0
     return (total > 0) - (total < 0)
 

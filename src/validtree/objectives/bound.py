@@ -18,7 +18,7 @@ from validtree.objectives.problem import Problem
 from validtree.objectives.spectral import degrees
 from validtree.objectives.starts import average_linkage
 from validtree.objectives.triples import ranked_totals, triangle_minima
-from validtree.runtime.arrays import Floats, Ints, frozen
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.errors import InputError, TooLargeError
 from validtree.runtime.workers import job, run_all
@@ -86,7 +86,9 @@ def _least_factors(objective: Objective, n: int) -> Floats:
     """h(2) to h(n), or less: exact for a function, or a polynomial of degree 3 at most."""
     totals = np.arange(2, n + 1)
     if objective.terms is None:
-        least = np.array([min(objective(a, t - a) for a in range(1, t // 2 + 1)) for t in totals])
+        least = np.array(
+            [min(objective(a, t - a) for a in range(1, t // 2 + 1)) for t in range(2, n + 1)]
+        )
     else:
         least = np.zeros(n - 1)
         products = np.array([totals - 1, totals**2 // 4], np.float64)  # the extremes of ab
@@ -110,21 +112,23 @@ def _block_spectra(affinity: Affinity) -> list[Floats]:
         block = from_square(affinity.among(items).square())
         degree = degrees(block)
         values = eigvalsh(np.diag(degree) - block.square(), overwrite_a=True, check_finite=False)
-        return np.maximum(values - 2 * len(items) * np.finfo(np.float64).eps * degree.max(), 0.0)
+        values -= 2 * len(items) * np.finfo(np.float64).eps * degree.max()
+        return values.clip(0.0).astype(np.float64)
 
     n, order = affinity.n_items, np.arange(affinity.n_items)
     size = int(np.clip(np.sqrt(_SPECTRAL_WORK / n), _SMALLEST_BLOCK, _LARGEST_BLOCK))
     if n > size:
-        order = Tree(average_linkage(Problem(affinity, frozen(np.ones(n, np.int64))))).order
+        order = Tree(average_linkage(Problem.of_items(affinity))).order
     with single_threaded_blas():
         return run_all(spectrum, np.split(order, range(size, n, size)), "Eigenvalues")
 
 
 def _cuts_from(spectrum: Floats) -> Floats:
-    """Donath and Hoffman's bound on cut(1) to cut(n − 1): half of Σ λᵢ times the i-th part's size."""
+    """Donath and Hoffman's bound on cut(1) to cut(n − 1): ½ Σ λᵢ times the i-th part's size."""
     limit = np.arange(1, len(spectrum))
     full, rest = np.divmod(len(spectrum), limit)
-    return (limit * np.cumsum(spectrum)[full - 1] + rest * np.append(spectrum, 0.0)[full]) / 2
+    twice: Floats = limit * np.cumsum(spectrum)[full - 1] + rest * np.append(spectrum, 0.0)[full]
+    return twice / 2
 
 
 def _dasgupta_from(spectrum: Floats) -> float:

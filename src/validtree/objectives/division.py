@@ -82,7 +82,8 @@ class _Scratch(NamedTuple):
 
 
 def _scratch(n: int) -> _Scratch:
-    return _Scratch(*np.zeros((3, 1 << n)), np.empty(n, np.int64), np.empty((2 * n, 2), np.int64))
+    crossing, links, held = np.zeros((3, 1 << n))
+    return _Scratch(crossing, links, held, np.empty(n, np.int64), np.empty((2 * n, 2), np.int64))
 
 
 def least_density(problem: Problem) -> float:

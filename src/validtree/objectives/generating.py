@@ -30,8 +30,8 @@ def generating_tree(
         data = as_data(data)
         if not is_ultrametric(data, rtol=rtol):
             raise InputError(
-                "The data has no generating tree, as it is not ultrametric: in some triple, the two "
-                "pairs that are farthest apart do not tie. finest(data) finds the clusters it has."
+                "The data has no generating tree, as it is not ultrametric: in some triple, "
+                "the two pairs that are farthest apart do not tie. finest(data) finds its clusters."
             )
         shared = finest(data, rtol=rtol)
     # With node numbers for heights, each merge of the linkage matrix names the split it is from.

@@ -10,6 +10,7 @@ from validtree.data.dense import DenseMatrix
 from validtree.data.graph import Graph
 from validtree.data.matrices import Similarities
 from validtree.objectives.affinity import Affinity, from_rows, from_square
+from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import run_spans
@@ -56,9 +57,11 @@ def affinity_of(data: Similarities) -> Affinity:
 def unusable(data: Similarities) -> InputError:
     """The error for similarities that no cost can be made of, naming the first such pair."""
     for item in range(data.n_items - 1):
-        others = np.arange(item + 1, data.n_items)
         if isinstance(data.source, Graph):
-            others = data.source.matrix.indices[slice(*data.source.matrix.indptr[item : item + 2])]
+            matrix = data.source.matrix
+            others: Ints = matrix.indices[matrix.indptr[item] : matrix.indptr[item + 1]]
+        else:
+            others = np.arange(item + 1, data.n_items)
         row = -data.source.pairs(np.full(len(others), item), others)
         for k in np.flatnonzero((row < 0) | np.isinf(row))[:1]:
             pair = f"The similarity between {data.name_item(item)} and {data.name_item(others[k])}"

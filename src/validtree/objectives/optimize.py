@@ -18,8 +18,8 @@ from validtree.objectives.scale import EXACT_SIZES, scale_of
 from validtree.objectives.search import search
 from validtree.objectives.sparsest import CutFunction, SparsestCuts, is_guaranteed
 from validtree.objectives.splits import across, layout_of, side_sizes
-from validtree.objectives.within import refine, side_counts
-from validtree.runtime.arrays import Ints
+from validtree.objectives.within import refine, side_counts, star
+from validtree.runtime.arrays import Ints, frozen
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.errors import InputError, TooLargeError, check_choice
 from validtree.runtime.workers import job
@@ -31,7 +31,9 @@ from validtree.validity.ultrametric import is_ultrametric
 METHODS = ("auto", "exact", "sparsest-cut")
 INSTANT_PARTS = 16
 _ALWAYS_EXACT = 12
+_MOST_INSTANT_SPLITS = 4
 _PROBES = 4
+_WIDEST_EXPONENT = 100
 
 
 def optimize(
@@ -73,7 +75,7 @@ def optimize(
     _check_settings(method, seed, time_limit, cut)
     deadline = time.monotonic() + (np.inf if time_limit is None else time_limit)
     data, objective = as_similarities(data), as_objective(objective)
-    kept = _star(data.n_items) if within is None else as_tree(within, data)
+    kept = star(data.n_items) if within is None else as_tree(within, data)
     if method == "exact":
         _check_exact(objective, kept)
     info = {"verb": "optimize", "objective": str(objective), "method": method, "seed": int(seed)}
@@ -87,7 +89,7 @@ def optimize(
             parent, report = tree.parent, {"optimal": objective.terms is not None}
         else:
             solver = _Solver(objective, kept, method == "exact", seed, deadline)
-            parent = refine(kept, affinity, objective.kind == "max", solver)
+            parent = refine(kept, _problem(affinity), objective.kind == "max", solver)
             report = {"optimal": solver.optimal}
         return _result(data, affinity, objective, parent, info | report)
 
@@ -101,7 +103,7 @@ class _Solver:
         self._objective, self._scale = objective, scale_of(objective, kept.n_items)
         self._seed, self._deadline = seed, deadline
         counts = side_counts(kept)
-        many = (counts > _ALWAYS_EXACT).sum() > _PROBES
+        many = (counts > _ALWAYS_EXACT).sum() > _MOST_INSTANT_SPLITS
         self._exact_up_to = MAX_PARTS if exact else _ALWAYS_EXACT if many else INSTANT_PARTS
         self._total = self._left = int(counts[counts > self._exact_up_to].sum())
         self.optimal = self._total == 0 and _is_tabulated(objective, kept.n_items)
@@ -114,11 +116,19 @@ class _Solver:
         return search(problem, self._objective, self._scale, self._seed, n / self._total, deadline)
 
 
+def _problem(affinity: Affinity) -> Problem:
+    """The items as parts, with similarities whose squares stay in range. No tree changes rank."""
+    exponent = np.frexp(affinity.values.max(initial=0.0))[1]
+    if abs(exponent) > _WIDEST_EXPONENT:
+        affinity = affinity._replace(values=frozen(np.ldexp(affinity.values, -exponent)))
+    return Problem.of_items(affinity)
+
+
 def _by_cuts(
     affinity: Affinity, objective: Objective, kept: Tree, cuts: SparsestCuts
 ) -> tuple[Ints, dict[str, Any]]:
     with single_threaded_blas():  # its rounding, and so the cuts, would depend on the cores
-        parent = refine(kept, affinity, False, cuts)
+        parent = refine(kept, _problem(affinity), False, cuts)
     bounded = bool(np.isfinite(cuts.phi))
     return parent, {
         "optimal": False,
@@ -155,10 +165,6 @@ def _result(
     if objective.kind == "sum":
         height[n:] /= a * b
     return tree_for(data, parent, height, info | {"cost": float(costs.sum())}, {"cost": costs})
-
-
-def _star(n: int) -> Tree:
-    return Tree(np.full(n + 1, n) if n > 1 else [0])
 
 
 def _is_tabulated(objective: Objective, n: int) -> bool:

@@ -20,6 +20,10 @@ class Problem(NamedTuple):
     affinity: Affinity
     mass: Ints
 
+    @classmethod
+    def of_items(cls, affinity: Affinity) -> "Problem":
+        return cls(affinity, frozen(np.ones(affinity.n_items, np.int64)))
+
     @property
     def n_parts(self) -> int:
         return len(self.mass)
@@ -28,8 +32,10 @@ class Problem(NamedTuple):
         return Problem(self.affinity.among(parts), frozen(self.mass[parts]))
 
     def node_masses(self, parent: Ints) -> Ints:
-        """The number of items under each node of an answer."""
-        return sum_up(parent, np.concatenate([self.mass, np.zeros(self.n_parts - 1, np.int64)]))
+        """The number of items under each node of a tree over the parts."""
+        return sum_up(
+            parent, np.concatenate([self.mass, np.zeros(len(parent) - self.n_parts, int)])
+        )
 
 
 def in_size_order(parent: Ints, size: Ints) -> Ints:

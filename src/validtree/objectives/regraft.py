@@ -16,6 +16,7 @@ from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 
 _ROUNDING = 1e-12
+_PATIENCE = 8
 
 
 class Branches(NamedTuple):
@@ -56,7 +57,7 @@ def branches_of(parent: Ints, size: Ints, cross: Floats) -> Branches:
 
 
 def scratch_for(n_nodes: int) -> Scratch:
-    lists = np.empty((3, n_nodes + 1), np.uint32)
+    lists = np.empty((3, 2 * n_nodes + 1), np.uint32)
     return Scratch(*np.zeros((2, n_nodes)), *np.zeros((2, n_nodes), bool), *lists)
 
 
@@ -74,27 +75,31 @@ def regraft(
 
     A move may raise the cost by its `daring` times about what the subtree's pairs cost at home.
     """
-    work, maximum = 0, scale.maximum
+    work, maximum, pull = 0, scale.maximum, scratch.pull
     for turn, node in enumerate(nodes):
         if work > budget:
             return turn, work
         if tree.parent[node] < 0:
             continue
-        home, joint, size = np.int64(tree.sibling[node]), tree.parent[node], tree.size[node]
+        home, joint, size = tree.sibling[node], tree.parent[node], tree.size[node]
         n_neighbors, entries = _gather(affinity, maximum, tree, scratch, node)
         _replace(tree, joint, home)
-        count = _trace(maximum, tree, scratch, home, n_neighbors)
-        doubtful = _withdraw(maximum, tree, scratch, home, size)
+        first, stop = _trace(maximum, tree, scratch, home, size, n_neighbors)
+        route = scratch.route[first:stop]
+        for below in route[:0:-1]:
+            above = np.uint64(tree.parent[below])
+            pull[above] = combine(maximum, pull[above], pull[below])
+        doubtful = _withdraw(maximum, tree, pull, route, home, size)
         if doubtful != home:
             work += _renew_maxima(affinity, tree, scratch, home, doubtful)
-        place, rise = _best_place(scale, tree, scratch, count, home, size)
-        stake = abs(factor(scale, tree.size[home], size) - factor(scale, 1, 1))
-        if not rise < daring[turn] * stake * scratch.pull[scratch.route[0]]:
+        place, rise = _best_place(scale, tree, scratch, route, home, size)
+        stake = abs(factor(scale, tree.size[home], size) - factor(scale, 1, 1)) * pull[route[0]]
+        if not rise < daring[turn] * stake:
             place = home
-        _put_back(maximum, tree, scratch.pull, node, joint, place)
-        for visited in scratch.route[:count]:
-            scratch.pull[visited], scratch.seen[visited] = 0.0, False
-        work += entries + 8 * count + 50
+        _put_back(maximum, tree, pull, node, joint, place, tree.parent[route[0]])
+        for visited in route:
+            pull[visited], scratch.seen[visited] = 0.0, False
+        work += entries + 8 * len(route) + 50
     return len(nodes), work
 
 
@@ -129,10 +134,10 @@ def _gather(
             entries += len(values) // 3
             continue
         for k in range(len(values)):
-            other = np.uint64(columns[k])
-            neighbors[count] = other
-            count += (pull[other] == 0) & ~seen[other]
-            pull[other] = combine(maximum, pull[other], values[k])
+            part = np.uint64(columns[k])
+            neighbors[count] = part
+            count += (pull[part] == 0) & ~seen[part]
+            pull[part] = combine(maximum, pull[part], values[k])
         entries += len(values) + 8
     for leaf in leaves[:n_leaves]:
         pull[leaf], seen[leaf] = 0.0, False
@@ -151,43 +156,63 @@ def _replace(tree: Branches, old: int, new: int) -> None:
 
 
 @helper
-def _trace(maximum: bool, tree: Branches, scratch: Scratch, home: int, n_neighbors: int) -> int:
-    """List `home`, the neighbours and all their ancestors, parents first, and pass the pull up."""
-    pull, seen, route, neighbors = scratch.pull, scratch.seen, scratch.route, scratch.neighbors
-    count, neighbors[n_neighbors] = 0, home
-    for k in range(n_neighbors, -1, -1):
-        first, node = count, np.int64(neighbors[k])
-        while node >= 0 and not seen[np.uint64(node)]:
-            route[np.uint64(count)], seen[np.uint64(node)] = node, True
-            count, node = count + 1, tree.parent[np.uint64(node)]
-        path = route[first:count]
+def _trace(
+    maximum: bool, tree: Branches, scratch: Scratch, home: int, size: int, n_neighbors: int
+) -> tuple[int, int]:
+    """List the places to try, parents first, and return where they stand in `route`.
+
+    The path up from `home` grows leftwards from the middle, as far as it has to. The paths that
+    lead from it down to each neighbour follow on the right.
+    """
+    seen, route, parent = scratch.seen, scratch.route, tree.parent
+    first, top, total = len(parent), np.uint64(home), 0.0
+    route[first], seen[top], stop = top, True, first + 1
+    for neighbor in scratch.neighbors[:n_neighbors]:
+        start, node, total = stop, np.uint64(neighbor), total + scratch.pull[neighbor]
+        while not seen[node]:
+            # A node that is smaller than the next on the path cannot be on the path.
+            if parent[top] >= 0 and tree.size[node] >= tree.size[np.uint64(parent[top])]:
+                top, first = np.uint64(parent[top]), first - 1
+                route[np.uint64(first)], seen[top] = top, True
+            else:
+                route[np.uint64(stop)], seen[node] = node, True
+                stop, node = stop + 1, np.uint64(parent[node])
+        path = route[start:stop]
         for low in range(len(path) // 2):
             high = np.uint64(len(path) - 1 - low)
             path[low], path[high] = path[high], path[low]
-    for k in range(count - 1, 0, -1):
-        below = route[np.uint64(k)]
-        above = np.uint64(tree.parent[below])
-        pull[above] = combine(maximum, pull[above], pull[below])
+    # Above all its neighbours, a subtree gains only by passing sides that are held more firmly.
+    patience = _PATIENCE
+    while parent[top] >= 0 and patience:
+        firm = 2 * size * tree.cross[parent[top]] >= total * tree.size[tree.sibling[top]]
+        top, first, patience = (
+            np.uint64(parent[top]),
+            first - 1,
+            _PATIENCE if firm else patience - 1,
+        )
+        route[first], seen[top] = top, True
     # Under a maximum, a place beside strangers can be the cheapest.
-    for k in range(1, count if maximum else 0):
-        route[count] = tree.sibling[route[k]]
-        count += not seen[route[count]]
-    return count
+    for at in range(first + 1, stop if maximum else 0):
+        route[stop] = tree.sibling[route[at]]
+        stop += not seen[route[stop]]
+    return first, stop
 
 
 @helper
-def _withdraw(maximum: bool, tree: Branches, scratch: Scratch, home: int, size: int) -> int:
+def _withdraw(
+    maximum: bool, tree: Branches, pull: Floats, route: Ints, home: int, size: int
+) -> int:
     """Take the subtree out of its former ancestors' sizes and sums.
 
     A maximum cannot be undone. Returns the highest ancestor whose maximum is in doubt, or `home`.
     """
     doubtful, level = home, 0
-    while scratch.route[level] != home:  # the route begins with the path from the root to `home`
-        above, other = scratch.route[level], np.uint64(tree.sibling[scratch.route[level + 1]])
+    while route[level] != home:
+        above, other = route[level], np.uint64(tree.sibling[route[level + 1]])
         tree.size[above] -= size
         if not maximum:
-            tree.cross[above] -= scratch.pull[other]
-        elif doubtful == home and scratch.pull[other] >= tree.cross[above] > 0:
+            tree.cross[above] -= pull[other]
+        elif doubtful == home and pull[other] >= tree.cross[above] > 0:
             doubtful = above
         level += 1
     return doubtful
@@ -223,35 +248,36 @@ def _renew_maxima(affinity: Affinity, tree: Branches, scratch: Scratch, node: in
 
 @helper
 def _best_place(
-    scale: Scale, tree: Branches, scratch: Scratch, count: int, home: int, size: int
+    scale: Scale, tree: Branches, scratch: Scratch, route: Ints, home: int, size: int
 ) -> tuple[int, float]:
     """The best node other than `home` to put the subtree above, and the rise in cost."""
-    pull, toll, route = scratch.pull, scratch.toll, scratch.route
-    place = np.int64(route[0])
+    pull, toll = scratch.pull, scratch.toll
+    place = route[0]
     toll[place] = 0.0
     least = np.inf if place == home else pull[place] * factor(scale, tree.size[place], size)
-    for node in route[1:count]:
+    for node in route[1:]:
         above, other = np.uint64(tree.parent[node]), np.uint64(tree.sibling[node])
         mine, theirs, cross = tree.size[node], tree.size[other], tree.cross[above]
         after = combine(scale.maximum, cross, pull[other]) * factor(scale, mine + size, theirs)
         toll[node] = toll[above] + (after - cross * factor(scale, mine, theirs))
         price = toll[node] + pull[node] * factor(scale, mine, size)
         if price < least and node != home:
-            place, least = np.int64(node), price
+            place, least = node, price
     present = toll[home] + pull[home] * factor(scale, tree.size[home], size)
     return place, least - present + _ROUNDING * abs(present)
 
 
 @helper
 def _put_back(
-    maximum: bool, tree: Branches, pull: Floats, node: int, joint: int, place: int
+    maximum: bool, tree: Branches, pull: Floats, node: int, joint: int, place: int, beyond: int
 ) -> None:
+    """Join the subtree to `place`, and add it to all its ancestors below `beyond`."""
     _replace(tree, place, joint)
     tree.parent[place], tree.child[joint] = joint, node
     tree.sibling[place], tree.sibling[node] = node, place
     tree.size[joint], tree.cross[joint] = tree.size[place] + tree.size[node], pull[place]
     below, size = np.uint64(joint), tree.size[node]
-    while tree.parent[below] >= 0:
+    while tree.parent[below] != beyond:
         above, other = np.uint64(tree.parent[below]), np.uint64(tree.sibling[below])
         tree.size[above] += size
         tree.cross[above] = combine(maximum, tree.cross[above], pull[other])

@@ -1,7 +1,7 @@
 """The default optimiser: several starts race, and the best two are reheated and cooled in turn.
 
-Effort is counted in units of work, of about 2 ns each, and not read off a clock. So without a time
-limit the result depends on the seed alone.
+Effort is counted in units of work, of a few nanoseconds each, and not read off a clock. So without
+a time limit the result depends on the seed alone.
 """
 
 from collections.abc import Sequence
@@ -11,16 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from validtree.objectives.affinity import from_rows
 from validtree.objectives.objective import Objective
 from validtree.objectives.problem import Problem
 from validtree.objectives.scale import Scale
-from validtree.objectives.starts import average_linkage, single_linkage
+from validtree.objectives.splits import layout_of
+from validtree.objectives.starts import average_linkage, coarse_tree, single_linkage
 from validtree.objectives.walk import Candidate, Ground, Stopped, Walk
 from validtree.runtime.arrays import Ints
 from validtree.runtime.workers import progress_bar, run_all
+from validtree.tree.traversal import inverse, sizes
 
-BASE_WORK = 1_300_000_000
-_WORK_PER_PART, _WORK_PER_ENTRY = 90_000, 200
+_BASE_WORK = 1_100_000_000
+_WORK_PER_PART, _WORK_PER_ENTRY = 35_000, 150
 
 
 class _Stage(NamedTuple):
@@ -49,16 +52,33 @@ def search(
     `share` is the part of the whole job that this problem makes up.
     """
     own_work = _WORK_PER_PART * problem.n_parts + _WORK_PER_ENTRY * len(problem.affinity.values)
-    work = max(share * BASE_WORK, own_work)
+    work = share * _BASE_WORK + own_work
+    rules = [average_linkage, single_linkage] if scale.maximum else [average_linkage]
+    starts = [rule(problem) for rule in rules]
+    problem, place = _gathered(problem, starts[0])
+    old = inverse(place)
     with progress_bar("Searching", work) as bar:
-        ground = Ground(problem, objective, scale, deadline, bar)
-        rules = [average_linkage, single_linkage] if scale.maximum else [average_linkage]
-        contest = _Contest(ground, [ground.score(rule(problem)) for rule in rules], seed)
+        ground = Ground(
+            problem, objective, scale, coarse_tree(problem, starts[0][old]), deadline, bar
+        )
+        contest = _Contest(ground, [ground.score(parent[old]) for parent in starts], seed)
         with suppress(Stopped):
             contest.hold(work)
             while deadline < np.inf:
                 contest.hold(2 * work)
-    return contest.leaders[0].parent
+    return contest.leaders[0].parent[place]
+
+
+def _gathered(problem: Problem, parent: Ints) -> tuple[Problem, Ints]:
+    """A graph with its parts in a tree's order, for the cache, and each node's new number."""
+    n, place = problem.n_parts, np.arange(len(parent))
+    if problem.affinity.dense:
+        return problem, place
+    place[:n] = layout_of(parent, sizes(parent, n)).start[:n]
+    moved = problem.among(inverse(place[:n]))
+    rows, (bounds, columns, values, _) = moved.affinity.rows(), moved.affinity
+    ascending = np.argsort(rows * n + columns)
+    return moved._replace(affinity=from_rows(bounds, columns[ascending], values[ascending])), place
 
 
 class _Contest:

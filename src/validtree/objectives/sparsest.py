@@ -1,5 +1,6 @@
 """Recursive sparsest cut, with an account of how sparse its cuts were."""
 
+import reprlib
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -99,6 +100,6 @@ def _as_side(answer: Any, n: int) -> Bools:
     if side.all() or not side.any():
         raise InputError(
             f"The cut function must return some but not all of the {n:,} rows that it is given, "
-            f"as a boolean mask or as distinct row numbers; got {np.array2string(given, threshold=12)}."
+            f"as a boolean mask or distinct row numbers; got {reprlib.repr(given.tolist())}."
         )
     return side

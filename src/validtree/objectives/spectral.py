@@ -36,7 +36,8 @@ class _Descent(NamedTuple):
 def degrees(affinity: Affinity) -> Floats:
     """Each part's similarity to all the others."""
     if affinity.dense:
-        return np.sum(affinity.square(), axis=1)
+        sums: Floats = affinity.square().sum(axis=1)
+        return sums
     return np.bincount(affinity.rows(), affinity.values, affinity.n_items).astype(np.float64)
 
 

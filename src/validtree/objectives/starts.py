@@ -2,17 +2,20 @@
 
 import numpy as np
 
-import validtree as vt
+from validtree.agglomerate.linkage import linkage
 from validtree.data.matrices import Similarities
 from validtree.neighbors.spanning import merge_along, spanning_tree
 from validtree.objectives.average import sparse_average
 from validtree.objectives.division import explore
 from validtree.objectives.problem import Problem
 from validtree.objectives.spectral import cut_along, degrees, solve_iteratively
-from validtree.runtime.arrays import Bools, Ints
+from validtree.objectives.within import star
+from validtree.runtime.arrays import Bools, Ints, frozen
 from validtree.tree.shapes import from_linkage_matrix
+from validtree.tree.tree import Tree
 
-_TOLERANCE = 0.02
+_TOLERANCE, _FLOOR = 0.02, 0.3
+_COARSE_PARTS = 3000
 
 
 def average_linkage(problem: Problem) -> Ints:
@@ -21,11 +24,22 @@ def average_linkage(problem: Problem) -> Ints:
     means = problem.affinity.square()
     if problem.mass.max() > 1:
         means = means / np.outer(problem.mass, problem.mass)
-    return from_linkage_matrix(vt.linkage(Similarities(means), "average"))[0]
+    return from_linkage_matrix(linkage(Similarities(means), "average"))[0]
 
 
 def single_linkage(problem: Problem) -> Ints:
     return merge_along(spanning_tree(Similarities(problem.affinity.matrix()))).parent
+
+
+def coarse_tree(problem: Problem, average: Ints) -> Tree:
+    """The clusters that rough cuts leave whole: on a large graph, average linkage's smallest.
+
+    With fewer and heavier parts, an eigenvector takes fewer steps, each of them cheaper.
+    """
+    if problem.affinity.dense or problem.n_parts < 4 * _COARSE_PARTS:
+        return star(problem.n_parts)
+    tree = Tree(average)
+    return tree.restrict(tree.size <= problem.n_parts // _COARSE_PARTS)
 
 
 def rough_cut(problem: Problem, random: np.random.Generator) -> Bools:
@@ -33,9 +47,18 @@ def rough_cut(problem: Problem, random: np.random.Generator) -> Bools:
     free, guess = explore(problem, random)
     if free is not None:
         return free
-    # Weighing parts by degree keeps the eigenvector from settling on a few loose ones.
-    degree, dense = degrees(problem.affinity), problem.affinity.dense
+    # The eigenvector would settle on a few loosely held parts, which an even cut cannot use. So
+    # weak edges are strengthened, and parts weigh more the firmer they are held.
+    given = firmer = problem.affinity
+    if not given.dense:
+        firmer = given._replace(values=frozen(given.values + _FLOOR * given.values.mean()))
+    degree = degrees(firmer)
     mass = problem.mass * (degree / problem.mass) ** random.uniform(0.5, 1.0)
-    steps = 15 if dense else 60 + int(problem.n_parts**0.5)
-    _, vector = solve_iteratively(problem.affinity, degree, mass, guess, _TOLERANCE, steps)
+    _, vector = solve_iteratively(firmer, degree, mass, guess, _TOLERANCE, rough_steps(problem))
+    degree = degree if given.dense else degrees(given)
     return cut_along(problem, degree, vector, balance=random.uniform(0.05, 0.3))
+
+
+def rough_steps(problem: Problem) -> int:
+    """How long `rough_cut` iterates: about as many steps as a planar graph is wide."""
+    return 15 if problem.affinity.dense else 60 + int(2 * problem.n_parts**0.5)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,12 @@ from validtree.objectives.problem import Problem, in_size_order
 from validtree.objectives.regraft import branches_of, regraft, scratch_for
 from validtree.objectives.scale import Scale
 from validtree.objectives.splits import across, layout_of, side_sizes
-from validtree.objectives.starts import rough_cut
+from validtree.objectives.starts import rough_cut, rough_steps
+from validtree.objectives.within import refine
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.progress import Bar
 from validtree.tree.traversal import sizes
+from validtree.tree.tree import Tree
 
 _WORK_PER_CALL = 30_000_000
 _WORK_PER_PYTHON_STEP = 100_000
@@ -42,11 +45,12 @@ class Stopped(Exception):
 
 @dataclass
 class Ground:
-    """What all the walks on one problem share."""
+    """What all the walks on one problem share. New starts keep the clusters of `coarse`."""
 
     problem: Problem
     objective: Objective
     scale: Scale
+    coarse: Tree
     deadline: float
     bar: Bar
 
@@ -68,9 +72,11 @@ class Ground:
 
 
 class Walk:
-    """Attributes:
-    best: The cheapest tree met so far.
-    work: All the work done; `last_sweep` is that of the latest sweep.
+    """One walk, with its own random numbers.
+
+    Attributes:
+        best: The cheapest tree met so far.
+        work: All the work done; `last_sweep` is that of the latest sweep.
     """
 
     def __init__(self, ground: Ground, random: np.random.Generator) -> None:
@@ -82,7 +88,7 @@ class Walk:
         """Sweep once at each heat, within this much work, from a tree or else from new cuts."""
         with self._ground.stopping_together():
             if tree is None:
-                tree = self._ground.score(divide(self._ground.problem, self._cut, _EXACT_CUTS))
+                tree = self._start()
             self.best, limit = tree, self.work + work
             for heat in heats:
                 tree = self._sweep(tree, heat, limit)
@@ -92,10 +98,14 @@ class Walk:
                 if self.work >= limit:
                     break
 
+    def _start(self) -> Candidate:
+        ground, solve = self._ground, partial(divide, cut=self._cut, exact_up_to=_EXACT_CUTS)
+        return ground.score(refine(ground.coarse, ground.problem, False, solve))
+
     def _cut(self, problem: Problem) -> Bools:
         self._check_time()
         entries = len(problem.affinity.values)
-        self._spend(_WORK_PER_PYTHON_STEP + entries * (10 if problem.affinity.dense else 40))
+        self._spend(_WORK_PER_PYTHON_STEP + entries * (20 + rough_steps(problem)) / 4)
         return rough_cut(problem, self._random)
 
     def _sweep(self, tree: Candidate, heat: float, limit: float) -> Candidate:

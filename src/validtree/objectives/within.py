@@ -12,24 +12,30 @@ from validtree.runtime.memory import require_memory
 from validtree.tree.tree import Tree
 
 
+def star(n: int) -> Tree:
+    """The tree that keeps no cluster."""
+    return Tree(np.full(n + 1, n) if n > 1 else [0])
+
+
 def side_counts(tree: Tree) -> Ints:
     """The number of sides of each split that has more than two."""
     counts = np.diff(tree.child_lists[0])
     return counts[counts > 2]
 
 
-def refine(tree: Tree, affinity: Affinity, maximum: bool, solve: Callable[[Problem], Ints]) -> Ints:
-    """The parent array of the tree with each wide split made binary by `solve`."""
+def refine(tree: Tree, problem: Problem, maximum: bool, solve: Callable[[Problem], Ints]) -> Ints:
+    """The parent array of a tree over the parts, with each wide split made binary by `solve`."""
     n, fresh = tree.n_items, tree.n_nodes
-    parent, size = (np.pad(column, (0, 2 * n - 1 - fresh)) for column in (tree.parent, tree.size))
-    for node, block in _blocks(tree, affinity, np.maximum if maximum else np.add):
+    parent = np.pad(tree.parent, (0, 2 * n - 1 - fresh))
+    mass = np.pad(problem.node_masses(tree.parent), (0, 2 * n - 1 - fresh))
+    for node, block in _blocks(tree, problem.affinity, np.maximum if maximum else np.add):
         sides = tree.children(node)
-        problem = Problem(block, frozen(tree.size[sides]))
-        answer = solve(problem)
+        split = Problem(block, frozen(mass[sides]))
+        answer = solve(split)
         names = np.concatenate([sides, fresh + np.arange(len(sides) - 2), [node]])
-        parent[names[:-1]], size[names] = names[answer[:-1]], problem.node_masses(answer)
+        parent[names[:-1]], mass[names] = names[answer[:-1]], split.node_masses(answer)
         fresh += len(sides) - 2
-    return in_size_order(parent, size)
+    return in_size_order(parent, mass)
 
 
 def _blocks(tree: Tree, affinity: Affinity, fold: np.ufunc) -> Iterator[tuple[int, Affinity]]:
