@@ -33,6 +33,9 @@ from validtree.runtime.memory import require_memory
 from validtree.runtime.progress import Bar
 from validtree.runtime.workers import progress_bar
 
+Search = TreeSearch | ScreenedSearch
+
+_FEW = 64
 _SEARCHES_PER_MERGE = 64  # rounds go on while they cost less than this, on the whole
 
 
@@ -87,53 +90,48 @@ def _stage(clusters: Clusters, log: Log, bar: Bar) -> Clusters:
     clusters = Clusters(tree.points, *(column[order] for column in clusters[1:]))
     screened = d > np.log2(n) - 3 and n > 256
     search = ScreenedSearch(clusters) if screened else TreeSearch(tree, clusters)
-    partners = search.partners(np.arange(n))
     goal = len(log.cost) + 1 - n // 2
     if log.method == WARD:
         # A screen does not age as the tree does, so its rounds need no fresh start.
-        _merge_in_rounds(
-            tree, clusters, search, partners, log, len(log.cost) if screened else goal, bar
-        )
+        _merge_in_rounds(tree, clusters, search, log, len(log.cost) if screened else goal, bar)
     if log.count[0] < goal:
-        _merge_in_turn(tree, clusters, partners, log, goal, bar)
+        _merge_in_turn(tree, clusters, search, log, goal, bar)
     return clusters.take(np.flatnonzero(clusters.size))
 
 
 def _merge_in_rounds(
-    tree: KDTree,
-    clusters: Clusters,
-    search: ScreenedSearch | TreeSearch,
-    partners: Ints,
-    log: Log,
-    goal: int,
-    bar: Bar,
+    tree: KDTree, clusters: Clusters, search: Search, log: Log, goal: int, bar: Bar
 ) -> None:
     """Merge mutual partners until the log reaches `goal`, or the rounds no longer pay."""
-    live = np.arange(len(clusters.size))
-    credit = len(live)
-    while credit > 0:
-        partner = partners[live]
-        first = live[(partners[partner] == live) & (live < partner)]
-        second = partners[first]
-        _unite_all(tree, clusters, log, first, second)
-        bar.advance(len(first))
-        if log.count[0] >= goal:
-            return
-        merged = np.zeros(len(clusters.size), bool)
-        merged[first] = merged[second] = True
+    n = len(clusters.size)
+    live, partner, cost, known = np.arange(n), np.arange(n), np.zeros(n), np.zeros(n, bool)
+    credit = 2 * n
+    while credit > 0 and log.count[0] < goal:
+        asked = live[~known[live]]
+        if len(asked) > (quota := max(_FEW, int(search.share * len(live)))):
+            # First those that someone has for partner, and then those that were cheapest.
+            urgency = np.where(np.isin(asked, partner[known]), -1.0, cost[asked])
+            asked = asked[np.argsort(urgency, kind="stable")[:quota]]
+        (partner[asked], cost[asked]), known[asked] = search.partners(asked), True
+
+        other = partner[live]
+        first = live[(partner[other] == live) & (live < other) & known[live] & known[other]]
+        _unite_all(tree, clusters, log, first, partner[first])
+        merged = np.zeros(n, bool)
+        merged[first] = merged[partner[first]] = True
+        known &= ~merged[partner]
         live = live[clusters.size[live] > 0]
-        stale = live[merged[partners[live]]]
-        partners[stale] = search.partners(stale)
-        credit += _SEARCHES_PER_MERGE * (len(first) - 2) - len(stale) - len(live) // 64
+        credit += _SEARCHES_PER_MERGE * (len(first) - 2) - len(asked) - len(live) // 64
+        bar.advance(len(first))
 
 
 def _merge_in_turn(
-    tree: KDTree, clusters: Clusters, partners: Ints, log: Log, goal: int, bar: Bar
+    tree: KDTree, clusters: Clusters, search: Search, log: Log, goal: int, bar: Bar
 ) -> None:
     """Merge the cheapest pair, again and again, until the log reaches `goal`."""
     live = np.flatnonzero(clusters.size)
     heap = np.empty((len(live), 5))
-    _fill_heap(clusters, live, partners, heap)
+    _fill_heap(clusters, live, search.partners(live)[0], heap)
     shared = tree, clusters, clusters.weight.min(), new_stack(), log
     while (before := log.count[0]) < goal:
         heap = heap[: _advance(*shared, heap, goal, steps_per_call(clusters))]
@@ -174,7 +172,7 @@ def _advance(
             _unite(tree, clusters, log, place, partner)
             if log.count[0] == goal:
                 break
-        partner = partner_in_tree(tree, clusters, lightest, stack, place)
+        partner, _ = partner_in_tree(tree, clusters, lightest, stack, place)
         sink(heap, length, 0, _entry_for(clusters, place, partner))
     return length
 
@@ -182,7 +180,7 @@ def _advance(
 @kernel
 def _fill_heap(clusters: Clusters, live: Ints, partner: Ints, heap: Floats) -> None:
     for at in range(len(live) - 1, -1, -1):
-        sink(heap, len(heap), at, _entry_for(clusters, live[at], partner[live[at]]))
+        sink(heap, len(heap), at, _entry_for(clusters, live[at], partner[at]))
 
 
 @helper

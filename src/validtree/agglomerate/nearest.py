@@ -67,33 +67,43 @@ def steps_per_call(clusters: Clusters) -> int:
 class TreeSearch:
     """For few dimensions: a k-d tree whose points are the centres."""
 
+    share = 1.0
+    """The share of the clusters to ask about in one round."""
+
     def __init__(self, tree: KDTree, clusters: Clusters) -> None:
         self._tree, self._clusters = tree, clusters
 
-    def partners(self, queries: Ints) -> Ints:
-        found = np.empty(len(queries), np.int64)
+    def partners(self, queries: Ints) -> tuple[Ints, Floats]:
+        places, costs = np.empty(len(queries), np.int64), np.empty(len(queries))
         shared = self._tree, self._clusters, self._clusters.weight.min()
 
         def search(start: int, stop: int) -> None:
-            _search_each(*shared, new_stack(), queries[start:stop], found[start:stop])
+            part = slice(start, stop)
+            _search_each(*shared, new_stack(), queries[part], places[part], costs[part])
 
         d = self._clusters.centre.shape[1]
         run_spans(search, len(queries), max(steps_per_call(self._clusters), 2**15 >> d))
-        return found
+        return places, costs
 
 
 @kernel
 def _search_each(
-    tree: KDTree, clusters: Clusters, lightest: float, stack: Stack, queries: Ints, found: Ints
+    tree: KDTree,
+    clusters: Clusters,
+    lightest: float,
+    stack: Stack,
+    queries: Ints,
+    places: Ints,
+    costs: Floats,
 ) -> None:
     for at, query in enumerate(queries):
-        found[at] = partner_in_tree(tree, clusters, lightest, stack, query)
+        places[at], costs[at] = partner_in_tree(tree, clusters, lightest, stack, query)
 
 
 @kernel
 def partner_in_tree(
     tree: KDTree, clusters: Clusters, lightest: float, stack: Stack, query: int
-) -> int:
+) -> tuple[int, float]:
     """Search from the query's own leaf outwards. No cluster weighs less than `lightest`."""
     cells, least_factor = tree.cells, factor(clusters.weight[query], lightest)
     own, holder, best = query // cells.leaf_size, query, np.inf
@@ -115,7 +125,7 @@ def partner_in_tree(
             own = cells.parent[own >> 3]
         bounds = least_factor * _to_boxes(tree, clusters.centre[query], first)
         height = push(stack, height, first, bounds, mask & (bounds <= best) & (bounds < np.inf))
-    return holder
+    return holder, best
 
 
 @helper
@@ -160,12 +170,15 @@ def _scan_leaf(
 class ScreenedSearch:
     """For many dimensions: matrix products bound every cost, and few are then worked out."""
 
+    share = 1 / 16
+    """Here most clusters have one of a few hubs for partner, and answers soon go out of date."""
+
     def __init__(self, clusters: Clusters) -> None:
         rows = DenseRows(frozen(clusters.centre), np.empty(0), np.empty(0))
         self._clusters, self._screen = clusters, DenseScreen(Vectors(Squares(PLAIN), rows))
         self._by_item = np.argsort(clusters.item)
 
-    def partners(self, queries: Ints) -> Ints:
+    def partners(self, queries: Ints) -> tuple[Ints, Floats]:
         clusters = self._clusters
         live = self._by_item[clusters.size[self._by_item] > 0]
         blocks = [live[start:stop] for start, stop in spans(len(live), _SCREEN_SIDE)]
@@ -182,8 +195,8 @@ class ScreenedSearch:
         parts = [slice(*span) for span in spans(len(queries), _SCREEN_SIDE)]
         with single_threaded_blas():
             run_all(search, list(product(range(len(blocks)), parts)))
-        winners: Ints = places[costs.argmin(axis=0), np.arange(len(queries))]
-        return winners
+        winners = costs.argmin(axis=0), np.arange(len(queries))
+        return places[winners], costs[winners]
 
 
 @kernel

@@ -4,37 +4,71 @@ import numpy as np
 
 from validtree.agglomerate.formulas import CODES, SINGLE, is_geometric
 from validtree.agglomerate.table import fill_rows, merge_all, new_table
+from validtree.data.folds import ROOT, Squares, finish, step
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import allocating_kernel, helper, kernel
-from validtree.runtime.lanes import least
+from validtree.runtime.lanes import WIDTH, least, load, repeat, store
 
 SMALL = 1000
 """Up to this many items, one call takes a few milliseconds and threads do not pay."""
 
 _SMALL_PAIRS = SMALL * (SMALL - 1) // 2
+_SMALL_WORK = 2**24
 _FLOAT64 = np.dtype(np.float64)
 _TINY, _HUGE = 1e-100, 1e100  # between these, squares and their sums stay in range
 
 
 def condensed_linkage(condensed: Floats, method: str) -> Floats:
-    """The linkage matrix of a C-ordered float64 condensed matrix. No checks; the GIL is released."""
+    """The linkage matrix of C-ordered float64 distances. Nothing is checked; the GIL is free."""
     return _link(frozen(condensed), CODES[method], False)
 
 
 def quick_linkage(y: object, method: object, metric: object) -> Floats | None:
     """The same for what a user passes, or `None` if that is large or needs a closer look."""
-    if type(y) is not np.ndarray or type(method) is not str or method not in CODES:
+    if type(y) is not np.ndarray or y.dtype != _FLOAT64:
         return None
-    if y.ndim != 1 or len(y) > _SMALL_PAIRS or y.dtype != _FLOAT64:
+    if type(method) is not str or method not in CODES:
+        return None
+    if y.ndim == 2 and metric == "euclidean" and _are_few_points(*y.shape):
+        y = _distances(frozen(np.ascontiguousarray(y)))
+    if y.ndim != 1 or len(y) > _SMALL_PAIRS:
         return None
     Z = _link(frozen(np.ascontiguousarray(y)), CODES[method], True)
     return Z if len(Z) else None
 
 
+def _are_few_points(n: int, d: int) -> bool:
+    """A square table may be a matrix."""
+    return 0 < n * n * d <= _SMALL_WORK and n <= SMALL and n != d
+
+
+@allocating_kernel
+def _distances(points: Floats) -> Floats:
+    """Condensed Euclidean distances, to the bit as `Points` has them; none for strange points."""
+    (n, d), fold = points.shape, Squares(ROOT)
+    if not _is_ordinary(points.reshape(-1), True):
+        return np.empty(0)
+    features, sums = np.zeros((d, n + WIDTH)), np.empty(n * (n - 1) // 2 + WIDTH)
+    for item in range(n):
+        for f in range(d):
+            features[f, item] = points[item, f]
+    at = 0
+    for item in range(n):
+        for left in range(item + 1, n, WIDTH):
+            total = repeat(0.0), repeat(0.0)
+            for f in range(d):
+                total = step(fold, total, points[item, f], load(features, f * (n + WIDTH) + left))
+            store(sums, at, total[0])
+            at += min(WIDTH, n - left)
+    for pair in range(at):
+        sums[pair] = finish(fold, sums[pair], 0.0)
+    return sums[:at]
+
+
 @allocating_kernel
 def _link(condensed: Floats, method: int, check: bool) -> Floats:
     n = int(np.sqrt(2 * len(condensed))) + 1
-    if check and (n * (n - 1) // 2 != len(condensed) or not _is_ordinary(condensed)):
+    if check and (n * (n - 1) // 2 != len(condensed) or not _is_ordinary(condensed, False)):
         return np.empty((0, 4))
     Z, offsets = np.empty((n - 1, 4)), np.empty(n, np.int64)
     for item in range(n):
@@ -47,16 +81,17 @@ def _link(condensed: Floats, method: int, check: bool) -> Floats:
     table = new_table(n)
     fill_rows(table, 0, condensed, offsets, 1.0, is_geometric(method))
     merge_all(table, method, Z, 0, n - 1)
-    for step in range(n - 1 if is_geometric(method) else 0):
-        Z[step, 2] = np.sqrt(Z[step, 2])
+    for row in range(n - 1 if is_geometric(method) else 0):
+        Z[row, 2] = np.sqrt(Z[row, 2])
     return Z
 
 
 @helper
-def _is_ordinary(values: Floats) -> bool:
+def _is_ordinary(values: Floats, signed: bool) -> bool:
     strange = 0
     for at in range(len(values)):
-        strange += not ((values[at] >= _TINY) & (values[at] <= _HUGE) | (values[at] == 0))
+        value = abs(values[at]) if signed else values[at]
+        strange += not ((value >= _TINY) & (value <= _HUGE) | (value == 0))
     return strange == 0
 
 
@@ -71,11 +106,11 @@ def _walk(condensed: Floats, offsets: Ints, order: Ints, steps: Floats) -> None:
         last, shortest, nearest = order[done - 1], np.inf, np.uint64(done)
         for at in range(np.uint64(done), np.uint64(n)):
             low, high = min(last, order[at]), max(last, order[at])
-            steps[at] = step = least(
+            steps[at] = reach = least(
                 condensed[np.uint64(offsets[np.uint64(low)] + high)], steps[at]
             )
-            nearest = at if step < shortest else nearest
-            shortest = least(step, shortest)
+            nearest = at if reach < shortest else nearest
+            shortest = least(reach, shortest)
         order[done], order[nearest] = order[nearest], order[done]
         steps[done], steps[nearest] = steps[nearest], steps[done]
 

@@ -10,7 +10,7 @@ The cells on the diagonal itself, and those past the last column, hold no meanin
 
 import numpy as np
 
-from validtree.agglomerate.strided import gather, scatter
+from validtree.agglomerate.lane_extras import gather, scatter
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.jit import helper
 from validtree.runtime.lanes import WIDTH, Lanes, load, prefetch, store
@@ -48,6 +48,12 @@ def read(cells: Floats, item: int, left: int) -> Lanes:
     """An item's distances to the eight from `left`."""
     if left < strip_of(item):
         return gather(cells, cell(left, item))
+    return read_right(cells, item, left)
+
+
+@helper
+def read_right(cells: Floats, item: int, left: int) -> Lanes:
+    """The same, from the item's own strip on."""
     prefetch(cells, cell(item, left + _AHEAD))
     return load(cells, cell(item, left))
 

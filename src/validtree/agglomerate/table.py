@@ -1,9 +1,9 @@
-"""The clusters of a linkage in progress, with all their distances, and the search for the next pair.
+"""A linkage in progress: its clusters, all their distances, and the search for the next pair.
 
-Clusters stand in the order of their first items, and a union takes the earlier place. Each row keeps
-a lower bound on its entries, and the column where that was last seen; the row is searched again only
-once its bound is the least of all (Müllner, "Modern hierarchical, agglomerative clustering
-algorithms", 2011). That assumes nothing about the rule.
+Clusters stand in the order of their first items, and a union takes the earlier place. Each row
+keeps a lower bound on its entries right of the diagonal, and is searched again only once that
+bound is the least of all, as in the generic algorithm of Müllner (2011). This assumes nothing about
+the rule.
 """
 
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.agglomerate.formulas import updated
+from validtree.agglomerate.lane_extras import lowest
 from validtree.agglomerate.strips import (
     cell,
     cell_count,
@@ -18,15 +19,18 @@ from validtree.agglomerate.strips import (
     keep_only,
     line_start,
     read,
+    read_right,
     strip_of,
     write,
 )
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.lanes import WIDTH, Lanes, least, load, lowest_bit
+from validtree.runtime.lanes import WIDTH, Lanes, least, load, lowest_bit, repeat
 
-_FULLNESS = 0.7  # below this share of live places, closing the gaps pays for itself
-_FEW = 16
+_FULLNESS = 0.65  # below this share of live places, closing the gaps pays for itself
+_FEW = 32
+_MANY = 256  # with more places than this, `floor` is kept up
+_SKIP = np.repeat([np.nan, 0.0], WIDTH)  # a window on this hides the first few lanes
 
 
 class Table(NamedTuple):
@@ -37,7 +41,7 @@ class Table(NamedTuple):
         bound: No live entry of the row is less, nor equal and left of `near`. NaN if there is none.
         near: The column in which the bound was last seen.
         floor: For each eight places, their least bound.
-        alive: For each eight places, a bit mask of those that hold a cluster.
+        gone: 0 where there is a cluster, else NaN: added to a row, it hides the other entries.
         size: The cluster's number of items.
         node: The cluster's number in the linkage matrix.
         extent: One number: how many places there are, live or not.
@@ -48,7 +52,7 @@ class Table(NamedTuple):
     bound: Floats
     near: Ints
     floor: Floats
-    alive: Ints
+    gone: Floats
     size: Floats
     node: Ints
     extent: Ints
@@ -60,14 +64,14 @@ class Table(NamedTuple):
 def new_table(n: int) -> Table:
     """A table of n single items, whose rows `fill_rows` has yet to set."""
     places, cells = strip_of(n) + WIDTH, np.empty(cell_count(n))
-    alive = np.full(places // WIDTH, 2**WIDTH - 1)
-    alive[-1] = 2 ** (n % WIDTH) - 1
+    gone = np.zeros(places)
+    gone[n:] = np.nan
     return Table(
         cells[line_start(cells) :],
         np.full(places, np.nan),
         np.zeros(places, np.int64),
-        np.full(strip_of(len(alive)) + WIDTH, np.nan),
-        alive,
+        np.full(strip_of(places // WIDTH) + WIDTH, np.inf),
+        gone,
         np.ones(places),
         np.arange(places),
         np.full(1, n),
@@ -116,80 +120,75 @@ def take_closest_pair(table: Table, Z: Floats, step: int) -> tuple[int, int]:
     Z[step, 0], Z[step, 1] = min(first, second), max(first, second)
     Z[step, 2], Z[step, 3] = table.bound[low], table.size[low] + table.size[high]
     table.node[low] = len(Z) + 1 + step
-    table.alive[high >> 3] &= ~(1 << (high & 7))
+    table.gone[high] = np.nan
     _set_bound(table, high, np.nan, high)
     return low, high
 
 
 @helper
 def is_alive(table: Table, place: int) -> bool:
-    return bool(table.alive[np.uint64(place >> 3)] >> (place & 7) & 1)
+    return bool(table.gone[np.uint64(place)] == 0)
 
 
 @kernel
 def search_row(table: Table, row: int) -> None:
     """Make a row's bound exact."""
-    best, near = np.inf, row
-    wanted = -1 << ((row + 1) & 7)
-    for left in range(strip_of(row + 1), table.extent[0], WIDTH):
-        at, live = cell(row, left), table.alive[np.uint64(left >> 3)] & wanted
-        hits = live if near == row else live & (read(table.cells, row, left) < best)
-        while hits:
-            lane = lowest_bit(hits)
-            value = table.cells[np.uint64(at + lane)]
-            near = left + lane if (value < best) | (near == row) else near
-            best = least(value, best)
-            hits &= hits - 1
+    start, extent = strip_of(row + 1), table.extent[0]
+    best, skip = repeat(np.inf), load(_SKIP, WIDTH - (row + 1 - start))
+    for left in range(start, extent, WIDTH):
+        best = least(read_right(table.cells, row, left) + load(table.gone, left) + skip, best)
+        skip = repeat(0.0)
+    # Two plain passes beat one that keeps track of the place.
+    bound, wanted = lowest(best), -1 << (row + 1 - start)
+    for left in range(start, extent, WIDTH):
+        hits = wanted & (load(table.cells, cell(row, left)) + load(table.gone, left) == bound)
+        if hits:
+            _set_bound(table, row, bound, left + lowest_bit(hits))
+            return
         wanted = -1
-    _set_bound(table, row, best if near > row else np.nan, near)
+    _set_bound(table, row, np.nan, row)
 
 
 @helper
 def revise(table: Table, place: int, left: int, lanes: Lanes) -> None:
     """Set a place's distances to the eight from `left`, and keep the earlier rows' bounds true."""
     write(table.cells, place, left, lanes)
-    hits = lanes <= load(table.bound, left) if left < place else 0
+    hits = (lanes <= load(table.bound, left)) & ((1 << max(0, min(WIDTH, place - left))) - 1)
     while hits:
         row = left + lowest_bit(hits)
-        if row < place and (table.cells[cell(row, place)], place) < (
-            table.bound[row],
-            table.near[row],
-        ):
-            _set_bound(table, row, table.cells[cell(row, place)], place)
+        value = table.cells[cell(row, place)]
+        if value < table.bound[row] or place < table.near[row]:
+            _set_bound(table, row, value, place)
         hits &= hits - 1
 
 
 @helper
 def _set_bound(table: Table, row: int, bound: float, near: int) -> None:
     table.bound[np.uint64(row)], table.near[np.uint64(row)] = bound, near
-    table.floor[np.uint64(row >> 3)] = _least_of_eight(table.bound, strip_of(row))
-
-
-@helper
-def _least_of_eight(values: Floats, start: int) -> float:
-    """NaN is passed over; eight of them give infinity."""
-    lowest = np.inf
-    for lane in range(WIDTH):
-        lowest = least(values[np.uint64(start + lane)], lowest)
-    return lowest
+    if table.extent[0] > _MANY:
+        table.floor[np.uint64(row >> 3)] = lowest(least(load(table.bound, strip_of(row)), np.inf))
 
 
 @helper
 def _least_row(table: Table) -> int:
     """The first row with the least bound."""
-    groups, lowest = (table.extent[0] + WIDTH - 1) >> 3, np.inf
-    for start in range(0, groups, WIDTH):
-        if load(table.floor, start) < lowest:
-            lowest = _least_of_eight(table.floor, start)
-    for start in range(0, groups, WIDTH):
-        found = load(table.floor, start) == lowest
-        while found:
-            top = WIDTH * (start + lowest_bit(found))
-            rows = load(table.bound, top) == lowest
-            if rows:
-                return top + lowest_bit(rows)
-            found &= found - 1
-    return 0
+    start, stop = 0, table.extent[0]
+    if stop > _MANY:
+        start = WIDTH * _first_least(table.floor, 0, (stop + WIDTH - 1) >> 3)
+        stop = start + WIDTH
+    return _first_least(table.bound, start, stop)
+
+
+@helper
+def _first_least(values: Floats, start: int, stop: int) -> int:
+    """The position of the least number, NaN aside. There must be one."""
+    best = repeat(np.inf)
+    for left in range(start, stop, WIDTH):
+        best = least(load(values, left), best)
+    smallest = lowest(best)
+    while not load(values, start) == smallest:  # noqa: SIM201 (a mask, not a truth value)
+        start += WIDTH
+    return start + lowest_bit(load(values, start) == smallest)
 
 
 @kernel
@@ -205,9 +204,9 @@ def _close_gaps(table: Table) -> None:
         table.size[place], table.node[place] = table.size[old], table.node[old]
         table.bound[place] = table.bound[old]
         table.near[place] = table.moved[table.near[old]]
-    for place in range(count, extent):
-        table.bound[place] = np.nan
-    for left in range(0, extent, WIDTH):
-        table.alive[left >> 3] = (1 << max(0, min(WIDTH, count - left))) - 1
-        table.floor[left >> 3] = _least_of_eight(table.bound, left)
+    for place in range(extent):
+        table.gone[place] = 0.0 if place < count else np.nan
+        table.bound[place] += table.gone[place]
+    for top in range(0, extent, WIDTH):
+        _set_bound(table, top, table.bound[top], table.near[top])
     table.extent[0] = count

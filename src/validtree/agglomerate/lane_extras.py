@@ -1,4 +1,4 @@
-"""`load` and `store` for lanes whose numbers lie eight places apart."""
+"""What the linkage table needs of `Lanes` besides: strided access, and their minimum."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +38,22 @@ def _scatter(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     return types.none(array, types.intp, _LANES), emit
 
 
+def _lowest(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        own = args[0]
+        for distance in 4, 2, 1:
+            swap = ir.VectorType(_INDEX, WIDTH)([lane ^ distance for lane in range(WIDTH)])
+            other = builder.shuffle_vector(own, own, swap)
+            own = builder.select(builder.fcmp_ordered("<", own, other), own, other)
+        return builder.extract_element(own, _INDEX(0))
+
+    return types.float64(_LANES), emit
+
+
 if TYPE_CHECKING:
+
+    def lowest(lanes: Lanes) -> float:
+        """The least of eight numbers, none of which is NaN."""
 
     def gather(array: Floats, start: int) -> Lanes:
         """Every eighth number from position `start` of a flat float64 array."""
@@ -47,4 +62,4 @@ if TYPE_CHECKING:
         """Write lanes to every eighth place from position `start` of a flat float64 array."""
 
 else:
-    gather, scatter = intrinsic(_gather), intrinsic(_scatter)
+    gather, scatter, lowest = map(intrinsic, (_gather, _scatter, _lowest))
