@@ -9,7 +9,7 @@ import click
 
 from validtree.cli.options import Decorator, bundle, tell
 from validtree.formats.settings import KINDS, LAYOUTS, MISSING, Settings
-from validtree.runtime.errors import InputError
+from validtree.runtime.errors import InputError, check_choice
 
 if TYPE_CHECKING:
     from validtree.data.base import Data
@@ -67,6 +67,10 @@ class TreeFile:
 
 def _data_file(file: str | None, **settings: Any) -> DataFile | None:
     try:
+        if (metric := settings["metric"]) is not None:  # before a large file is read in vain
+            from validtree.data.metrics import ALIASES, NAMES
+
+            check_choice("--metric", ALIASES.get(metric.lower(), metric.lower()), NAMES)
         return None if file is None else DataFile(file, Settings(**settings, as_flags=True))
     except InputError as error:
         raise click.UsageError(str(error)) from None

@@ -1,5 +1,6 @@
 """The `validtree` command: its table of subcommands, and how it ends."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -7,7 +8,7 @@ from typing import Any
 
 import click
 
-from validtree.runtime.errors import InputError
+from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.version import __version__
 
 # Each subcommand, in the order of the help, and the module of this package that holds `command`.
@@ -38,12 +39,18 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
+        try:
+            check_choice("The command", cmd_name, COMMANDS)
+        except InputError as error:
+            if ctx.resilient_parsing:  # a shell is completing the word
+                return None
+            ctx.fail(str(error))
         command: click.Command = import_module(f"validtree.cli.{COMMANDS[cmd_name]}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe would be Windows-1252
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

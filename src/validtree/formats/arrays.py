@@ -1,6 +1,7 @@
 """NumPy's .npy and .npz, SciPy's sparse .npz, and Matrix Market. Nothing is ever unpickled."""
 
 import io
+import re
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,11 @@ def _matrix_market(source: Source) -> Any:
 
     content = source.content[:] + b"\n"
     with damaged("Matrix Market file"):
-        n_rows, n_columns, n_entries, *_ = mminfo(io.BytesIO(content))
+        n_rows, n_columns, n_entries, form, _, symmetry = mminfo(io.BytesIO(content))
+        if form == "array" and symmetry != "general":  # SciPy would fill a short one with zeros
+            n_entries = n_rows * (n_rows + 1) // 2
+            if len(re.sub(rb"%.*", b"", content).split()) - 2 != n_entries:
+                raise ValueError(f"it should have {n_entries:,} entries")
         if n_entries > len(content) or not n_rows * n_columns:
             raise ValueError(f"it announces {n_entries:,} entries")
         _require_room((n_rows, n_columns), n_entries)

@@ -1,6 +1,7 @@
 """A table as `Points`: which columns are labels, notes and features, and preparing the features."""
 
 from dataclasses import dataclass, field, replace
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,9 @@ def read_table(sheet: Sheet) -> Table:
     values, found = sheet.read(roles.features, texts)
     if settings.kind is None and could_be_matrix(values):
         raise settings.ask_kind("This looks like a matrix of distances or similarities")
+    is_bare_column = sheet.width == 1 and sheet.header is None and len(values) > 1
+    if settings.kind is None and is_bare_column and isqrt(odd := 8 * len(values) + 1) ** 2 == odd:
+        raise settings.ask_kind("This column could be a condensed matrix")
 
     columns = np.array(roles.features)
     if np.isnan(values[0]).any() and (empty := np.isnan(values).all(axis=0)).any():

@@ -89,6 +89,7 @@ class _Delimited(Grid):
             return None
         import pandas as pd
 
+        missing: Any = dict.fromkeys(set(range(width)).difference(texts), MISSING_TEXTS)
         try:
             with self._source.open() as stream, warnings.catch_warnings(action="error"):
                 return pd.read_csv(
@@ -101,7 +102,7 @@ class _Delimited(Grid):
                     dtype=dict.fromkeys(texts, str),
                     decimal=mark,
                     keep_default_na=False,
-                    na_values=dict.fromkeys(set(range(width)).difference(texts), MISSING_TEXTS),
+                    na_values=missing,
                     skipinitialspace=True,
                     compression=None,
                 )
@@ -140,10 +141,17 @@ class _Workbook(Grid):
         with damaged("workbook"), source.open() as stream:
             book = calamine.CalamineWorkbook.from_filelike(stream)
             names = book.sheet_names
-            if settings.sheet is None and len(names) > 1:
-                names = [name for name in names if book.get_sheet_by_name(name).height] or names[:1]
-            sheet = book.get_sheet_by_name(settings.choose_sheet(names, "sheets"))
-            self._values: list[list[object]] = sheet.to_python(skip_empty_area=False)
+            if settings.sheet is not None:
+                names = [settings.choose_sheet(names, "sheets")]
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
+                for name in names
+            }
+        # A sheet without a number holds notes, or nothing.
+        names = [name for name in names if float in map(type, chain(*sheets[name]))] or names
+        self._values: list[list[object]] = sheets[settings.choose_sheet(names, "sheets")]
 
     def rows(self) -> Iterator[Row]:
         return _as_text(self._values, 1)

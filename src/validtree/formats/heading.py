@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from validtree.formats.cells import MISSING_TEXTS, all_whole, is_number, is_word, word_share
+from validtree.formats.cells import MISSING_TEXTS, TRUTHS, all_whole, is_number, is_word, word_share
 from validtree.formats.grids import Row
 
 Cells = Sequence[str]
 
+_COLUMNS_TESTED = 50
 _IDENTIFIER = re.compile(
     r"(?i:#|id|index|idx|row|no\.?|nr\.?|number|obs|item|name|sample|subject|gene|unnamed: 0"
     r"|row[ _.]?(names?|number|id)|.*[ _.](id|name)|(sample|subject|patient)id)|.*[a-z]I[dD]"
@@ -77,11 +78,13 @@ def count_titles(rows: Sequence[Row]) -> int:
     count = len(list(takewhile(lambda cells: is_comment(cells) or is_lone(cells), table[:-1])))
     if count and is_comment(table[count - 1]):
         return count - (reach(uncommented(table[count - 1], widest)) == widest > 1)
-    return count - bool(count and _begins_triangle(table[count - 1 :]))
+    return count - bool(count and _begins_table(table[count - 1 :]))
 
 
-def _begins_triangle(rows: Sequence[Cells]) -> bool:
-    """Whether a lone word is the first label of a lower triangle that has no diagonal."""
+def _begins_table(rows: Sequence[Cells]) -> bool:
+    """Whether a lone word heads R's table of one column, or labels a triangle's empty first row."""
+    if len(rows[0]) == 1 and len(rows[1]) == 2 and counts_up(column(rows[1:], 0)):
+        return True
     grows = all(reach(cells) == at for at, cells in enumerate(rows, 1))
     return grows and not is_level([cells[reach(cells) - 1] for cells in rows[1:]])
 
@@ -97,47 +100,55 @@ def is_header(first: Cells, below: Sequence[Cells]) -> bool | None:
     """Whether a row names the columns below it; `None` if it could be either."""
     if not below:
         return not any(map(is_number, first)) and len(first) != 2
-    if reach(first) + 1 == max(map(reach, below)) and len(first) < len(below[0]):
+    width = max(map(reach, below))
+    if len(first) + 1 == width and len(below) > 1:  # R writes no cell above its row names
         if _repeats_labels(first, column(below, 0)):
             return True
-        if is_word(first[-1]):  # R writes no cell above its row names
-            first = ["", *first]
-    tested = range(min(len(first), 50))
-    numeric = [at for at in tested if _holds_numbers(column(below, at))]
+        first = ["", *first] if is_word(first[-1]) else first
+    first = [*first, *[""] * (width - len(first))]
+    numeric = [at for at in range(min(width, _COLUMNS_TESTED)) if _holds_numbers(column(below, at))]
     if not numeric:
-        return names_pairs(first) or any(map(_holds_numbers, zip(*below, strict=False)))
-    words = [at for at in numeric if is_word(first[at])]
-    numbers = [at for at in numeric if is_number(first[at])]
+        heads_truths = below[0][-1].lower() in TRUTHS and first[-1].lower() not in TRUTHS
+        return names_pairs(first) or heads_truths or width > _COLUMNS_TESTED
+    words = sum(is_word(first[at]) for at in numeric)
+    numbers = sum(is_number(first[at]) for at in numeric)
     if not numbers:
-        return bool(words)
-    if names_items(first[0]) or len(words) > len(numbers):
+        return words > 0
+    if names_items(first[0]) or words > numbers:
         return True
     if not is_number(first[0]) and _repeats_labels(first[1:], column(below, 0)):
-        # Blanks on the diagonal make a bare matrix look just like this.
-        is_blank = not first[0] and MISSING_TEXTS.issuperset(diagonal(below, 1))
-        return None if is_blank and not _counts(first[1:]) else True
+        return _heads_matrix(first, below)
     if words:
         return None
-    if first[0] == "" and all(column(below, 0)) and all_whole(first[1 : reach(first)]):
-        return _counts(first[1:]) or not _holds_numbers(column(below, 0)) or None
-    return _are_names(first, below, numeric[0])
+    names = first[numeric[0] : reach(first)]
+    if first[0] == "" and all(column(below, 0)) and all_whole(filter(None, names)):
+        return counts_up(first[1 : reach(first)]) or numeric[0] > 0 or None
+    return _are_names(names, [cells[numeric[0] :] for cells in below])
 
 
-def _are_names(first: Cells, below: Sequence[Cells], start: int) -> bool | None:
-    """Whether a row of numbers names its columns, as 0, 1, 2 and years do."""
-    names = first[start : reach(first)]
-    if len(names) < 2 or not all_whole(names) or len(set(names)) < len(names):
+def _heads_matrix(first: Cells, below: Sequence[Cells]) -> bool | None:
+    """A bare matrix with blanks on its diagonal also repeats its first column in its first row."""
+    has_blanks = not first[0] and MISSING_TEXTS.issuperset(diagonal(below, 1))
+    if not has_blanks or sum(map(bool, below[0])) < reach(first) - 1 or not all(below[-1][:2]):
+        return True
+    names = first[1 : reach(first)]
+    return counts_up(names) or (None if all_whole(names) else False)
+
+
+def _are_names(first: Cells, below: Sequence[Cells]) -> bool | None:
+    """Whether a row of numbers names the numbers below it, as 0, 1, 2 and years do."""
+    if len(first) < 2 or not all_whole(first) or len(set(first)) < len(first):
         return False
-    if is_level(diagonal([first, *below], start)) or list(names[1:3]) == column(below, start)[:2]:
-        return False  # a matrix's first row
-    if len(names) > 2 and start == 0 and is_level(diagonal(below)):
-        return len(below) >= min(len(names), 8)
-    if len(set(_steps(names))) > 1:
+    if is_level(diagonal([first, *below])) or list(first[1:3]) == column(below, 0)[:2]:
+        return False  # it is a matrix's first row
+    if len(first) > 2 and is_level(diagonal(below)) and len(below) >= min(len(first), 8):
+        return True  # a matrix begins below it
+    if len({float(after) - float(before) for before, after in pairwise(first)}) > 1:
         return False
-    if start == 0 and names[0] == "0" and _counts(names):
-        has_integers = any(all_whole([cell]) for cells in below for cell in cells)
-        return len(names) > 2 or None if not has_integers else len(names) > 4 and None
-    return None if len(names) > 4 or (len(names) > 2 and 1800 < int(names[0]) < 2200) else False
+    if counts_up(first) and first[0] == "0" and not any(all_whole(cells[:1]) for cells in below):
+        return len(first) > 2 or None  # pandas' default names, over fractions
+    are_years = len(first) > 2 and 1800 < float(first[0]) < 2200
+    return None if are_years or len(first) > 4 else False
 
 
 def _holds_numbers(cells: Cells) -> bool:
@@ -146,16 +157,7 @@ def _holds_numbers(cells: Cells) -> bool:
 
 def _repeats_labels(names: Cells, labels: Cells) -> bool:
     """Whether column names are the row labels again, of which only the first may be known."""
-    names = names[: reach(names)]
     return len(set(labels)) > 1 and all(labels) and set(labels) <= set(names)
-
-
-def _steps(cells: Cells) -> list[float]:
-    return [float(after) - float(before) for before, after in pairwise(cells)]
-
-
-def _counts(cells: Cells) -> bool:
-    return counts_up(cells[: reach(cells)])
 
 
 def counts_up(cells: Cells) -> bool:

@@ -1,21 +1,24 @@
 """A list of pairs, such as Mash, fastANI and `snp-dists -m` write, as a matrix."""
 
 import re
+import unicodedata
 
 import numpy as np
 
 from validtree.formats.cells import all_whole, is_word, word_share
-from validtree.formats.columns import find_columns
+from validtree.formats.columns import find_columns, is_text
 from validtree.formats.heading import diagonal, is_level, names_pairs
 from validtree.formats.sheet import Sheet
-from validtree.formats.squares import Matrix, exact, names_its_rows
+from validtree.formats.squares import Matrix, exact, names_its_rows, plain
 from validtree.formats.wording import counted, listed
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 
 
 def _start(sheet: Sheet) -> int:
-    """The column of each pair's first item, after any row names that R or pandas wrote."""
+    """The column of each pair's first item: after row names from R or pandas, or after a value."""
+    if sheet.width == 3:
+        return int(not is_text(sheet, 0) and is_text(sheet, 1) and is_text(sheet, 2))
     return int(sheet.header is not None and sheet.header[0] == "" and sheet.width > 3)
 
 
@@ -33,11 +36,12 @@ def looks_like_pairs(sheet: Sheet) -> bool:
         return columns < 4 or not all_whole(first)
     if re.fullmatch(r"\d+/\d+", sheet.sample[0][-1]) and columns == 5:  # Mash's shared hashes
         return True
-    if len(set(zip(first, second, strict=True))) < 0.9 * len(first):
-        return False
+    distinct = len(set(zip(first, second, strict=True))) / len(first)
     if all_whole(first + second):
-        return columns == 3 and _pairs_numbered_items(first, second, sheet.is_short)
-    if not _are_names(first, second):
+        return (
+            columns == 3 and distinct == 1 and _pair_numbered_items(first, second, sheet.is_short)
+        )
+    if distinct < 0.5 or len({*first, *second}) < 3 or not _are_names(first, second):
         return False
     is_shared = 2 * len(set(first) & set(second)) >= min(len(set(first)), len(set(second)))
     return is_shared or (sheet.header is None and (columns == 3 or len(set(first)) == 1))
@@ -49,7 +53,7 @@ def _are_names(first: list[str], second: list[str]) -> bool:
     return are_words or all_whole(first + second) or any(map(is_word, set(first) & set(second)))
 
 
-def _pairs_numbered_items(first: list[str], second: list[str], is_whole: bool) -> bool:
+def _pair_numbered_items(first: list[str], second: list[str], is_whole: bool) -> bool:
     """Whether numbers run from 0 or 1 without a gap, or are paired in every way, or sorted."""
     items, count = sorted(set(map(int, first + second))), len(first)
     n = len(items)
@@ -66,7 +70,7 @@ def holds_pairs(sheet: Sheet) -> bool:
         return sheet.settings.layout == "pairs"
     first, second = _ends(sheet)
     columns = sheet.width - _start(sheet)
-    if columns < 2 or names_its_rows(sheet) or not all(first + second):
+    if columns < 2 or names_its_rows(sheet):
         return False
     if not all_whole(first + second):
         return _are_names(first, second)
@@ -101,6 +105,7 @@ def read_pairs(sheet: Sheet) -> Matrix:
     if "" in labels:
         row = int(((first == labels.index("")) | (second == labels.index(""))).argmax())
         raise InputError(f"{sheet.describe(row, start + bool(texts[start][row]))}: no item.")
+    _note_look_alikes(labels, sheet)
     rows = np.flatnonzero(first != second)
     for row in rows[np.isnan(values[rows])][:1]:
         raise InputError(f"{sheet.describe(row, value_column or 0)}, where a value is needed.")
@@ -111,7 +116,7 @@ def read_pairs(sheet: Sheet) -> Matrix:
     )
     for row in np.flatnonzero(values[rows] != values[rows[earliest]][way])[:1]:
         here, there = (
-            sheet.describe(at, start + 2) for at in (rows[earliest[way[row]]], rows[row])
+            sheet.describe(at, value_column or 0) for at in (rows[earliest[way[row]]], rows[row])
         )
         pair = listed([labels[first[rows[row]]], labels[second[rows[row]]]])
         raise InputError(f"The pair {pair} is listed twice, and differently. {here}. {there}.")
@@ -119,7 +124,10 @@ def read_pairs(sheet: Sheet) -> Matrix:
 
 
 def _value_column(sheet: Sheet) -> int | None:
-    settings, third = sheet.settings, _start(sheet) + 2
+    settings, third = (
+        sheet.settings,
+        0 if (_start(sheet), sheet.width) == (1, 3) else _start(sheet) + 2,
+    )
     settings.refuse(["label"], "a list of pairs")
     if sheet.width < 2 or len(chosen := find_columns(sheet, settings.features)) > 1:
         raise InputError("A list of pairs has two columns of items, and one of values.")
@@ -130,7 +138,7 @@ def _value_column(sheet: Sheet) -> int | None:
             )
         return None
     index = chosen[0] if chosen else third
-    if sheet.width > third + 1:
+    if sheet.width > _start(sheet) + 3:
         sheet.notes.append(f"Took the values from {listed([sheet.name(index)])}.")
     return index
 
@@ -139,9 +147,20 @@ def _numbered(first: list[str], second: list[str]) -> tuple[list[str], Ints, Int
     """The items in the order in which they appear, and each pair as their numbers."""
     ends = first + second
     ends[::2], ends[1::2] = first, second
-    number = {label: at for at, label in enumerate(dict.fromkeys(ends))}
+    spellings = {label: unicodedata.normalize("NFC", label) for label in dict.fromkeys(ends)}
+    items = {label: at for at, label in enumerate(dict.fromkeys(spellings.values()))}
+    number = {label: items[composed] for label, composed in spellings.items()}
     numbers = np.fromiter(map(number.__getitem__, ends), np.int64, len(ends))
-    return list(number), numbers[::2], numbers[1::2]
+    return list(items), numbers[::2], numbers[1::2]
+
+
+def _note_look_alikes(labels: list[str], sheet: Sheet) -> None:
+    """A slip of the pen makes a new item, which no header is there to contradict."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (other := seen.setdefault(plain(label).strip("."), label)) != label:
+            sheet.notes.append(f"Took these for two different items: {listed([other, label])}.")
+            return
 
 
 def _matrix(keys: Ints, values: Floats, labels: list[str], sheet: Sheet) -> Matrix:

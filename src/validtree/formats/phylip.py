@@ -13,7 +13,8 @@ import numpy as np
 from validtree.formats.cells import is_word, to_numbers
 from validtree.formats.settings import Settings
 from validtree.formats.source import Source
-from validtree.formats.squares import Matrix, exact, mirrored
+from validtree.formats.squares import Matrix, exact
+from validtree.formats.triangles import mirrored
 from validtree.formats.wording import counted
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
@@ -55,11 +56,13 @@ def is_phylip(source: Source) -> bool:
     lines = [line for _, line in islice(_filled(source), 3)]
     if len(lines) < 2 or not re.fullmatch(r"\s*[1-9][0-9]{0,8}\s*", lines[0]):
         return False
-    # A bare lower triangle, too, begins with one number; but its next line has two.
-    words = [line.split() for line in lines[1:]]
-    if [len(row) for row in words] == [2, 3] and not is_word(words[0][0]):
-        return words[0][1] == words[1][2] and not words[0][1].strip("0.")
-    return len(words[-1]) > 1 and not is_word(words[-1][-1])
+    rows = [line.split() for line in lines[1:]]
+    if not any(is_word(row[0]) for row in rows):
+        # A bare lower triangle also begins with one number, and goes on with two and three.
+        lengths = list(map(len, rows))
+        return lengths[-1] > 1 and (lengths != [2, 3] or [rows[0][0], rows[1][0]] == ["1", "2"])
+    is_delimited = re.search(r"[,;]\s*\S*\s*$", lines[-1]) and is_word(rows[-1][-1])
+    return not is_delimited and any(re.search(r"(\d|\sNA)\s*$", line) for line in lines[1:])
 
 
 def read_phylip(source: Source, settings: Settings, notes: list[str]) -> Matrix:
@@ -75,10 +78,10 @@ def read_phylip(source: Source, settings: Settings, notes: list[str]) -> Matrix:
         values = np.full((n, n), np.nan)
         for at, row in enumerate(rows):
             values[at, span(at, n).start : span(at, n).stop] = row
-        if any(np.isnan(row).any() for row in rows) and settings.kind == "similarities":
-            notes.append("Took NA as similarity 0.")
         values = values if span is _SPANS[0] else mirrored(values)
-        if settings.kind == "similarities" and not (values < 0).any():  # as fastANI means it
+        is_gapped = settings.kind == "similarities" and any(np.isnan(row).any() for row in rows)
+        if is_gapped and not (values < 0).any():
+            notes.append("Took NA as similarity 0, which is what fastANI means by it.")
             values[np.isnan(values)] = 0.0
         return Matrix(exact(values), "a PHYLIP matrix", labels)
     raise InputError(max(misfits, key=lambda misfit: misfit.rows_read).message)

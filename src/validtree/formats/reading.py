@@ -14,7 +14,7 @@ from validtree.formats.features import Table, as_points, read_table
 from validtree.formats.grids import open_grid
 from validtree.formats.pairs import holds_pairs, looks_like_pairs, read_pairs
 from validtree.formats.phylip import is_phylip, read_phylip
-from validtree.formats.settings import FOR_POINTS, Settings
+from validtree.formats.settings import Settings
 from validtree.formats.sheet import Sheet
 from validtree.formats.source import Source, naming, open_source
 from validtree.formats.squares import (
@@ -120,8 +120,6 @@ def load(path: StrPath, settings: Settings) -> tuple[Data, list[str]]:
 
 
 def _content(source: Source, settings: Settings, notes: list[str]) -> Matrix | Table:
-    if settings.wants_matrix:
-        settings.refuse(FOR_POINTS, f"{settings.kind}, only to points")
     if source.container not in ("workbook", "npz"):
         settings.refuse(["sheet"], "this file, which is no workbook")
     if source.container == "text":

@@ -8,7 +8,7 @@ from validtree.runtime.errors import InputError, check_choice
 KINDS = ("points", "distances", "similarities")
 LAYOUTS = ("matrix", "pairs")
 MISSING = ("error", "pairwise", "drop", "mean")
-FOR_POINTS = ("metric", "p", "annotate", "transpose", "standardize", "missing")
+_FOR_POINTS = ("metric", "p", "annotate", "transpose", "standardize", "missing")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Settings:
                 check_choice(name, value, allowed)
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(f"The delimiter must be one character; got {self.delimiter!r}.")
+        if self.wants_matrix:
+            self.refuse(_FOR_POINTS, f"{self.kind}, only to points")
 
     @property
     def wants_matrix(self) -> bool:

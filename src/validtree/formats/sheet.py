@@ -14,6 +14,7 @@ from validtree.formats.cells import (
     to_number,
     to_numbers,
     unescape_formula,
+    word_share,
 )
 from validtree.formats.grids import Grid, Row
 from validtree.formats.settings import Settings
@@ -50,6 +51,7 @@ class Sheet:
         rows, self.is_short = _first_rows(grid)
         if not rows:
             raise InputError("The file is empty.")
+        self._refuse_split_decimals(rows)
         self._margin = 0 if grid.has_header else _blank_margin(rows)
         rows = [self._indented(row) for row in rows]
         if not grid.has_header and (titles := heading.count_titles(rows)):
@@ -78,14 +80,21 @@ class Sheet:
         if not found:
             return None
         names = self.clean(heading.uncommented(first, width))
-        if len(names) + 1 != min(map(len, below), default=0) or len(names) + 1 != width:
-            return names
-        if self.grid.delimiter == "," and width == 2 and all_whole(chain.from_iterable(below)):
+        # R writes no cell above its row names, which are words or whole numbers.
+        labels, lengths = heading.column(below, 0), [len(cells) for cells in below]
+        is_even = lengths in ([width] * len(below), list(range(2, width + 1)))
+        has_names = all_whole(labels) or word_share(labels) > 0
+        return ["", *names] if len(names) + 1 == width and is_even and has_names else names
+
+    def _refuse_split_decimals(self, rows: list[Row]) -> None:
+        """One name over "1,5" and "2,25" may head one column, or be the title of two."""
+        if self.grid.delimiter != "," or self.settings.decimal or len(rows[0].cells) != 1:
+            return
+        if len(rows) > 2 and all(len(row.cells) == 2 and all_whole(row.cells) for row in rows[1:]):
             raise InputError(
-                "The header has one cell, and the rows two. If they are numbers with a decimal "
-                f"comma, use {self.settings.spell('decimal', ',')}; if not, name both columns."
+                f"In {','.join(rows[1].cells)!r}, the comma could separate decimals or columns. "
+                f"Name the decimal mark with {self.settings.spell('decimal', '.', ',')}."
             )
-        return ["", *names]  # R writes no cell above its row names
 
     def _width(self) -> int:
         reaches = list(map(heading.reach, self.sample))

@@ -4,6 +4,8 @@ import gzip
 import io
 import os
 import sys
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +13,7 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.formats.saved import format_json
-from validtree.formats.tables import delimited_bytes, parquet_bytes, table_of
+from validtree.formats.tables import Columns, delimited_bytes, parquet_bytes, table_of
 from validtree.formats.targets import (
     FORMATS,
     PICTURE_FORMATS,
@@ -27,9 +29,9 @@ from validtree.tree.pairing import as_tree
 from validtree.tree.tree import Tree
 
 _TEXTS = {"newick": Tree.to_newick, "json": format_json, "txt": lambda tree: tree.to_text(None)}
-_TABLES = {
-    "csv": lambda columns: delimited_bytes(columns, ","),
-    "tsv": lambda columns: delimited_bytes(columns, "\t"),
+_TABLES: dict[str, Callable[[Columns], bytes]] = {
+    "csv": partial(delimited_bytes, delimiter=","),
+    "tsv": partial(delimited_bytes, delimiter="\t"),
     "xlsx": workbook_bytes,
     "parquet": parquet_bytes,
 }

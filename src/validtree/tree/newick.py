@@ -15,11 +15,11 @@ from validtree.tree.tree import Tree
 
 _NHX = "&&NHX"
 _SUPPORT = ("bp", "confidence")  # viewers show a cluster's label as its support
-_NEEDS_QUOTES = re.compile(r"[^A-Za-z0-9.\-]")
+_NEEDS_QUOTES = re.compile(r"""[\s\0-\x1f\ufeff_()\[\]{}':;,"=#\\]""")
 
 _FILLER = r"(?:\s|\[[^\]]*+\])*+"  # spaces and comments
 _NODE = re.compile(
-    rf"""(?P<opening>(?:{_FILLER}\()*+) {_FILLER}
+    rf"""(?P<opening>(?:{_FILLER}\()*+) (?P<early_notes>{_FILLER})
     (?: '(?P<quoted>(?:[^']|'')*+)' | (?P<bare>[^()\[\]':;,\r\n]*+) )
     (?P<notes> {_FILLER}
         (?: : {_FILLER} (?P<length>[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?) {_FILLER} )? )
@@ -112,7 +112,7 @@ def _nodes(text: str) -> Iterator[_Node]:
     unfinished: list[list[int]] = []
     children: list[int] = []
     for index, match in enumerate(_NODE.finditer(text)):
-        opening, quoted, bare, notes, length, end = match.groups()
+        opening, early_notes, quoted, bare, notes, length, end = match.groups()
         if opening and children:
             raise _malformed(text, match.start(), "a comma is missing")
         if opening:
@@ -125,7 +125,7 @@ def _nodes(text: str) -> Iterator[_Node]:
         label = bare.strip() if quoted is None else quoted.replace("''", "'")
         if not (children or label or quoted is not None):
             raise _malformed(text, match.start("end"), "an item has no label")
-        yield _Node(label, float(length or "nan"), notes, children)
+        yield _Node(label, float(length or "nan"), early_notes + notes, children)
         if not unfinished:
             if not re.fullmatch(_FILLER, text[match.end() :]):
                 raise _malformed(text, match.end(), "more follows the first tree")

@@ -1,0 +1,113 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import validtree as vt
+from validtree.cli.main import COMMANDS, main
+
+LINE = "name,x,site\na,0,u\nb,1,u\nc,4,v\nd,10,v\n"
+MATRIX = ",a,b,c\na,0,1,4\nb,1,0,3\nc,4,3,0\n"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "line.csv").write_text(LINE)
+    (tmp_path / "matrix.csv").write_text(MATRIX)
+    return lambda words, stdin=None: CliRunner().invoke(
+        main, words.split(), stdin, catch_exceptions=False
+    )
+
+
+def test_the_tree_is_the_result_and_the_rest_is_told_aside(run):
+    result = run("finest line.csv")
+    assert result.stdout == f"{vt.finest(vt.read('line.csv'))}\n"
+    assert result.stderr.splitlines() == [
+        "Read line.csv: 4 items with 1 feature ('x'), under the euclidean metric.",
+        "Labels: 'name'.",
+        "Kept as annotations, and not clustered on: 'site'.",
+        "2 valid clusters hold 3 of the 4 items; the largest has 3.",
+    ]
+
+
+def test_chance_is_named_for_noise_and_not_for_structure(run):
+    rng = np.random.default_rng(0)
+    np.save("noise.npy", rng.random((300, 2)))
+    np.save("groups.npy", np.repeat(np.eye(10), 8, axis=0))
+    assert "chance produces" in (told := run("finest noise.npy").stderr)
+    assert "validtree robust" in told
+    assert "chance" not in run("finest groups.npy").stderr
+
+
+def test_validity_options_reach_the_verb(run):
+    info = json.loads(
+        run("finest line.csv --margin 2 --rtol 0 --separation global --format json").stdout
+    )["info"]
+    assert (info["margin"], info["rtol"], info["separation"]) == (2, 0, "global")
+
+
+def test_several_outputs(run):
+    assert run("finest line.csv -o t.nwk -o t.json -o t.npy -o t.svg").exit_code == 0
+    data = vt.read("line.csv")
+    assert vt.read_tree("t.nwk") == vt.read_tree("t.json") == vt.read_tree("t.npy", data)
+
+
+@pytest.mark.parametrize(
+    ("options", "start"),
+    [
+        ("-o -", "((a:1.0,b:1.0)"),
+        ("--format tsv", "item\tgroup"),
+        ("--table clusters", "node,parent"),
+        ("--table clusters -o t.csv", "3 items at 3"),
+    ],
+)
+def test_pipes(run, options, start):
+    assert run(f"finest - --kind distances {options}", MATRIX).stdout.startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "message"),
+    [
+        ("finest matrix.csv", 1, "--kind distances or --kind similarities"),
+        ("finest line.csv --kind distances", 1, "A matrix is square"),
+        ("finest line.csv --label nobody", 1, "no column 'nobody'"),
+        ("finest absent.csv", 2, "does not exist"),
+        ("finest line.csv --kind graph", 2, "--kind"),
+        ("finest line.csv --metric euclid", 2, "Did you mean 'euclidean'"),
+        ("finest matrix.csv --kind distances --standardize", 2, "--standardize does not apply"),
+        ("finest line.csv -o t.doc", 2, "names no format"),
+        ("finest line.csv -o t.nwk -o ./line.csv", 2, "is an input"),
+        ("fines line.csv", 2, "finest"),
+    ],
+)
+def test_errors_tell_misuse_from_bad_data(run, tmp_path, words, code, message):
+    result = run(words)
+    assert (result.exit_code, result.stdout) == (code, "")
+    assert message in result.stderr
+    assert sorted(path.read_text() for path in tmp_path.iterdir()) == [MATRIX, LINE]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_shows_an_example(run, name):
+    assert f"  validtree {name} " in run(f"{name} --help").stdout.partition("Example")[2]
+
+
+def test_help_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "validtree", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "click" in imported
+    assert "numpy" not in imported
+
+
+def test_a_closed_pipe_is_quiet(run):
+    command = [sys.executable, "-m", "validtree", "finest", "line.csv", "--format", "json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        told = process.stderr.read()
+    assert process.returncode == 141
+    assert b"Error" not in told
+    assert b"Exception" not in told

@@ -1,0 +1,321 @@
+import csv
+import gzip
+import io
+import json
+import os
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from Bio import Phylo
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from python_calamine import CalamineWorkbook
+from scipy.cluster.hierarchy import linkage
+
+import validtree as vt
+
+AWKWARD = ["001", "NA", "a b", "c_d", "e'f", "g:h", "=1+1", "-2", "'@x", "(,);[", '"q"', "é\t岸"]
+TEXT = st.text(st.characters(min_codepoint=1, exclude_categories=["Cs"]), max_size=6)
+LABELS = TEXT | st.sampled_from([*AWKWARD, "'", "\\", "_x000A_"])
+STORED = Path(__file__).with_name("stored")
+quick = settings(
+    max_examples=40, deadline=None, derandomize=True, database=None, phases=["generate"]
+)
+
+
+@st.composite
+def trees(draw, label=LABELS):
+    """Valid trees of tied data, with awkward labels and values of each type."""
+    labels = draw(st.lists(label, min_size=1, max_size=12, unique=True))
+    rng, n = np.random.default_rng(draw(st.integers(0, 999))), len(labels)
+    points = rng.integers(0, 4, n) * 10.0 + rng.integers(0, 3, n) / 7
+    D = abs(points[:, None] - points)
+    D[draw(st.sampled_from([15, 99])) < D] = np.inf
+    tree = vt.finest(draw(st.sampled_from([vt.Distances(D, labels), vt.Similarities(-D, labels)])))
+    size = tree.n_nodes
+    values = {
+        "bp": rng.choice([0.1, 1 / 3, 1e-300, np.nan], size),
+        "odd: name]": rng.choice([-np.inf, np.inf, 2.5], size).astype(np.float32),
+        "valid": rng.random(size) < 0.5,
+        "count": rng.integers(-(2**62), 2**62, size),
+        "note": rng.choice(["x y", "[=:]", "é"], size),
+    }
+    return tree.replace(values=values, annotations={"site": labels[::-1]})
+
+
+def written(saved, tree, suffix, table=None):
+    path = saved("").with_suffix(suffix)
+    vt.write(tree, path, table)
+    return path
+
+
+def assert_identical(found, tree):
+    assert (found.labels, found.has_labels, found.kind) == (tree.labels, tree.has_labels, tree.kind)
+    assert found.annotations == tree.annotations
+    np.testing.assert_equal(found.info, tree.info)
+    np.testing.assert_array_equal(found.parent, tree.parent)
+    np.testing.assert_array_equal(found.height, tree.height)
+    assert list(found.values) == list(tree.values)
+    for name, column in tree.values.items():
+        assert found.values[name].dtype.kind == column.dtype.kind
+        np.testing.assert_array_equal(found.values[name], column)
+
+
+# JSON
+
+
+@quick
+@given(trees())
+def test_json_holds_the_whole_tree_and_is_strict(saved, tree):
+    info = {"verb": "finest", "margin": np.inf, "scales": [0.5, -np.inf], "seed": np.int64(3)}
+    tree = tree.replace(info=info)
+    path = written(saved, tree, ".json")
+    json.loads(path.read_bytes(), parse_constant=pytest.fail)
+    assert_identical(vt.read_tree(path), tree)
+
+
+def test_the_first_version_of_the_format_still_opens():
+    expected = vt.Tree(
+        [4, 4, 5, 6, 5, 6, 6],
+        [0, 0, 0, 0, 0.9, 0.5, -np.inf],
+        ["001", "NA", "é", "a b"],
+        "similarities",
+        values={
+            "gap": [np.nan] * 4 + [0.25, np.inf, np.nan],
+            "valid": [False] * 4 + [True, True, False],
+            "spoiler": [-1] * 6 + [3],
+            "note": [""] * 4 + ["x", "y", "z"],
+            "extra": np.array([None] * 6 + [{"p": 1}]),
+        },
+        annotations={"site": list("uuvv")},
+        info={"version": "0.1.0", "verb": "finest", "margin": np.inf},
+    )
+    assert_identical(vt.read_tree(STORED / "version-1.json"), expected)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format_version": 1', '"format_version": 2', "version 2.*Upgrade"),
+        ('"validtree"', '"other"', "no saved tree"),
+        ('"parent"', '"mother"', "lacks 'parent'"),
+        ("[4,4,5", "[4,5,5", "damaged. Node 4"),
+        ('"bool"', '"object"', "no type"),
+        ("\n}", "", "cut short"),
+    ],
+)
+def test_a_damaged_saved_tree(saved, old, new, message):
+    with pytest.raises(vt.InputError, match=message):
+        vt.read_tree(saved((STORED / "version-1.json").read_text("utf-8").replace(old, new)))
+
+
+# Newick
+
+
+@quick
+@given(trees())
+def test_newick_keeps_labels_heights_and_values(saved, tree):
+    found = vt.read_tree(written(saved, tree, ".nwk")).reorder(tree.labels)
+    np.testing.assert_array_equal(found.parent, tree.parent)
+    np.testing.assert_array_equal(found.height[tree.n_items :], tree.height[tree.n_items :])
+    assert found.info["verb"] == "from_newick"
+    for name, column in tree.values.items():
+        inner = column[tree.n_items :]
+        if (inner == inner).any():
+            np.testing.assert_array_equal(found.values[name][tree.n_items :], inner)
+
+
+@quick
+@given(trees(st.sampled_from([label for label in AWKWARD if label[0] != "'"])))
+def test_biopython_reads_the_same_labels_clusters_and_depths(tree):
+    root = Phylo.read(io.StringIO(tree.to_newick()), "newick").root
+    found = {
+        frozenset(leaf.name for leaf in clade.get_terminals()): clade.distance(
+            clade.get_terminals()[0]
+        )
+        for clade in root.find_clades()
+    }
+    expected = {
+        frozenset(tree.labels[item] for item in tree.members(node)): tree.rising_height[node]
+        for node in range(tree.n_nodes)
+    }
+    assert found == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("newick", "heights"),
+    [
+        ("((a b:1,c:1):2,d:3);", [1, 3]),
+        ("[&R] (\n  ( 'a b' [x] : 1. , c:.5e0 ) :2,\n  d:1\n):9;\n", [1, 3]),
+        ("(((('a b':1,c:1):1):1,(d:1):2));", [1, 3]),
+        ("((a b,c),d)", [1, 2]),
+    ],
+)
+def test_other_writers_newick(newick, heights):
+    tree = vt.Tree.from_newick(newick)
+    assert tree == vt.Tree.from_clusters([["a b", "c"]], labels=["a b", "c", "d"])
+    assert tree.height[3:].tolist() == heights
+
+
+def test_a_clusters_label_is_its_confidence():
+    assert vt.Tree.from_newick("((a,b)95,c);").values["confidence"][3] == 95
+
+
+@pytest.mark.parametrize(
+    ("newick", "message"),
+    [
+        ("((a,b),c", "where the text ends: a bracket is never closed"),
+        ("(a,b));", "column 6.*no bracket is open"),
+        ("a,b;", "no bracket is open"),
+        ("(a,\nb:x);", "line 2, column 2.*no label, branch length"),
+        ("((a,b)(c,d));", "a comma is missing"),
+        ("(a,,b);", "an item has no label"),
+        ("(a,'b);", "no label, branch length"),
+        ("(a,b);(a,b);", "more follows the first tree"),
+    ],
+)
+def test_bad_newick(newick, message):
+    with pytest.raises(vt.InputError, match=message):
+        vt.Tree.from_newick(newick)
+
+
+def test_trees_are_matched_to_data_by_label(saved):
+    data = vt.Points([[0], [9], [1]], labels=["a b", "c", "d"])
+    tree = vt.read_tree(saved("(c,(d,a_b));"), data)
+    assert tree.labels == data.labels
+    assert tree.clusters()[0].tolist() == [0, 2]
+    with pytest.raises(vt.InputError, match="'d' is in the data but not in the tree"):
+        vt.read_tree(saved("(c,(x,a_b));"), data)
+
+
+@pytest.mark.parametrize("suffix", [".nwk", ".json", ".json.gz", ".npy"])
+def test_a_deep_chain(saved, suffix):
+    tree = vt.Tree(np.r_[5000, np.arange(5000, 9999), np.arange(5001, 9999), 9998])
+    data = vt.Points(np.zeros((5000, 1)))
+    assert vt.read_tree(written(saved, tree, suffix), data) == tree
+
+
+# Tables
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet", ".npy"])
+@pytest.mark.parametrize("n", [2, 3, 5, 9])
+def test_linkage_matrices_come_back(saved, suffix, n):
+    Z = linkage(np.random.default_rng(n).random((n, 2)), "average")
+    found = vt.read_tree(written(saved, Z, suffix, "linkage"))
+    np.testing.assert_array_equal(found.to_linkage(), Z)
+
+
+@pytest.mark.parametrize("n", [2, 3, 5, 6, 9])
+def test_other_writers_linkage_matrices(saved, n):
+    Z = linkage(np.arange(n)[:, None] ** 2, "single")
+    np.savetxt(plain := io.StringIO(), Z)
+    frame = pd.DataFrame(Z)
+    whole = frame.astype(int).to_csv(index=False, header=False)
+    for text in plain.getvalue(), frame.to_csv(), frame.to_csv(index=False), whole:
+        np.testing.assert_array_equal(vt.read_tree(saved(text)).to_linkage(), Z)
+
+
+def is_trimmed(label):
+    """Reading a table trims its cells."""
+    return label == label.strip()
+
+
+@quick
+@given(trees(LABELS.filter(is_trimmed)))
+def test_labels_come_back_from_every_table(saved, tree):
+    for suffix in ".csv", ".tsv", ".xlsx", ".parquet":
+        path = written(saved, tree, suffix)
+        data = vt.read(path, "points", label="item", features="position", annotate="site")
+        assert data.labels == tree.labels
+        assert data.annotations["site"] == tree.annotations["site"]
+        assert data.values[tree.order, 0].tolist() == list(range(tree.n_items))
+
+
+@pytest.fixture
+def tree():
+    points = vt.Points([[0], [10], [1], [4]], labels=["=a", "b", "007", "d;e"])
+    return vt.finest(points).replace(values={}, annotations={"group": list("uvuu")})
+
+
+def test_the_table_of_items(saved, tree):
+    assert written(saved, tree, ".csv").read_text() == (
+        'item,group,parent,position,group_\n\'=a,0,4,0,u\nb,-1,6,3,v\n007,0,4,1,u\n"d;e",-1,5,2,u\n'
+    )
+
+
+def test_the_table_of_clusters(saved, tree):
+    tree = tree.replace(values={"gap": [0, 0, 0, 0, np.nan, np.inf, 0], "ok": np.ones(7, bool)})
+    header = ["node", "parent", "size", "height", "gap", "ok", "start", "members"]
+    with written(saved, tree, ".tsv", "clusters").open() as stream:
+        assert list(csv.reader(stream, delimiter="\t")) == [
+            header,
+            ["4", "5", "2", "1.0", "", "True", "0", "'=a, 007"],
+            ["5", "6", "3", "3.0", "inf", "True", "0", "'=a, 007, d;e"],
+        ]
+    path = written(saved, tree, ".xlsx", "clusters")
+    book = CalamineWorkbook.from_path(str(path))
+    assert book.get_sheet_by_index(0, load_merged_cells=False).to_python() == [
+        header,
+        [4, 5, 2, 1, "", True, 0, "=a, 007"],
+        [5, 6, 3, 3, "inf", True, 0, "=a, 007, d;e"],
+    ]
+    assert b"<f>" not in zipfile.ZipFile(path).read("xl/worksheets/sheet1.xml")
+
+
+def test_long_lists_of_members_are_cut_and_say_so(saved):
+    tree = vt.Tree.from_clusters([range(20_000)], 20_001)
+    members = pd.read_parquet(written(saved, tree, ".parquet", "clusters"))["members"][0]
+    shown, rest = re.fullmatch(r"(.*) and (\d+) more", members).groups()
+    assert shown.split(", ") == list(map(str, range(20_000 - int(rest))))
+
+
+def test_too_many_rows_for_a_workbook(saved):
+    with pytest.raises(vt.TooLargeError, match="1,048,575"):
+        written(saved, vt.Tree(np.full(2**20 + 1, 2**20)), ".xlsx")
+
+
+# Replacing files
+
+
+def test_an_input_is_never_overwritten(tmp_path, tree):
+    path, link = tmp_path / "data.csv", tmp_path / "link.csv"
+    path.write_text("x\n1\n5\n")
+    link.symlink_to(path)
+    vt.read(path)
+    for name in path, link:
+        with pytest.raises(vt.InputError, match="is an input"):
+            vt.write(tree, name)
+    assert path.read_text() == "x\n1\n5\n"
+
+
+def test_a_failed_write_leaves_the_old_file_alone(tmp_path, tree, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "tree.nwk").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space.*tree\.nwk"):
+        vt.write(tree, path)
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("tree.nwk", "old")]
+
+
+def test_a_replaced_file_keeps_its_mode_and_links(tmp_path, tree):
+    path, link = tmp_path / "tree.nwk.gz", tmp_path / "latest.NWK.gz"
+    path.touch(0o600)
+    link.symlink_to(path)
+    vt.write(tree, link)
+    assert gzip.decompress(path.read_bytes()).decode() == tree.to_newick() + "\n"
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("tree.doc", "names no format"), ("none/tree.nwk", "no folder")]
+)
+def test_bad_paths(tmp_path, tree, name, message):
+    with pytest.raises(vt.InputError, match=message):
+        vt.write(tree, tmp_path / name)
