@@ -77,13 +77,14 @@ def test_bootstrap(client):
     assert vt.bootstrap(X, 20, client=client).to_frame().equals(vt.bootstrap(X, 20).to_frame())
 
 
-def test_the_scheduler_option(client, tmp_path):
+def test_the_scheduler_option(client, tmp_path, monkeypatch):
     np.save(tmp_path / "X.npy", groups(np.random.default_rng(5), 400, 12))
-    command = ["finest", str(tmp_path / "X.npy"), "--format", "nwk"]
-    with distributed.get_task_stream(client) as stream:
-        remote = CliRunner().invoke(main, [*command, "--scheduler", client.scheduler.address])
-    assert stream.data
-    assert remote.stdout == CliRunner().invoke(main, command).stdout != ""
+    command = ["finest", str(tmp_path / "X.npy"), "--format", "newick"]
+    sent, send = [], shards.send
+    monkeypatch.setattr(shards, "send", lambda to, rows: sent.append(to) or send(to, rows))
+    remote = CliRunner().invoke(main, [*command, "--scheduler", client.scheduler.address])
+    assert sent, remote.stderr
+    assert remote.stdout == CliRunner().invoke(main, command).stdout
 
 
 def test_shards_are_sent_once_and_a_killed_worker_changes_nothing(client, monkeypatch):

@@ -33,6 +33,13 @@ def test_audit_follows_the_definitions(seed):
             assert D[row.member, row.outsider] - D[row.member, row.fellow] == row.gap
 
 
+def test_the_triple_follows_reordered_items():
+    data = vt.Points([[0], [1], [4], [10]], labels=list("abcd"))
+    tree = vt.audit(vt.Tree.from_clusters([[0, 1], [2, 3]], 4), data).reorder(list("cdab"))
+    triples = tree.to_frame()[["member", "fellow", "outsider"]]
+    assert triples.to_numpy().tolist() == [[0, 1, 3], [-1, -1, -1]]
+
+
 def test_support_treats_rounding_as_ties():
     X = np.random.default_rng(0).integers(0, 9, (60, 2))
     Z = linkage(X, "average")

@@ -59,12 +59,17 @@ class KDRoute(Route):
         self.queries_per_task = int(np.clip(_TASK_NANOSECONDS / self.cost, 16, 2**15))
 
     def _measure_cost(self) -> float:
-        n, d, stack = len(self.tree.points), self.tree.blocks.shape[1], new_stack()
+        (n, d), stack = self.tree.points.shape, new_stack()
         found = Neighbors.empty(1, min(self.list_length, max(1, n - 1)))
         queries = range(0, n, 1 + n // _SCOUT_EVERY)
-        work: int = sum(_find_neighbors(self.tree, self.source.fold, stack, found, q) for q in queries)
+        work: int = sum(
+            _find_neighbors(self.tree, self.source.fold, stack, found, q) for q in queries
+        )
         return (
-            work / len(queries) * (6 + d) * (30 if isinstance(self.source.fold, Minkowski) else 1)
+            work
+            / len(queries)
+            * (6 + int(d))
+            * (30 if isinstance(self.source.fold, Minkowski) else 1)
         )
 
     def neighbors(self, k: int) -> Neighbors:

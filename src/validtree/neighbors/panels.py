@@ -1,5 +1,6 @@
 """A block of pairs as the scanning kernels read it, and the three ways to get one."""
 
+from functools import cached_property
 from math import isqrt
 from typing import NamedTuple
 
@@ -92,9 +93,12 @@ class ScreenedPanels(Panels):
 
     def __init__(self, vectors: Vectors) -> None:
         super().__init__(vectors)
-        dense = isinstance(vectors.rows, DenseRows)
-        self.screen = DenseScreen(vectors) if dense else SparseScreen(vectors)
-        self.side = min(1024, isqrt(32 * pairs_per_task(vectors))) if dense else 1024
+        self._dense = isinstance(vectors.rows, DenseRows)
+        self.side = min(1024, isqrt(32 * pairs_per_task(vectors))) if self._dense else 1024
+
+    @cached_property
+    def screen(self) -> DenseScreen | SparseScreen:
+        return DenseScreen(self.source) if self._dense else SparseScreen(self.source)
 
     def panel(self, rows: Ints, columns: Ints, upper: bool) -> Panel:
         lower, scale, _ = self.screen.bounds(rows, columns)

@@ -18,13 +18,14 @@ from validtree.neighbors.scan import BlockRoute, MatrixRoute
 from validtree.neighbors.shards import ShardRoute
 from validtree.neighbors.sparse import SparseRoute
 from validtree.runtime.errors import TooLargeError
-from validtree.runtime.memory import require_memory
+from validtree.runtime.memory import fits_in_memory, require_memory
 from validtree.runtime.workers import current_client
 
 _MOST_ITEMS = 2**30  # nodes are numbered in 32 bits
 _MOST_DIMENSIONS = 64
 _CHEAP_SEARCH = 2000  # nanoseconds
-_BYTES_PER_ITEM = 280
+_BYTES_PER_ITEM = 240
+_SAMPLE = "Work on a sample of them."
 
 
 def route_for(data: Data) -> Route:
@@ -32,19 +33,18 @@ def route_for(data: Data) -> Route:
     source, n, client = data.source, data.n_items, current_client()
     if n > _MOST_ITEMS:
         raise TooLargeError(f"The limit is {_MOST_ITEMS:,} items, and there are {n:,}.")
-    require_memory(n * _BYTES_PER_ITEM, f"Searching {n:,} items", "Work on a sample of them.")
+    require_memory(n * _BYTES_PER_ITEM, f"Searching {n:,} items", _SAMPLE)
     if isinstance(source, Graph):
         return SparseRoute(source)
     if isinstance(source, DenseMatrix):
         return MatrixRoute(source)
     assert isinstance(data, Points)
-    if client is None or n <= FEW_ITEMS or _has_few_dimensions(data):
+    remote = client is not None and n > FEW_ITEMS
+    if not remote or _has_few_dimensions(data):
         source = data.loaded().source
-        if isinstance(source, Vectors) and (route := _kd_route(source, data)) is not None:
-            return route
-    if client is not None and n > FEW_ITEMS:
-        return ShardRoute(data, client)
-    return BlockRoute(panels_for(source))
+    if isinstance(source, Vectors) and (route := _kd_route(source, data)) is not None:
+        return route
+    return ShardRoute(data, client) if remote else BlockRoute(panels_for(source))
 
 
 def nearest_neighbors(data: Data, k: int) -> Neighbors:
@@ -60,17 +60,26 @@ def nearest_neighbors(data: Data, k: int) -> Neighbors:
 
 
 def _has_few_dimensions(points: Points) -> bool:
-    """Whether a k-d tree may pay. Points on a thin surface let it work in many dimensions."""
-    n, d = points.n_items, points.n_features
-    return n > FEW_ITEMS and (d <= log2(n) - 3 or d <= min(_MOST_DIMENSIONS, n / 256))
+    """A search of a k-d tree visits about 2ᵈ points at worst, which should be few of the n."""
+    return points.n_features <= log2(points.n_items) - 3
 
 
 def _kd_route(vectors: Vectors, points: Points) -> KDRoute | None:
-    """A k-d tree, if a few trial searches show that it beats comparing all pairs."""
+    """A k-d tree, if a few trial searches show that it beats comparing all pairs.
+
+    Points on a thin surface let it win in many dimensions, and the trial is cheap for large n.
+    """
+    n, d = points.n_items, points.n_features
     boxable = isinstance(vectors.fold, Norm) and isinstance(vectors.rows, DenseRows)
-    if not (boxable and _has_few_dimensions(points)):
+    worth_a_trial = _has_few_dimensions(points) or d <= min(_MOST_DIMENSIONS, n / 256)
+    if n <= FEW_ITEMS or not (boxable and worth_a_trial):
+        return None
+    n_bytes = n * (16 * d + _BYTES_PER_ITEM)
+    if _has_few_dimensions(points):
+        require_memory(n_bytes, f"Searching {n:,} points", _SAMPLE)
+    elif not fits_in_memory(n_bytes):
         return None
     route = KDRoute(vectors)
     # Nanoseconds for a pair: by matrix products, or else by the fold.
-    pair = 0.9 + points.n_features / 40 if isinstance(vectors.fold, Squares) else 2 + vectors.cost
-    return route if route.cost < max(pair * points.n_items / 2, _CHEAP_SEARCH) else None
+    pair = 0.9 + d / 40 if isinstance(vectors.fold, Squares) else 2 + vectors.cost
+    return route if route.cost < max(pair * n / 2, _CHEAP_SEARCH) else None

@@ -6,6 +6,7 @@ most 2(|x|² + |y|²). Rounding the coordinates and norms adds under 8u(|x|² + 
 *doubt* is a fixed share of its squared norm, and a pair errs by less than the sum of its doubts.
 """
 
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,18 +49,29 @@ class DenseScreen:
         doubts = _doubt_share(d, np.float32) * np.square(points - self._centre).sum(axis=1)
         coarse = np.mean(doubts > _TOLERABLE_DOUBT * nearest) > 0.1
         self._dtype = np.float64 if coarse or d > 2**20 else np.float32
+        self._buffers = threading.local()
 
     def bounds(self, rows: Ints, columns: Ints) -> Bounds:
-        (left, row_doubt), (right, column_doubt) = self._packed(rows), self._packed(columns)
+        """The result holds until this thread's next call."""
+        left, row_doubt = self._packed(rows, "left")
+        right, column_doubt = self._packed(columns, "right")
         left[:, :-2] *= -2
         left[:, -2:] = left[:, :-3:-1]
         scale = self._shrink**-2
-        return Bounds(left @ right.T, scale, 2 * scale * (row_doubt + column_doubt.max()))
+        lower = np.matmul(left, right.T, out=self._buffer("lower", len(rows), len(columns)))
+        return Bounds(lower, scale, 2 * scale * (row_doubt + column_doubt.max()))
 
-    def _packed(self, items: Ints) -> tuple[Array, Floats]:
+    def _buffer(self, name: str, height: int, width: int) -> Array:
+        """Memory that this thread reuses: touching fresh pages can cost as much as the product."""
+        held: dict[str, Array] = vars(self._buffers)
+        if name not in held or held[name].size < height * width:
+            held[name] = np.empty(height * width, self._dtype)
+        return held[name][: height * width].reshape(height, width)
+
+    def _packed(self, items: Ints, side: str) -> tuple[Array, Floats]:
         """Rows of (x, 1, |x|² − doubt), so that a single product gives the whole lower bound."""
         d = len(self._centre)
-        packed, norms = np.empty((len(items), d + 2), self._dtype), np.empty(len(items))
+        packed, norms = self._buffer(side, len(items), d + 2), np.empty(len(items))
         _centre_rows(self._rows, frozen(items.astype(np.intp)), self._centre, self._shrink, packed)
         _square_norms(packed, d, np.empty(WIDTH), norms)
         underflow = 8 * (d + 2) * float(np.finfo(self._dtype).tiny)

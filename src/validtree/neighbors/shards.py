@@ -185,7 +185,7 @@ def _on_worker(
     *args: Any,
 ) -> Any:
     shard, row = np.divmod(items, length)
-    parts = first[row[shard == shard[0]]], second[row[shard != shard[0]]]
+    parts = _take(first, row[shard == shard[0]]), _take(second, row[shard != shard[0]])
     if is_sparse(first):
         from scipy.sparse import vstack
 
@@ -193,6 +193,10 @@ def _on_worker(
     else:
         table = np.concatenate(parts)
     return work(BlockRoute(panels_for(Points(table, labels=items, **options).source)), *args)
+
+
+def _take(shard: Any, rows: Ints) -> Any:
+    return shard if len(rows) == shard.shape[0] else shard[rows]
 
 
 def _pairs(route: BlockRoute, first: Ints, second: Ints) -> Floats:

@@ -21,10 +21,14 @@ def available_memory() -> int:
     return max(0, min(room))
 
 
+def fits_in_memory(n_bytes: float) -> bool:
+    return n_bytes <= _ALWAYS_FITS or n_bytes <= available_memory()
+
+
 def require_memory(n_bytes: float, purpose: str, alternative: str) -> None:
     """Raise `TooLargeError`, with the amount and the `alternative`, unless `n_bytes` are free."""
-    if n_bytes > _ALWAYS_FITS and n_bytes > (free := available_memory()):
+    if not fits_in_memory(n_bytes):
         raise TooLargeError(
             f"{purpose} needs {n_bytes / 2**30:,.1f} GiB of memory, "
-            f"and {free / 2**30:,.1f} GiB is free. {alternative}"
+            f"and {available_memory() / 2**30:,.1f} GiB is free. {alternative}"
         )

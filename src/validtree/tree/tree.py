@@ -23,6 +23,9 @@ from validtree.tree.traversal import contract, inverse, least_item, max_up, size
 if TYPE_CHECKING:
     import pandas as pd
 
+ITEM_VALUES = ("member", "fellow", "outsider")
+"""The `values` that hold item numbers, or −1, and so follow the items when those are reordered."""
+
 
 class Tree(Items):
     """A hierarchy, binary or not.
@@ -266,10 +269,14 @@ class Tree(Items):
             return self
         items = positions_of(tuple(labels), self.labels, owner, "the tree")
         nodes = np.concatenate([items, np.arange(self.n_items, self.n_nodes)])
+        values = {name: column[nodes] for name, column in self._values.items()}
+        for name in ITEM_VALUES:
+            if name in values and values[name].dtype.kind == "i":
+                values[name] = np.append(inverse(nodes[: self.n_items]), -1)[values[name]]
         return self.replace(
             parent=self._parent[nodes],
             labels=labels,
-            values={name: column[nodes] for name, column in self._values.items()},
+            values=values,
             annotations={
                 name: [notes[i] for i in items] for name, notes in self.annotations.items()
             },
@@ -353,7 +360,7 @@ class Tree(Items):
 
     @classmethod
     def from_newick(cls, newick: str) -> Tree:
-        """The tree in a Newick string. Needs the `newick` extra."""
+        """The tree in a Newick string."""
         from validtree.tree.newick import parse_newick
 
         return parse_newick(newick)

@@ -14,7 +14,7 @@ from validtree.runtime.jit import kernel
 from validtree.runtime.lanes import WIDTH, greatest, least
 from validtree.runtime.workers import job, run_spans
 from validtree.tree.pairing import as_tree, describe
-from validtree.tree.tree import Tree
+from validtree.tree.tree import ITEM_VALUES, Tree
 from validtree.validity.criterion import Criterion, criterion_for, gap_between
 from validtree.validity.finest import finest
 from validtree.validity.group import farthest_and_nearest
@@ -85,7 +85,7 @@ def audit(
     values |= {"support_se": error} if n > EXACT_ITEMS else {}
     for column in values.values():
         column[:n] = np.nan if column.dtype.kind == "f" else True
-    values |= dict(zip(("member", "fellow", "outsider"), triples.T, strict=True))
+    values |= dict(zip(ITEM_VALUES, triples.T, strict=True))
     info = {"verb": "audit", **criterion.settings(), "seed": seed, **describe(data)}
     return tree.replace(
         values={**tree.values, **values},

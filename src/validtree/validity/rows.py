@@ -59,7 +59,8 @@ def settle_by_rows(candidates: Candidates, route: ScanRoute, criterion: Criterio
         if isinstance(route, ShardRoute):
             return weigh(items, *_read_remotely(route, nest, order, sweep, items))
         assert isinstance(route, BlockRoute)
-        return np.sort(np.concatenate(_Reader(route, nest, order, sweep).read(items, weigh)))
+        parts = _Reader(route, nest, order, sweep).read(items, weigh)
+        return np.sort(np.concatenate(parts, dtype=np.intp))
 
     # One row from its gate refutes most of what the probes missed, and shrinks the nest.
     doubtful_after(np.unique(candidates.gate[status == OPEN]).astype(np.intp), False, False)
