@@ -186,7 +186,7 @@ def test_texts_never_collide_nor_leave_the_figure(orientation, n, random_tree):
     found = texts(ax, "label") + texts(ax, "value")
     assert len(texts(ax, "value")) > 5
     assert_apart(found)
-    drawn = Bbox.union([text.get_window_extent() for text in (*found, ax.title)])
+    drawn = Bbox.union([text.get_window_extent() for text in found] + [ax.get_tightbbox()])
     assert ax.figure.bbox.contains(*drawn.p0)
     assert ax.figure.bbox.contains(*drawn.p1)
     counts = [text.split()[0] for text in labels(ax) if " " in text]
@@ -304,3 +304,21 @@ def test_bad_options_are_named(options, message):
 def test_too_many_leaves_are_refused(chain):
     with pytest.raises(vt.TooLargeError, match="HTML"):
         vt.plot(chain(2000), max_leaves=2000)
+    with pytest.raises(vt.TooLargeError, match="300 beside a heatmap"):
+        vt.plot(chain(400), np.c_[:400], max_leaves=400)
+
+
+def test_long_ticks_keep_apart():
+    data = vt.Points(LINE.values * 1e5)
+    assert_apart(plotted(vt.finest(data), data).get_xticklabels())
+
+
+def test_the_heatmap_of_a_folded_tree_keeps_each_wedge_to_its_rows():
+    sizes = [200, 3, 90]
+    data = vt.Points(np.repeat([0.0, 10, 20], sizes)[:, None])
+    ax = plotted(vt.finest(data), data)
+    cells, length = ax.images[0].get_array(), max(ax.get_ylim())
+    for line, _ in lines(ax, "boxes"):
+        low, high = np.rint(np.sort(line[:2, 1]) * len(cells) / length).astype(int)
+        assert np.flatnonzero(cells[low] == 0).tolist() == list(range(low, high))
+    assert len(lines(ax, "boxes")) == 3

@@ -20,7 +20,7 @@ from validtree.runtime.arrays import Bools, Floats
 LINE_SPACING = 1.22
 _LARGEST_FONT = 9.0
 _VALUE_FONT = 6.0
-_WEDGE_LETTERS = 28
+_WEDGE_LETTERS = 20
 # Where a node's value may stand, by preference, as (along, up): by its stem, in its fork, or else
 # on its stem, which it then covers.
 _SPOTS = np.array([(-1, 1), (1, 1), (0, -1), (1, -1), (-1, -1), (0, 1)])
@@ -55,7 +55,7 @@ def leaf_texts(scene: Scene) -> list[str]:
 def _some(labels: list[str]) -> str:
     """As many labels as are brief together, and at least one."""
     fitting = max(1, int(np.sum(np.cumsum([len(text) + 2 for text in labels]) <= _WEDGE_LETTERS)))
-    some = [shown(label, _WEDGE_LETTERS) for label in labels[:fitting]]
+    some = [shown(label, 2 * _WEDGE_LETTERS) for label in labels[:fitting]]
     return ", ".join(some if fitting == len(labels) else [*some, "…"])
 
 

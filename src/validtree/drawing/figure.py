@@ -69,7 +69,8 @@ def plot(
         values: The names of results to write at the clusters, such as `["au", "bp"]`, or of
             `"size"`, `"height"` or `"node"`. By default `bp`, if there is one.
         heatmap: With `False`, the data only orders the siblings.
-        max_leaves: Fold the tree to this many labels, at most 1,000; by default, what is legible.
+        max_leaves: Fold the tree to this many labels, at most 1,000, or 300 beside a heatmap. By
+            default, to what is legible.
         title: A line of text above the figure.
 
     Returns:
@@ -87,7 +88,7 @@ def plot(
         title,
     )
     room = Room.of(ax if isinstance(ax, Axes) else None, orientation)
-    leaves = room.leaves_for(tree.n_items, max_leaves)
+    leaves = room.leaves_for(tree.n_items, max_leaves, extras.matrix is not None)
     scene = compose(tree, data, color, leaves, fill=max_leaves is not None)
 
     axes = ax if isinstance(ax, Axes) else _new_axes(ax)

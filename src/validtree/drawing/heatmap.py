@@ -23,7 +23,7 @@ from validtree.runtime.arrays import Bools, Floats, Ints
 _SHADES = LinearSegmentedColormap.from_list("close", ["#1F2733", "#76828F", "#D3D8DD", "#FFFFFF"])
 _PLAIN_BOX: dict[str, Any] = {"edgecolor": (PALETTE[1], 0.7), "fill": False, "linewidth": 0.5}
 _BEYOND = 0.5
-_LEAST_CELLS = 300
+_USUAL_CELLS, _MOST_CELLS = 300, 1200
 
 
 def draw_heatmap(
@@ -56,11 +56,10 @@ def _cells(scene: Scene, layout: Layout) -> tuple[Ints, Ints]:
     if counts.max() == 1:
         return np.arange(len(counts)), np.arange(len(counts) + 1)
     # A picture of few wedges is still as large as any other, and gets as many cells.
-    per_leaf = CELLS_PER_LEAF * max(1, int(_LEAST_CELLS / CELLS_PER_LEAF / layout.edges[-1]))
-    widths = np.rint(np.diff(layout.edges) * per_leaf).astype(np.int64)
-    leaf = np.repeat(np.arange(len(counts)), widths)
-    turn = np.arange(len(leaf)) - (np.cumsum(widths) - widths)[leaf]
-    first_item = (np.cumsum(counts) - counts)[leaf] + turn * counts[leaf] // widths[leaf]
+    per_leaf = CELLS_PER_LEAF * max(1, int(_USUAL_CELLS / CELLS_PER_LEAF / layout.edges[-1]))
+    n_cells = min(_MOST_CELLS, round(layout.edges[-1] * per_leaf))
+    cell_edges = np.linspace(0, layout.edges[-1], n_cells, endpoint=False) + 1e-9
+    first_item = np.interp(cell_edges, layout.edges, np.cumsum([0, *counts])).astype(np.int64)
     firsts, block_of_cell = np.unique(first_item, return_inverse=True)
     return block_of_cell, np.append(firsts, counts.sum())
 

@@ -12,7 +12,7 @@ from matplotlib.transforms import Bbox
 from validtree.drawing.branches import band, draw_lines
 from validtree.drawing.canvas import OPENING, Canvas, Disc
 from validtree.drawing.layout import Layout
-from validtree.drawing.lettering import FONT, SMALL_FONT, literal, shown
+from validtree.drawing.lettering import FONT, SMALL_FONT, literal, shown, widths
 from validtree.drawing.scene import Scene
 from validtree.drawing.strips import Strip
 
@@ -33,6 +33,8 @@ def draw_axis(canvas: Canvas) -> None:
         for up, text in zip(canvas.up(rising).tolist(), texts, strict=True):
             _draw_ring(canvas, up, text)
         return
+    if not canvas.upright and (room := SMALL_FONT * (widths(texts).max() + 1)) > _POINTS_PER_TICK:
+        rising, texts = canvas.scale.ticks(max(1, int(canvas.depth / room)))
     side, across = ("left", 1) if canvas.upright else ("bottom", 0)
     axis, other = (ax.yaxis, ax.xaxis) if canvas.upright else (ax.xaxis, ax.yaxis)
     other.set_visible(False)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from validtree.agglomerate.ordering import optimally_ordered
 from validtree.data.base import Data
 from validtree.data.matrices import Distances
 from validtree.drawing.blocks import block_means
@@ -47,19 +48,19 @@ def _apartness(sketch: Sketch, data: Data) -> Floats:
 
 def _closest_adjacent(sketch: Sketch, apartness: Floats) -> Ints:
     """The order of least distance between neighbours, of those that a binary refinement allows."""
-    from validtree.agglomerate.ordering import optimally_ordered
-    from validtree.agglomerate.small import condensed_linkage
-
     shape, n = sketch.shape, sketch.shape.n_items
     if shape.is_binary:
         Z = shape.to_linkage()
     else:
+        # SciPy's takes milliseconds at this size, and ours would take seconds to compile.
+        from scipy.cluster.hierarchy import linkage
+
         # Pairs that meet at a later node are farther apart than any that meet at an earlier one,
         # so average linkage rebuilds the tree, and joins each node's children by similarity.
         # A remainder is a little like everything. It joins last, so as to part no two siblings.
         mixed = np.logical_or(*sketch.is_remainder[np.stack(np.triu_indices(n, 1))])
         meeting = shape.replace(height=np.arange(shape.n_nodes)).cophenetic()
-        Z = condensed_linkage(4 * meeting + 2 * mixed + apartness, "average")
+        Z = linkage(4 * meeting + 2 * mixed + apartness, "average")
     Z = optimally_ordered(Z, Distances(apartness).source)
     parent = from_linkage_matrix(Z)[0]
     return inverse(starts(parent, sizes(parent, n), Z[:, :2].astype(np.int64).ravel())[:n])

@@ -14,6 +14,7 @@ from validtree.drawing.options import MOST_LEAVES
 from validtree.drawing.scale import Scale
 from validtree.runtime.errors import InputError, TooLargeError
 
+_MOST_BY_HEATMAP = 300
 # Lengths are in points. A new figure is at most about a page.
 _TIGHTEST_PITCH, _LOOSEST_PITCH = 7.2, 14.0
 _PAGE = 100 * _TIGHTEST_PITCH
@@ -46,18 +47,19 @@ class Room(NamedTuple):
         radius = _RADIUS if self.size is None else _RING_SHARE * min(self.size) / 2
         return float(radius * (2 * np.pi - OPENING))
 
-    def leaves_for(self, n_items: int, wanted: int | None) -> int:
+    def leaves_for(self, n_items: int, wanted: int | None, heatmap: bool) -> int:
         """All items if they fit. A tree that must fold anyway is folded far enough to be airy."""
+        most = _MOST_BY_HEATMAP if heatmap else MOST_LEAVES
         if wanted is None:
-            fitting = min(MOST_LEAVES, int(self.length / _TIGHTEST_PITCH))
+            fitting = min(most, int(self.length / _TIGHTEST_PITCH))
             airy = 0.7 if self.size is None else 1
             return n_items if n_items <= fitting else max(2, int(airy * fitting / (1 + SPREAD)))
         if not isinstance(wanted, Integral) or wanted < 2:
             raise InputError(f"max_leaves must be a whole number from 2; got {wanted!r}.")
-        if min(wanted, n_items) > MOST_LEAVES:
+        if min(wanted, n_items) > most:
             raise TooLargeError(
-                f"A figure shows at most {MOST_LEAVES:,} leaves; got max_leaves={wanted:,}. "
-                "An HTML page unfolds to any number."
+                f"A figure shows at most {MOST_LEAVES:,} leaves, or {_MOST_BY_HEATMAP} beside a "
+                f"heatmap; got {wanted:,}. An HTML page unfolds to any number."
             )
         return int(wanted)
 
@@ -75,7 +77,7 @@ class Room(NamedTuple):
         if self.orientation == "circular":
             return Disc.around(ax, scale, length, pitch), 0.0
 
-        side, depth = (length * pitch, _DEPTH_BY_HEATMAP) if heatmap else (0.0, _DEPTH)
+        side, depth = (min(length * pitch, _PAGE), _DEPTH_BY_HEATMAP) if heatmap else (0.0, _DEPTH)
         depth += n_values * _DEPTH_PER_VALUE * (self.orientation == "sideways")
         if self.size is not None:
             across = max(self.size[1] - taken, self.size[1] / 2)

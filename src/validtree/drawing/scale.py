@@ -76,9 +76,9 @@ def scale_of(tree: Tree, shown: Ints) -> Scale:
 
 
 def _is_crowded(similarities: Floats) -> bool:
-    return len(similarities) > 2 and bool(
-        0 < np.median(similarities) < _CROWDED * similarities.max()
-    )
+    if len(similarities) < 3:
+        return False
+    return bool(0 < np.median(similarities) < _CROWDED * similarities.max())
 
 
 def _name(tree: Tree) -> str:

@@ -60,7 +60,10 @@ async function copyMethod() {
   getSelection().selectAllChildren(byId("method"));
   // A notebook's frame may not use the clipboard. The text is then selected, ready for the keys.
   const copied = navigator.clipboard?.writeText(byId("method").textContent) ?? Promise.reject();
-  byId("copy").textContent = await copied.then(() => "Copied", () => "Press Ctrl+C");
+  byId("copy").textContent = await copied.then(
+    () => "Copied",
+    () => "Press Ctrl+C",
+  );
 }
 
 const clicks = {
@@ -98,7 +101,10 @@ view.viewport.addEventListener(
   (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    view.zoom(Math.exp(-event.deltaY / 300), event.clientY - view.viewport.getBoundingClientRect().top);
+    view.zoom(
+      Math.exp(-event.deltaY / 300),
+      event.clientY - view.viewport.getBoundingClientRect().top,
+    );
   },
   { passive: false },
 );

@@ -143,7 +143,9 @@ class Model {
     const close = (mark) => {
       if (mark.children.length === 0) rows.push(mark);
       mark.last = rows.length - 1;
-      mark.row = mark.children.length ? (mark.children[0].row + mark.children.at(-1).row) / 2 : mark.last;
+      mark.row = mark.children.length
+        ? (mark.children[0].row + mark.children.at(-1).row) / 2
+        : mark.last;
     };
     const leave = () => {
       const { node, count, children } = path.at(-1);

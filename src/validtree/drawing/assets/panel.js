@@ -16,17 +16,25 @@ function itemButton(model, item) {
 function showNode(model, node) {
   const isItem = model.isItem(node);
   const isRoot = node === model.root;
-  byId("heading").textContent = isItem ? model.label(node) : isRoot ? "The whole tree" : `Cluster ${node}`;
+  byId("heading").textContent = isItem
+    ? model.label(node)
+    : isRoot
+      ? "The whole tree"
+      : `Cluster ${node}`;
   byId("verdict").textContent = isItem || isRoot ? "" : verdict(model, node);
 
   const notes = model.annotations.map(({ name, notes }) => [name, notes[node]]);
   const facts = isItem ? notes : evidence(model, node).slice(0, isRoot ? 2 : undefined);
   const known = facts.filter(([, value]) => value !== "");
-  const rows = known.map(([name, value]) => html("tr", {}, html("th", {}, name), html("td", {}, brief(value))));
+  const rows = known.map(([name, value]) =>
+    html("tr", {}, html("th", {}, name), html("td", {}, brief(value))),
+  );
   byId("evidence").replaceChildren(...rows);
 
   const members = isItem ? [] : model.members(node);
-  const list = Array.from(members.slice(0, MEMBERS_LISTED), (item) => html("li", {}, itemButton(model, item)));
+  const list = Array.from(members.slice(0, MEMBERS_LISTED), (item) =>
+    html("li", {}, itemButton(model, item)),
+  );
   if (members.length > list.length) {
     const more = (members.length - list.length).toLocaleString("en");
     list.push(html("li", { class: "hint" }, `and ${more} more in the download`));
@@ -54,7 +62,10 @@ function verdict(model, node) {
 function showMatches(model, text) {
   const found = text ? model.find(text) : [];
   const buttons = found.slice(0, MATCHES_LISTED).map((item) => itemButton(model, item));
-  byId("matches").replaceChildren(html("p", {}, `${counted(found.length, "item")} found`), ...buttons);
+  byId("matches").replaceChildren(
+    html("p", {}, `${counted(found.length, "item")} found`),
+    ...buttons,
+  );
   byId("matches").hidden = !text;
 }
 
@@ -64,7 +75,12 @@ function showLegend(model) {
   const rows = model.strips.map(({ name, classes, colors }) =>
     html("p", {}, html("b", {}, name), ...classes.map((text, place) => entry(text, colors[place]))),
   );
-  const own = model.judged ? [entry(model.judged.pass, model.judged.color), entry(model.judged.fail, "var(--ink)", model.fadedOpacity)] : [];
+  const own = model.judged
+    ? [
+        entry(model.judged.pass, model.judged.color),
+        entry(model.judged.fail, "var(--ink)", model.fadedOpacity),
+      ]
+    : [];
   if (model.written) own.push(html("span", {}, model.written.title));
   byId("legend").replaceChildren(...(own.length ? [html("p", {}, ...own)] : []), ...rows);
 }

@@ -25,7 +25,9 @@ function brief(value) {
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value !== "number") return value;
   if (Number.isNaN(value)) return "–";
-  const text = Number.isSafeInteger(value) ? value.toLocaleString("en") : Number(value.toPrecision(4));
+  const text = Number.isSafeInteger(value)
+    ? value.toLocaleString("en")
+    : Number(value.toPrecision(4));
   return String(text).replace("Infinity", "∞").replace("-", "−");
 }
 

@@ -23,7 +23,8 @@ class View {
   /** Call after any change to what the model shows. */
   update() {
     Object.assign(this, this.model.layOut());
-    const width = (row) => LETTER * this.text(row).length + (row.count > 1 && this.model.labels ? ASIDE : 0);
+    const width = (row) =>
+      LETTER * this.text(row).length + (row.count > 1 && this.model.labels ? ASIDE : 0);
     this.longest = this.rows.reduce((most, row) => Math.max(most, width(row)), 0);
     this.fitScale();
     this.stretch();
@@ -35,7 +36,8 @@ class View {
     this.high = rising[this.model.top];
     const clusters = this.marks.filter(({ node }) => !this.model.isItem(node));
     const lowest = clusters.reduce((least, { node }) => Math.min(least, rising[node]), this.high);
-    this.low = sign < 0 && lowest < this.high ? Math.max(0, lowest - tips * (this.high - lowest)) : 0;
+    this.low =
+      sign < 0 && lowest < this.high ? Math.max(0, lowest - tips * (this.high - lowest)) : 0;
     if (this.high === 0) this.low = -1; // a star of duplicates still gets branches
   }
 
@@ -60,7 +62,8 @@ class View {
   scrollTo(node) {
     this.scrolled = this.viewport.scrollTop;
     const [y, height] = [this.y(this.markOf(node).row), this.viewport.clientHeight];
-    if (y < AXIS + this.pitch / 2 || y > height - this.pitch / 2) this.viewport.scrollTop += y - height / 2;
+    if (y < AXIS + this.pitch / 2 || y > height - this.pitch / 2)
+      this.viewport.scrollTop += y - height / 2;
   }
 
   y(row) {
@@ -92,7 +95,9 @@ class View {
     const first = Math.floor(this.scrolled / this.pitch);
     const last = first + Math.ceil(height / this.pitch);
     const inSight = (from, to) => to >= first && from <= last;
-    const open = this.marks.filter((mark) => mark.children.length && inSight(mark.first, mark.last));
+    const open = this.marks.filter(
+      ({ children }) => children.length && inSight(children[0].row, children.at(-1).row),
+    );
     const rows = this.rows.slice(first, last + 1);
     const tree = fill(byId("tree"), { width, height }, []);
     tree.replaceChildren(
@@ -117,7 +122,11 @@ class View {
     const { color, faded, palette, fadedOpacity } = this.model;
     const thick = !faded[node] && (color[node] >= 0 || this.model.judged);
     const ink = palette[color[node]] ?? INK;
-    return { stroke: ink, opacity: faded[node] ? fadedOpacity : 1, "stroke-width": thick ? 2 : 1.2 };
+    return {
+      stroke: ink,
+      opacity: faded[node] ? fadedOpacity : 1,
+      "stroke-width": thick ? 2 : 1.2,
+    };
   }
 
   /** One path for each pen. */
@@ -141,8 +150,14 @@ class View {
     if (!this.model.isItem(mark.node)) {
       const [pen, half] = [this.pen(mark.node), 0.38 * this.pitch];
       const d = `M${this.xOf(mark)},${y}L${this.tips},${y - half}v${2 * half}z`;
-      const paint = { fill: pen.stroke, "fill-opacity": pen.stroke === INK ? 0.2 : 0.45, "stroke-width": 1 };
-      row.append(svg("path", { class: mark.isRemainder ? "remainder" : "wedge", d, ...pen, ...paint }));
+      const paint = {
+        fill: pen.stroke,
+        "fill-opacity": pen.stroke === INK ? 0.2 : 0.45,
+        "stroke-width": 1,
+      };
+      row.append(
+        svg("path", { class: mark.isRemainder ? "remainder" : "wedge", d, ...pen, ...paint }),
+      );
     }
     row.append(...this.strips(mark, y));
     if (this.pitch >= PITCH.legible) {
@@ -159,7 +174,11 @@ class View {
     if (model.isItem(mark.node) || !(mark.isRemainder || model.labels)) return "";
     if (mark.isRemainder) return svg("tspan", { class: "quiet" }, "  click to unfold");
     mark.some ??= Array.from(model.members(mark.node).slice(0, 3), (item) => model.label(item));
-    return svg("tspan", { class: "quiet" }, `  ${mark.some.join(", ")}${mark.count > 3 ? ", …" : ""}`);
+    return svg(
+      "tspan",
+      { class: "quiet" },
+      `  ${mark.some.join(", ")}${mark.count > 3 ? ", …" : ""}`,
+    );
   }
 
   /** Beside a wedge, each class takes its share of the row. */
@@ -190,19 +209,28 @@ class View {
       const text = this.model.written?.texts[mark.node - this.model.nItems];
       if (!text || this.pitch < PITCH.legible) return [handle];
       const left = cx - LETTER * text.length;
-      if (taken.some(([from, to, y]) => from < cx && to > left && Math.abs(y - cy) < 11)) return [handle];
+      if (taken.some(([from, to, y]) => from < cx && to > left && Math.abs(y - cy) < 11))
+        return [handle];
       taken.push([left, cx, cy]);
-      return [svg("text", { class: "quiet value", x: cx - 4, y: cy - 7, "text-anchor": "end" }, text), handle];
+      return [
+        svg("text", { class: "quiet value", x: cx - 4, y: cy - 7, "text-anchor": "end" }, text),
+        handle,
+      ];
     });
   }
 
   axis(width) {
     const { name, origin, sign, finite, endless } = this.model.scale;
     const end = Math.min(this.high, finite);
-    const ticks = roundValues(origin + sign * Math.max(0, this.low), origin + sign * end, this.tips / 90);
+    const ticks = roundValues(
+      origin + sign * Math.max(0, this.low),
+      origin + sign * end,
+      this.tips / 90,
+    );
     const marks = ticks.map((height) => [this.x(sign * (height - origin)), brief(height)]);
     if (endless && end < this.high) marks.push([MARGIN, brief(sign * Infinity)]);
-    const caption = (x, y, text) => svg("text", { class: "quiet", x, y, "text-anchor": "middle" }, text);
+    const caption = (x, y, text) =>
+      svg("text", { class: "quiet", x, y, "text-anchor": "middle" }, text);
     const notches = marks.map(([x]) => `M${x},${AXIS - 6}v-4`).join("");
     return svg(
       "g",
