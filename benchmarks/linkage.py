@@ -1,4 +1,7 @@
-"""`vt.linkage` beside fastcluster and SciPy: python benchmarks/linkage.py [PART ...] [--sizes N ...]"""
+"""`vt.linkage` beside fastcluster and SciPy.
+
+python benchmarks/linkage.py [PART ...] [--sizes N ...]
+"""
 
 import argparse
 import itertools

@@ -12,6 +12,7 @@ import validtree as vt
 from validtree.agglomerate.centres import merge_centres
 from validtree.agglomerate.formulas import CODES, METHODS
 from validtree.agglomerate.matrix import merge_by_method
+from validtree.agglomerate.merging import SHARED_FROM
 from validtree.agglomerate.small import SMALL, condensed_linkage
 from validtree.runtime import memory
 
@@ -67,6 +68,8 @@ def test_matches_scipy_at_every_small_size(method):
         expected = hierarchy.linkage(X, method)
         assert_same(vt.linkage(pdist(X), method), expected)
         assert_same(vt.linkage(vt.Points(X), method), expected)
+        if n != 3:  # which would be square
+            np.testing.assert_array_equal(vt.linkage(X, method), vt.linkage(vt.Points(X), method))
         assert_same(condensed_linkage(pdist(X), method), expected)
 
 
@@ -124,6 +127,13 @@ def test_large_tied_single_linkage_has_the_right_heights_for_any_thread_count():
         np.testing.assert_array_equal(
             hierarchy.cophenet(Z), hierarchy.cophenet(hierarchy.single(X))
         )
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_threads_that_share_each_merge_change_nothing(method):
+    n = 2 * SHARED_FROM + 3
+    y = np.random.default_rng(10).integers(1, 500, n * (n - 1) // 2).astype(float)
+    np.testing.assert_array_equal(vt.linkage(y, method, n_jobs=4), condensed_linkage(y, method))
 
 
 @pytest.mark.parametrize("method", [*PLAIN, "ward"])
@@ -204,6 +214,8 @@ def test_scipy_and_seaborn_accept_the_result():
         (squareform([1.0, 2, 3]), {}, "Distances"),
         (np.array([1.0, 2]), {}, "not a condensed matrix"),
         (np.array([1.0, np.nan, 2]), {}, "item 0 and item 2 is missing"),
+        (np.array([[1.0], [np.nan]]), {}, "item 1 in column 0 is missing"),
+        (np.array([[1e-200], [0]]), {}, "out of range"),
         (np.array([1.0, -1, 2]), {}, "negative"),
         (np.array([1.0, np.inf, 2]), {"method": "ward"}, "finite"),
         (np.array([1.0, np.inf, np.inf]), {"method": "median"}, "finite"),

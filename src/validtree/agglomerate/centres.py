@@ -27,6 +27,7 @@ from validtree.neighbors.kdsearch import Stack, new_stack
 from validtree.neighbors.kdtree import NO_CELL, KDTree, build
 from validtree.neighbors.lists import SpanningTree
 from validtree.runtime.arrays import Array, Floats, Ints
+from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, greatest, least
 from validtree.runtime.memory import require_memory
@@ -40,13 +41,13 @@ _SEARCHES_PER_MERGE = 64  # rounds go on while they cost less than this, on the 
 
 
 class Log(NamedTuple):
-    """The merges so far, by the first items of their two sides. `count` holds one number."""
+    """The merges so far, by the first items of their two sides. `done` holds their number."""
 
     method: int
     low: Ints
     high: Ints
     cost: Floats
-    count: Ints
+    done: Ints
 
 
 def merge_centres(values: Array, method: int) -> Floats:
@@ -57,9 +58,10 @@ def merge_centres(values: Array, method: int) -> Floats:
     )
     # Centres round relative to their distance from the origin. A median point keeps integers whole.
     origin = np.quantile(values[:: 1 + n // 1000], 0.5, axis=0, method="lower")
-    log = Log(method, *np.empty((2, n - 1), np.int64), np.zeros(n - 1), np.zeros(1, np.int64))
+    low, high = np.empty((2, n - 1), np.int64)
+    log = Log(method, low, high, np.zeros(n - 1), np.zeros(1, np.int64))
     clusters = _distinct(np.subtract(values, origin, dtype=np.float64), log)
-    with progress_bar("Linkage", len(clusters.size) - 1) as bar:
+    with progress_bar("Linkage", len(clusters.size) - 1) as bar, single_threaded_blas():
         while len(clusters.size) > 1:
             clusters = _stage(clusters, log, bar)
     order = _ward_order(log) if method == WARD else slice(None)
@@ -76,7 +78,7 @@ def _distinct(points: Floats, log: Log) -> Clusters:
         first = item[group]
         repeats = np.flatnonzero(first != np.arange(n))
         repeats = repeats[np.argsort(first[repeats], kind="stable")]
-        log.count[0] = done = len(repeats)
+        log.done[0] = done = len(repeats)
         log.low[:done], log.high[:done] = first[repeats], repeats
         points, size = points[item], count.astype(np.float64)
     weight = size.copy() if log.method == WARD else np.ones(len(size))
@@ -87,14 +89,14 @@ def _stage(clusters: Clusters, log: Log, bar: Bar) -> Clusters:
     """Merge until at most half of the clusters are left, and return those."""
     n, d = clusters.centre.shape
     tree, order = build(clusters.centre, 16 if d <= 2 else 32)
-    clusters = Clusters(tree.points, *(column[order] for column in clusters[1:]))
+    clusters = Clusters._make([tree.points, *(column[order] for column in clusters[1:])])
     screened = d > np.log2(n) - 3 and n > 256
     search = ScreenedSearch(clusters) if screened else TreeSearch(tree, clusters)
     goal = len(log.cost) + 1 - n // 2
     if log.method == WARD:
         # A screen does not age as the tree does, so its rounds need no fresh start.
         _merge_in_rounds(tree, clusters, search, log, len(log.cost) if screened else goal, bar)
-    if log.count[0] < goal:
+    if log.done[0] < goal:
         _merge_in_turn(tree, clusters, search, log, goal, bar)
     return clusters.take(np.flatnonzero(clusters.size))
 
@@ -106,7 +108,7 @@ def _merge_in_rounds(
     n = len(clusters.size)
     live, partner, cost, known = np.arange(n), np.arange(n), np.zeros(n), np.zeros(n, bool)
     credit = 2 * n
-    while credit > 0 and log.count[0] < goal:
+    while credit > 0 and log.done[0] < goal:
         asked = live[~known[live]]
         if len(asked) > (quota := max(_FEW, int(search.share * len(live)))):
             # First those that someone has for partner, and then those that were cheapest.
@@ -133,9 +135,9 @@ def _merge_in_turn(
     heap = np.empty((len(live), 5))
     _fill_heap(clusters, live, search.partners(live)[0], heap)
     shared = tree, clusters, clusters.weight.min(), new_stack(), log
-    while (before := log.count[0]) < goal:
+    while (before := log.done[0]) < goal:
         heap = heap[: _advance(*shared, heap, goal, steps_per_call(clusters))]
-        bar.advance(log.count[0] - before)
+        bar.advance(log.done[0] - before)
 
 
 def _ward_order(log: Log) -> Ints:
@@ -170,7 +172,7 @@ def _advance(
             continue
         if clusters.size[partner] and entry(heap, 0) == _entry_for(clusters, place, partner):
             _unite(tree, clusters, log, place, partner)
-            if log.count[0] == goal:
+            if log.done[0] == goal:
                 break
         partner, _ = partner_in_tree(tree, clusters, lightest, stack, place)
         sink(heap, length, 0, _entry_for(clusters, place, partner))
@@ -199,12 +201,12 @@ def _unite_all(tree: KDTree, clusters: Clusters, log: Log, first: Ints, second: 
 @kernel
 def _unite(tree: KDTree, clusters: Clusters, log: Log, kept: int, freed: int) -> None:
     centre, size, weight, item, formed = clusters
-    cost, row = cost_of(clusters, kept, freed), log.count[0]
+    cost, row = cost_of(clusters, kept, freed), log.done[0]
     if log.method == WARD:
         cost = max(cost, formed[kept], formed[freed])  # lest rounding sort it before its parts
         weight[kept] += weight[freed]
     log.low[row], log.high[row] = min(item[kept], item[freed]), max(item[kept], item[freed])
-    log.cost[row], log.count[0] = cost, row + 1
+    log.cost[row], log.done[0] = cost, row + 1
     start, end = (kept, freed) if item[kept] < item[freed] else (freed, kept)
     pull = share(log.method, size[end], size[start])
     for f in range(centre.shape[1]):

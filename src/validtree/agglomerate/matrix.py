@@ -6,31 +6,45 @@ from math import frexp
 import numpy as np
 
 from validtree.agglomerate.formulas import is_geometric
-from validtree.agglomerate.strips import cell_count, read
+from validtree.agglomerate.merging import (
+    SHARED_FROM,
+    Crew,
+    assist,
+    merge_all,
+    new_crew,
+    take_closest_pair,
+)
+from validtree.agglomerate.strips import cell_count, read, strip_of
 from validtree.agglomerate.table import (
     Table,
     fill_rows,
     is_alive,
-    merge_all,
+    least_in_row,
     new_table,
     revise,
-    search_row,
-    take_closest_pair,
+    set_bound,
 )
-from validtree.data.base import TILE_ENTRIES, Data, Source
+from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.dense import DenseMatrix
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import kernel
 from validtree.runtime.lanes import WIDTH, load, store
 from validtree.runtime.memory import require_memory
-from validtree.runtime.workers import progress_bar, run_spans, spans
+from validtree.runtime.workers import (
+    progress_bar,
+    run_all,
+    run_spans,
+    spans,
+    thread_count,
+    usable_cores,
+)
 
 Update = Callable[[float, Floats, Floats, float, float, Floats], Floats]
 """A rule applied to every third cluster at once: `(d12, d13, d23, n1, n2, n3)`."""
 
 _ENTRIES_PER_CALL = 2**23
-_LEAST_ROWS_PER_TILE = 128  # fewer would not repay fetching the columns' features
+_LARGEST_CREW = 4  # enough to use all that the memory can deliver
 
 
 def merge_by_method(data: Data, method: int) -> Floats:
@@ -40,7 +54,7 @@ def merge_by_method(data: Data, method: int) -> Floats:
     table, Z = _table(data.source, scale, squared), np.empty((n - 1, 4))
     with progress_bar("Linkage", n - 1) as bar:
         for start, stop in spans(n - 1, max(1, _ENTRIES_PER_CALL // n)):
-            merge_all(table, method, Z, start, stop)
+            _merge_span(table, method, Z, start, stop)
             bar.advance(stop - start)
     if squared:
         if not np.isfinite(Z[:, 2]).all():
@@ -56,15 +70,29 @@ def merge_by_rule(data: Data, update: Update) -> Floats:
     """The same under a rule that takes and returns dissimilarities."""
     n = data.n_items
     table, Z = _table(data.source, 1.0, False), np.empty((n - 1, 4))
+    crew = new_crew(0, False)  # for searches only, so its method plays no part
     places, (d13, d23, n3) = np.empty(n, np.int64), np.zeros((3, len(table.size)))
     with progress_bar("Linkage", n - 1) as bar:
         for step in range(n - 1):
-            low, n1, n2 = _begin_merge(table, Z, step, places, d13, d23, n3)
+            low, n1, n2 = _begin_merge(table, crew, Z, step, places, d13, d23, n3)
             rest = n - 2 - step
             values = update(Z[step, 2], d13[:rest], d23[:rest], n1, n2, n3[:rest])
             _end_merge(table, low, places, values, d13)
             bar.advance()
     return Z
+
+
+def _merge_span(table: Table, method: int, Z: Floats, start: int, stop: int) -> None:
+    def work(rank: int) -> None:
+        if rank == 0:
+            merge_all(table, crew, Z, start, stop)
+        else:
+            assist(table, crew)
+
+    threads = min(thread_count(), usable_cores(), _LARGEST_CREW)
+    threads = threads if table.extent[0] > SHARED_FROM else 1
+    crew = new_crew(method, threads > 1)
+    run_all(work, range(threads))
 
 
 def _unit_scale(source: Source) -> float:
@@ -91,17 +119,23 @@ def _table(source: Source, scale: float, squared: bool) -> Table:
             offsets = (n - start) * np.arange(stop - start) - start
         fill_rows(table, start, frozen(values), offsets.copy(), sign * scale, squared)
 
-    rows = max(_LEAST_ROWS_PER_TILE, TILE_ENTRIES // n // WIDTH * WIDTH)
-    run_spans(fill, n, rows, title="Distances")
+    run_spans(fill, n, strip_of(2 * rows_per_tile(source, n)), title="Distances")
     return table
 
 
 @kernel
 def _begin_merge(
-    table: Table, Z: Floats, step: int, places: Ints, d13: Floats, d23: Floats, n3: Floats
+    table: Table,
+    crew: Crew,
+    Z: Floats,
+    step: int,
+    places: Ints,
+    d13: Floats,
+    d23: Floats,
+    n3: Floats,
 ) -> tuple[int, float, float]:
     """Take the next pair, and list the other clusters; return the union's place, n1 and n2."""
-    low, high = take_closest_pair(table, Z, step)
+    low, high = take_closest_pair(table, crew, Z, step)
     for left in range(0, table.extent[0], WIDTH):
         store(d13, left, read(table.cells, low, left))
         store(d23, left, read(table.cells, high, left))
@@ -120,4 +154,5 @@ def _end_merge(table: Table, low: int, places: Ints, values: Floats, row: Floats
         row[places[k]] = values[k]
     for left in range(0, table.extent[0], WIDTH):
         revise(table, low, left, load(row, left))
-    search_row(table, low)
+    bound, near = least_in_row(table, low, 0, table.extent[0])
+    set_bound(table, low, bound, near)

@@ -16,7 +16,6 @@ from validtree.neighbors.kdsearch import Stack, new_stack, push
 from validtree.neighbors.kdtree import NO_CELL, KDTree
 from validtree.neighbors.screen import DenseScreen
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
-from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, Lanes, greatest, least, load, lowest_bit, repeat, store
 from validtree.runtime.workers import run_all, run_spans, spans
@@ -168,7 +167,10 @@ def _scan_leaf(
 
 
 class ScreenedSearch:
-    """For many dimensions: matrix products bound every cost, and few are then worked out."""
+    """For many dimensions: matrix products bound every cost, and few are then worked out.
+
+    Use it under `single_threaded_blas`.
+    """
 
     share = 1 / 16
     """Here most clusters have one of a few hubs for partner, and answers soon go out of date."""
@@ -193,8 +195,7 @@ class ScreenedSearch:
             _sift(clusters, queries[part], blocks[block], weights, lower, scale, room, *found)
 
         parts = [slice(*span) for span in spans(len(queries), _SCREEN_SIDE)]
-        with single_threaded_blas():
-            run_all(search, list(product(range(len(blocks)), parts)))
+        run_all(search, list(product(range(len(blocks)), parts)))
         winners = costs.argmin(axis=0), np.arange(len(queries))
         return places[winners], costs[winners]
 

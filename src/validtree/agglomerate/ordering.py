@@ -1,15 +1,15 @@
-"""The optimal leaf order: of all ways to flip a tree's nodes, the least sum over neighbouring items.
+"""The optimal leaf order: of all ways to flip a tree's nodes, the least sum over neighbours.
 
-This is the recurrence of Bar-Joseph, Gifford and Jaakkola (2001), with nothing left out. `best[i, j]`
-is the cheapest order, from item i to item j, of the lowest cluster that holds both. Items are
-numbered by their rank in the given tree, so that every cluster is a range.
+This is the recurrence of Bar-Joseph, Gifford and Jaakkola (2001), with no shortcut. `best[i, j]` is
+the cheapest order, from item i to item j, of the lowest cluster that holds both. Items are numbered
+by their rank in the given tree, so that every cluster is a range.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.base import TILE_ENTRIES, Source
+from validtree.data.base import Source, rows_per_tile
 from validtree.data.dense import condensed_offsets
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
@@ -23,7 +23,7 @@ _DEPTH = 8  # rows of the other factor at once: few enough for the processor to 
 
 
 class Layout(NamedTuple):
-    """For each node, its range of ranks, and where its second child begins (for an item, `stop`)."""
+    """Each node's range of ranks, and where its second child begins (for an item, `stop`)."""
 
     start: Ints
     middle: Ints
@@ -50,9 +50,10 @@ def optimally_ordered(Z: Floats, source: Source) -> Floats:
     if n < 3:
         return Z
     require_room_to_order(n)
-    layout = Layout(*np.zeros((3, 2 * n - 1), np.int64), Z[:, :2].astype(np.int64, order="C"))
+    start, middle, stop = np.zeros((3, 2 * n - 1), np.int64)
+    layout = Layout(start, middle, stop, Z[:, :2].astype(np.int64, order="C"))
     _lay_out(layout)
-    tables = _tables(source, np.argsort(layout.start[:n]))
+    tables = _tables(source, np.argsort(start[:n]))
     _solve(layout, tables)
     _flip(layout, tables, np.empty((2 * n - 1, 2), np.int64), Z)
     return Z
@@ -67,7 +68,7 @@ def _tables(source: Source, order: Ints) -> Tables:
         values = source.tile(order[start:stop], order[start:])[above]
         steps[step_rows[start] + start + 1 :][: len(values)] = values
 
-    run_spans(fill, n, max(16, TILE_ENTRIES // n), title="Distances")
+    run_spans(fill, n, rows_per_tile(source, n), title="Distances")
     if np.isinf([steps.min(), steps.max()]).any():  # one infinite step outweighs all finite ones
         limit = 2 * n * (np.max(abs(steps), where=np.isfinite(steps), initial=0.0) or 1.0)
         steps.clip(-limit, limit, out=steps)
@@ -75,7 +76,7 @@ def _tables(source: Source, order: Ints) -> Tables:
 
 
 def _solve(layout: Layout, tables: Tables) -> None:
-    """Fill `best`, children first. Runs of small nodes share a call; large nodes use every thread."""
+    """Fill `best`, children first. Runs of small nodes share a call; large ones are shared out."""
     n = len(tables.best_rows)
     left, right = (layout.middle - layout.start)[n:], (layout.stop - layout.middle)[n:]
     work = left * right * (left + right)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from validtree.agglomerate.formulas import CODES, SINGLE, is_geometric
-from validtree.agglomerate.table import fill_rows, merge_all, new_table
+from validtree.agglomerate.merging import merge_all, new_crew
+from validtree.agglomerate.table import fill_rows, new_table
 from validtree.data.folds import ROOT, Squares, finish, step
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import allocating_kernel, helper, kernel
@@ -80,7 +81,7 @@ def _link(condensed: Floats, method: int, check: bool) -> Floats:
             return Z
     table = new_table(n)
     fill_rows(table, 0, condensed, offsets, 1.0, is_geometric(method))
-    merge_all(table, method, Z, 0, n - 1)
+    merge_all(table, new_crew(method, False), Z, 0, n - 1)
     for row in range(n - 1 if is_geometric(method) else 0):
         Z[row, 2] = np.sqrt(Z[row, 2])
     return Z
@@ -103,13 +104,13 @@ def _walk(condensed: Floats, offsets: Ints, order: Ints, steps: Floats) -> None:
     """
     n = len(order)
     for done in range(1, n):
-        last, shortest, nearest = order[done - 1], np.inf, np.uint64(done)
+        last, shortest, nearest = order[done - 1], np.inf, done
         for at in range(np.uint64(done), np.uint64(n)):
             low, high = min(last, order[at]), max(last, order[at])
             steps[at] = reach = least(
                 condensed[np.uint64(offsets[np.uint64(low)] + high)], steps[at]
             )
-            nearest = at if reach < shortest else nearest
+            nearest = int(np.int64(at)) if reach < shortest else nearest
             shortest = least(reach, shortest)
         order[done], order[nearest] = order[nearest], order[done]
         steps[done], steps[nearest] = steps[nearest], steps[done]

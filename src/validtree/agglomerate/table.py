@@ -1,16 +1,13 @@
-"""A linkage in progress: its clusters, all their distances, and the search for the next pair.
+"""A linkage in progress: its clusters, all their distances, and a bound on each row of these.
 
-Clusters stand in the order of their first items, and a union takes the earlier place. Each row
-keeps a lower bound on its entries right of the diagonal, and is searched again only once that
-bound is the least of all, as in the generic algorithm of Müllner (2011). This assumes nothing about
-the rule.
+Clusters stand in the order of their first items, and a union takes the earlier place. A row's bound
+covers its entries right of the diagonal.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from validtree.agglomerate.formulas import updated
 from validtree.agglomerate.lane_extras import lowest
 from validtree.agglomerate.strips import (
     cell,
@@ -18,7 +15,6 @@ from validtree.agglomerate.strips import (
     copy_rows,
     keep_only,
     line_start,
-    read,
     read_right,
     strip_of,
     write,
@@ -27,8 +23,6 @@ from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, Lanes, least, load, lowest_bit, repeat
 
-_FULLNESS = 0.65  # below this share of live places, closing the gaps pays for itself
-_FEW = 32
 _MANY = 256  # with more places than this, `floor` is kept up
 _SKIP = np.repeat([np.nan, 0.0], WIDTH)  # a window on this hides the first few lanes
 
@@ -38,10 +32,10 @@ class Table(NamedTuple):
 
     Attributes:
         cells: The distances, laid out as in `strips`.
-        bound: No live entry of the row is less, nor equal and left of `near`. NaN if there is none.
+        bound: No live entry of the row is less, nor equal and left of `near`. NaN if none is left.
         near: The column in which the bound was last seen.
         floor: For each eight places, their least bound.
-        gone: 0 where there is a cluster, else NaN: added to a row, it hides the other entries.
+        gone: 0 where there is a cluster, else NaN: added to a row, it hides the dead entries.
         size: The cluster's number of items.
         node: The cluster's number in the linkage matrix.
         extent: One number: how many places there are, live or not.
@@ -85,44 +79,13 @@ def fill_rows(
     table: Table, top: int, values: Array, offsets: Ints, factor: float, squared: bool
 ) -> None:
     """Take some rows as `copy_rows` does. Threads may share a table if `top` is a multiple of 8."""
+    n = table.extent[0]
     for r in range(0, len(offsets), WIDTH):
         batch = offsets[r : r + WIDTH]
-        copy_rows(table.cells, table.extent[0], top + r, values, batch, factor, squared)
+        copy_rows(table.cells, n, top + r, values, batch, factor, squared)
         for row in range(top + r, top + r + len(batch)):
-            search_row(table, row)
-
-
-@kernel
-def merge_all(table: Table, method: int, Z: Floats, start: int, stop: int) -> None:
-    """Work out rows `start` to `stop` of the linkage matrix under a built-in rule."""
-    for step in range(start, stop):
-        low, high = take_closest_pair(table, Z, step)
-        d12, n1, n2 = Z[step, 2], table.size[low], table.size[high]
-        for left in range(0, table.extent[0], WIDTH):  # dead places too, which spares a branch
-            d13, d23 = read(table.cells, low, left), read(table.cells, high, left)
-            revise(table, low, left, updated(method, d12, d13, d23, n1, n2, load(table.size, left)))
-        table.size[low] = Z[step, 3]
-        search_row(table, low)
-
-
-@helper
-def take_closest_pair(table: Table, Z: Floats, step: int) -> tuple[int, int]:
-    """Record the next merge and free its later place. The earlier one's distances are then due."""
-    if _FEW < len(Z) + 1 - step < _FULLNESS * table.extent[0]:
-        _close_gaps(table)
-    while True:
-        low = _least_row(table)
-        high = table.near[low]
-        if is_alive(table, high) and not table.cells[cell(low, high)] > table.bound[low]:
-            break
-        search_row(table, low)
-    first, second = table.node[low], table.node[high]
-    Z[step, 0], Z[step, 1] = min(first, second), max(first, second)
-    Z[step, 2], Z[step, 3] = table.bound[low], table.size[low] + table.size[high]
-    table.node[low] = len(Z) + 1 + step
-    table.gone[high] = np.nan
-    _set_bound(table, high, np.nan, high)
-    return low, high
+            bound, near = least_in_row(table, row, 0, n)
+            set_bound(table, row, bound, near)
 
 
 @helper
@@ -130,23 +93,30 @@ def is_alive(table: Table, place: int) -> bool:
     return bool(table.gone[np.uint64(place)] == 0)
 
 
-@kernel
-def search_row(table: Table, row: int) -> None:
-    """Make a row's bound exact."""
-    start, extent = strip_of(row + 1), table.extent[0]
-    best, skip = repeat(np.inf), load(_SKIP, WIDTH - (row + 1 - start))
-    for left in range(start, extent, WIDTH):
+@helper
+def is_exact(table: Table, row: int) -> bool:
+    """Whether the row's bound is still one of its entries."""
+    near = table.near[row]
+    return is_alive(table, near) and not table.cells[cell(row, near)] > table.bound[row]
+
+
+@helper
+def least_in_row(table: Table, row: int, start: int, stop: int) -> tuple[float, int]:
+    """Within some strips, the least live entry right of the diagonal, and its column; or NaN."""
+    start = max(start, strip_of(row + 1))
+    hidden = max(0, row + 1 - start)
+    best, skip = repeat(np.inf), load(_SKIP, WIDTH - hidden)
+    for left in range(start, stop, WIDTH):
         best = least(read_right(table.cells, row, left) + load(table.gone, left) + skip, best)
         skip = repeat(0.0)
-    # Two plain passes beat one that keeps track of the place.
-    bound, wanted = lowest(best), -1 << (row + 1 - start)
-    for left in range(start, extent, WIDTH):
+    # Two plain passes beat one that keeps track of the column.
+    bound, wanted = lowest(best), -1 << hidden
+    for left in range(start, stop, WIDTH):
         hits = wanted & (load(table.cells, cell(row, left)) + load(table.gone, left) == bound)
         if hits:
-            _set_bound(table, row, bound, left + lowest_bit(hits))
-            return
+            return bound, left + lowest_bit(hits)
         wanted = -1
-    _set_bound(table, row, np.nan, row)
+    return np.nan, row
 
 
 @helper
@@ -158,19 +128,19 @@ def revise(table: Table, place: int, left: int, lanes: Lanes) -> None:
         row = left + lowest_bit(hits)
         value = table.cells[cell(row, place)]
         if value < table.bound[row] or place < table.near[row]:
-            _set_bound(table, row, value, place)
+            set_bound(table, row, value, place)
         hits &= hits - 1
 
 
 @helper
-def _set_bound(table: Table, row: int, bound: float, near: int) -> None:
+def set_bound(table: Table, row: int, bound: float, near: int) -> None:
     table.bound[np.uint64(row)], table.near[np.uint64(row)] = bound, near
     if table.extent[0] > _MANY:
         table.floor[np.uint64(row >> 3)] = lowest(least(load(table.bound, strip_of(row)), np.inf))
 
 
 @helper
-def _least_row(table: Table) -> int:
+def least_row(table: Table) -> int:
     """The first row with the least bound."""
     start, stop = 0, table.extent[0]
     if stop > _MANY:
@@ -185,14 +155,16 @@ def _first_least(values: Floats, start: int, stop: int) -> int:
     best = repeat(np.inf)
     for left in range(start, stop, WIDTH):
         best = least(load(values, left), best)
-    smallest = lowest(best)
-    while not load(values, start) == smallest:  # noqa: SIM201 (a mask, not a truth value)
+    smallest, hits = lowest(best), 0
+    while not hits:
+        hits = load(values, start) == smallest
         start += WIDTH
-    return start + lowest_bit(load(values, start) == smallest)
+    return start - WIDTH + lowest_bit(hits)
 
 
 @kernel
-def _close_gaps(table: Table) -> None:
+def close_gaps(table: Table) -> None:
+    """Move the live clusters up, so that no more time goes on dead places."""
     count, extent = 0, table.extent[0]
     for place in range(extent + 1):  # a stale `near` can point just past the end
         table.moved[place] = count
@@ -208,5 +180,5 @@ def _close_gaps(table: Table) -> None:
         table.gone[place] = 0.0 if place < count else np.nan
         table.bound[place] += table.gone[place]
     for top in range(0, extent, WIDTH):
-        _set_bound(table, top, table.bound[top], table.near[top])
+        set_bound(table, top, table.bound[top], table.near[top])
     table.extent[0] = count

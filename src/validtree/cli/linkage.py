@@ -72,6 +72,6 @@ def command(
     with job(n_jobs):
         tree = linkage_tree(data, method)
         if prune:
-            emit_pruned(tree, data, validity, output)
+            emit_pruned(tree, data, output, **validity)
         else:
             output.emit(tree, data)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import validtree as vt
+from validtree.cli.cluster import scheduler_option
 from validtree.cli.inputs import DataFile, TreeFile, data_argument, tree_argument
 from validtree.cli.options import jobs_option, tell, validity_options
 from validtree.cli.outputs import Output, output_options
@@ -22,12 +23,14 @@ if TYPE_CHECKING:
 @validity_options
 @output_options
 @jobs_option
+@scheduler_option
 def command(
     tree_file: TreeFile,
     data_file: DataFile,
     validity: dict[str, Any],
     output: Output,
     n_jobs: int | None,
+    client: Any,
 ) -> None:
     """Keep only the valid clusters of any tree.
 
@@ -40,13 +43,11 @@ def command(
       validtree prune ward.nwk examples/languages.csv --kind distances
     """
     data = data_file.read()
-    emit_pruned(tree_file.read(data), data, validity, output, n_jobs)
+    emit_pruned(tree_file.read(data), data, output, **validity, n_jobs=n_jobs, client=client)
 
 
-def emit_pruned(
-    tree: Tree, data: Data, validity: dict[str, Any], output: Output, n_jobs: int | None = None
-) -> None:
+def emit_pruned(tree: Tree, data: Data, output: Output, **settings: Any) -> None:
     """Put out a tree's valid clusters, and say how many they are."""
-    pruned = vt.prune(tree, data, **validity, n_jobs=n_jobs)
+    pruned = vt.prune(tree, data, **settings)
     output.emit(pruned, data)
     tell(f"Valid clusters: {len(pruned.cluster_nodes):,} of {len(tree.cluster_nodes):,}.")

@@ -30,7 +30,7 @@ class Trials(NamedTuple):
 
 
 def all_trials(sign: float) -> Iterator[Trials]:
-    """Batches of distances, or for a negative sign of similarities; all positive. Always the same."""
+    """Always the same batches: of positive distances or, for a negative sign, similarities."""
     random = np.random.default_rng(0)
     for largest in _SIZES:
         for spread, reach in _SCALES:
