@@ -6,6 +6,7 @@ from .data.matrices import Similarities as Similarities
 from .data.points import Points as Points
 from .drawing.figure import plot as plot
 from .drawing.palette import PALETTE as PALETTE
+from .estimator import ValidClustering as ValidClustering
 from .formats.reading import read as read
 from .formats.trees import read_tree as read_tree
 from .formats.writing import write as write

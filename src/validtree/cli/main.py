@@ -20,6 +20,7 @@ COMMANDS = {
     "cost": "cost",
     "optimize": "optimize",
     "check-objective": "check_objective",
+    "robust": "robust",
     "audit": "audit",
     "explain": "explain",
     "bootstrap": "bootstrap",

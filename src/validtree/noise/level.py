@@ -3,10 +3,8 @@
 from math import exp, log
 from typing import NamedTuple
 
-from validtree.noise.valleys import SCALE_EXPONENT
-
 # Both come from benchmarks/calibrate_robust.py.
-OFFSET = 4.7
+OFFSET = 2.7
 PEAK_EXPONENT = 1.5
 
 
@@ -29,4 +27,4 @@ class Level(NamedTuple):
         return exp(min(0.0, self._chance(n_groups) - strength))
 
     def _chance(self, n_groups: int) -> float:
-        return OFFSET + PEAK_EXPONENT * log(self.n_peaks) - SCALE_EXPONENT * log(n_groups - 1)
+        return OFFSET + PEAK_EXPONENT * log(self.n_peaks / (n_groups - 1))

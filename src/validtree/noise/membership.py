@@ -12,26 +12,23 @@ from validtree.runtime.workers import run_spans
 STRAY = -1
 
 _VOTES = 2
-_FENCE = 5.0  # in steps from the lower quartile to the median, on a logarithmic scale
+_FENCE = 6.0  # in steps from the lower quartile to the median, on a logarithmic scale
 _LEAST_FENCE = 1.5  # times the median
 _ITEMS_PER_TASK = 2**16
 
 
 def settle(around: Neighborhood, label: Ints) -> Ints:
-    """Let the items at borders follow their neighbours, and mark the strays."""
-    index = around.neighbors.index
+    """Let the items at borders follow their neighbours, and mark the strays. No group is lost."""
+    index, settled = around.neighbors.index, label
     fence = np.array([_fence(around.spacing[members]) for members in members_by_label(label)])
     weights = rank_weights(index.shape[1])
     for _ in range(_VOTES):
-        before, label = label, label.copy()
-        run_spans(_vote, len(label), _ITEMS_PER_TASK, index, weights, before, label)
-    stray = around.spacing > fence[label]
-    # The neighbours of an item inside the fence are the group's fringe, and stay.
-    doubtful = np.flatnonzero(stray)
-    inner = np.flatnonzero(~stray)
-    stray[index[inner]] = False
-    label[doubtful[stray[doubtful]]] = STRAY
-    return label
+        before, settled = settled, settled.copy()
+        run_spans(_vote, len(label), _ITEMS_PER_TASK, index, weights, before, settled)
+    stray = around.spacing > fence[settled]
+    stray[index[~stray]] = False  # the neighbours of the items inside the fence are the fringe
+    settled[stray] = STRAY
+    return settled if np.bincount(settled[~stray], minlength=len(fence)).min() > 1 else label
 
 
 def _fence(spacing: Floats) -> float:

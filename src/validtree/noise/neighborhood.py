@@ -27,7 +27,8 @@ class Neighborhood:
     """The distinct items, in a numbering of their own.
 
     Attributes:
-        place: Each of the data's items in that numbering. Copies share a place.
+        place: Each of the data's items in that numbering. Copies share a place, and an item that
+            was left out has −1.
         item: The data's item that stands at each place.
         neighbors: Each item's nearest, with lengths for distances.
         links: The neighbour graph, joined into one piece by `bridges`.

@@ -1,5 +1,6 @@
 """The hierarchy of the groups that noise cannot explain."""
 
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
+from validtree.noise.graphs import stand_in
 from validtree.noise.membership import STRAY, settle
 from validtree.noise.merging import Candidate, Partition, members_by_label, partition
 from validtree.noise.neighborhood import Neighborhood, neighborhood_of
@@ -57,7 +59,7 @@ def robust(
     info: dict[str, Any] = {"verb": "robust", "alpha": float(alpha)}
     with job(n_jobs, progress, client):
         data = as_data(data)
-        around = neighborhood_of(data, _LEAST_ITEMS)
+        around = _neighborhood(data)
         if around is None:
             return _star(data, np.arange(data.n_items), info | {"reason": _too_few(data)})
         found = partition(around, alpha)
@@ -67,22 +69,30 @@ def robust(
         return _star(data, sample, info | _no_valley(around, found.rejected, alpha))
 
 
+def _neighborhood(data: Data) -> Neighborhood | None:
+    searched, items = stand_in(data)
+    around = None if searched is None else neighborhood_of(searched, _LEAST_ITEMS)
+    if around is None or len(items) == data.n_items:
+        return around
+    place = np.full(data.n_items, -1)
+    place[items] = around.place
+    return replace(around, place=place, item=items[around.item])
+
+
 def _hierarchy(data: Data, around: Neighborhood, found: Partition, info: dict[str, Any]) -> Tree:
+    """Items come first, then the groups, then the clusters above them."""
+    n, count = data.n_items, len(found.p_value)
     label = settle(around, found.label)
-    n, size = data.n_items, np.bincount(label + 1, minlength=len(found.p_value) + 1)[1:]
-    kept = np.flatnonzero(size > 1)
-    groups = members_by_label(label + 1)[1:]
-    samples = [_sample(around, groups[group], len(kept)) for group in kept]
+    samples = [_sample(around, group, count) for group in members_by_label(label - STRAY)[1:]]
     nesting = nest(data.source, samples, info["alpha"])
 
-    node = np.full(len(size) + 1, n + len(nesting.parent) - 1)
-    node[kept] = n + np.arange(len(kept))
-    assert STRAY == -1
+    label = np.append(label, STRAY)[around.place]
+    label[label == STRAY] = len(nesting.parent) - 1
     height, p_value, valley = np.full((3, n + len(nesting.parent)), np.nan)
     height[n:] = data.sign * nesting.height
-    p_value[n:-1] = nesting.p_value[:-1]
-    p_value[node[kept]], valley[node[kept]] = found.p_value[kept], found.density[kept]
-    parent = np.concatenate([node[label][around.place], n + nesting.parent])
+    p_value[n:-1] = np.concatenate([found.p_value, nesting.p_value[count:-1]])
+    valley[n : n + count] = found.density
+    parent = n + np.concatenate([label, nesting.parent])
     return tree_for(data, parent, height, info, {"p_value": p_value, "valley": valley})
 
 
@@ -102,7 +112,9 @@ def _star(data: Data, sample: Ints, info: dict[str, Any]) -> Tree:
 
 
 def _too_few(data: Data) -> str:
-    counted = "items" if data.n_items < _LEAST_ITEMS else "distinct items (copies count once)"
+    counted = (
+        "items" if data.n_items < _LEAST_ITEMS else "distinct, linked items (copies count once)"
+    )
     return (
         f"Telling groups from chance takes at least {_LEAST_ITEMS} {counted}. "
         "For the exact clusters of a few items, use finest."
@@ -112,7 +124,7 @@ def _too_few(data: Data) -> str:
 def _no_valley(around: Neighborhood, best: Candidate | None, alpha: float) -> dict[str, Any]:
     if best is None:
         return {"reason": "The density has no second peak with a valley before it."}
-    inside = np.zeros(len(around.lot), bool)
+    inside = np.zeros(len(around.lot) + 1, bool)
     inside[best.members] = True
     members = np.flatnonzero(inside[around.place])
     return {

@@ -13,9 +13,6 @@ import numpy as np
 from validtree.runtime.arrays import Floats
 from validtree.runtime.jit import helper, kernel
 
-SCALE_EXPONENT = 1.5
-"""A valley of m items gains this times log m: data holds fewer wide places to look than narrow."""
-
 _LEAST_SHOULDER = 4
 _EMPTIEST = 1e6  # a window's width over its shoulders': items in one spot are not infinite evidence
 
@@ -24,7 +21,8 @@ class Valley(NamedTuple):
     """Valleys order by strength.
 
     Attributes:
-        strength: The log likelihood ratio, plus the allowance for scale.
+        strength: The log likelihood ratio, plus the log of the number of items in the window
+            and its shoulders: data holds fewer wide places to look than narrow ones.
         density: The density in the valley, as a share of that of the lower shoulder.
     """
 
@@ -58,7 +56,7 @@ def _scan(position: Floats, low: float, high: float, resolution: float) -> tuple
             width = _widest(position, low, high, resolution, inside, shoulder)
             if width * 2 * shoulder > inside:
                 strength = _log_ratio(inside, 2 * shoulder, width)
-                strength += SCALE_EXPONENT * log(inside + 2 * shoulder)
+                strength += log(inside + 2 * shoulder)
                 if strength > best:
                     best, density = strength, inside / (2 * shoulder * width)
             inside = max(inside + 1, int(1.5 * inside))

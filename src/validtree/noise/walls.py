@@ -12,7 +12,7 @@ import numpy as np
 
 from validtree.noise.neighborhood import Neighborhood
 from validtree.noise.paths import Paths
-from validtree.noise.valleys import NO_VALLEY, SCALE_EXPONENT, Valley, deepest_valley
+from validtree.noise.valleys import NO_VALLEY, Valley, deepest_valley
 from validtree.noise.views import direct_views
 from validtree.runtime.arrays import Floats, Ints
 
@@ -84,12 +84,14 @@ class Surveyor:
             second = second[np.sort(np.argsort(nearness)[: _LARGER_SIDE * len(first)])]
         if len(first) > len(second):
             first = first[: len(second)]
-        allowance = -SCALE_EXPONENT * log(rate)
+        allowance = -log(rate)
         valley = self._seen_directly(np.concatenate([first, second]), len(first))
         if self.strict and valley.strength + allowance > floor:
             items, depth = self._from_border(small, large, len(small.members))
             drawn = lot[items] < rate
             split = int(drawn[: len(small.members)].sum())
+            if drawn.sum() == split:
+                return NO_VALLEY
             valley = min(valley, self._seen_along_paths(items[drawn], depth[drawn], split))
         return valley._replace(strength=valley.strength + allowance)
 

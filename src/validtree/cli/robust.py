@@ -1,0 +1,61 @@
+"""`validtree robust`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import validtree as vt
+from validtree.cli.cluster import scheduler_option
+from validtree.cli.inputs import DataFile, data_argument
+from validtree.cli.options import jobs_option, tell
+from validtree.cli.outputs import Output, output_options
+
+if TYPE_CHECKING:
+    from validtree.tree.tree import Tree
+
+
+@click.command("robust")
+@data_argument
+@click.option(
+    "--alpha",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.01,
+    show_default=True,
+    metavar="X",
+    help="The false-alarm level: how often structureless data may show any cluster.",
+)
+@output_options
+@jobs_option
+@scheduler_option
+def command(
+    data_file: DataFile, alpha: float, output: Output, n_jobs: int | None, client: Any
+) -> None:
+    """Find the groups that noise cannot explain, and their hierarchy.
+
+    Two groups stand apart when the items thin out between them by more than chance allows.
+    Strays stay outside. FILE holds points, distances or similarities; - is standard input.
+
+    \b
+    Example:
+      validtree robust measurements.csv --standardize -o groups.csv -o tree.html
+    """
+    data = data_file.read()
+    tree = vt.robust(data, alpha=alpha, n_jobs=n_jobs, client=client)
+    output.emit(tree, data)
+    tell(_summary(tree))
+
+
+def _summary(tree: Tree) -> str:
+    if not len(tree.cluster_nodes):
+        return f"No cluster. {tree.info['reason']}"
+    groups = tree.groups()
+    summary = (
+        f"{groups.max() + 1:,} groups hold {(groups >= 0).sum():,} of the {tree.n_items:,} items, "
+        f"at a false-alarm level of {tree.info['alpha']:g}."
+    )
+    above = len(tree.cluster_nodes) - groups.max() - 1
+    if above:
+        summary += f" They nest in {above:,} larger cluster{'s' * int(above > 1)}."
+    return summary
