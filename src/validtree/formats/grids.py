@@ -6,11 +6,13 @@ import csv
 import re
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from validtree.formats.cells import MISSING_TEXTS, is_number, is_word
+from validtree.formats.cells import MISSING_TEXTS, TRUTHS, is_number, is_word
 from validtree.formats.extras import require
 from validtree.formats.settings import Settings
 from validtree.formats.source import LARGE_BYTES, Source, damaged
@@ -31,6 +33,16 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class Plan(NamedTuple):
+    """What a table's first rows have told of its body."""
+
+    line: int
+    width: int
+    texts: set[int]
+    mark: str
+    sample: list[list[str]]
+
+
 class Grid(ABC):
     """A file of rows and columns, before anything is known about their roles."""
 
@@ -43,8 +55,8 @@ class Grid(ABC):
     def rows(self) -> Iterator[Row]:
         """The rows, from the top."""
 
-    def frame(self, line: int, width: int, texts: Collection[int], mark: str) -> Any:
-        """The rows from `line` on as a data frame, where there is a quick way to get one."""
+    def frame(self, plan: Plan) -> Any:
+        """The table's body as a data frame, where there is a quick way to get one."""
         return None
 
     def name_line(self, line: int) -> str:
@@ -65,7 +77,9 @@ class _Delimited(Grid):
     def __init__(self, source: Source, settings: Settings) -> None:
         self._source = source
         filled = (line[:_CHARACTERS_SNIFFED] for line in source.lines() if not line.isspace())
-        self.delimiter = settings.delimiter or _sniff(list(islice(filled, _LINES_SNIFFED)))
+        lines = list(islice(filled, _LINES_SNIFFED))
+        self.delimiter = settings.delimiter or _sniff(lines)
+        self._is_padded = any(f"{self.delimiter} " in line for line in lines)
         if self.delimiter == "," == settings.decimal and not settings.delimiter:
             # A comma cannot be both, unless the numbers are quoted.
             self.delimiter = "," if source.content.find(b',"') >= 0 else " "
@@ -84,30 +98,40 @@ class _Delimited(Grid):
         except csv.Error as error:
             raise InputError(f"Line {line:,} has a stray quote or a huge cell: {error}.") from None
 
-    def frame(self, line: int, width: int, texts: Collection[int], mark: str) -> Any:
+    def frame(self, plan: Plan) -> Any:
         if len(self._source.content) <= LARGE_BYTES:
             return None
         import pandas as pd
 
-        missing: Any = dict.fromkeys(set(range(width)).difference(texts), MISSING_TEXTS)
-        try:
-            with self._source.open() as stream, warnings.catch_warnings(action="error"):
-                return pd.read_csv(
-                    self._source.path or stream,
-                    sep=r"\s+" if self.delimiter == " " else self.delimiter,
-                    skiprows=line - 1,
-                    header=None,
-                    names=range(width),
-                    index_col=False,
-                    dtype=dict.fromkeys(texts, str),
-                    decimal=mark,
-                    keep_default_na=False,
-                    na_values=missing,
-                    skipinitialspace=True,
-                    compression=None,
-                )
-        except (ValueError, OverflowError, Warning):  # reading row by row finds the cause
-            return None
+        seen = MISSING_TEXTS.intersection(chain.from_iterable(plan.sample))
+        missing = sorted(seen | {"", "NA"})
+        read: Any = partial(
+            pd.read_csv,
+            sep=r"\s+" if self.delimiter == " " else self.delimiter,
+            skiprows=plan.line - 1,
+            header=None,
+            names=range(plan.width),
+            index_col=False,
+            decimal=plan.mark,
+            keep_default_na=False,
+            skipinitialspace=self._is_padded,
+            compression=None,
+        )
+        texts = sorted(plan.texts)
+        cells = [cell for row in plan.sample for at in texts for cell in row[at : at + 1]]
+        # Reading row by row finds the cause of any complaint.
+        with suppress(ValueError, OverflowError, Warning), warnings.catch_warnings(action="error"):
+            if all(is_word(cell) and cell.lower() not in TRUTHS for cell in cells):
+                # pandas is twice as fast with no options for single columns, and words need none.
+                frame = read(self._source.path or self._source.open(), na_values=missing)
+                if all(frame[at].dtype.kind == "O" and not frame[at].hasnans for at in texts):
+                    return frame
+            return read(
+                self._source.path or self._source.open(),
+                dtype=dict.fromkeys(texts, str),
+                na_values=dict.fromkeys(set(range(plan.width)) - plan.texts, missing),
+            )
+        return None
 
 
 def _split(lines: Iterable[str], delimiter: str) -> Any:
@@ -125,7 +149,7 @@ def _sniff(lines: list[str]) -> str:
         words = (cell for cells in rows for cell in cells if is_word(cell))
         return (
             len(split) + sum(any(map(is_number, cells)) for cells in split),
-            -sum(len(re.split("[\t;,]", word)) for word in words),
+            -sum(len(re.split("[;,]", word)) for word in words),
         )
 
     # Spaces split any title, so the first lines have a say only where there are few others.
@@ -177,9 +201,9 @@ class _Parquet(Grid):
             values = block.where(block.notna(), "NA").to_numpy().tolist()
             yield from _as_text(values, start + 1)
 
-    def frame(self, line: int, width: int, texts: Collection[int], mark: str) -> Any:
+    def frame(self, plan: Plan) -> Any:
         frame = self._frame.set_axis(range(self._frame.shape[1]), axis=1)
-        for column in texts:
+        for column in plan.texts:
             frame[column] = frame[column].astype(str).fillna("NA")
         return frame
 

@@ -16,7 +16,7 @@ from validtree.formats.cells import (
     unescape_formula,
     word_share,
 )
-from validtree.formats.grids import Grid, Row
+from validtree.formats.grids import Grid, Plan, Row
 from validtree.formats.settings import Settings
 from validtree.formats.wording import counted
 from validtree.runtime.arrays import Array
@@ -127,7 +127,9 @@ class Sheet:
         frame = None
         if not self._margin:
             others = set(range(self.width)).difference(numbers)
-            frame = self.grid.frame(self._first_line, self.width, others, self._mark or ".")
+            frame = self.grid.frame(
+                Plan(self._first_line, self.width, others, self._mark or ".", self.sample)
+            )
         if frame is not None and (body := self._from_frame(frame, numbers, texts, ragged)):
             return body
         blocks: list[Array] = []
@@ -282,7 +284,10 @@ def _blank_margin(rows: list[Row]) -> int:
 def _side_by_side(frame: Any, columns: Sequence[int]) -> Array:
     """A frame's columns as one array, copied on every core."""
     if len(columns) > 64 or not columns:  # a column at a time would cost more than it saves
-        wide: Array = frame[list(columns)].to_numpy()
+        is_run = bool(columns) and columns[-1] - columns[0] + 1 == len(columns)  # so needs no copy
+        wide: Array = frame.iloc[
+            :, slice(columns[0], columns[-1] + 1) if is_run else list(columns)
+        ].to_numpy()
         return wide.astype(np.float64) if wide.dtype.kind != "f" else wide
     parts = [frame[index].to_numpy() for index in columns]
     is_narrow = all(part.dtype == np.float32 for part in parts)

@@ -10,11 +10,15 @@ import numpy as np
 from validtree.formats.cells import escape_formulas
 from validtree.formats.extras import require
 from validtree.runtime.arrays import Array
+from validtree.runtime.workers import spans
 from validtree.tree.tree import Tree
 
 Column: TypeAlias = Array | Sequence[str]
 """An array of numbers or booleans, or a sequence of text."""
 Columns: TypeAlias = dict[str, Column]
+
+ROWS_AT_ONCE = 2**16
+"""The cells of this many rows are spelled together, which bounds the memory that they take."""
 
 # The clusters of a deep tree hold quadratically many members, so their lists share a budget.
 _MEMBERS_CHARACTERS = 50_000_000
@@ -24,6 +28,11 @@ _SHORTEST_LIST, _LONGEST_LIST = 50, 32_000  # the second fits in a spreadsheet's
 def table_of(tree: Tree, rows: str) -> Columns:
     """The table of `"items"`, `"clusters"` or `"linkage"`."""
     return {"items": _items, "clusters": _clusters, "linkage": _merges}[rows](tree)
+
+
+def row_count(columns: Columns) -> int:
+    """The length of a table's columns."""
+    return len(next(iter(columns.values())))
 
 
 def _items(tree: Tree) -> Columns:
@@ -85,17 +94,16 @@ def _members(tree: Tree) -> list[str]:
 
 def delimited_bytes(columns: Columns, delimiter: str) -> bytes:
     """UTF-8 text in which no cell is a formula, and a missing number is blank."""
-    header = _text_cells(list(columns))
-    cells = (
-        _number_cells(column) if isinstance(column, np.ndarray) else _text_cells(column)
-        for column in columns.values()
-    )
-    lines = [delimiter.join(header), *map(delimiter.join, zip(*cells, strict=True)), ""]
-    return "\n".join(lines).encode(errors="backslashreplace")
+    blocks = [delimiter.join(_text_cells(list(columns)))]
+    for start, stop in spans(row_count(columns), ROWS_AT_ONCE):
+        parts = (column[start:stop] for column in columns.values())
+        cells = (_number_cells(p) if isinstance(p, np.ndarray) else _text_cells(p) for p in parts)
+        blocks.append("\n".join(map(delimiter.join, zip(*cells, strict=True))))
+    return "\n".join([*blocks, ""]).encode(errors="backslashreplace")
 
 
 def _number_cells(column: Array) -> Iterable[str]:
-    cells = list(map(str, column.tolist()))
+    cells = list(map(repr, column.tolist()))
     for row in np.flatnonzero(column != column).tolist():
         cells[row] = ""
     return cells

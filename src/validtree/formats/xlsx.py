@@ -8,17 +8,19 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
+from functools import partial
 from html import escape
+from operator import call
+from typing import Any
 
 import numpy as np
 
-from validtree.formats.tables import Column, Columns
+from validtree.formats.tables import ROWS_AT_ONCE, Column, Columns, row_count
 from validtree.runtime.errors import TooLargeError
-from validtree.runtime.workers import spans
+from validtree.runtime.workers import run_all, spans
 
 _MOST_ROWS = 2**20 - 1  # under the header
 _LONGEST_TEXT = 32_767
-_ROWS_AT_ONCE = 2**14
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _MAIN = f"{_SCHEMAS}/spreadsheetml/2006/main"
@@ -50,7 +52,7 @@ _UNSPEAKABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9
 
 def workbook_bytes(columns: Columns) -> bytes:
     """An .xlsx file."""
-    n_rows = len(next(iter(columns.values())))
+    n_rows = row_count(columns)
     if n_rows > _MOST_ROWS:
         raise TooLargeError(
             f"The table has {n_rows:,} rows, and a workbook holds {_MOST_ROWS:,}. "
@@ -62,13 +64,18 @@ def workbook_bytes(columns: Columns) -> bytes:
             archive.writestr(name, xml)
         with archive.open("xl/worksheets/sheet1.xml", "w") as sheet:
             header = "".join(_text_cells(list(columns)))
-            sheet.write(f'<worksheet xmlns="{_MAIN}"><sheetData><row>{header}</row>'.encode())
-            for start, stop in spans(n_rows, _ROWS_AT_ONCE):
-                cells = (_cells(column[start:stop]) for column in columns.values())
-                rows = "</row><row>".join(map("".join, zip(*cells, strict=True)))
-                sheet.write(f"<row>{rows}</row>".encode())
-            sheet.write(b"</sheetData></worksheet>")
+            ready = f'<worksheet xmlns="{_MAIN}"><sheetData><row>{header}</row>'.encode()
+            for span in spans(n_rows, ROWS_AT_ONCE):  # one block is spelled as the last is packed
+                steps: list[Any] = [partial(sheet.write, ready), partial(_rows, columns, *span)]
+                ready = run_all(call, steps)[1]
+            sheet.write(ready + b"</sheetData></worksheet>")
     return buffer.getvalue()
+
+
+def _rows(columns: Columns, start: int, stop: int) -> bytes:
+    cells = (_cells(column[start:stop]) for column in columns.values())
+    rows = "</row><row>".join(map("".join, zip(*cells, strict=True)))
+    return f"<row>{rows}</row>".encode()
 
 
 def _cells(column: Column) -> list[str]:
@@ -88,7 +95,7 @@ def _text_cells(texts: Sequence[str]) -> list[str]:
             f"The text {longest[:20]!r}… is longer than a cell's {_LONGEST_TEXT:,} characters."
         )
     together = "".join(texts)
-    if escape(together, quote=False) != together or _UNSPEAKABLE.search(together):
+    if not together.isprintable() or any(part in together for part in ("&", "<", ">", "_x")):
         texts = [
             _UNSPEAKABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(text, quote=False))
             for text in texts

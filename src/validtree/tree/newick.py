@@ -30,30 +30,50 @@ _NODE = re.compile(
 
 def format_newick(tree: Tree) -> str:
     """See `Tree.to_newick`."""
-    n, rising = tree.n_items, tree.rising_height
-    if n == 1:
+    if tree.n_items == 1:
         return f"{_quoted(tree.labels[0])};"
     # Spelling floats is most of the work, and an item's branch is its parent's height.
-    levels = _spelled(rising[n:])
-    opening = np.bincount(tree.start[n:], minlength=n)[tree.start[:n]]
-    pieces = [
-        f",{'(' * count}{_quoted(label)}:{levels[holder]}"
-        for count, label, holder in zip(
-            opening.tolist(), tree.labels, (tree.parent[:n] - n).tolist(), strict=True
-        )
+    levels = _spelled(tree.rising_height[tree.n_items :])
+    pieces = np.array(_item_pieces(tree, levels) + _cluster_pieces(tree, levels), dtype=object)
+    in_text_order = np.argsort((tree.start + tree.size) * tree.n_nodes + np.arange(tree.n_nodes))
+    return "".join(pieces[in_text_order].tolist())[1:]
+
+
+def _item_pieces(tree: Tree, levels: list[str]) -> list[str]:
+    """Each item's text, with the comma and the brackets that open before it."""
+    n = tree.n_items
+    opening = np.bincount(tree.start[n:], minlength=n)[tree.start[:n]].tolist()
+    labels = tree.labels
+    if not all(labels) or _NEEDS_QUOTES.search("".join(labels)):
+        labels = tuple(map(_quoted, labels))
+    branches = np.array(levels, dtype=object)[tree.parent[:n] - n].tolist()
+    return [
+        f",{'(' * count}{label}:{branch}"
+        for count, label, branch in zip(opening, labels, branches, strict=True)
     ]
-    branches = [f":{text}" for text in _spelled(rising[tree.parent[n:-1]] - rising[n:-1])]
+
+
+def _cluster_pieces(tree: Tree, levels: list[str]) -> list[str]:
+    """Each cluster's text from its closing bracket on, and the root's."""
+    n, rising = tree.n_items, tree.rising_height
+    branches = _spelled(rising[tree.parent[n:]] - rising[n:])
     heights = levels if np.array_equal(rising, tree.height) else _spelled(tree.height[n:])
+    labels = notes = [""] * len(levels)
     support = next((name for name in _SUPPORT if name in tree.values), None)
-    names = _spelled(tree.values[support][n:]) if support else [""] * len(levels)
-    notes = [_notes(name, column[n:]) for name, column in tree.values.items()]
-    pieces += [
-        f"){name if name != 'nan' else ''}{branch}[{_NHX}:height={height}{''.join(rest)}]"
-        for name, branch, height, *rest in zip(names, [*branches, ""], heights, *notes, strict=True)
+    for name, column in tree.values.items():
+        key, texts = quote(name, safe=""), _spelled(column[n:])
+        notes = [
+            f"{note}:{key}={text}" if text != "nan" else note
+            for note, text in zip(notes, texts, strict=True)
+        ]
+        if name == support:
+            labels = [text if text != "nan" else "" for text in texts]
+    pieces = [
+        f"){label}:{branch}[{_NHX}:height={height}{note}]"
+        for label, branch, height, note in zip(labels, branches, heights, notes, strict=True)
     ]
-    pieces[-1] = f"{pieces[-1][:-1]}:kind={tree.kind}];"
-    in_text_order = np.argsort(tree.start + tree.size, kind="stable")
-    return "".join(np.array(pieces, dtype=object)[in_text_order].tolist())[1:]
+    pieces[-1] = f"){labels[-1]}[{_NHX}:height={heights[-1]}{notes[-1]}:kind={tree.kind}];"
+    return pieces
 
 
 def _quoted(label: str) -> str:
@@ -64,13 +84,9 @@ def _quoted(label: str) -> str:
 
 def _spelled(column: Array) -> list[str]:
     """Values as text that holds none of Newick's or NHX's punctuation."""
-    texts = list(map(str, column.tolist()))
-    return texts if column.dtype.kind in "biuf" else [quote(text, safe="") for text in texts]
-
-
-def _notes(name: str, column: Array) -> list[str]:
-    key = f":{quote(name, safe='')}="
-    return [key + text if text != "nan" else "" for text in _spelled(column)]
+    if column.dtype.kind in "biuf":
+        return list(map(repr, column.tolist()))
+    return [quote(str(value), safe="") for value in column.tolist()]
 
 
 class _Node(NamedTuple):
