@@ -18,7 +18,7 @@ from validtree.objectives.scale import EXACT_SIZES, scale_of
 from validtree.objectives.search import search
 from validtree.objectives.sparsest import CutFunction, SparsestCuts, is_guaranteed
 from validtree.objectives.splits import across, layout_of, side_sizes
-from validtree.objectives.within import refine, side_counts, star
+from validtree.objectives.within import refine, side_counts
 from validtree.runtime.arrays import Ints, frozen
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.errors import InputError, TooLargeError, check_choice
@@ -75,7 +75,7 @@ def optimize(
     _check_settings(method, seed, time_limit, cut)
     deadline = time.monotonic() + (np.inf if time_limit is None else time_limit)
     data, objective = as_similarities(data), as_objective(objective)
-    kept = star(data.n_items) if within is None else as_tree(within, data)
+    kept = _star(data.n_items) if within is None else as_tree(within, data)
     if method == "exact":
         _check_exact(objective, kept)
     info = {"verb": "optimize", "objective": str(objective), "method": method, "seed": int(seed)}
@@ -165,6 +165,10 @@ def _result(
     if objective.kind == "sum":
         height[n:] /= a * b
     return tree_for(data, parent, height, info | {"cost": float(costs.sum())}, {"cost": costs})
+
+
+def _star(n: int) -> Tree:
+    return Tree(np.full(n + 1, n) if n > 1 else [0])
 
 
 def _is_tabulated(objective: Objective, n: int) -> bool:

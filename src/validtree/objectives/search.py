@@ -1,4 +1,4 @@
-"""The default optimiser: several starts race, and the best two are reheated and cooled in turn.
+"""The default optimiser: the best two trees so far are shaken, and improved by local search.
 
 Effort is counted in units of work, of a few nanoseconds each, and not read off a clock. So without
 a time limit the result depends on the seed alone.
@@ -16,7 +16,7 @@ from validtree.objectives.objective import Objective
 from validtree.objectives.problem import Problem
 from validtree.objectives.scale import Scale
 from validtree.objectives.splits import layout_of
-from validtree.objectives.starts import average_linkage, coarse_tree, single_linkage
+from validtree.objectives.starts import average_linkage, single_linkage
 from validtree.objectives.walk import Candidate, Ground, Stopped, Walk
 from validtree.runtime.arrays import Ints
 from validtree.runtime.workers import progress_bar, run_all
@@ -24,22 +24,24 @@ from validtree.tree.traversal import inverse, sizes
 
 _BASE_WORK = 1_100_000_000
 _WORK_PER_PART, _WORK_PER_ENTRY = 35_000, 150
+_MOST_PARTS_TO_CUT = 3000
 
 
 class _Stage(NamedTuple):
-    """Pairs of walks, from new starts or from the two leaders, while a share of the work lasts."""
+    """Pairs of walks from the two leaders, until this share of the work is spent."""
 
-    fresh: bool
+    recut: bool
     heats: Sequence[float]
     share: float
     most_pairs: int
 
 
+_WARM = (0.1, 0.05, 0.02, 0)
 _STAGES = (
-    _Stage(True, (0.1, 0.05, 0.02, 0), share=0.4, most_pairs=6),
-    _Stage(False, (3, 1, 0.3, 0.1, 0.05, 0.02, 0), share=0.85, most_pairs=12),
-    _Stage(False, (0.1, 0.05, 0.03, 0.02, 0.01, 0.003, 0, 0), share=1, most_pairs=2),
+    _Stage(recut=True, heats=_WARM, share=0.55, most_pairs=16),
+    _Stage(recut=False, heats=(3, 1, 0.3, *_WARM), share=0.85, most_pairs=8),
 )
+_FINISH = (0.1, 0.05, 0.03, 0.02, 0.01, 0.003, 0, 0)
 
 _cost = attrgetter("cost")
 
@@ -58,9 +60,7 @@ def search(
     problem, place = _gathered(problem, starts[0])
     old = inverse(place)
     with progress_bar("Searching", work) as bar:
-        ground = Ground(
-            problem, objective, scale, coarse_tree(problem, starts[0][old]), deadline, bar
-        )
+        ground = Ground(problem, objective, scale, deadline, bar)
         contest = _Contest(ground, [ground.score(parent[old]) for parent in starts], seed)
         with suppress(Stopped):
             contest.hold(work)
@@ -85,36 +85,34 @@ class _Contest:
     """Walks run in pairs whatever the number of threads, and the best two trees are kept."""
 
     def __init__(self, ground: Ground, starts: list[Candidate], seed: int) -> None:
-        self._ground, self._unused, self._seeds = ground, starts, np.random.default_rng(seed)
+        self._ground, self._random = ground, np.random.default_rng(seed)
         self.leaders = sorted(starts, key=_cost)
 
     def hold(self, work: float) -> None:
-        """Go through the stages. One is left out, or ends, where another pair would overrun."""
-        spent = sweep = 0.0
+        """Race the leader against a tree cut from the top, go through the stages, and cool off."""
+        n = self._ground.problem.n_parts
+        finest = n / _MOST_PARTS_TO_CUT
+        spent, sweep = self._run([n, finest], _WARM, work)
         for stage in _STAGES:
             lap = 2 * sweep * len(stage.heats)
-            for count in range(stage.most_pairs):
-                if spent + lap > stage.share * work and (count or stage is not _STAGES[-1]):
+            for _ in range(stage.most_pairs):
+                if spent + lap > stage.share * work:
                     break
-                walks = self._run(self._starts(stage), stage.heats, work / 4)
-                lap, sweep = sum(w.work for w in walks), max(w.last_sweep for w in walks)
+                keep = np.maximum(finest, n ** self._random.uniform(0.25, 0.6, 2))
+                lap, sweep = self._run(keep.tolist() if stage.recut else [n, n], stage.heats, work)
                 spent += lap
+        affordable = max(3, int((work - spent) / (2 * sweep)))
+        self._run([n, n], _FINISH[-affordable:], work)
 
-    def _starts(self, stage: _Stage) -> Sequence[Candidate | None]:
-        if not stage.fresh:
-            return (2 * self.leaders)[:2]
-        starts, self._unused = [*self._unused, None, None][:2], []
-        return starts
-
-    def _run(
-        self, starts: Sequence[Candidate | None], heats: Sequence[float], work: float
-    ) -> list[Walk]:
-        walks = [Walk(self._ground, random) for random in self._seeds.spawn(len(starts))]
+    def _run(self, keep: list[float], heats: Sequence[float], work: float) -> tuple[float, float]:
+        """One pair of walks. Returns their work, and that of one sweep."""
+        walks = [Walk(self._ground, random) for random in self._random.spawn(2)]
+        starts = self.leaders[0], self.leaders[-1]
         try:
             with self._ground.stopping_together():
-                run_all(lambda k: walks[k].run(starts[k], heats, work), range(len(walks)))
+                run_all(lambda k: walks[k].run(starts[k], keep[k], heats, work / 4), range(2))
         finally:  # what was found before time ran out still counts
             found = [walk.best for walk in walks if walk.best is not None]
             distinct = {candidate.cost: candidate for candidate in [*found, *self.leaders]}
             self.leaders = sorted(distinct.values(), key=_cost)[:2]
-        return walks
+        return sum(walk.work for walk in walks), max(walk.last_sweep for walk in walks)

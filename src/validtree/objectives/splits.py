@@ -12,7 +12,6 @@ from validtree.runtime.lanes import WIDTH, greatest, load, repeat, store
 from validtree.runtime.workers import run_spans
 from validtree.tree.traversal import starts
 
-_BLOCK_BITS = 3
 _PAIRS_PER_TASK = 2**19
 _EDGES_PER_TASK = 2**19
 _MOST_TASKS = 32
@@ -26,30 +25,14 @@ class Layout(NamedTuple):
     start: Ints
 
 
-class _Meetings(NamedTuple):
-    """Finds where two ranks meet: at the highest node that parts two neighbours between them.
-
-    Attributes:
-        parting: The node at which ranks r and r + 1 meet.
-        ahead: The highest of `parting` from r to the end of r's block.
-        behind: The highest of `parting` from the start of r's block to r.
-        blocks: `blocks[k, b]` is the highest in the 2^k blocks from b.
-    """
-
-    parting: Ints
-    ahead: Ints
-    behind: Ints
-    blocks: Ints
-
-
 def layout_of(parent: Ints, size: Ints) -> Layout:
     return Layout(frozen(parent), frozen(size), starts(parent, size, np.arange(len(parent))))
 
 
-def _meetings_of(layout: Layout) -> _Meetings:
-    count = (int(layout.size[-1]) >> _BLOCK_BITS) + 1
-    parting, ahead, behind = np.zeros((3, count << _BLOCK_BITS), np.int32)
-    meetings = _Meetings(parting, ahead, behind, np.empty((count.bit_length(), count), np.int32))
+def _meetings_of(layout: Layout) -> Ints:
+    """`meetings[k, r]` is the node at which the ranks r and r + 2^k meet."""
+    n = int(layout.size[-1])
+    meetings = np.empty((n.bit_length(), n), np.int32)
     _fill_meetings(layout, meetings)
     return meetings
 
@@ -94,44 +77,30 @@ def side_sizes(parent: Ints, size: Ints) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _fill_meetings(layout: Layout, meetings: _Meetings) -> None:
-    parting, ahead, behind, blocks = meetings
-    for node in range(len(layout.parent) - 1):
-        if layout.start[node] > layout.start[layout.parent[node]]:
-            parting[layout.start[node] - 1] = layout.parent[node]
-    for block in range(blocks.shape[1]):
-        first, last = block << _BLOCK_BITS, ((block + 1) << _BLOCK_BITS) - 1
-        rising = falling = 0
-        for step in range(1 << _BLOCK_BITS):
-            rising, falling = max(rising, parting[first + step]), max(falling, parting[last - step])
-            behind[first + step], ahead[last - step] = rising, falling
-        blocks[0, block] = rising
-    for level in range(1, len(blocks)):
-        lower, upper, half = blocks[level - 1], blocks[level], 1 << (level - 1)
-        for block in range(len(upper) - 2 * half + 1):
-            upper[block] = max(lower[block], lower[block + half])
+def _fill_meetings(layout: Layout, meetings: Ints) -> None:
+    parent, _, start = layout
+    for node in range(len(parent) - 1):  # a first child writes to the last place, which is spare
+        follows = start[node] > start[parent[node]]
+        meetings[0, start[node] * follows - 1] = parent[node]
+    for level in range(1, len(meetings)):
+        half = 1 << (level - 1)
+        near, far, both = meetings[level - 1], meetings[level - 1, half:], meetings[level]
+        for rank in range(len(far) - half):
+            both[rank] = max(near[rank], far[rank])
 
 
 @helper
-def _meeting(meetings: _Meetings, first: int, second: int) -> int:
-    """The lowest common node of two different ranks."""
-    low, high = min(first, second), max(first, second) - 1
-    left, right = (low >> _BLOCK_BITS) + 1, high >> _BLOCK_BITS
-    node: int = meetings.parting[np.uint64(low)]
-    if left > right:
-        for rank in range(low + 1, high + 1):
-            node = max(node, meetings.parting[np.uint64(rank)])
-        return node
-    node = max(meetings.ahead[np.uint64(low)], meetings.behind[np.uint64(high)])
-    if left < right:
-        level = (np.float64(right - left).view(np.int64) >> 52) - 1023  # the exponent: ⌊log₂⌋
-        blocks = meetings.blocks[level]
-        node = max(node, blocks[np.uint64(left)], blocks[np.uint64(right - (1 << level))])
+def _meeting(meetings: Ints, first: int, second: int) -> int:
+    """The lowest common node of two different ranks. Two spans of 2^k cover all between."""
+    low, high = min(first, second), max(first, second)
+    level = (np.float64(high - low).view(np.int64) >> 52) - 1023  # the exponent is ⌊log₂⌋
+    row, last = np.uint64(level), np.uint64(high - (1 << level))
+    node: int = max(meetings[row, np.uint64(low)], meetings[row, last])
     return node
 
 
 @kernel
-def _fill_nodes(meetings: _Meetings, first: Ints, second: Ints, nodes: Ints) -> None:
+def _fill_nodes(meetings: Ints, first: Ints, second: Ints, nodes: Ints) -> None:
     for pair in range(len(nodes)):
         nodes[pair] = _meeting(meetings, first[pair], second[pair])
 
@@ -140,7 +109,7 @@ def _fill_nodes(meetings: _Meetings, first: Ints, second: Ints, nodes: Ints) -> 
 def _add_edges(
     graph: Affinity,
     rank: Ints,
-    meetings: _Meetings,
+    meetings: Ints,
     maximum: bool,
     totals: Floats,
     first: int,

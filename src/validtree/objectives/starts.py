@@ -9,13 +9,10 @@ from validtree.objectives.average import sparse_average
 from validtree.objectives.division import explore
 from validtree.objectives.problem import Problem
 from validtree.objectives.spectral import cut_along, degrees, solve_iteratively
-from validtree.objectives.within import star
 from validtree.runtime.arrays import Bools, Ints, frozen
 from validtree.tree.shapes import from_linkage_matrix
-from validtree.tree.tree import Tree
 
 _TOLERANCE, _FLOOR = 0.02, 0.3
-_COARSE_PARTS = 3000
 
 
 def average_linkage(problem: Problem) -> Ints:
@@ -29,17 +26,6 @@ def average_linkage(problem: Problem) -> Ints:
 
 def single_linkage(problem: Problem) -> Ints:
     return merge_along(spanning_tree(Similarities(problem.affinity.matrix()))).parent
-
-
-def coarse_tree(problem: Problem, average: Ints) -> Tree:
-    """The clusters that rough cuts leave whole: on a large graph, average linkage's smallest.
-
-    With fewer and heavier parts, an eigenvector takes fewer steps, each of them cheaper.
-    """
-    if problem.affinity.dense or problem.n_parts < 4 * _COARSE_PARTS:
-        return star(problem.n_parts)
-    tree = Tree(average)
-    return tree.restrict(tree.size <= problem.n_parts // _COARSE_PARTS)
 
 
 def rough_cut(problem: Problem, random: np.random.Generator) -> Bools:

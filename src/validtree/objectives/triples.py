@@ -19,7 +19,7 @@ def ranked_totals(affinity: Affinity) -> Floats:
     if affinity.dense:
         square, step = affinity.square(), 1 + TILE_ENTRIES // n
         sums = run_spans(lambda start, stop: np.sort(square[start:stop]).sum(axis=0), n, step)
-        return np.add.reduce(sums)[::-1].astype(np.float64)
+        return np.asarray(np.sum(sums, axis=0)[::-1])
     rows = affinity.rows()
     ranked = affinity.values[np.lexsort((-affinity.values, rows))]
     return np.bincount(np.arange(len(rows)) - affinity.bounds[rows], ranked, n).astype(np.float64)

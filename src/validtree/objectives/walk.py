@@ -45,12 +45,11 @@ class Stopped(Exception):
 
 @dataclass
 class Ground:
-    """What all the walks on one problem share. New starts keep the clusters of `coarse`."""
+    """What all the walks on one problem share."""
 
     problem: Problem
     objective: Objective
     scale: Scale
-    coarse: Tree
     deadline: float
     bar: Bar
 
@@ -84,11 +83,11 @@ class Walk:
         self.best: Candidate | None = None
         self.work = self.last_sweep = 0.0
 
-    def run(self, tree: Candidate | None, heats: Sequence[float], work: float) -> None:
-        """Sweep once at each heat, within this much work, from a tree or else from new cuts."""
+    def run(self, tree: Candidate, keep: float, heats: Sequence[float], work: float) -> None:
+        """Cut anew above the clusters of up to `keep` parts, and sweep once at each heat."""
         with self._ground.stopping_together():
-            if tree is None:
-                tree = self._start()
+            if keep < self._ground.problem.n_parts:
+                tree = self._recut(Tree(tree.parent), keep)
             self.best, limit = tree, self.work + work
             for heat in heats:
                 tree = self._sweep(tree, heat, limit)
@@ -98,9 +97,17 @@ class Walk:
                 if self.work >= limit:
                     break
 
-    def _start(self) -> Candidate:
-        ground, solve = self._ground, partial(divide, cut=self._cut, exact_up_to=_EXACT_CUTS)
-        return ground.score(refine(ground.coarse, ground.problem, False, solve))
+    def _recut(self, tree: Tree, keep: float) -> Candidate:
+        problem, solve = (
+            self._ground.problem,
+            partial(divide, cut=self._cut, exact_up_to=_EXACT_CUTS),
+        )
+        self._check_time()
+        self._spend(
+            5 * _WORK_PER_PYTHON_STEP
+            + len(problem.affinity.values) * (1 if problem.affinity.dense else 20)
+        )
+        return self._ground.score(refine(tree.restrict(tree.size <= keep), problem, False, solve))
 
     def _cut(self, problem: Problem) -> Bools:
         self._check_time()
@@ -113,7 +120,7 @@ class Walk:
         branches = branches_of(tree.parent, tree.mass, tree.cross)
         nodes, scratch = self._choose(tree), scratch_for(len(tree.parent))
         daring = heat * self._random.exponential(size=len(nodes))
-        self._spend(_WORK_PER_PYTHON_STEP)
+        self._spend(_WORK_PER_PYTHON_STEP + len(ground.problem.affinity.values))
         state = ground.problem.affinity, ground.scale, branches, scratch
         while len(nodes) and self.work < limit and time.monotonic() < ground.deadline:
             turns, work = regraft(*state, nodes, daring, _WORK_PER_CALL)

@@ -4,17 +4,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from validtree.objectives.affinity import Affinity, from_rows, from_square
+from validtree.objectives.affinity import Affinity, combine, from_rows, from_square
 from validtree.objectives.problem import Problem, in_size_order
 from validtree.objectives.splits import Layout, meeting_nodes
 from validtree.runtime.arrays import Floats, Ints, frozen
+from validtree.runtime.jit import kernel
 from validtree.runtime.memory import require_memory
 from validtree.tree.tree import Tree
-
-
-def star(n: int) -> Tree:
-    """The tree that keeps no cluster."""
-    return Tree(np.full(n + 1, n) if n > 1 else [0])
 
 
 def side_counts(tree: Tree) -> Ints:
@@ -28,7 +24,7 @@ def refine(tree: Tree, problem: Problem, maximum: bool, solve: Callable[[Problem
     n, fresh = tree.n_items, tree.n_nodes
     parent = np.pad(tree.parent, (0, 2 * n - 1 - fresh))
     mass = np.pad(problem.node_masses(tree.parent), (0, 2 * n - 1 - fresh))
-    for node, block in _blocks(tree, problem.affinity, np.maximum if maximum else np.add):
+    for node, block in _blocks(tree, problem.affinity, maximum):
         sides = tree.children(node)
         split = Problem(block, frozen(mass[sides]))
         answer = solve(split)
@@ -38,43 +34,56 @@ def refine(tree: Tree, problem: Problem, maximum: bool, solve: Callable[[Problem
     return in_size_order(parent, mass)
 
 
-def _blocks(tree: Tree, affinity: Affinity, fold: np.ufunc) -> Iterator[tuple[int, Affinity]]:
+def _blocks(tree: Tree, affinity: Affinity, maximum: bool) -> Iterator[tuple[int, Affinity]]:
     """Each wide split, with the similarities across each two of its sides."""
-    if tree.n_nodes == tree.n_items + 1 > 3:
-        return iter([(tree.root, affinity)])
+    wide = np.flatnonzero(np.diff(tree.child_lists[0]) > 2).tolist()
+    if tree.n_nodes == tree.n_items + 1:
+        return ((node, affinity) for node in wide)
     if affinity.dense:
-        return _dense_blocks(tree, affinity.square(), fold)
-    return _sparse_blocks(tree, affinity, fold)
+        return ((node, _dense_block(tree, node, affinity, maximum)) for node in wide)
+    return zip(wide, _sparse_blocks(tree, wide, affinity, maximum), strict=True)
 
 
-def _dense_blocks(tree: Tree, given: Floats, fold: np.ufunc) -> Iterator[tuple[int, Affinity]]:
-    """From the bottom up, a cluster's rows and columns are folded into those of its first item."""
-    require_memory(2 * given.nbytes, "Keeping clusters", "Use similarities(data, neighbors=15).")
-    square, first = given.copy(), tree.order[tree.start]
-    for node in range(tree.n_items, tree.n_nodes):
-        rows = first[tree.children(node)]
-        if len(rows) > 2:
-            yield node, from_square(square[np.ix_(rows, rows)])
-        if node != tree.root:
-            square[rows[0]] = square[:, rows[0]] = fold.reduce(square[rows])
-            square[rows[0], rows[0]] = 0.0
+def _dense_block(tree: Tree, node: int, affinity: Affinity, maximum: bool) -> Affinity:
+    bounds = np.append(tree.start[tree.children(node)], tree.start[node] + tree.size[node])
+    count = len(bounds) - 1
+    require_memory(8 * count**2, "Keeping clusters", "Use similarities(data, neighbors=15).")
+    block = np.zeros((count, count))
+    _fill_block(affinity.square(), tree.order, bounds, maximum, block)
+    return from_square(block)
 
 
-def _sparse_blocks(tree: Tree, graph: Affinity, fold: np.ufunc) -> Iterator[tuple[int, Affinity]]:
+@kernel
+def _fill_block(square: Floats, order: Ints, bounds: Ints, maximum: bool, block: Floats) -> None:
+    for side in range(len(block)):
+        for item in order[bounds[side] : bounds[side + 1]]:
+            for later in range(side + 1, len(block)):
+                total = block[side, later]
+                for other in order[bounds[later] : bounds[later + 1]]:
+                    total = combine(maximum, total, square[item, other])
+                block[side, later] = total
+        for later in range(side + 1, len(block)):
+            block[later, side] = block[side, later]
+
+
+def _sparse_blocks(
+    tree: Tree, wide: list[int], graph: Affinity, maximum: bool
+) -> Iterator[Affinity]:
     """One block-diagonal matrix, with a row for each child in `child_lists`, holds all blocks."""
     (limits, children), n, items = tree.child_lists, tree.n_items, graph.rows()
     nodes = meeting_nodes(Layout(tree.parent, tree.size, tree.start), items, graph.columns)
+    needed = np.diff(limits)[nodes] > 2
+    nodes, ends = nodes[needed], (items[needed], graph.columns[needed])
     beginnings = tree.parent[children] * n + tree.start[children]
     rows, columns = (
-        np.searchsorted(beginnings, nodes * n + tree.start[end], "right") - 1
-        for end in (items, graph.columns)
+        np.searchsorted(beginnings, nodes * n + tree.start[end], "right") - 1 for end in ends
     )
     keys, places = np.unique(rows * len(children) + columns, return_inverse=True)
     values = np.zeros(len(keys))
-    fold.at(values, places, graph.values)
+    (np.maximum if maximum else np.add).at(values, places, graph.values[needed])
     rows, columns = np.divmod(keys, len(children))
     bounds = np.searchsorted(rows, np.arange(len(children) + 1))
-    for node in np.flatnonzero(np.diff(limits) > 2).tolist():
+    for node in wide:
         own = bounds[limits[node] : limits[node + 1] + 1]
         entries = slice(own[0], own[-1])
-        yield node, from_rows(own - own[0], columns[entries] - limits[node], values[entries])
+        yield from_rows(own - own[0], columns[entries] - limits[node], values[entries])
