@@ -23,10 +23,9 @@ from validtree.drawing.strips import Wanted, known_notes, strips_for
 from validtree.runtime.arrays import Array
 from validtree.tree.pairing import as_tree
 from validtree.tree.text import headline
-from validtree.tree.tree import Tree
+from validtree.tree.tree import ITEM_VALUES, Tree
 
 _SCRIPTS = ("text.js", "model.js", "view.js", "panel.js", "main.js")
-_ITEM_COLUMNS = ("member", "fellow", "outsider")
 _ORDERED_LEAVES = 200
 _OPENS_WHOLE, _OPENS_FOLDED = 200, 26
 # A notebook saves each output in its own file, and a page takes up to 60 bytes an item.
@@ -120,7 +119,7 @@ def _column(name: str, values: Array) -> dict[str, Any]:
         return {"name": name, "kind": "flag", "values": values}
     if values.dtype.kind not in "iuf":
         return {"name": name, "kind": "text", "values": list(map(str, values))}
-    if name in _ITEM_COLUMNS and values.dtype.kind == "i":
+    if name in ITEM_VALUES and values.dtype.kind == "i":
         return {"name": name, "kind": "item", "values": values}
     return {"name": name, "kind": "number", "values": values.astype(float)}
 
