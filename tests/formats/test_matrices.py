@@ -169,6 +169,12 @@ def test_pairs_with_numbers_for_names(read):
     assert read(three, "distances", layout="pairs").condensed().tolist() == [1, 4, 3]
 
 
+def test_a_long_shuffled_list_of_numbered_pairs_is_not_taken_for_points(read):
+    pairs = np.random.default_rng(0).permutation(list(combinations(range(100, 160), 2)))[:900]
+    with pytest.raises(vt.InputError, match="list of pairs"):
+        read("".join(f"{i} {j} 0.5\n" for i, j in pairs))
+
+
 def test_the_value_of_a_pair_can_be_chosen(read):
     text = "query,ref,score,km\n" + pair_list("{},{},7,{}\n", EACH_ONCE)
     assert_sample(read(text, "distances", features="km"))
@@ -229,6 +235,7 @@ def test_large_integers_are_not_rounded(read):
         ("a b 1\na c 2\na b 3\n", "'a', 'b' is listed twice.*Line 1.*Line 3"),
         ("a b 1\na c\nb c 3\n", "Line 2 has 2 cells"),
         ("a b 1\na c NA\nb c 3\n", "Line 2, column 3 is 'NA'"),
+        ("name,site,x,y\na,u,1,2\nb,u,3,5\nc,v,4,4\n", "A matrix is square.*kind='points'"),
         ("a b\nb c\n", "no distances"),
         ("4\na 0 1 4 5\nb 1 0 3 5\n", "announces 4 rows, and the file ends after 2"),
         ("3\na 0 1 4\nb 1 0 3\nc 4 3\n", "'c' on line 4 has 2 values, where 3"),

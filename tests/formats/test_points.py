@@ -264,5 +264,15 @@ def test_a_fault_late_in_a_large_table(read, large, line, message):
         read("".join([*large[0][:39_000], line, *large[0][39_000:]]))
 
 
+def test_missing_values_at_the_ends_of_a_large_tables_rows(read, large):
+    lines = [line.rsplit(",", 1)[0] + "\n" for line in large[0]]
+    late = ['"y,z",1,\n', "w,2,NA\n", "NA,3,4\n"]
+    data = read("".join(lines + late), missing="pairwise")
+    assert data.labels[-3:] == ("y,z", "w", "NA")
+    np.testing.assert_array_equal(data.values[-3:], [[1, np.nan], [2, np.nan], [3, 4]])
+    with pytest.raises(vt.InputError, match="has 2 cells"):
+        read("".join([*lines, *late, "v,5\n"]), missing="pairwise")
+
+
 def test_a_late_accent_in_windows_1252(read, large):
     assert read("".join([*large[0], "René,1,2,k\n"]).encode("cp1252")).labels[-1] == "René"

@@ -27,7 +27,7 @@ def _number_pattern(mark: str, other: str) -> re.Pattern[str]:
 
 _OTHER_MARK = {".": ",", ",": "."}
 _NUMBERS = {mark: _number_pattern(mark, other) for mark, other in _OTHER_MARK.items()}
-_WHOLE = re.compile(r"[-+]?\d+")
+_WHOLE = re.compile(r"[-+]?[0-9]+")
 _FORMULA = re.compile(r"'* *[=+\-@\t\r]")
 
 

@@ -31,7 +31,7 @@ def choose_roles(sheet: Sheet) -> Roles:
     annotated = find_columns(sheet, settings.annotate)
     chosen = find_columns(sheet, settings.features)
     taken = {label, *annotated}
-    free = [index for index in range(sheet.width) if index not in taken.union(chosen)]
+    free = sorted(set(range(sheet.width)).difference(taken, chosen))
     texts = [index for index in free if is_text(sheet, index) or _is_code(sheet, index)]
 
     features = [index for index in chosen or sorted({*free} - {*texts}) if index not in taken]

@@ -9,9 +9,10 @@ import numpy as np
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
 from validtree.formats.columns import choose_roles
+from validtree.formats.pairs import LOOKS_LIKE_PAIRS, could_be_pairs
 from validtree.formats.settings import Settings
 from validtree.formats.sheet import Sheet
-from validtree.formats.squares import could_be_matrix
+from validtree.formats.squares import LOOKS_LIKE_MATRIX, could_be_matrix
 from validtree.formats.wording import counted, listed
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
@@ -41,11 +42,8 @@ def read_table(sheet: Sheet) -> Table:
     roles = choose_roles(sheet)
     texts = roles.annotations if roles.label is None else [roles.label, *roles.annotations]
     values, found = sheet.read(roles.features, texts)
-    if settings.kind is None and could_be_matrix(values):
-        raise settings.ask_kind("This looks like a matrix of distances or similarities")
-    is_bare_column = sheet.width == 1 and sheet.header is None and len(values) > 1
-    if settings.kind is None and is_bare_column and isqrt(odd := 8 * len(values) + 1) ** 2 == odd:
-        raise settings.ask_kind("This column could be a condensed matrix")
+    if settings.kind is None:
+        _refuse_matrices(values, sheet)
 
     columns = np.array(roles.features)
     if np.isnan(values[0]).any() and (empty := np.isnan(values).all(axis=0)).any():
@@ -71,6 +69,18 @@ def read_table(sheet: Sheet) -> Table:
         notes.append(f"Left out the last row, {labels[-1]!r}, which sums the others.")
         return table.rows(np.arange(len(values) - 1))
     return table
+
+
+def _refuse_matrices(values: Array, sheet: Sheet) -> None:
+    """Ask for the kind where only the numbers themselves show that these may be no points."""
+    ask = sheet.settings.ask_kind
+    if could_be_matrix(values):
+        raise ask(LOOKS_LIKE_MATRIX)
+    if sheet.width == 3 and could_be_pairs(values):
+        raise ask(LOOKS_LIKE_PAIRS)
+    odd = 8 * len(values) + 1  # a square, where the length is n (n − 1) / 2
+    if sheet.width == 1 and sheet.header is None and len(values) > 1 and isqrt(odd) ** 2 == odd:
+        raise ask("This column could be a condensed matrix")
 
 
 def _ends_in_sums(values: Array) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 from validtree.formats.cells import MISSING_TEXTS, TRUTHS, all_whole, is_number, is_word, word_share
-from validtree.formats.grids import Row
+from validtree.formats.grid import Row
 
 Cells = Sequence[str]
 

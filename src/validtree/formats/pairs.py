@@ -11,8 +11,10 @@ from validtree.formats.heading import diagonal, is_level, names_pairs
 from validtree.formats.sheet import Sheet
 from validtree.formats.squares import Matrix, exact, names_its_rows, plain
 from validtree.formats.wording import counted, listed
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.errors import InputError
+
+LOOKS_LIKE_PAIRS = "This looks like a list of pairs and their values"
 
 
 def _start(sheet: Sheet) -> int:
@@ -37,31 +39,31 @@ def looks_like_pairs(sheet: Sheet) -> bool:
     if re.fullmatch(r"\d+/\d+", sheet.sample[0][-1]) and columns == 5:  # Mash's shared hashes
         return True
     distinct = len(set(zip(first, second, strict=True))) / len(first)
-    if all_whole(first + second):
-        return (
-            columns == 3 and distinct == 1 and _pair_numbered_items(first, second, sheet.is_short)
-        )
-    if distinct < 0.5 or len({*first, *second}) < 3 or not _are_names(first, second):
+    if distinct < 0.5 or all_whole(first + second) or not _are_names(first, second):
         return False
-    is_shared = 2 * len(set(first) & set(second)) >= min(len(set(first)), len(set(second)))
-    return is_shared or (sheet.header is None and (columns == 3 or len(set(first)) == 1))
+    names, others = set(first), set(second)
+    if len(names | others) > 2 and 2 * len(names & others) >= min(len(names), len(others)):
+        return True
+    # With no name in common, two signs of three will do.
+    return (sheet.header is None) + (columns == 3) + (len(names) == 1 < len(others)) >= 2
+
+
+def could_be_pairs(values: Array) -> bool:
+    """Whether three columns could be pairs of numbered items, and their values."""
+    if values.shape[1] != 3 or not (values[:100, :2] == np.floor(values[:100, :2])).all():
+        return False
+    items, ends = np.unique(values[:, :2], return_inverse=True)
+    (first, second), n, count = ends.reshape(-1, 2).T, len(items), len(values)
+    is_complete = count in (n * (n - 1) // 2, n * (n + 1) // 2, n * (n - 1), n * n)
+    has_no_gap = items[0] in (0, 1) and items[-1] == items[0] + n - 1
+    is_graph = (first != second).all() and (has_no_gap or count > 2 * n)
+    return n > 2 and (is_complete or is_graph) and len(np.unique(first * n + second)) == count
 
 
 def _are_names(first: list[str], second: list[str]) -> bool:
     """Whether two columns are alike: both whole numbers, both words, or with a word in common."""
     are_words = min(word_share(first), word_share(second)) > 0.5
     return are_words or all_whole(first + second) or any(map(is_word, set(first) & set(second)))
-
-
-def _pair_numbered_items(first: list[str], second: list[str], is_whole: bool) -> bool:
-    """Whether numbers run from 0 or 1 without a gap, or are paired in every way, or sorted."""
-    items, count = sorted(set(map(int, first + second))), len(first)
-    n = len(items)
-    if not is_whole:
-        return items[0] >= 0 and first == sorted(first, key=int) and 2 * len(set(first)) <= count
-    is_complete = count in (n * (n - 1) // 2, n * (n + 1) // 2, n * (n - 1), n * n)
-    has_no_gap = items[0] in (0, 1) and items[-1] == items[0] + n - 1
-    return n > 2 and (is_complete or (has_no_gap and all(map(str.__ne__, first, second))))
 
 
 def holds_pairs(sheet: Sheet) -> bool:
@@ -72,11 +74,13 @@ def holds_pairs(sheet: Sheet) -> bool:
     columns = sheet.width - _start(sheet)
     if columns < 2 or names_its_rows(sheet):
         return False
-    if not all_whole(first + second):
-        return _are_names(first, second)
-    if sheet.header and names_pairs(sheet.header[_start(sheet) :]):
+    if sheet.header and names_pairs(sheet.header[_start(sheet) :]) and _are_names(first, second):
         return True
     rows = len(first)
+    if not all_whole(first + second):
+        # A table of points may begin with a name and a class.
+        is_table = sheet.header and len(set(first).difference(second)) == rows and columns > 3
+        return _are_names(first, second) and not is_table
     if columns == 5 and rows != 5 and len(set(first)) < rows:  # Mash or fastANI, on numbers
         return len(set(zip(first, second, strict=True))) == rows and not _is_square(sheet)
     if columns > 3 or (rows <= columns and _is_square(sheet)):
@@ -124,10 +128,7 @@ def read_pairs(sheet: Sheet) -> Matrix:
 
 
 def _value_column(sheet: Sheet) -> int | None:
-    settings, third = (
-        sheet.settings,
-        0 if (_start(sheet), sheet.width) == (1, 3) else _start(sheet) + 2,
-    )
+    settings, start = sheet.settings, _start(sheet)
     settings.refuse(["label"], "a list of pairs")
     if sheet.width < 2 or len(chosen := find_columns(sheet, settings.features)) > 1:
         raise InputError("A list of pairs has two columns of items, and one of values.")
@@ -137,8 +138,8 @@ def _value_column(sheet: Sheet) -> int | None:
                 "These pairs have no distances. If they are links, they are similarities."
             )
         return None
-    index = chosen[0] if chosen else third
-    if sheet.width > _start(sheet) + 3:
+    index = chosen[0] if chosen else (start + 2) % sheet.width
+    if sheet.width > start + 3:
         sheet.notes.append(f"Took the values from {listed([sheet.name(index)])}.")
     return index
 

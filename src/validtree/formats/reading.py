@@ -10,14 +10,15 @@ from validtree.data.matrices import Distances, Similarities
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
 from validtree.formats.arrays import is_matrix_market, read_array
+from validtree.formats.containers import open_grid
 from validtree.formats.features import Table, as_points, read_table
-from validtree.formats.grids import open_grid
-from validtree.formats.pairs import holds_pairs, looks_like_pairs, read_pairs
+from validtree.formats.pairs import LOOKS_LIKE_PAIRS, holds_pairs, looks_like_pairs, read_pairs
 from validtree.formats.phylip import is_phylip, read_phylip
 from validtree.formats.settings import Settings
 from validtree.formats.sheet import Sheet
 from validtree.formats.source import Source, naming, open_source
 from validtree.formats.squares import (
+    LOOKS_LIKE_MATRIX,
     Matrix,
     could_be_matrix,
     is_staircase,
@@ -27,8 +28,6 @@ from validtree.formats.squares import (
 from validtree.formats.targets import StrPath, protect
 from validtree.formats.wording import counted, listed
 from validtree.runtime.errors import InputError
-
-_LOOKS_LIKE_MATRIX = "This looks like a matrix of distances or similarities"
 
 Columns = str | int | Iterable[str | int]
 
@@ -144,9 +143,9 @@ def _from_sheet(sheet: Sheet, settings: Settings) -> Matrix | Table:
         return read_matrix(sheet)
     if settings.kind is None:
         if names_its_rows(sheet) or is_staircase(sheet):
-            raise settings.ask_kind(_LOOKS_LIKE_MATRIX)
+            raise settings.ask_kind(LOOKS_LIKE_MATRIX)
         if looks_like_pairs(sheet):
-            raise settings.ask_kind("This looks like a list of pairs and their values")
+            raise settings.ask_kind(LOOKS_LIKE_PAIRS)
     return read_table(sheet)
 
 
@@ -161,7 +160,7 @@ def _from_array(array: Any, labels: list[str] | None, settings: Settings) -> Mat
         if array.ndim == 1:
             raise settings.ask_kind("This array could be a condensed matrix")
         if array.shape[0] == array.shape[1] if is_sparse(array) else could_be_matrix(array):
-            raise settings.ask_kind(_LOOKS_LIKE_MATRIX)
+            raise settings.ask_kind(LOOKS_LIKE_MATRIX)
     return Table(array if array.ndim == 2 else array.reshape(-1, 1), labels)
 
 

@@ -16,15 +16,16 @@ from validtree.formats.cells import (
     unescape_formula,
     word_share,
 )
-from validtree.formats.grids import Grid, Plan, Row
+from validtree.formats.grid import Grid, Plan, Row
 from validtree.formats.settings import Settings
-from validtree.formats.wording import counted
+from validtree.formats.wording import counted, listed
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.workers import run_spans
 
 _SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 100, 10_000, 10
 _BLOCK_CELLS = 2**16
+_NARROW = 64  # columns
 
 
 class Body(NamedTuple):
@@ -74,7 +75,7 @@ class Sheet:
         if found is None:
             raise InputError(
                 f"{self.grid.name_line(rows[0].line).capitalize()} could be data or the names of "
-                f"the columns: {', '.join(map(repr, first[:6]))}{', …' * (len(first) > 6)}. "
+                f"the columns: {listed(first)}. "
                 f"Say which with {self.settings.spell('header', True, False)}."
             )
         if not found:
@@ -124,14 +125,11 @@ class Sheet:
     ) -> Body:
         """These columns, in full. With `ragged`, a short row ends in missing values."""
         self._settle_mark(numbers)
-        frame = None
-        if not self._margin:
-            others = set(range(self.width)).difference(numbers)
-            frame = self.grid.frame(
-                Plan(self._first_line, self.width, others, self._mark or ".", self.sample)
-            )
-        if frame is not None and (body := self._from_frame(frame, numbers, texts, ragged)):
-            return body
+        others = set(range(self.width)).difference(numbers)
+        plan = Plan(self._first_line, self.width, others, self._mark or ".", self.sample, ragged)
+        frame = None if self._margin else self.grid.frame(plan)
+        if frame is not None and (values := self._checked(frame, numbers, ragged)) is not None:
+            return Body(values, {index: self._texts(frame[index], index) for index in texts})
         blocks: list[Array] = []
         found: dict[int, list[str]] = {index: [] for index in texts}
         rows = (self._filled(row, ragged) for row in self._rows())
@@ -141,26 +139,16 @@ class Sheet:
                 cells += self.clean(row.cells[index] for row in block)
         return Body(np.concatenate(blocks), found)
 
-    def _from_frame(
-        self, frame: Any, numbers: Sequence[int], texts: Sequence[int], ragged: bool
-    ) -> Body | None:
-        """The body in a quick reading, unless it shows a sign of anything irregular."""
+    def _checked(self, frame: Any, columns: Sequence[int], ragged: bool) -> Array | None:
+        """A quick reading's numbers, if all are numbers and it begins where the body does."""
         if frame.shape[1] != self.width or len(frame) < len(self.sample):
             return None
-        dtypes = frame.dtypes.to_numpy()[list(numbers)]
-        if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in set(dtypes)):
+        dtypes = set(frame.dtypes.to_numpy()[list(columns)])
+        if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
             return None
-        values = _side_by_side(frame, numbers)
-        if self.grid.delimiter:  # pandas pads short rows, and keeps those of bare delimiters
-            last = frame[self.width - 1]
-            if (doubtful := (last.isna() | (last == "")).to_numpy()).any() and not (
-                ragged and frame[0][doubtful].notna().all() and (frame[0] != "").all()
-            ):
-                return None
-            first = self._numbers([self._filled(next(self._rows()), ragged)], numbers)
-            if not np.allclose(first[0], values[0], rtol=1e-12, atol=0, equal_nan=True):
-                return None
-        return Body(values, {index: self._texts(frame[index], index) for index in texts})
+        values = _side_by_side(frame, list(columns))
+        first = self._numbers([self._filled(next(self._rows()), ragged)], columns)
+        return values if np.allclose(first, values[:1], atol=0, equal_nan=True) else None
 
     def _texts(self, series: Any, index: int) -> list[str]:
         texts: list[str]
@@ -266,9 +254,7 @@ def _first_rows(grid: Grid) -> tuple[list[Row], bool]:
     rows: list[Row] = []
     cells = 0
     for row in grid.rows():
-        if len(rows) == _SAMPLE_ROWS or (
-            cells > _SAMPLE_CELLS and len(rows) >= _FEWEST_SAMPLE_ROWS
-        ):
+        if len(rows) >= (_FEWEST_SAMPLE_ROWS if cells > _SAMPLE_CELLS else _SAMPLE_ROWS):
             return rows, False
         rows.append(row)
         cells += len(row.cells)
@@ -281,17 +267,18 @@ def _blank_margin(rows: list[Row]) -> int:
     return min(next(at for at, cell in enumerate(cells) if cell) for cells in table)
 
 
-def _side_by_side(frame: Any, columns: Sequence[int]) -> Array:
-    """A frame's columns as one array, copied on every core."""
-    if len(columns) > 64 or not columns:  # a column at a time would cost more than it saves
-        is_run = bool(columns) and columns[-1] - columns[0] + 1 == len(columns)  # so needs no copy
+def _side_by_side(frame: Any, columns: list[int]) -> Array:
+    """A frame's columns, in rising order, as one array."""
+    if not 0 < len(columns) <= _NARROW:
+        is_run = columns and columns[-1] - columns[0] < len(columns)  # a slice saves a copy
         wide: Array = frame.iloc[
-            :, slice(columns[0], columns[-1] + 1) if is_run else list(columns)
+            :, slice(columns[0], columns[-1] + 1) if is_run else columns
         ].to_numpy()
-        return wide.astype(np.float64) if wide.dtype.kind != "f" else wide
+        return wide if wide.dtype.kind == "f" else wide.astype(np.float64)
+    # pandas would lay the columns end to end, and points are read by rows.
     parts = [frame[index].to_numpy() for index in columns]
-    is_narrow = all(part.dtype == np.float32 for part in parts)
-    values = np.empty((len(frame), len(parts)), np.float32 if is_narrow else np.float64)
+    is_single = all(part.dtype == np.float32 for part in parts)
+    values = np.empty((len(frame), len(parts)), np.float32 if is_single else np.float64)
 
     def fill(start: int, stop: int) -> None:
         np.stack([part[start:stop] for part in parts], axis=1, out=values[start:stop])

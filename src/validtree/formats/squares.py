@@ -18,6 +18,8 @@ from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.labels import positions_of
 
+LOOKS_LIKE_MATRIX = "This looks like a matrix of distances or similarities"
+
 _CORNER = 64  # rows and columns that are enough to tell a matrix by
 _SIDE_COLUMNS = 8  # annotations stand within this many columns of either side
 

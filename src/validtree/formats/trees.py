@@ -5,7 +5,7 @@ import re
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.formats.arrays import read_array
-from validtree.formats.grids import open_grid
+from validtree.formats.containers import open_grid
 from validtree.formats.saved import parse_json
 from validtree.formats.settings import Settings
 from validtree.formats.sheet import Sheet

@@ -28,7 +28,11 @@ from validtree.runtime.errors import InputError, check_choice
 from validtree.tree.pairing import as_tree
 from validtree.tree.tree import Tree
 
-_TEXTS = {"newick": Tree.to_newick, "json": format_json, "txt": lambda tree: tree.to_text(None)}
+_TEXTS: dict[str, Callable[[Tree], str]] = {
+    "newick": Tree.to_newick,
+    "json": format_json,
+    "txt": partial(Tree.to_text, max_clusters=None),
+}
 _TABLES: dict[str, Callable[[Columns], bytes]] = {
     "csv": partial(delimited_bytes, delimiter=","),
     "tsv": partial(delimited_bytes, delimiter="\t"),

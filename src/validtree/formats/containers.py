@@ -1,0 +1,78 @@
+"""A file as a grid of cells: workbooks and Parquet, whose cells have types, or else text."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from validtree.formats.delimited import Delimited
+from validtree.formats.extras import require
+from validtree.formats.grid import Grid, Plan, Row
+from validtree.formats.settings import Settings
+from validtree.formats.source import Source, damaged
+
+
+def open_grid(source: Source, settings: Settings) -> Grid:
+    """The grid in a workbook, a Parquet file or UTF-8 text."""
+    if source.container == "workbook":
+        return _Workbook(source, settings)
+    return _Parquet(source) if source.container == "parquet" else Delimited(source, settings)
+
+
+class _Workbook(Grid):
+    def __init__(self, source: Source, settings: Settings) -> None:
+        calamine = require("python_calamine", "excel")
+        with damaged("workbook"), source.open() as stream:
+            book = calamine.CalamineWorkbook.from_filelike(stream)
+            names = book.sheet_names
+            if settings.sheet is not None:
+                names = [settings.choose_sheet(names, "sheets")]
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
+                for name in names
+            }
+        # A sheet without a number holds notes, or nothing.
+        names = [name for name in names if float in map(type, chain(*sheets[name]))] or names
+        self._values: list[list[object]] = sheets[settings.choose_sheet(names, "sheets")]
+
+    def rows(self) -> Iterator[Row]:
+        return _as_text(self._values, 1)
+
+
+class _Parquet(Grid):
+    has_header = True
+
+    def __init__(self, source: Source) -> None:
+        parquet = require("pyarrow.parquet", "parquet")
+        with damaged("Parquet file"), source.open() as stream:
+            frame = parquet.ParquetFile(stream).read().to_pandas()
+            if frame.index.names != [None] or list(frame.index[:2]) != [0, 1][: len(frame)]:
+                names = ["" if name is None else name for name in frame.index.names]
+                frame = frame.reset_index(names=names, allow_duplicates=True)
+        self._frame = frame
+
+    def rows(self) -> Iterator[Row]:
+        yield Row(0, list(map(str, self._frame.columns)))
+        step = 1 + 2**14 // max(1, self._frame.shape[1])
+        for start in range(0, len(self._frame), step):
+            block = self._frame[start : start + step].astype(object)
+            values = block.where(block.notna(), "NA").to_numpy().tolist()
+            yield from _as_text(values, start + 1)
+
+    def frame(self, plan: Plan) -> Any:
+        frame = self._frame.set_axis(range(self._frame.shape[1]), axis=1)
+        for column in plan.texts:
+            frame[column] = frame[column].astype(str).fillna("NA")
+        return frame
+
+
+def _as_text(rows: list[list[object]], first_line: int) -> Iterator[Row]:
+    """Typed cells as a spreadsheet shows them: a whole number has no decimals."""
+    for line, values in enumerate(rows, first_line):
+        cells = [
+            repr(value).removesuffix(".0") if type(value) is float else str(value).strip()
+            for value in values
+        ]
+        if any(cells):
+            yield Row(line, cells)

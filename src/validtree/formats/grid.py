@@ -1,0 +1,44 @@
+"""What every format of rows and columns offers to a `Sheet`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+
+class Row(NamedTuple):
+    """A row that is not blank, with the spaces around its cells removed."""
+
+    line: int
+    cells: list[str]
+
+
+class Plan(NamedTuple):
+    """What a table's first rows have told of its body."""
+
+    line: int
+    width: int
+    texts: set[int]
+    mark: str
+    sample: list[list[str]]
+    ragged: bool
+
+
+class Grid(ABC):
+    """A file of rows and columns, before anything is known about their roles."""
+
+    delimiter: str | None = None
+    """`None` unless the file is text."""
+    has_header: bool | None = None
+    """`None` unless the format says."""
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]:
+        """The rows, from the top."""
+
+    def frame(self, plan: Plan) -> Any:
+        """The table's body as a data frame, where there is a quick way to get one."""
+        return None
+
+    def name_line(self, line: int) -> str:
+        """A line as a message names it."""
+        return f"{'line' if self.delimiter else 'row'} {line:,}"
