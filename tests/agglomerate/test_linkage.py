@@ -170,8 +170,9 @@ def test_metrics(metric):
     assert_same(vt.linkage(X, "average", metric), hierarchy.linkage(X, "average", metric))
 
 
-def test_frames_and_sparse_points():
-    X = np.maximum(grouped(40, 12), 0)
+@pytest.mark.parametrize("n", [40, SMALL + 1])
+def test_frames_and_sparse_points(n):
+    X = np.maximum(grouped(n, 12), 0)
     for given in pd.DataFrame(X), sparse.csr_array(X):
         assert_same(vt.linkage(given, "ward"), hierarchy.linkage(X, "ward"))
 

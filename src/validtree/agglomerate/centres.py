@@ -8,7 +8,7 @@ each other's cheapest partner can merge at any time: whole rounds of them do. Un
 and on chains, where rounds would be many and small, the cheapest pair merges, one at a time.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,10 +23,11 @@ from validtree.agglomerate.nearest import (
     partner_in_tree,
     steps_per_call,
 )
+from validtree.data.numbers import is_sparse
 from validtree.neighbors.kdsearch import Stack, new_stack
 from validtree.neighbors.kdtree import NO_CELL, KDTree, build
 from validtree.neighbors.lists import SpanningTree
-from validtree.runtime.arrays import Array, Floats, Ints
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, greatest, least
@@ -50,12 +51,13 @@ class Log(NamedTuple):
     done: Ints
 
 
-def merge_centres(values: Array, method: int) -> Floats:
-    """The linkage matrix of a dense table of points."""
+def merge_centres(values: Any, method: int) -> Floats:
+    """The linkage matrix of a table of points, dense or sparse."""
     n, d = values.shape
     require_memory(
         8 * n * (3 * d + 24), f"This linkage of {n:,} points", "Work on a sample of the items."
     )
+    values = values.toarray() if is_sparse(values) else values
     # Centres round relative to their distance from the origin. A median point keeps integers whole.
     origin = np.quantile(values[:: 1 + n // 1000], 0.5, axis=0, method="lower")
     low, high = np.empty((2, n - 1), np.int64)
@@ -105,7 +107,7 @@ def _merge_in_rounds(
     tree: KDTree, clusters: Clusters, search: Search, log: Log, goal: int, bar: Bar
 ) -> None:
     """Merge mutual partners until the log reaches `goal`, or the rounds no longer pay."""
-    n = len(clusters.size)
+    n, d = clusters.centre.shape
     live, partner, cost, known = np.arange(n), np.arange(n), np.zeros(n), np.zeros(n, bool)
     credit = 2 * n
     while credit > 0 and log.done[0] < goal:
@@ -123,7 +125,8 @@ def _merge_in_rounds(
         merged[first] = merged[partner[first]] = True
         known &= ~merged[partner]
         live = live[clusters.size[live] > 0]
-        credit += _SEARCHES_PER_MERGE * (len(first) - 2) - len(asked) - len(live) // 64
+        # In searches, of which a round's bookkeeping costs as much as one for every d clusters.
+        credit += _SEARCHES_PER_MERGE * (len(first) - 2) - len(asked) - len(live) // d
         bar.advance(len(first))
 
 

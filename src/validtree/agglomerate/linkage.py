@@ -42,7 +42,7 @@ def linkage(
     other cluster has the earliest item. (Single linkage of over 1,000 items takes equal merges as
     its spanning tree lists them.) `prune(linkage(data, method), data)` keeps the valid clusters.
 
-    Single linkage takes linear memory, and so do Ward, centroid and median on dense points. All
+    Single linkage takes linear memory, and so do Ward, centroid and median on points. All
     else works on one copy of the distances, 4n² bytes. The input is never changed.
 
     Args:
@@ -133,7 +133,7 @@ def _geometric_merges(data: Data, method: str) -> Floats:
                 "on other distances all the same, pass them as a matrix."
             )
         # With many features, the matrix is no larger than the centres would be.
-        if data.n_items > max(SMALL, 4 * data.n_features) and _is_plain(data):
+        if data.n_items > max(SMALL, 4 * data.n_features) and not data.incomplete:
             return merge_centres(data.values, CODES[method])
     elif not isinstance(data.source, DenseMatrix):
         raise InputError(
@@ -141,10 +141,6 @@ def _geometric_merges(data: Data, method: str) -> Floats:
             "Single, complete, average and weighted linkage take any data."
         )
     return merge_by_method(data, CODES[method])
-
-
-def _is_plain(points: Points) -> bool:
-    return not points.incomplete and not is_sparse(points.values)
 
 
 def _make_heights_rise(Z: Floats, data: Data) -> None:

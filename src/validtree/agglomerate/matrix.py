@@ -43,7 +43,7 @@ from validtree.runtime.workers import (
 Update = Callable[[float, Floats, Floats, float, float, Floats], Floats]
 """A rule applied to every third cluster at once: `(d12, d13, d23, n1, n2, n3)`."""
 
-_ENTRIES_PER_CALL = 2**23
+_ENTRIES_PER_CALL = 2**22
 _LARGEST_CREW = 4  # enough to use all that the memory can deliver
 
 
@@ -107,7 +107,7 @@ def _table(source: Source, scale: float, squared: bool) -> Table:
         8 * cell_count(n),
         f"This linkage of {n:,} items works on all their distances, and",
         "Single linkage and finest need no such matrix, nor do Ward, centroid and median linkage "
-        "of dense points. Otherwise, work on a sample of the items.",
+        "of points. Otherwise, work on a sample of the items.",
     )
     table = new_table(n)
 

@@ -40,7 +40,6 @@ SHARED_FROM = 1024
 
 _FULLNESS = 0.65  # below this share of live places, closing the gaps pays for itself
 _FEW = 32
-_NOBODY = -1
 _SEARCH_PARTS, _MERGE_PARTS = 2, 6
 
 
@@ -63,16 +62,19 @@ def merge_all(table: Table, crew: Crew, Z: Floats, start: int, stop: int) -> Non
     """Work out rows `start` to `stop` of the linkage matrix under a built-in rule."""
     for step in range(start, stop):
         low, high = take_closest_pair(table, crew, Z, step)
-        sweep(table, crew, low, high)
+        _sweep(table, crew, low, high)
         table.size[low] = Z[step, 3]
     close(crew.desk)
 
 
 @kernel
 def assist(table: Table, crew: Crew) -> None:
-    """Help another thread's `merge_all` until it ends, or has long had nothing to share."""
+    """Help another thread's `merge_all` until it ends, or falls silent.
+
+    Silence may mean that both threads are on one core, where waiting would take the other's time.
+    """
     looks = 0
-    while is_open(crew.desk) and looks < 64 * PATIENCE:
+    while is_open(crew.desk) and looks < PATIENCE:
         looks = 0 if has_parts(crew.desk) else looks + 1
         if looks == 0:
             _take_parts(table, crew)
@@ -85,7 +87,7 @@ def take_closest_pair(table: Table, crew: Crew, Z: Floats, step: int) -> tuple[i
         close_gaps(table)
     low = least_row(table)
     while not is_exact(table, low):
-        sweep(table, crew, low, _NOBODY)
+        _sweep(table, crew, low, low)
         low = least_row(table)
     high = table.near[low]
     first, second = table.node[low], table.node[high]
@@ -96,21 +98,22 @@ def take_closest_pair(table: Table, crew: Crew, Z: Floats, step: int) -> tuple[i
     return low, high
 
 
-@helper
-def sweep(table: Table, crew: Crew, row: int, joined: int) -> None:
-    """Make a row's bound exact, after merging `joined` into it unless that is `_NOBODY`."""
-    start, parts = (strip_of(row), _SEARCH_PARTS) if joined == _NOBODY else (0, _MERGE_PARTS)
+@kernel
+def _sweep(table: Table, crew: Crew, row: int, joined: int) -> None:
+    """Make a row's bound exact, after merging `joined` into it unless that is the row itself."""
+    start = strip_of(row) if joined == row else 0
     if table.extent[0] - start < SHARED_FROM or not is_open(crew.desk):
         bound, near = _sweep_part(table, crew.method, row, joined, start, table.extent[0])
     else:
-        bound, near = _sweep_together(table, crew, row, joined, start, parts)
+        bound, near = _sweep_together(table, crew, row, joined, start)
     set_bound(table, row, bound, near)
 
 
 @kernel
 def _sweep_together(
-    table: Table, crew: Crew, row: int, joined: int, start: int, parts: int
+    table: Table, crew: Crew, row: int, joined: int, start: int
 ) -> tuple[float, int]:
+    parts = _SEARCH_PARTS if joined == row else _MERGE_PARTS
     crew.sweep[0], crew.sweep[1], crew.sweep[2], crew.sweep[3] = row, joined, start, parts
     post(crew.desk, parts)
     _take_parts(table, crew)
@@ -137,11 +140,11 @@ def _take_parts(table: Table, crew: Crew) -> None:
         finish_part(crew.desk)
 
 
-@helper
+@kernel
 def _sweep_part(
     table: Table, method: int, row: int, joined: int, start: int, stop: int
 ) -> tuple[float, int]:
-    if joined != _NOBODY:
+    if joined != row:
         d12, n1, n2 = table.bound[row], table.size[row], table.size[joined]
         for left in range(start, stop, WIDTH):  # dead places too, which spares a branch
             d13, d23 = read(table.cells, row, left), read(table.cells, joined, left)

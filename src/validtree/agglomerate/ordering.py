@@ -93,10 +93,8 @@ def _solve(layout: Layout, tables: Tables) -> None:
             if last > first:
                 solve(first, last, 0, n)
             else:
-                last, rows = (
-                    first + 1,
-                    _ROWS * (1 + _SUMS_PER_CALL * left[first] // work[first] // 8),
-                )
+                last = first + 1
+                rows = _ROWS * (1 + _SUMS_PER_CALL * left[first] // work[first] // _ROWS)
                 run_spans(solve, left[first], rows, first, last)
             bar.advance(done[last] - done[first])
             first = last
@@ -133,7 +131,11 @@ def _solve_nodes(
     entering: Floats,
     leaving: Floats,
 ) -> None:
-    """For these nodes, the orders that begin at items `start` to `stop` of the first child."""
+    """For these nodes, the orders that begin at items `start` to `stop` of the first child.
+
+    `entering` gets the cheapest ways through the first child and on to each item of the second,
+    and `leaving` the cheapest ways from there through the second.
+    """
     best, best_rows, steps, step_rows = tables
     n, width = len(best_rows), len(entering) // _ROWS
     for node in range(first, last):
@@ -152,9 +154,8 @@ def _solve_nodes(
                 _cheapest(entering, width, count, best, best_rows, via, side, leaving)
             for j in range(middle, end):
                 for r in range(count):
-                    best[best_rows[top + r] + j] = best[best_rows[j] + top + r] = leaving[
-                        r * width + j
-                    ]
+                    total = leaving[r * width + j]
+                    best[best_rows[top + r] + j] = best[best_rows[j] + top + r] = total
             top += count
 
 
