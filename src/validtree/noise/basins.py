@@ -1,6 +1,6 @@
 """The pieces that the search starts from, and how strongly two groups are linked."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,17 @@ _BRIDGE_WEIGHT = 1e-4
 
 
 class Borders(NamedTuple):
-    """The pairs of linked groups, `first < second`, and the weight of the links between them."""
+    """The pairs of linked groups, `first < second`.
+
+    Attributes:
+        weight: The sum of the weights of the links between them.
+        sparsity: The sum of each link's weight times the sparsity at its ends.
+    """
 
     first: Ints
     second: Ints
     weight: Floats
+    sparsity: Floats
 
     def between(self, label: Ints) -> "Borders":
         """The borders that remain when each group g becomes `label[g]`."""
@@ -27,8 +33,20 @@ class Borders(NamedTuple):
         first, second, count = label[self.first], label[self.second], int(label.max()) + 1
         apart = first != second
         ends = np.minimum(first, second)[apart], np.maximum(first, second)[apart]
-        table = csr_array((self.weight[apart], ends), shape=(count, count)).tocoo()
-        return Borders(table.row, table.col, table.data)
+        both = self.weight[apart] + 1j * self.sparsity[apart]  # so that one pass sums the two
+        table = csr_array((both, ends), shape=(count, count)).tocoo()
+        return Borders(table.row, table.col, table.data.real, table.data.imag)
+
+
+def pull(weight: Any, sparsity: Any, size: Any, sparser_group: Any) -> Any:
+    """How soon to merge across borders, given the smaller size and the larger mean sparsity.
+
+    Between compact groups in a plane, weight grows as the root of the size. A border that is
+    sparser than both groups comes late, so that groups grow from their peaks outwards and meet in
+    the valleys; that counts for more as the groups grow, and their densities become certain.
+    """
+    dip = sparsity / weight - sparser_group
+    return np.log(weight / np.sqrt(size)) - np.sqrt(size) * dip
 
 
 def rank_weights(k: int) -> Floats:
@@ -49,15 +67,17 @@ def basins(neighbors: Neighbors, spacing: Floats) -> Ints:
     return number[peak]
 
 
-def borders_of(label: Ints, neighbors: Neighbors, bridges: SpanningTree) -> Borders:
+def borders_of(
+    label: Ints, neighbors: Neighbors, bridges: SpanningTree, sparsity: Floats
+) -> Borders:
     """The borders between labelled items."""
     k = neighbors.index.shape[1]
     items, places = np.divmod(np.flatnonzero(label[neighbors.index] != label[:, None]), k)
-    return Borders(
-        np.concatenate([items, bridges.first]),
-        np.concatenate([neighbors.index[items, places], bridges.second]),
-        np.concatenate([rank_weights(k)[places], np.full(len(bridges.first), _BRIDGE_WEIGHT)]),
-    ).between(label)
+    first = np.concatenate([items, bridges.first])
+    second = np.concatenate([neighbors.index[items, places], bridges.second])
+    weight = np.concatenate([rank_weights(k)[places], np.full(len(bridges.first), _BRIDGE_WEIGHT)])
+    at_ends = (sparsity[first] + sparsity[second]) / 2
+    return Borders(first, second, weight, weight * at_ends).between(label)
 
 
 def components(count: int, first: Ints, second: Ints) -> Ints:

@@ -3,7 +3,7 @@
 from math import exp, log
 from typing import NamedTuple
 
-# Both come from benchmarks/calibrate_robust.py.
+# Fitted to structureless data; benchmarks/calibrate_robust.py repeats the fit.
 OFFSET = 2.7
 PEAK_EXPONENT = 1.5
 
@@ -27,4 +27,4 @@ class Level(NamedTuple):
         return exp(min(0.0, self._chance(n_groups) - strength))
 
     def _chance(self, n_groups: int) -> float:
-        return OFFSET + PEAK_EXPONENT * log(self.n_peaks / (n_groups - 1))
+        return OFFSET + PEAK_EXPONENT * log(self.n_peaks) - log(n_groups - 1)

@@ -1,12 +1,12 @@
 """Merging linked groups, the best linked first, until a valley lies on every border."""
 
 import heapq
-from math import inf, sqrt
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
-from validtree.noise.basins import Borders, basins, borders_of, components
+from validtree.noise.basins import Borders, basins, borders_of, components, pull
 from validtree.noise.level import Level
 from validtree.noise.neighborhood import Neighborhood
 from validtree.noise.valleys import NO_VALLEY, Valley
@@ -40,32 +40,34 @@ def partition(around: Neighborhood, alpha: float) -> Partition:
     label = basins(around.neighbors, around.spacing)
     level = Level(alpha, int(label.max()) + 1)
     surveyor = Surveyor(around, label)
-    borders = borders_of(label, around.neighbors, around.bridges)
+    borders = borders_of(label, around.neighbors, around.bridges, around.sparsity)
     while label.max() >= _MOST_GROUPS:
-        merged = _merge_in_bulk(label, borders, surveyor, level)
+        merged = _merge_in_bulk(label, around.sparsity, borders, surveyor, level)
         if merged is None:
             break
         label[:], borders = merged[label], borders.between(merged)
     merger = _Merger(label, borders, surveyor, level)
-    merger.run()
+    merger.run(strict=False)
     # Paths are consulted last, so that they cannot undo a border which is not yet in its place.
-    surveyor.strict = True
-    merger.run()
+    merger.run(strict=True)
     return merger.result()
 
 
-def _merge_in_bulk(label: Ints, borders: Borders, surveyor: Surveyor, level: Level) -> Ints | None:
+def _merge_in_bulk(
+    label: Ints, sparsity: Floats, borders: Borders, surveyor: Surveyor, level: Level
+) -> Ints | None:
     """New labels that join the better linked half of the groups to their best neighbours.
 
     The weakest of these borders are tested; if most have valleys, the result is `None`.
     """
-    size, (first, second, weight) = np.bincount(label), borders
-    pull = weight / np.sqrt(np.minimum(size[first], size[second]))
-    best = np.zeros(len(size))
+    size, (first, second, *links) = np.bincount(label), borders
+    mean = np.bincount(label, sparsity) / size
+    smaller, sparser = np.minimum(size[first], size[second]), np.maximum(mean[first], mean[second])
+    pulls, best = pull(links[0], links[1], smaller, sparser), np.full(len(size), -inf)
     for ends in first, second:
-        np.maximum.at(best, ends, pull)
-    chosen = np.flatnonzero((pull == best[first]) | (pull == best[second]))
-    chosen = chosen[np.argsort(-pull[chosen], kind="stable")[: (len(size) + 1) // 2]]
+        np.maximum.at(best, ends, pulls)
+    chosen = np.flatnonzero((pulls == best[first]) | (pulls == best[second]))
+    chosen = chosen[np.argsort(-pulls[chosen], kind="stable")[: (len(size) + 1) // 2]]
 
     checked, bar = chosen[-_SPOT_CHECKS:], level.bar(len(size))
     wanted = np.zeros(len(size), bool)
@@ -75,7 +77,7 @@ def _merge_in_bulk(label: Ints, borders: Borders, surveyor: Surveyor, level: Lev
     for border in checked:
         ends = sorted([int(first[border]), int(second[border])], key=size.__getitem__)
         small, large = (surveyor.group(end, items[label[items] == end]) for end in ends)
-        if surveyor.valley(small, large, bar, bar).strength > bar:
+        if surveyor.valley(small, large, False, bar, bar).strength > bar:
             walls.append(border)
     if 2 * len(walls) > len(checked):
         return None
@@ -103,34 +105,40 @@ class _Merger:
             number: surveyor.group(number, members)
             for number, members in enumerate(members_by_label(label))
         }
-        self._weights: dict[int, dict[int, float]] = {number: {} for number in self._groups}
+        self._links: dict[int, dict[int, Floats]] = {number: {} for number in self._groups}
         self._queue: list[tuple[_Border, Valley | None]] = []
         self._walls: list[tuple[Valley, _Border]] = []
         self._best: tuple[Valley, Ints] | None = None
-        for first, second, weight in zip(*(column.tolist() for column in borders), strict=True):
-            self._weights[first][second] = self._weights[second][first] = weight
+        sums = np.column_stack([borders.weight, borders.sparsity])
+        for first, second, row in zip(
+            borders.first.tolist(), borders.second.tolist(), sums, strict=True
+        ):
+            self._links[first][second] = self._links[second][first] = row
 
-    def run(self) -> None:
+    def run(self, strict: bool) -> None:
         """Merge until every border is a wall."""
         self._queue, self._walls = [], []
-        for first, others in self._weights.items():
+        for first, others in self._links.items():
             for second in others:
                 if first < second:
                     self._enqueue(first, second)
         with progress_bar("Testing borders", len(self._groups)) as progress:
             while self._queue and len(self._groups) > 1:
                 border, valley = heapq.heappop(self._queue)
-                if self._is_current(border) and not self._stands(border, valley):
+                if self._is_current(border) and not self._stands(border, valley, strict):
                     self._merge(self._groups[border.small], self._groups[border.large])
                     self._reopen_walls()
                     progress.advance()
 
     def _enqueue(self, first: int, second: int) -> None:
-        """Between compact groups in a plane, weight grows as the root of the size: divide by it."""
         (size, small), (other_size, large) = sorted(
             (len(self._groups[end].members), end) for end in (first, second)
         )
-        slack = -self._weights[first][second] / sqrt(size)
+        sparser = max(
+            self._groups[small].sparsity / size, self._groups[large].sparsity / other_size
+        )
+        weight, sparsity = self._links[first][second]
+        slack = -float(pull(weight, sparsity, size, sparser))
         heapq.heappush(self._queue, (_Border(slack, small, large, (size, other_size)), None))
 
     def _is_current(self, border: _Border) -> bool:
@@ -139,17 +147,20 @@ class _Merger:
             for end, size in zip((border.small, border.large), border.sizes, strict=True)
         )
 
-    def _stands(self, border: _Border, valley: Valley | None) -> bool:
+    def _stands(self, border: _Border, valley: Valley | None, strict: bool) -> bool:
         small, large = self._groups[border.small], self._groups[border.large]
         bar = self._level.bar(len(self._groups))
         record = self._best[0].strength if self._best else -inf
-        if valley is None:
-            valley = self._surveyor.valley(small, large, min(bar, record), self._level.bar(2))
+        limits = min(bar, record), self._level.bar(2)
+        valley = valley or self._surveyor.valley(small, large, strict, *limits)
         if valley.strength > bar:
             heapq.heappush(self._walls, (valley, border))
-        elif valley.strength > record:
+            return True
+        if valley.strength > record and not strict:
+            valley = self._surveyor.valley(small, large, True, *limits)
+        if valley.strength > record:
             self._best = valley, small.members
-        return valley.strength > bar
+        return False
 
     def _merge(self, small: Group, large: Group) -> None:
         self._label[small.members] = large.label
@@ -157,12 +168,13 @@ class _Merger:
         self._groups[large.label] = large._replace(
             members=np.concatenate([large.members, small.members]),
             pool=np.concatenate([large.pool, small.pool]),
+            sparsity=large.sparsity + small.sparsity,
         )
-        kept = self._weights[large.label]
-        for other, weight in self._weights.pop(small.label).items():
-            del self._weights[other][small.label]
+        kept = self._links[large.label]
+        for other, sums in self._links.pop(small.label).items():
+            del self._links[other][small.label]
             if other != large.label:
-                kept[other] = self._weights[other][large.label] = kept.get(other, 0.0) + weight
+                kept[other] = self._links[other][large.label] = kept.get(other, 0.0) + sums
         for other in kept:
             self._enqueue(large.label, other)
 

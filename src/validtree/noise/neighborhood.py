@@ -19,6 +19,7 @@ NEIGHBORS = 10
 _COPY_LENGTH = 1e-3  # of the distance to the last neighbour
 _HARMLESS_COPIES = 0.02  # of the items: too few to repay a second search
 _TIE = 1e-6
+_MOST_DIMENSIONS = 8
 _SAMPLE = 2**14
 
 
@@ -33,6 +34,7 @@ class Neighborhood:
         neighbors: Each item's nearest, with lengths for distances.
         links: The neighbour graph, joined into one piece by `bridges`.
         spacing: The mean length to an item's neighbours: small where the data is dense.
+        sparsity: Minus the logarithm of the density, up to a constant.
         lot: A number in [0, 1) for drawing samples. It depends on no item's position in the data.
         grain: The share of neighbours that tie with the one before: near 1 on a lattice.
         blur: How alike the nearest and the last neighbour are: near 0 on a line, and near 1 in
@@ -46,6 +48,7 @@ class Neighborhood:
     bridges: SpanningTree
     links: Links
     spacing: Floats
+    sparsity: Floats
     lot: Floats
     grain: float
     blur: float
@@ -106,8 +109,17 @@ def _describe(
     sample = neighbors.distance[lot * len(lot) < _SAMPLE]
     grain = float(np.mean(np.diff(sample) <= _TIE * sample[:, 1:]))
     blur = float(np.mean(sample[:, 0] / sample[:, -1]) ** 2)
+    sparsity = _dimension(sample) * np.log(spacing)
     links = links_from(neighbors, bridges)
-    return Neighborhood(geometry, place, item, neighbors, bridges, links, spacing, lot, grain, blur)
+    return Neighborhood(
+        geometry, place, item, neighbors, bridges, links, spacing, sparsity, lot, grain, blur
+    )
+
+
+def _dimension(lengths: Floats) -> float:
+    """In d dimensions, twice the neighbours lie within 2^(1/d) times the length."""
+    growth = -np.log2(np.mean(lengths[:, NEIGHBORS // 2 - 1] / lengths[:, -1]))
+    return float(1 / max(growth, 1 / _MOST_DIMENSIONS))
 
 
 def _lots(spacing: Floats) -> Floats:

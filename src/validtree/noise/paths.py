@@ -9,6 +9,8 @@ from validtree.noise.neighborhood import Neighborhood
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import allocating_kernel
 
+_MOST_STEPS = 3  # strays may face each other from much farther than the groups do
+
 
 class Paths:
     """Searches that cost only as much as the items they reach. `label` may change between them."""
@@ -32,11 +34,11 @@ class Paths:
         ends, lengths = _crossings(*graph, members, other)
         items, depths = np.empty(sum(counts), np.intp), np.empty(sum(counts))
         _search(*graph, self._best, ends, lengths, other, counts[0], items, depths)
-        depths -= self._border_depth(ends, lengths)
+        depths -= self._border_depth(ends, lengths, items)
         depths[: counts[0]] *= -1
         return items, depths
 
-    def _border_depth(self, ends: Ints, lengths: Floats) -> float:
+    def _border_depth(self, ends: Ints, lengths: Floats, items: Ints) -> float:
         """How much nearer the border is than the other group.
 
         It runs midway between the items that face each other. Where many do, paths to them also
@@ -46,8 +48,9 @@ class Paths:
         facing = (self._best[ends] == lengths).reshape(-1, 2).all(axis=1).repeat(2)
         self._best[ends] = np.inf
         n_pairs = len(np.unique(ends[facing])) / 2
-        step = self._around.neighbors.distance[ends[facing], 0].mean() * (1 - self._around.blur)
-        return float(lengths[facing].mean() + (1 - 1 / n_pairs) * step) / 2
+        step = np.median(self._around.neighbors.distance[items, 0])
+        slant = (1 - 1 / n_pairs) * (1 - self._around.blur) * step
+        return float(min(lengths[facing].mean() + slant, lengths.min() + _MOST_STEPS * step)) / 2
 
 
 @allocating_kernel

@@ -26,32 +26,36 @@ _PROBES = 16
 
 
 class Group(NamedTuple):
-    """Linked items with one label, and those of them that samples are drawn from."""
+    """Linked items with one label.
+
+    Attributes:
+        pool: The members that samples are drawn from.
+        sparsity: The sum of the members' sparsities.
+    """
 
     label: int
     members: Ints
     pool: Ints
+    sparsity: float
 
 
 class Surveyor:
-    """Finds the valleys between the groups of a labelling, which may change between calls.
-
-    Attributes:
-        strict: Whether a valley must show along the paths too.
-    """
+    """Finds the valleys between the groups of a labelling, which may change between calls."""
 
     def __init__(self, around: Neighborhood, label: Ints) -> None:
-        self.strict = False
         self._around = around
         self._paths = Paths(around, label)
         self._scratch = np.full(len(label), np.nan)
 
     def group(self, label: int, members: Ints) -> Group:
         lot = self._around.lot
-        return Group(label, members, members[lot[members] * len(lot) < _POOL])
+        pool = members[lot[members] * len(lot) < _POOL]
+        return Group(label, members, pool, float(self._around.sparsity[members].sum()))
 
-    def valley(self, small: Group, large: Group, floor: float, enough: float) -> Valley:
-        """The valley between two linked groups.
+    def valley(
+        self, small: Group, large: Group, strict: bool, floor: float, enough: float
+    ) -> Valley:
+        """The valley between two linked groups. If `strict`, it must show along the paths too.
 
         To save time, a strength up to `floor` may be overstated as far as `floor`, and one above
         `enough` understated as far as `enough`.
@@ -62,17 +66,17 @@ class Surveyor:
         taken = size if size <= _MOST_TESTED else _CLOSE_UP
         items, depth = self._from_border(small, large, taken)
         valley = self._seen_directly(items, taken)
-        if self.strict and valley.strength > floor:
+        if strict and valley.strength > floor:
             valley = min(valley, self._seen_along_paths(items, depth, taken))
         if taken == size or valley.strength > enough:
             return valley
-        return max(valley, self._in_sample(small, large, max(floor, valley.strength)))
+        return max(valley, self._in_sample(small, large, strict, max(floor, valley.strength)))
 
     def _from_border(self, small: Group, large: Group, taken: int) -> tuple[Ints, Floats]:
         counts = taken, min(_LARGER_SIDE * taken, len(large.members))
         return self._paths.from_border(small.members, large.label, counts)
 
-    def _in_sample(self, small: Group, large: Group, floor: float) -> Valley:
+    def _in_sample(self, small: Group, large: Group, strict: bool, floor: float) -> Valley:
         lot = self._around.lot
         rate = min(_MOST_TESTED / len(small.members), _POOL / len(lot))
         first, second = (group.pool[lot[group.pool] < rate] for group in (small, large))
@@ -86,7 +90,7 @@ class Surveyor:
             first = first[: len(second)]
         allowance = -log(rate)
         valley = self._seen_directly(np.concatenate([first, second]), len(first))
-        if self.strict and valley.strength + allowance > floor:
+        if strict and valley.strength + allowance > floor:
             items, depth = self._from_border(small, large, len(small.members))
             drawn = lot[items] < rate
             split = int(drawn[: len(small.members)].sum())

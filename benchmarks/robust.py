@@ -1,0 +1,102 @@
+"""`robust` beside HDBSCAN.
+
+python benchmarks/robust.py classes FOLDER   CSV files of points, with a last column of classes
+python benchmarks/robust.py noise            false alarms on structureless data
+python benchmarks/robust.py large-noise      the same at 100,000 points
+python benchmarks/robust.py speed            beside fast_hdbscan
+"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.cluster import HDBSCAN
+from sklearn.datasets import make_blobs
+from sklearn.metrics.cluster import contingency_matrix
+
+import validtree as vt
+
+from harness import peak_mib, print_table, seconds
+from structureless import CALIBRATION, HARD, HELD_OUT, alarms
+
+DRAWS = {50: 20, 300: 20, 2000: 5}
+LARGE = ["uniform 1-d", "uniform 2-d", "normal 2-d", "rounded 2-d", "strip", "circle", "sphere"]
+
+
+def f1(found: np.ndarray, truth: np.ndarray) -> float:
+    """The harmonic mean of the best Jaccard index per group and per class. Class 0 is none."""
+    table = contingency_matrix(found, truth)
+    jaccard = table / (table.sum(axis=0) + table.sum(axis=1, keepdims=True) - table)
+    jaccard = jaccard[np.unique(found) >= 0][:, np.unique(truth) != 0]
+    if not jaccard.any():
+        return 0.0
+    return 2 / (1 / jaccard.max(axis=0).mean() + 1 / jaccard.max(axis=1).mean())
+
+
+def classes(folder: Path) -> None:
+    scores = {}
+    for path in sorted(folder.glob("*.csv")):
+        table = np.loadtxt(path, delimiter=",", skiprows=1)
+        points, truth = table[:, :-1], table[:, -1].astype(int)
+        peer = HDBSCAN(min_cluster_size=10, copy=True).fit_predict(points)
+        scores[path.stem] = f1(vt.robust(points).groups(), truth), f1(peer, truth)
+    scores["mean"] = np.mean(list(scores.values()), axis=0)
+    rows = ((name, f"{ours:.3f}", f"{peer:.3f}") for name, (ours, peer) in scores.items())
+    print_table(["Data", "robust", "HDBSCAN"], rows)
+
+
+def noise() -> None:
+    for families in CALIBRATION, HELD_OUT, HARD:
+        counts = {
+            name: [alarms(family, n, draws) for n, draws in DRAWS.items()]
+            for name, family in families.items()
+        }
+        header = ["False alarms", *(f"n = {n:,} (of {draws})" for n, draws in DRAWS.items())]
+        print_table(header, ([name, *row] for name, row in counts.items()))
+        print(
+            f"\nIn all: {np.sum(list(counts.values())) / len(counts) / sum(DRAWS.values()):.1%}\n"
+        )
+
+
+def large_noise() -> None:
+    rows = ((name, alarms(CALIBRATION[name], 100_000, 5)) for name in LARGE)
+    print_table(["False alarms", "n = 100,000 (of 5)"], rows)
+
+
+def speed() -> None:
+    import fast_hdbscan
+
+    peer = fast_hdbscan.HDBSCAN(min_cluster_size=10).fit_predict
+
+    def row(n: int, d: int, spread: float) -> list[str]:
+        points = make_blobs(n, d, centers=20, center_box=(-spread, spread), random_state=1)[0]
+        calls = [vt.robust, peer] if d <= 10 else [vt.robust]  # a k-d tree is no use beyond
+        for call in calls:
+            call(points[: 10_000 if d <= 10 else 1000])
+        ours, *theirs = seconds(*(partial(call, points) for call in calls))
+        compared = [f"{theirs[0]:.2f} s", f"{theirs[0] / ours:.1f}×"] if theirs else ["", ""]
+        memory = peak_mib(partial(vt.robust, points))
+        return [f"{n:,} × {d}", f"{ours:.2f} s", *compared, f"{memory:,.0f} MiB"]
+
+    sizes = (2000, 2, 50), (1_000_000, 2, 50), (100_000, 10, 10), (100_000, 384, 1)
+    header = ["20 Gaussian groups", "robust", "fast_hdbscan", "Ratio", "Peak memory"]
+    print_table(header, (row(*size) for size in sizes))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parts = parser.add_subparsers(required=True)
+    for run in classes, noise, large_noise, speed:
+        part = parts.add_parser(run.__name__.replace("_", "-"))
+        part.set_defaults(run=run)
+        if run is classes:
+            part.add_argument("folder", type=Path)
+    arguments = vars(parser.parse_args())
+    arguments.pop("run")(**arguments)
+
+
+if __name__ == "__main__":
+    main()

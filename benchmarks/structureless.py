@@ -1,0 +1,99 @@
+"""Data without clusters, on which anything that `robust` reports is a false alarm."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from sklearn.neighbors import kneighbors_graph
+
+import validtree as vt
+
+Family = Callable[[np.random.Generator, int], object]
+
+
+def _sphere(rng, n, d):
+    points = rng.normal(size=(n, d))
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+def _spiral(rng, n):
+    angle = np.sqrt(rng.uniform(9, 250, n))
+    return angle[:, None] * np.c_[np.cos(angle), np.sin(angle)]
+
+
+def _swiss_roll(rng, n):
+    angle = 1.5 * np.pi * (1 + 2 * rng.random(n))
+    return np.c_[angle * np.cos(angle), 21 * rng.random(n), angle * np.sin(angle)]
+
+
+def _s_curve(rng, n):
+    angle = 3 * np.pi * (rng.random(n) - 0.5)
+    return np.c_[np.sin(angle), 2 * rng.random(n), np.sign(angle) * (np.cos(angle) - 1)]
+
+
+def _random_graph(rng, n, degree):
+    upper = sparse.triu(sparse.random_array((n, n), density=degree / n, rng=rng), 1)
+    return vt.Similarities((upper + upper.T).sign())
+
+
+def _neighbor_graph(points, kind, mode):
+    return kind(kneighbors_graph(points, 15, mode=mode), symmetrize="max")
+
+
+CALIBRATION: dict[str, Family] = {
+    "uniform 1-d": lambda rng, n: rng.random((n, 1)),
+    "uniform 2-d": lambda rng, n: rng.random((n, 2)),
+    "uniform 5-d": lambda rng, n: rng.random((n, 5)),
+    "normal 2-d": lambda rng, n: rng.normal(size=(n, 2)),
+    "normal 10-d": lambda rng, n: rng.normal(size=(n, 10)),
+    "stretched 100-d": lambda rng, n: rng.normal(size=(n, 100)) / np.arange(1, 101),
+    "lognormal 5-d": lambda rng, n: rng.lognormal(size=(n, 5)),
+    "rounded 2-d": lambda rng, n: np.round(3 * rng.normal(size=(n, 2))),
+    "strip": lambda rng, n: rng.random((n, 2)) * [20, 1],
+    "circle": lambda rng, n: _sphere(rng, n, 2),
+    "thick ring": lambda rng, n: _sphere(rng, n, 2) + 0.1 * rng.normal(size=(n, 2)),
+    "sphere": lambda rng, n: _sphere(rng, n, 3),
+}
+"""The families that the level is fitted to."""
+
+HELD_OUT: dict[str, Family] = {
+    "Laplace 2-d": lambda rng, n: rng.laplace(size=(n, 2)),
+    "Cauchy 2-d": lambda rng, n: rng.standard_cauchy((n, 2)),
+    "gamma 1-d": lambda rng, n: rng.gamma(2, size=(n, 1)),
+    "simplex 4-d": lambda rng, n: rng.dirichlet(np.ones(5), n),
+    "mixed scales 6-d": lambda rng, n: rng.random((n, 6)) * 3.0 ** np.arange(6),
+    "correlated 30-d": lambda rng, n: rng.normal(size=(n, 30)) + rng.normal(size=(n, 1)),
+    "parabola": lambda rng, n: rng.uniform(-1, 1, (n, 1)) ** [1, 2],
+    "ratings 8-d": lambda rng, n: rng.integers(1, 6, (n, 8)),
+    "resampled rows": lambda rng, n: rng.random((n, 3))[rng.integers(n // 2, size=n)],
+    "cosine 20-d": lambda rng, n: vt.Points(rng.exponential(size=(n, 20)), "cosine"),
+    "cityblock 3-d": lambda rng, n: vt.Points(rng.random((n, 3)), "cityblock"),
+    "random matrix": lambda rng, n: vt.Distances(rng.random(n * (n - 1) // 2)),
+    "correlations": lambda rng, n: vt.Similarities(np.corrcoef(rng.normal(size=(n, 40)))),
+}
+"""Families that played no part in designing or fitting the rule."""
+
+HARD: dict[str, Family] = {
+    "spiral": _spiral,
+    "S-curve": _s_curve,
+    "Swiss roll": _swiss_roll,
+    "ring in 20-d noise": lambda rng, n: (
+        np.pad(_sphere(rng, n, 2), [(0, 0), (0, 18)]) + 0.1 * rng.normal(size=(n, 20))
+    ),
+    "random graph, degree 4": lambda rng, n: _random_graph(rng, n, 4),
+    "random graph, degree 20": lambda rng, n: _random_graph(rng, n, 20),
+    "plane's neighbours, distances": lambda rng, n: _neighbor_graph(
+        rng.random((n, 2)), vt.Distances, "distance"
+    ),
+    "plane's neighbours, similarities": lambda rng, n: _neighbor_graph(
+        rng.random((n, 2)), vt.Similarities, "connectivity"
+    ),
+}
+"""Folded shapes and graphs, which the level was not fitted to."""
+
+
+def alarms(family: Family, n: int, draws: int, alpha: float = 0.01, seed: int = 0) -> int:
+    """The number of draws in which `robust` reports a cluster."""
+    rng = np.random.default_rng([seed, n])
+    trees = (vt.robust(family(rng, n), alpha=alpha) for _ in range(draws))
+    return sum(len(tree.cluster_nodes) > 0 for tree in trees)

@@ -1,0 +1,218 @@
+import json
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
+from sklearn.datasets import make_circles, make_moons
+from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import kneighbors_graph
+
+import validtree as vt
+from validtree.noise import graphs, nesting
+
+from oracles import cluster_sets
+
+
+def blobs(centres, size=60, seed=0):
+    centres = np.array(centres, float)
+    truth = np.repeat(np.arange(len(centres)), size)
+    noise = np.random.default_rng(seed).normal(size=(len(truth), centres.shape[1]))
+    return centres[truth] + noise, truth
+
+
+def assert_finds(tree, truth, agreement=0.93):
+    groups = tree.groups()
+    assert groups.max() == truth.max()
+    assert adjusted_rand_score(truth, groups) >= agreement
+
+
+TRIANGLE = [[0, 0], [12, 0], [6, 10.4]]
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda X: X,
+        lambda X: X.astype(np.float32),
+        lambda X: X + 1e9,
+        lambda X: vt.Points(X, "cityblock"),
+        lambda X: vt.Points(X, "sqeuclidean"),
+        lambda X: vt.Points(X, "mahalanobis"),
+        lambda X: vt.Points(np.c_[X, np.full(len(X), 30)], "cosine"),
+        lambda X: vt.Points(sparse.csr_array(X)),
+        lambda X: vt.Distances(pdist(X)),
+        lambda X: vt.Distances(pdist(X) * 1e200),
+        lambda X: vt.Distances(pdist(X) * 1e-200),
+        lambda X: vt.Distances(np.where(pdist(X) < 9, pdist(X), np.inf)),
+        lambda X: vt.Similarities(-pdist(X)),
+        lambda X: vt.Similarities(np.exp(-pdist(X) / 10)),
+        lambda X: vt.Distances(kneighbors_graph(X, 12, mode="distance"), symmetrize="min"),
+    ],
+)
+def test_every_kind_of_data_gives_the_groups(wrap):
+    X, truth = blobs(TRIANGLE)
+    tree = vt.robust(wrap(X))
+    assert_finds(tree, truth)
+    rise = tree.sign * tree.height
+    assert (rise[tree.cluster_nodes] <= rise[tree.parent[tree.cluster_nodes]]).all()
+
+
+@pytest.mark.parametrize(
+    ("X", "truth"),
+    [
+        make_moons(400, noise=0.06, random_state=0),
+        make_circles(500, noise=0.04, factor=0.5, random_state=0),
+        blobs([[0, 0], [5, 0]], 200),
+        blobs(7 * np.eye(4, 60), 80),
+        blobs([[0], [9]]),
+    ],
+    ids=["moons", "circles", "touching", "60-d", "1-d"],
+)
+def test_shapes(X, truth):
+    assert_finds(vt.robust(X), truth, 0.9)
+
+
+def test_structureless_data_rarely_shows_a_cluster():
+    rng = np.random.default_rng(0)
+    families = [
+        lambda: rng.random((200, 1)),
+        lambda: rng.random((200, 2)),
+        lambda: rng.normal(size=(200, 30)),
+        lambda: rng.lognormal(size=(200, 4)),
+        lambda: np.round(3 * rng.normal(size=(400, 2))),
+        lambda: rng.integers(2, size=(200, 20)),
+        lambda: np.exp(2j * np.pi * rng.random((200, 1))).view(float),
+        lambda: rng.random((70, 2)).repeat(3, axis=0),
+        lambda: vt.Distances(rng.random(4950)),
+    ]
+    assert sum(len(vt.robust(draw()).cluster_nodes) > 0 for draw in families * 12) <= 4
+
+
+def test_a_lattice_and_one_spiral_are_stars():
+    angle = np.sqrt(np.random.default_rng(1).uniform(9, 250, 1000))
+    spiral = angle[:, None] * np.c_[np.cos(angle), np.sin(angle)]
+    for X in np.indices((30, 30)).reshape(2, -1).T, spiral:
+        assert not len(vt.robust(X).cluster_nodes)
+
+
+def test_a_star_names_its_best_candidate_which_a_higher_level_accepts():
+    X, _ = blobs([[0, 0], [3.6, 0]], 80, seed=1)
+    tree = vt.robust(X, alpha=1e-6)
+    best = tree.info["best_rejected"]
+    assert not len(tree.cluster_nodes)
+    assert f"{best['size']} items" in tree.info["reason"]
+    assert 1e-6 < best["p_value"] < 1
+    assert json.loads(json.dumps(tree.info)) == tree.info
+    groups = vt.robust(X, alpha=1.01 * best["p_value"]).groups()
+    assert groups.max() == 1
+    assert adjusted_rand_score(np.isin(np.arange(160), best["members"]), groups) > 0.8
+
+
+def test_levels_are_kept_only_where_their_gaps_are_sure():
+    axes = np.eye(7)
+    X, leaf = blobs([30 * axes[top] + 9 * axes[3 + sub] for top in range(3) for sub in range(3)])
+    tree = vt.robust(X)
+    assert tree.n_nodes - len(X) == 9 + 3 + 1
+    assert_finds(tree, leaf)
+    for node in tree.cluster_nodes:
+        assert len(set(leaf[tree.members(node)] // 3)) == 1
+    table = tree.to_frame()
+    assert (table.p_value <= 0.01).all()
+    assert table.valley.isna().sum() == 3
+    assert table.valley.max() < 0.2
+
+
+def test_too_many_groups_stay_side_by_side(monkeypatch):
+    X, truth = blobs([[0, 0], [12, 0], [100, 0], [112, 0]])
+    assert len(vt.robust(X).cluster_nodes) == 6
+    monkeypatch.setattr(nesting, "MOST_NESTED", 3)
+    assert len(vt.robust(X).cluster_nodes) == 4
+    assert_finds(vt.robust(X), truth)
+
+
+def test_strays_stay_outside_and_break_nothing():
+    X, truth = blobs([[0, 0], [30, 0]])
+    groups = vt.robust(np.r_[X, [[15, 0], [15, 40], [-300, 7]]]).groups()
+    assert groups[-3:].tolist() == [-1, -1, -1]
+    assert adjusted_rand_score(truth, groups[:-3]) > 0.95
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, lambda X: vt.Distances(pdist(X))])
+def test_copies_count_once(wrap):
+    X, _ = blobs(TRIANGLE)
+    copies = np.random.default_rng(0).integers(1, 30, len(X))
+    groups = vt.robust(wrap(X.repeat(copies // 4 + 1, axis=0))).groups()
+    assert np.array_equal(groups, vt.robust(X).groups().repeat(copies // 4 + 1))
+
+
+def test_row_order_route_and_threads_do_not_matter():
+    X, _ = blobs([[0, 0], [5, 0], [0, 6], [20, 20]], 150)
+    order, tree = np.random.default_rng(0).permutation(len(X)), vt.robust(X)
+    shuffled = vt.robust(vt.Distances(squareform(pdist(X[order]))), n_jobs=1)
+    assert {frozenset(order[list(c)].tolist()) for c in cluster_sets(shuffled)} == cluster_sets(
+        tree
+    )
+
+
+def test_large_groups_with_a_narrow_gap_or_a_shallow_valley_and_a_small_one():
+    rng = np.random.default_rng(0)
+    squares = rng.random((12_000, 2))
+    squares[6000:, 0] += 1.05
+    X, truth = blobs([[10, 0], [13.2, 0]], 6000)
+    groups = vt.robust(np.r_[squares, X, rng.normal([40, 0], 0.3, (30, 2))]).groups()
+    assert groups.max() == 4
+    assert adjusted_rand_score(np.r_[np.arange(12_000) // 6000, truth + 2, [4] * 30], groups) > 0.85
+
+
+def test_hundreds_of_groups_survive_the_bulk_merging():
+    X, truth = blobs(14 * np.indices((18, 18)).reshape(2, -1).T, 30)
+    groups = vt.robust(X).groups()
+    assert 324 <= groups.max() + 1 <= 330
+    assert adjusted_rand_score(truth, groups) > 0.9
+
+
+@pytest.mark.parametrize("dense", [False, True])
+def test_communities(dense):
+    for graph, size in (
+        (nx.planted_partition_graph(4, 50, 0.25, 0.01, seed=0), 50),
+        (nx.caveman_graph(4, 15), 15),
+    ):
+        graph.add_edges_from([(1000, 1001)])
+        graph.add_node(1002)
+        groups = vt.robust(vt.Similarities(nx.to_numpy_array(graph) if dense else graph)).groups()
+        assert groups[-3:].tolist() == [-1, -1, -1]
+        assert adjusted_rand_score(np.arange(4 * size) // size, groups[:-3]) > 0.95
+
+
+def test_a_random_graph_and_an_empty_one_are_stars():
+    for graph in nx.gnp_random_graph(300, 0.03, seed=0), nx.empty_graph(40):
+        assert not len(vt.robust(vt.Similarities(graph)).cluster_nodes)
+
+
+def test_too_many_sparse_distances_are_refused(monkeypatch):
+    monkeypatch.setattr(graphs, "MOST_COMPLETED", 100)
+    matrix = kneighbors_graph(blobs(TRIANGLE)[0], 8, mode="distance")
+    with pytest.raises(vt.TooLargeError, match="up to 100 items"):
+        vt.robust(vt.Distances(matrix, symmetrize="min"))
+
+
+@pytest.mark.parametrize("X", [[[1.0]], [[0.0], [1.0]], np.zeros((50, 2)), np.eye(3).repeat(20, 0)])
+def test_too_few_distinct_items_give_a_star(X):
+    tree = vt.robust(vt.Points(X))
+    assert tree.n_items == len(X)
+    assert not len(tree.cluster_nodes)
+    assert "at least 12" in tree.info["reason"]
+
+
+def test_equal_distances_give_a_star_and_equal_blocks_their_groups():
+    assert not len(vt.robust(vt.Distances(np.full(435, 0.1))).cluster_nodes)
+    block = np.arange(90) // 30
+    assert_finds(vt.robust(vt.Similarities(np.where(block == block[:, None], 0.9, 0.1))), block, 1)
+
+
+@pytest.mark.parametrize("alpha", [0, 1, -0.1, np.nan, "0.01", None])
+def test_a_bad_level_is_refused(alpha):
+    with pytest.raises(vt.InputError, match="alpha"):
+        vt.robust(np.eye(3, 2), alpha=alpha)
