@@ -6,7 +6,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
 import validtree as vt
+from validtree.neighbors.floors import FloorRoute
+from validtree.neighbors.panels import Panels, ScreenedPanels
 from validtree.neighbors.routes import nearest_neighbors
+from validtree.neighbors.scan import BlockRoute
 from validtree.neighbors.screen import DenseScreen, SparseScreen
 from validtree.neighbors.spanning import spanning_tree
 from validtree.runtime.workers import job
@@ -46,6 +49,17 @@ def test_nearest_neighbors(shape, k):
         np.testing.assert_array_equal(distance, np.sort(D, axis=1)[:, :k])
         np.testing.assert_array_equal(distance, np.take_along_axis(D, index, axis=1))
         assert np.diff(np.sort(index, axis=1)).all()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("kind", [Panels, ScreenedPanels])
+def test_skipping_panels_by_their_floors_changes_no_edge(shape, kind):
+    panels = kind(vt.Points(shape(np.random.default_rng(2), 1100, 12)).source)
+    panels.side = 60
+    plain, skipping = (
+        route.span(route.lists()) for route in (BlockRoute(panels), FloorRoute(panels))
+    )
+    np.testing.assert_array_equal(skipping, plain)
 
 
 def test_sparse_neighbors_are_padded():

@@ -3,7 +3,7 @@
 Ties go to the lower pair of items, so the outcome does not depend on how the pairs are cut up.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -27,18 +27,17 @@ class Bridges(NamedTuple):
     def empty(cls, count: int) -> Self:
         return cls(np.full((count, count), np.inf), np.full((count, count), _NO_PAIR))
 
-    def keep_shorter(self, found: "Bridges") -> None:
-        better = np.where(
-            found.length == self.length, found.pair < self.pair, found.length < self.length
-        )
-        self.length[better], self.pair[better] = found.length[better], found.pair[better]
+    def keep_shorter(self, places: Any, found: "Bridges") -> None:
+        """Enter what was found for these places of the table, where it is better."""
+        length, pair = self.length[places], self.pair[places]
+        better = np.where(found.length == length, found.pair < pair, found.length < length)
+        self.length[places] = np.where(better, found.length, length)
+        self.pair[places] = np.where(better, found.pair, pair)
 
     def offer(self, edges: SpanningTree, component: Ints) -> None:
         """Enter edges from `spanning_edges`, no two of which join the same components."""
         places = component[edges.first], component[edges.second]
-        held = Bridges(self.length[places], self.pair[places])
-        held.keep_shorter(Bridges(edges.length, edges.first << 32 | edges.second))
-        self.length[places], self.pair[places] = held
+        self.keep_shorter(places, Bridges(edges.length, edges.first << 32 | edges.second))
 
     def spanning_edges(self, component: Ints) -> SpanningTree:
         """The minimum spanning forest of the components, by Kruskal's algorithm."""
@@ -58,8 +57,10 @@ def _mark_joins(first: Ints, second: Ints, leader: Ints, joins: Bools) -> None:
 
 
 @kernel
-def shorten(panel: Panel, own: Ints, other: Ints, lowest: Floats, best: Bridges) -> None:
-    """Offer each pair to `best[own[r] - own[0], other[c]]`. Rows are sorted by `own`, then item.
+def shorten(
+    panel: Panel, slot: Ints, own: Ints, other: Ints, lowest: Floats, best: Bridges
+) -> None:
+    """Offer each pair to `best[slot[r], other[c]]`. Rows are sorted by `own`, then item.
 
     A run of rows of one component is first reduced to its column minima, which is pure vector work.
     """
@@ -71,7 +72,7 @@ def shorten(panel: Panel, own: Ints, other: Ints, lowest: Floats, best: Bridges)
             _lower(panel, bottom, lowest)
             first = min(first, panel.firsts[bottom])
             bottom += 1
-        lengths, pairs = best.length[own[top] - own[0]], best.pair[own[top] - own[0]]
+        lengths, pairs = best.length[slot[top]], best.pair[slot[top]]
         for c in range(first, len(other)):
             to = other[c]
             if lowest[c] <= entry_limit(panel.vectors, lengths[to]) and to != own[top]:

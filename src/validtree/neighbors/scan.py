@@ -113,22 +113,35 @@ class BlockRoute(ScanRoute):
             run_all(scan, pairs, title)
 
     def find_bridges(self, component: Ints, left: Ints, right: Ints | None) -> Bridges:
-        table, lock = Bridges.empty(int(component.max()) + 1), Lock()
+        table = Bridges.empty(int(component.max()) + 1)
+        tasks = self._bridging_tasks(component, left, right)
+        self._bridge(table, component, tasks, right is None, "Spanning tree")
+        return table
+
+    def _bridge(
+        self,
+        table: Bridges,
+        component: Ints,
+        tasks: list[tuple[Ints, Ints, bool]],
+        within: bool,
+        title: str = "",
+    ) -> None:
+        """Shorten the table by each task: rows by component, columns, and if they are the same."""
+        lock = Lock()
 
         def scan(task: tuple[Ints, Ints, bool]) -> None:
             rows, columns, diagonal = task
-            panel = self._panel(rows, columns, right is None, diagonal)
+            panel = self._panel(rows, columns, within, diagonal)
             own, other = component[rows], component[columns]
-            shared = Bridges._make(column[own[0] : own[-1] + 1] for column in table)
+            present, slot = np.unique(own, return_inverse=True)
             with lock:
-                best = Bridges._make(column.copy() for column in shared)
-            shorten(panel, own, other, np.empty(len(other)), best)
+                best = Bridges(table.length[present], table.pair[present])
+            shorten(panel, slot, own, other, np.empty(len(other)), best)
             with lock:
-                shared.keep_shorter(best)
+                table.keep_shorter(present, best)
 
         with self.blas():
-            run_all(scan, self._bridging_tasks(component, left, right), "Spanning tree")
-        return table
+            run_all(scan, tasks, title)
 
     def blas(self) -> AbstractContextManager[None]:
         """The context in which to compute panels on several threads."""

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from functools import cached_property
 from types import MappingProxyType
 from typing import TypeAlias
 
@@ -9,6 +11,8 @@ from validtree.runtime.errors import InputError
 
 Labels: TypeAlias = tuple[str, ...]
 Annotations: TypeAlias = Mapping[str, Labels]
+
+_LABELS_SEARCHED = 10_000  # for a near miss
 
 
 def as_labels(
@@ -102,16 +106,22 @@ class Items:
         """Item numbers for labels (text) or numbers (integers)."""
         if isinstance(items, str) or not isinstance(items, Iterable):
             raise InputError(f"Give a list of labels or item numbers; got {items!r}.")
-        wanted = list(items)
-        places: dict[str, list[int]] = {item: [] for item in wanted if isinstance(item, str)}
-        for index, label in enumerate(self.labels if places else ()):
-            if label in places:
-                places[label].append(index)
-        for label, found in places.items():
-            if len(found) != 1:
-                count = f"{len(found)} items are" if found else "No item is"
-                raise InputError(f"{count} labelled {label!r}.")
-        return [places[item][0] if isinstance(item, str) else self._number(item) for item in wanted]
+        return [
+            self._place(item) if isinstance(item, str) else self._number(item) for item in items
+        ]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {label: index for index, label in enumerate(self.labels)}
+
+    def _place(self, label: str) -> int:
+        if label not in self._places:
+            close = get_close_matches(label, self.labels[:_LABELS_SEARCHED], n=1)
+            hint = f" Did you mean {close[0]!r}?" if close and self._has_labels else ""
+            raise InputError(f"No item is labelled {label!r}.{hint}")
+        if len(self._places) < self._n_items and (count := self.labels.count(label)) > 1:
+            raise InputError(f"{count:,} items are labelled {label!r}.")
+        return self._places[label]
 
     def _number(self, item: int) -> int:
         if isinstance(item, bool) or not hasattr(item, "__index__") or not 0 <= item < self.n_items:
