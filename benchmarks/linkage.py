@@ -110,6 +110,7 @@ def few_features(_: list[int]) -> None:
     against(
         "linkage_vector", [*cases, ("cloud", 10_000, 20, "centroid")], fastcluster.linkage_vector
     )
+    print()
     against("our single", [("grouped", 10**6, 2, "ward")], lambda X, _: vt.linkage(X))
 
 

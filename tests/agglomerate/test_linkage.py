@@ -131,7 +131,7 @@ def test_large_tied_single_linkage_has_the_right_heights_for_any_thread_count():
 
 @pytest.mark.parametrize("method", METHODS[1:])
 def test_threads_that_share_each_merge_change_nothing(method):
-    n = 2 * SHARED_FROM + 3
+    n = SHARED_FROM + 603
     y = np.random.default_rng(10).integers(1, 500, n * (n - 1) // 2).astype(float)
     np.testing.assert_array_equal(vt.linkage(y, method, n_jobs=4), condensed_linkage(y, method))
 

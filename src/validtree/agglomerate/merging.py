@@ -35,12 +35,12 @@ from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, load
 
-SHARED_FROM = 1024
+SHARED_FROM = 2048
 """A sweep over fewer places is not worth sharing."""
 
 _FULLNESS = 0.65  # below this share of live places, closing the gaps pays for itself
 _FEW = 32
-_SEARCH_PARTS, _MERGE_PARTS = 2, 6
+_SEARCH_PARTS, _MERGE_PARTS = 2, 4
 
 
 class Crew(NamedTuple):
