@@ -1,6 +1,6 @@
 """Reading beside `pandas.read_csv`, and writing a million-item tree in each format.
 
-python benchmarks/files.py [read] [write] [--scale 0.1]
+python benchmarks/files.py [read] [write] [commands] [--scale 0.1] [--memory]
 """
 
 import argparse

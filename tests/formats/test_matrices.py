@@ -191,6 +191,17 @@ def test_pandas_default_names(read, index, header):
         read(text)
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("top", "side"), list(product([True, False], repeat=2)))
+def test_small_whole_numbers_pass_for_no_names(read, shape, top, side):
+    rng, names = np.random.default_rng(0), [f"Sample {number}" for number in range(1, 6)]
+    for most in 3, 9, 99:
+        pairs = rng.integers(1, most, 10)
+        text = table(names, shape, top=top, side=side, D=squareform(pairs))
+        if (shape, top, side) != ("blank diagonal", False, False):  # which is ambiguous
+            assert read(text, "distances").condensed().tolist() == pairs.tolist()
+
+
 def test_columns_are_matched_to_rows_by_label(read):
     frame = pd.DataFrame(SQUARE, NAMES, NAMES)
     assert_sample(read(frame[list("cebad")].to_csv(), "distances"))

@@ -64,6 +64,7 @@ VARIATIONS = {
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "title": "Table 1,,,\n,,,\n" + CLEAN,
     "title with commas": "Cats, dogs, and birds\n\n" + CLEAN,
+    "title over spaces": "Field notes\n" + CLEAN.replace("a b", '"a b"').replace(",", " "),
     "export details": "Exported,2024\n# by hand\n" + CLEAN,
     "separator line": "sep=;\n" + GERMAN,
     "commented header": "# " + CLEAN,

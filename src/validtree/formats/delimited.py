@@ -18,7 +18,7 @@ from validtree.runtime.errors import InputError
 from validtree.runtime.workers import run_spans
 
 _DELIMITERS = "\t;,| "  # in the order of preference; the space stands for any run of blanks
-_LINES_SNIFFED, _CHARACTERS_SNIFFED = 40, 500
+_LINES_SNIFFED, _CHARACTERS_SNIFFED, _TITLE_LINES = 40, 500, 10
 _END = "\uffff"  # no character: it follows the last line, and an open quote swallows it
 
 
@@ -137,8 +137,12 @@ def _sniff(lines: list[str]) -> str:
             -sum(len(re.split("[;,]", word)) for word in words),
         )
 
-    # Spaces split any title, so the first lines have a say only where there are few others.
+    # Spaces split any title, so the first lines have no say.
     lines = [line for line in lines if line[0] != "#"] or lines
-    lines = lines[min(len(lines) // 2, max(0, len(lines) - 2)) :]
+    lines = lines[min(len(lines) // 3, _TITLE_LINES) :]
+    if any(re.match(r'\s*"[^"]*" +[-\w]', line) for line in lines):  # as R's `write.table`
+        return " "
     present = [mark for mark in _DELIMITERS if any(mark in line for line in lines)]
+    if all("\t" in line for line in lines):  # any spaces are then part of the labels
+        present = [mark for mark in present if mark != " "]
     return max(present, key=merit) if len(present) > 1 else (present or ["\t"])[0]

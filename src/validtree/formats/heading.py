@@ -10,12 +10,13 @@ from validtree.formats.grid import Row
 Cells = Sequence[str]
 
 _COLUMNS_TESTED = 50
+_FEWEST_ROWS_OF_MANY = 8  # of a wide table, about this many are seen
 _IDENTIFIER = re.compile(
     r"(?i:#|id|index|idx|row|no\.?|nr\.?|number|obs|item|name|sample|subject|gene|unnamed: 0"
     r"|row[ _.]?(names?|number|id)|.*[ _.](id|name)|(sample|subject|patient)id)|.*[a-z]I[dD]"
 )
 _PAIR_NAMES = re.compile(
-    r"source target|from to|i j|u v|(.*)1 \1[2]|(.*)_a \2_b|(query|ref\w*) (query|ref\w*|subject)"
+    r"source target|from to|i j|u v|(\D+)1 \1[2]|(.*)_a \2_b|(query|ref\w*) (query|ref\w*|subject)"
 )
 
 
@@ -26,8 +27,8 @@ def names_items(name: str) -> bool:
 
 def names_pairs(names: Cells) -> bool:
     """Whether the first two of these column names are those of a pair list."""
-    first_two = " ".join(names[:2]).lower()
-    return bool(_PAIR_NAMES.fullmatch(first_two)) and first_two not in ("x1 x2", "v1 v2")
+    goes_on = len(names) > 2 and names[2] == f"{names[1][:-1]}3"
+    return bool(_PAIR_NAMES.fullmatch(" ".join(names[:2]).lower())) and not goes_on
 
 
 def reach(cells: Cells) -> int:
@@ -51,42 +52,50 @@ def is_level(cells: Cells) -> bool:
     return len(cells) > 1 and len({re.sub(r"[.,]0*$", "", cell) for cell in cells}) == 1
 
 
-def count_titles(rows: Sequence[Row]) -> int:
+def count_titles(rows: Sequence[Row], kind: str | None) -> int:
     """The number of rows above the table: titles, notes and `#` comments."""
     table = [row.cells for row in rows]
-    widest = max(map(reach, table[len(table) // 2 :]))
+    data = [cells for cells in table if not _is_comment(cells) and word_share(cells[1:]) < 0.5]
+    widest = max(map(reach, data or table))
 
-    def is_comment(cells: Cells) -> bool:
-        is_item = cells[0] != "#" and cells[0][1:2] != " " and is_number(cells[reach(cells) - 1])
-        return cells[0].startswith("#") and not (is_item and reach(cells) > 1)
+    def has_gap(at: int) -> bool:
+        return rows[at + 1].line > rows[at].line + 1
 
-    def is_lone(cells: Cells) -> bool:
-        filled = [cell for cell in cells if cell]
-        return len(filled) == 1 and not is_number(filled[0]) and reach(cells) < widest
+    def is_no_row(at: int) -> bool:
+        """Whether a row can be neither data nor a header, which R writes one cell short."""
+        filled = [cell for cell in table[at] if cell]
+        room = widest - reach(table[at]) + (len(filled) == 1 or has_gap(at))
+        is_title = room > 1 and all(map(is_word, filled)) and (len(filled) == 1 or all(table[at]))
+        return is_title or _is_comment(table[at])
 
-    def is_apart(at: int) -> bool:
+    def could_be_title(at: int) -> bool:
         cells = table[at]
         is_short = 2 * sum(map(bool, cells)) <= widest and reach(cells) < widest
-        has_gap = rows[at + 1].line > rows[at].line + 1 and word_share(cells) >= 0.5
-        return is_comment(cells) or is_lone(cells) or is_short or has_gap
+        is_prose = word_share(cells) >= 0.5 and (has_gap(at) or len(cells) != widest or widest == 1)
+        return is_no_row(at) or is_short or is_prose
 
-    # Above a header, any short row is a title. Without one, only what cannot be data is.
-    count = len(list(takewhile(is_apart, range(len(table) - 2))))
-    for at in range(count, 0, -1):
+    # Above a header, more can pass for a title than above bare numbers.
+    for at in range(len(list(takewhile(could_be_title, range(len(table) - 2)))), 0, -1):
         if is_header(table[at], table[at + 1 :]) and reach(table[at]) >= widest - 1:
             return at
-    count = len(list(takewhile(lambda cells: is_comment(cells) or is_lone(cells), table[:-1])))
-    if count and is_comment(table[count - 1]):
+    count = len(list(takewhile(is_no_row, range(len(table) - 1))))
+    if count and _is_comment(table[count - 1]):
         return count - (reach(uncommented(table[count - 1], widest)) == widest > 1)
-    return count - bool(count and _begins_table(table[count - 1 :]))
+    return count - bool(count and _begins_table(table[count - 1 :], kind))
 
 
-def _begins_table(rows: Sequence[Cells]) -> bool:
+def _is_comment(cells: Cells) -> bool:
+    is_item = cells[0] != "#" and cells[0][1:2] != " " and is_number(cells[reach(cells) - 1])
+    return cells[0].startswith("#") and not (is_item and reach(cells) > 1)
+
+
+def _begins_table(rows: Sequence[Cells], kind: str | None) -> bool:
     """Whether a lone word heads R's table of one column, or labels a triangle's empty first row."""
     if len(rows[0]) == 1 and len(rows[1]) == 2 and counts_up(column(rows[1:], 0)):
         return True
-    grows = all(reach(cells) == at for at, cells in enumerate(rows, 1))
-    return grows and not is_level([cells[reach(cells) - 1] for cells in rows[1:]])
+    ends = [cells[reach(cells) - 1] for cells in rows[1:]]
+    has_diagonal = is_level(ends) and (kind != "distances" or not ends[0].strip("0.,"))
+    return all(reach(cells) == at for at, cells in enumerate(rows, 1)) and not has_diagonal
 
 
 def uncommented(cells: Cells, width: int) -> list[str]:
@@ -123,7 +132,19 @@ def is_header(first: Cells, below: Sequence[Cells]) -> bool | None:
     names = first[numeric[0] : reach(first)]
     if first[0] == "" and all(column(below, 0)) and all_whole(filter(None, names)):
         return counts_up(first[1 : reach(first)]) or numeric[0] > 0 or None
+    if _stands_over_matrix(first, below):
+        return True
+    if is_level(diagonal([first, *below], is_word(first[0]))):
+        return False  # it is a matrix's first row
     return _are_names(names, [cells[numeric[0] :] for cells in below])
+
+
+def _stands_over_matrix(first: Cells, below: Sequence[Cells]) -> bool:
+    """Whether distinct whole numbers have a whole matrix below them."""
+    n = reach(first)
+    is_square = len(below) == n or _FEWEST_ROWS_OF_MANY <= len(below) < n - 1
+    are_names = n > 2 and all_whole(first[:n]) and len(set(first[:n])) == n
+    return is_square and are_names and all(below[0][:n]) and is_level(diagonal(below))
 
 
 def _heads_matrix(first: Cells, below: Sequence[Cells]) -> bool | None:
@@ -139,10 +160,8 @@ def _are_names(first: Cells, below: Sequence[Cells]) -> bool | None:
     """Whether a row of numbers names the numbers below it, as 0, 1, 2 and years do."""
     if len(first) < 2 or not all_whole(first) or len(set(first)) < len(first):
         return False
-    if is_level(diagonal([first, *below])) or list(first[1:3]) == column(below, 0)[:2]:
-        return False  # it is a matrix's first row
-    if len(first) > 2 and is_level(diagonal(below)) and len(below) >= min(len(first), 8):
-        return True  # a matrix begins below it
+    if list(first[1:3]) == column(below, 0)[:2]:
+        return False  # it is a symmetric matrix's first row
     if len({float(after) - float(before) for before, after in pairwise(first)}) > 1:
         return False
     if counts_up(first) and first[0] == "0" and not any(all_whole(cells[:1]) for cells in below):

@@ -74,9 +74,9 @@ def holds_pairs(sheet: Sheet) -> bool:
     columns = sheet.width - _start(sheet)
     if columns < 2 or names_its_rows(sheet):
         return False
-    if sheet.header and names_pairs(sheet.header[_start(sheet) :]) and _are_names(first, second):
-        return True
     rows = len(first)
+    if sheet.header and names_pairs(sheet.header[_start(sheet) :]) and _are_names(first, second):
+        return rows != columns or not _is_square(sheet)
     if not all_whole(first + second):
         # A table of points may begin with a name and a class.
         is_table = sheet.header and len(set(first).difference(second)) == rows and columns > 3

@@ -1,7 +1,8 @@
 """A table in a grid: its header and first rows, and then its columns as numbers or text."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ class Sheet:
         self._refuse_split_decimals(rows)
         self._margin = 0 if grid.has_header else _blank_margin(rows)
         rows = [self._indented(row) for row in rows]
-        if not grid.has_header and (titles := heading.count_titles(rows)):
+        if not grid.has_header and (titles := heading.count_titles(rows, settings.kind)):
             self.notes.append(f"Skipped {counted(titles, 'row')} above the table.")
             rows = rows[titles:]
         self.header = self._header(rows)
@@ -81,19 +82,28 @@ class Sheet:
         if not found:
             return None
         names = self.clean(heading.uncommented(first, width))
-        # R writes no cell above its row names, which are words or whole numbers.
+        # R writes no cell above its row names, which are words or rising numbers.
         labels, lengths = heading.column(below, 0), [len(cells) for cells in below]
         is_even = lengths in ([width] * len(below), list(range(2, width + 1)))
-        has_names = all_whole(labels) or word_share(labels) > 0
+        has_names = (
+            word_share(labels) > 0
+            or (all_whole(labels) and labels == sorted({*labels}, key=float))
+            or labels == names[: len(labels)]
+        )
         return ["", *names] if len(names) + 1 == width and is_even and has_names else names
 
     def _refuse_split_decimals(self, rows: list[Row]) -> None:
-        """One name over "1,5" and "2,25" may head one column, or be the title of two."""
-        if self.grid.delimiter != "," or self.settings.decimal or len(rows[0].cells) != 1:
+        """Rows such as "1,05", or "1,5" right under a single name, may be a single column."""
+        names = list(takewhile(lambda row: len(row.cells) == 1, rows))
+        body = rows[len(names) :]
+        if self.grid.delimiter != "," or self.settings.decimal or len(body) < 2:
             return
-        if len(rows) > 2 and all(len(row.cells) == 2 and all_whole(row.cells) for row in rows[1:]):
+        if all(len(row.cells) == 2 and all_whole(row.cells) for row in body) and (
+            (names and names[-1].line + 1 == body[0].line)
+            or any(re.match(r"0\d", row.cells[1]) for row in body)
+        ):
             raise InputError(
-                f"In {','.join(rows[1].cells)!r}, the comma could separate decimals or columns. "
+                f"In {','.join(body[0].cells)!r}, the comma could separate decimals or columns. "
                 f"Name the decimal mark with {self.settings.spell('decimal', '.', ',')}."
             )
 

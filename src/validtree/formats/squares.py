@@ -59,6 +59,8 @@ def could_be_matrix(values: Array) -> bool:
     size = min(rows, columns, _CORNER)
     if rows == columns and looks_like_matrix(values):
         return True
+    if rows + 1 == columns and rows > 2 and looks_like_matrix(values[:, 1:]):
+        return True  # with numbers for labels
     if size < 3 or rows > columns + 1:
         return False
     corner = values[:size, :size].astype(np.float64)
@@ -90,11 +92,11 @@ def read_matrix(sheet: Sheet) -> Matrix:
     values, texts = sheet.read(numbers, notes if label is None else [label, *notes], ragged=True)
     rows = None if label is None else texts[label]
     columns = [sheet.header[index] for index in numbers] if sheet.header else None
-    missing_rows = 0
+    n_read, missing_rows = len(values), 0
 
     def describe(row: int, column: int) -> str:
         index = numbers[column] if column < len(numbers) else sheet.width
-        return sheet.describe(max(0, row - missing_rows), index)
+        return sheet.describe(min(max(0, row - missing_rows), n_read - 1), index)
 
     if rows is None and 1 in values.shape and values.any():
         for at in np.flatnonzero(np.isnan(values))[:1]:
@@ -104,6 +106,12 @@ def read_matrix(sheet: Sheet) -> Matrix:
         # R prints a `dist` without its blank first row and last column.
         rows = columns = [columns[0], *rows]
         values, missing_rows = triangles.bordered(values, 1, 0), 1
+    elif columns and not rows and len(values) + 1 == len(columns) and np.isnan(values[-1]).any():
+        # Without a label, a triangle's blank row leaves no trace.
+        missing_rows = int(
+            np.isnan(values[0]).sum() > 1 or len(values) == 1 == np.isnan(values[0, 1])
+        )
+        values = np.insert(values, 0 if missing_rows else len(values), np.nan, axis=0)
     values, form = triangles.arranged(_squared(values, rows, columns, sheet), describe)
     if form == triangles.SQUARE and np.isnan(values.diagonal()).any():
         sheet.check_widths()
@@ -122,11 +130,13 @@ def _label_column(sheet: Sheet) -> int | None:
         return find_column(sheet, sheet.settings.label)
     if is_text(sheet, 0) or names_its_rows(sheet):
         return 0
-    if sheet.header and set(sheet.column(sheet.width - 1)) <= set(sheet.header[: sheet.width - 1]):
-        return sheet.width - 1 if is_text(sheet, sheet.width - 1) else None
+    last = sheet.width - 1
+    if sheet.header and is_text(sheet, last) and set(sheet.column(last)) <= set(sheet.header):
+        return last
     # The labels, if there are any, are numbers.
     corner = sheet.header[0] if sheet.header else None
-    is_shifted = is_level(diagonal(sheet.sample, 1)) and not is_level(diagonal(sheet.sample))
+    shifted = diagonal(sheet.sample, 1)
+    is_shifted = all(shifted) and is_level(shifted) and not is_level(diagonal(sheet.sample))
     is_wider = not sheet.is_short or len(sheet.sample) == sheet.width - 1
     is_labelled = corner == "" or (is_wider and (is_shifted or names_items(corner or "")))
     return 0 if is_labelled and len(set(sheet.column(0))) == len(sheet.sample) else None
