@@ -53,8 +53,9 @@ def as_distances(data: vt.Similarities) -> np.ndarray:
 
 def paris(data: vt.Similarities, weights: str) -> vt.Tree:
     adjacency = sparse.csr_matrix(data.source.matrix.copy())
+    adjacency.data = adjacency.data.clip(1e-6)  # Paris divides by zero on far smaller weights
     adjacency.indices, adjacency.indptr = map(np.int32, (adjacency.indices, adjacency.indptr))
-    return vt.Tree.from_linkage(Paris(weights).fit_predict(adjacency))
+    return vt.Tree.from_linkage(Paris(weights, reorder=False).fit_predict(adjacency))
 
 
 def best_peer(data: vt.Similarities) -> float:

@@ -39,6 +39,7 @@ def assert_shows_failure(objective, verdict):
         (vt.Objective("a+b", "max"), 4),
         (vt.Objective("1"), 3),
         (vt.Objective("0", "max"), 3),
+        (vt.Objective.from_potential("n**30 - 100*n**29 + 3000*n**28", "max"), None),
         (vt.Objective.from_potential("n**32"), None),
         (vt.Objective.from_potential("n**32 + n**5", "max"), None),
     ],

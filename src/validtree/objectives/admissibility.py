@@ -137,4 +137,4 @@ def _tree(sizes: Sequence[int], pairs: Sequence[tuple[int, int]] = ()) -> Tree:
 
 
 def _show(value: Number) -> str:
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

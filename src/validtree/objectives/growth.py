@@ -37,12 +37,14 @@ def first_violation(terms: Terms, kind: str, small: int) -> Sizes | None:
         partial(_slack, _scaling({k: sign * f for k, f in potential.items() if sign * f > 0}, kind))
         for sign in (1, -1)
     )
-    limit = _decisive_size(potential)
-    pair = _search(gains, losses, 2, limit, small)
+    search, limit = partial(_search, gains, losses, small), _decisive_size(potential)
+    # A max-type g rises by a sum of second differences of F, so b = 1 is the first to fail.
+    pair = search((limit, limit if kind == "sum" else 1), limit)
     if kind == "sum" or (pair and sum(pair) > small):
         return pair
-    quarters = _search(gains, losses, 4, sum(pair) if pair else limit, small)
-    return quarters or pair
+    limit, rising = (sum(pair), sum(pair)) if pair else (limit, math.inf)
+    plainly_holds = partial(_plainly_holds, _scaling(potential, kind), rising)
+    return search((limit,) * 4, limit, pair, plainly_holds)
 
 
 def _potential(terms: Terms, kind: str) -> dict[int, int]:
@@ -74,15 +76,36 @@ def _slack(g: Callable[[int, int], int], sizes: Sizes) -> int:
     return g(a + c, b + d) - g(a, b) - (g(c, d) if d else 0)
 
 
-def _search(gains: _Slack, losses: _Slack, count: int, limit: int, small: int) -> Sizes | None:
-    """Branch and bound, least corner first, over `count` sizes that add up to `limit` at most."""
-    boxes = [(count, (1,) * count, (limit,) * count)]
-    found = None
+def _plainly_holds(g: Callable[[int, int], int], rising: float, low: Sizes, high: Sizes) -> bool:
+    """Whether a box of four sizes needs no search, given that g rises on up to `rising` items.
+
+    This bound has no terms that cancel. Under (i), swapping b and c leaves the slack as it is.
+    """
+    (a, b, c, d), (A, B, C, D) = low, high
+    if a > min(high) or b > C:  # by symmetry, a can be the least, and b at most c
+        return True
+    if max(A, D) + max(B, C) > rising:
+        return False
+    return g(a + c, b + d) > g(A, B) + g(C, D) or g(a + b, c + d) > g(A, C) + g(B, D)
+
+
+def _search(
+    gains: _Slack,
+    losses: _Slack,
+    small: int,
+    largest: Sizes,
+    limit: int,
+    found: Sizes | None = None,
+    is_clear: Callable[[Sizes, Sizes], bool] | None = None,
+) -> Sizes | None:
+    """Branch and bound, least corner first, for a failure at sizes that add up to `limit` at most."""
+    count = len(largest)
+    boxes = [(count, (1,) * count, largest)]
     for _ in range(_MOST_BOXES):
         if not boxes or boxes[0][0] > limit or (found and boxes[0][0] > small):
             return found
         _, low, high = heapq.heappop(boxes)
-        if count == 4 and low[0] > min(high):  # by symmetry, the first size can be the least
+        if is_clear and is_clear(low, high):
             continue
         doubt, corner = _weakest_corner(gains, losses, low, high)
         if doubt > 0:
@@ -90,8 +113,8 @@ def _search(gains: _Slack, losses: _Slack, count: int, limit: int, small: int) -
         for sizes in corner, low:
             if sum(sizes) <= limit and gains(sizes) <= losses(sizes):
                 found, limit = sizes, sum(sizes) - 1
-        axis = max(range(count), key=lambda k: high[k] - low[k])
-        middle = (low[axis] + high[axis]) // 2
+        axis = max(range(count), key=lambda k: Fraction((high[k] - low[k]) ** 2, low[k]))
+        middle = math.isqrt(low[axis] * high[axis])
         for least, most in (low, _with(high, axis, middle)), (_with(low, axis, middle + 1), high):
             heapq.heappush(boxes, (sum(least), least, most))
     if found:
