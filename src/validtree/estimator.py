@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from validtree.data.base import rows_per_tile
 from validtree.data.matrices import Distances
 from validtree.data.metrics import POOLED
-from validtree.data.numbers import axis_labels, is_frame
+from validtree.data.numbers import axis_labels, is_frame, is_sparse
 from validtree.data.points import Points
 from validtree.noise.robust import robust
 from validtree.runtime.arrays import Floats, Ints
@@ -61,7 +61,7 @@ class ValidClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         X = validate_data(self, X, accept_sparse="csr")
         data: Distances | Points
         if self.metric == "precomputed":
-            data = Distances(X, labels, symmetrize="min" if sparse.issparse(X) else None)
+            data = Distances(X, labels, symmetrize="min" if is_sparse(X) else None)
         else:
             data = Points(X, self.metric, labels, p=self.p)
         with job(self.n_jobs):
@@ -91,11 +91,11 @@ class ValidClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 "Scale the features in a Pipeline, and use the euclidean metric."
             )
         stack: Any = np.vstack
-        if sparse.issparse(fitted) or sparse.issparse(X):
+        if is_sparse(fitted) or is_sparse(X):
             fitted, X, stack = sparse.csr_array(fitted), sparse.csr_array(X), sparse.vstack
         source = Points(stack([fitted, X]), self.metric, p=self.p).source
         old, new = np.split(np.arange(source.n_items), [fitted.shape[0]])
-        if self.metric == "euclidean" and not sparse.issparse(X):
+        if self.metric == "euclidean" and not is_sparse(X):
             centre = fitted.mean(axis=0, dtype=float)  # its dot products lose digits far from 0
             search = NearestNeighbors(n_neighbors=1, n_jobs=self.n_jobs or -1).fit(fitted - centre)
             nearest = search.kneighbors(X - centre, return_distance=False)[:, 0]
@@ -118,7 +118,7 @@ class ValidClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
 def _least_in_rows(distances: Any) -> tuple[Ints, Floats]:
     """Each row's least entry, and its column. A pair that is not stored is infinitely far."""
-    if not sparse.issparse(distances):
+    if not is_sparse(distances):
         return distances.argmin(axis=1), distances.min(axis=1)
     n, count = distances.shape[0], np.diff(distances.indptr)
     order = np.lexsort([distances.data, np.repeat(np.arange(n), count)])

@@ -9,7 +9,7 @@ from validtree.noise.neighborhood import Neighborhood
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import allocating_kernel
 
-_MOST_STEPS = 3  # strays may face each other from much farther than the groups do
+_MOST_STEPS = 5  # strays may face each other from much farther than the groups do
 
 
 class Paths:
@@ -44,13 +44,15 @@ class Paths:
         It runs midway between the items that face each other. Where many do, paths to them also
         slant, by about half a step; left in, that would pass for a valley.
         """
+        step, sharpness = self._around.neighbors.distance[:, 0], 1 - self._around.blur
+        longest = lengths.min() + _MOST_STEPS * sharpness * np.median(step[items])
         np.minimum.at(self._best, ends, lengths)
         facing = (self._best[ends] == lengths).reshape(-1, 2).all(axis=1).repeat(2)
+        facing &= lengths <= longest
         self._best[ends] = np.inf
         n_pairs = len(np.unique(ends[facing])) / 2
-        step = np.median(self._around.neighbors.distance[items, 0])
-        slant = (1 - 1 / n_pairs) * (1 - self._around.blur) * step
-        return float(min(lengths[facing].mean() + slant, lengths.min() + _MOST_STEPS * step)) / 2
+        slant = (1 - 1 / n_pairs) * sharpness * step[ends[facing]].mean()
+        return float(min(lengths[facing].mean() + slant, longest)) / 2
 
 
 @allocating_kernel
