@@ -17,7 +17,7 @@ from validtree.runtime.jit import helper
 # Places in a desk. Each counter has a cache line to itself.
 _OPEN, _UNTAKEN, _UNFINISHED, _LENGTH = 0, 8, 16, 24
 
-PATIENCE = 2**19
+PATIENCE = 2**18
 """Looking at a counter this often takes some hundred microseconds."""
 
 

@@ -78,6 +78,7 @@ def assist(table: Table, crew: Crew) -> None:
         looks = 0 if has_parts(crew.desk) else looks + 1
         if looks == 0:
             _take_parts(table, crew)
+    close(crew.desk)
 
 
 @helper

@@ -98,16 +98,13 @@ def keep_only(cells: Floats, kept: Ints, tops: Ints) -> None:
         width, target = min(WIDTH, len(kept) - left), cell(0, left)
         for lane in range(WIDTH):
             tops[lane] = cell(0, kept[left + min(lane, width - 1)])
-        for row in range(left + width):
-            down = WIDTH * kept[row]
-            if row < left:
-                for lane in range(WIDTH):
-                    cells[np.uint64(target + WIDTH * row + lane)] = cells[
-                        np.uint64(tops[lane] + down)
-                    ]
-            else:
-                for lane in range(row - left + 1, width):
-                    cells[target + WIDTH * row + lane] = cells[tops[lane] + down]
+        for row in range(left):
+            here, down = target + WIDTH * row, WIDTH * kept[row]
+            for lane in range(WIDTH):
+                cells[np.uint64(here + lane)] = cells[np.uint64(tops[lane] + down)]
+        for row in range(left, left + width):
+            for lane in range(row - left + 1, width):
+                cells[target + WIDTH * row + lane] = cells[tops[lane] + WIDTH * kept[row]]
         _mirror(cells, left)
 
 
