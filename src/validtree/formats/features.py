@@ -16,7 +16,9 @@ from validtree.formats.squares import LOOKS_LIKE_MATRIX, could_be_matrix
 from validtree.formats.wording import counted, listed
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
+from validtree.runtime.workers import run_spans
 
+_BLOCK_VALUES = 2**19
 _TOTALS = ("total", "totals", "sum", "grand total")
 
 
@@ -89,9 +91,9 @@ def _ends_in_sums(values: Array) -> bool:
 
 
 def _check_finite(values: Array, sheet: Sheet, columns: Array) -> None:
-    with np.errstate(all="ignore"):
-        if np.isfinite(values.sum()):
-            return
+    step = 1 + _BLOCK_VALUES // len(columns)
+    if all(run_spans(lambda a, b: np.isfinite(values[a:b]).all(), len(values), step)):
+        return
     settings = sheet.settings
     wrong = ~np.isfinite(values) if settings.missing in (None, "error") else np.isinf(values)
     if wrong.any():

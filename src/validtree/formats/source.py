@@ -22,6 +22,7 @@ import numpy as np
 from validtree.formats.targets import StrPath
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
+from validtree.runtime.workers import run_spans
 
 LARGE_BYTES = 2**20
 """A larger file is mapped and not copied, and is worth the time that importing pandas takes."""
@@ -64,8 +65,9 @@ class Source:
 
     def as_utf8(self) -> "Source":
         """The same text in UTF-8, without a byte-order mark."""
-        if np.frombuffer(self.content, np.int8).min(initial=1) > 0:  # ASCII is UTF-8 already
-            return self
+        codes = np.frombuffer(self.content, np.int8)
+        if all(run_spans(lambda a, b: codes[a:b].min() > 0, len(codes), 8 * LARGE_BYTES)):
+            return self  # ASCII is UTF-8 already
         from charset_normalizer import from_bytes
 
         content = self.content[:]

@@ -1,7 +1,7 @@
 """A table as an Excel workbook of one sheet.
 
-The sheet's XML is put together a column at a time, ten times faster than a library's call for each
-cell. Text is stored as inline strings, which a spreadsheet never evaluates or converts.
+The sheet's XML is put together a column at a time, because a library's call for each cell is too
+slow for a million rows. Text is stored as inline strings, which a spreadsheet never evaluates or converts.
 """
 
 import io
