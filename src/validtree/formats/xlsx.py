@@ -1,7 +1,8 @@
 """A table as an Excel workbook of one sheet.
 
 The sheet's XML is put together a column at a time, because a library's call for each cell is too
-slow for a million rows. Text is stored as inline strings, which a spreadsheet never evaluates or converts.
+slow for a million rows. Text is stored as inline strings, which a spreadsheet never evaluates
+or converts.
 """
 
 import io
