@@ -78,7 +78,11 @@ def test_check_objective_answers_with_its_exit_code(run):
     assert run("check-objective --family 1 -40 2200").exit_code == 0
     result = run("check-objective 'a*b + 2' --type max")
     assert result.exit_code == ANSWER_IS_NO
-    for expected in "condition (ii)", "0 1 0 0\n1 0 0 0", "non-generating tree, at cost 6":
+    for expected in (
+        "condition (ii)",
+        "0 1 0 0\n1 0 0 0",
+        "non-generating tree, at cost 6:\n((0,2),(1,3));",
+    ):
         assert expected in result.stdout
     assert "Another generating tree" in run("check-objective a*b").stdout
 

@@ -66,6 +66,11 @@ def test_exact_within_a_tree_is_the_best_that_keeps_its_clusters(objective, form
         assert tree.info["cost"] == pytest.approx(least_cost(S, objective, cluster_sets(kept)))
 
 
+def test_a_g_too_large_for_float64_is_refused():
+    with pytest.raises(vt.InputError, match="out of float64's range"):
+        vt.optimize(path(3, 4, 5), lambda a, b: 1e308)
+
+
 def test_known_optima():
     tree = vt.optimize(path(3, 2), "max-product")
     assert (tree.info["cost"], cluster_sets(tree)) == (6, {frozenset({0, 2})})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -52,5 +53,6 @@ def _evidence(verdict: Verdict, objective: Objective) -> str:
     uniform = verdict.condition == NOT_UNIFORM
     roles = "A generating tree", "Another generating tree" if uniform else "A non-generating tree"
     for role, tree in zip(roles, verdict.trees, strict=True):
-        lines += ["", f"{role}, at cost {vt.cost(tree, data, objective):.15g}:", tree.to_newick()]
+        shape = re.sub(r"\[.*?\]|:[\d.]+", "", tree.to_newick())  # heights play no part
+        lines += ["", f"{role}, at cost {vt.cost(tree, data, objective):.15g}:", shape]
     return "\n".join(lines)

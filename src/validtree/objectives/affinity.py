@@ -46,6 +46,12 @@ class Affinity(NamedTuple):
         square[self.rows(), self.columns] = self.values
         return square
 
+    def row(self, item: int) -> Floats:
+        """One item's similarity to every item."""
+        entries, row = slice(*self.bounds[item : item + 2]), np.zeros(self.n_items)
+        row[self.columns if self.dense else self.columns[entries]] = self.values[entries]
+        return row
+
     def rows(self) -> Ints:
         """The row of each entry of a sparse matrix."""
         return np.repeat(np.arange(self.n_items), np.diff(self.bounds))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.objectives.affinity import combine
-from validtree.objectives.problem import Problem
+from validtree.objectives.problem import Problem, out_of_range
 from validtree.objectives.scale import Scale, factor
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import helper, kernel
@@ -46,6 +46,8 @@ def cheapest(problem: Problem, scale: Scale) -> Ints:
             layer = highs[np.bitwise_count(highs) == count]
             run_spans(solve, len(layer), 1 + (_STEPS_PER_TASK >> count) // 3**bits, layer)
             bar.advance(len(layer) << count)
+    if not np.isfinite(subsets.best[1:]).all():
+        raise out_of_range()
     return _unfold(subsets.side, n)
 
 

@@ -9,7 +9,7 @@ where S_k is the slack for the potential n^k. Two facts make the question finite
 2. Each S_k is a polynomial in the sizes with no negative coefficient. So the slack is a difference
    of two such polynomials, and on a box of sizes the first is at least its forward extrapolation
    from the least corner, and the second at most its interpolation between the corners. Boxes that
-   this does not clear are halved.
+   this does not clear are split.
 """
 
 import heapq
@@ -98,7 +98,7 @@ def _search(
     found: Sizes | None = None,
     is_clear: Callable[[Sizes, Sizes], bool] | None = None,
 ) -> Sizes | None:
-    """Branch and bound, least corner first, for a failure at sizes that add up to `limit` at most."""
+    """Branch and bound, least corner first, for a failure of total size `limit` at most."""
     count = len(largest)
     boxes = [(count, (1,) * count, largest)]
     for _ in range(_MOST_BOXES):

@@ -10,6 +10,7 @@ from validtree.data.dense import DenseMatrix
 from validtree.data.graph import Graph
 from validtree.data.matrices import Similarities
 from validtree.objectives.affinity import Affinity, from_rows, from_square
+from validtree.objectives.problem import out_of_range
 from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
@@ -48,6 +49,7 @@ def affinity_of(data: Similarities) -> Affinity:
             np.negative(data.source.tile(np.arange(start, stop), np.arange(n)), square[start:stop])
 
         run_spans(fill, n, max(16, TILE_ENTRIES // n))
+        np.fill_diagonal(square, 0.0)
         given = from_square(square)
     if not 0 <= given.values.min(initial=0.0) <= given.values.max(initial=0.0) < np.inf:
         raise unusable(data)
@@ -71,4 +73,4 @@ def unusable(data: Similarities) -> InputError:
                 f"{pair} is negative: {row[k]:g}. An objective needs 0 or more. Convert them with "
                 'similarities(data, kernel="shift"), or with --kernel shift on the command line.'
             )
-    return InputError("The cost is out of float64's range. Scale the similarities down.")
+    return out_of_range()

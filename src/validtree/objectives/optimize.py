@@ -144,9 +144,8 @@ def _generating(data: Similarities, affinity: Affinity, objective: Objective) ->
     # On an ultrametric, an item is no more like anyone than its most similar item is. Nearly all
     # other data fails this at once, and is spared the full test.
     for item in range(0, n, 1 + n // _PROBES):
-        row = -data.source.tile(np.array([item]), np.arange(n))[0]
-        twin = -data.source.tile(np.array([row.argmax()]), np.arange(n))[0]
-        if (np.delete(row - twin, row.argmax()) > 0).any():
+        row = affinity.row(item)
+        if (np.delete(row - affinity.row(int(row.argmax())), row.argmax()) > 0).any():
             return None
     if is_ultrametric(data, rtol=0) and objective.admissibility():
         return generating_tree(data, rtol=0)

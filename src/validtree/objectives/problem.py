@@ -6,6 +6,7 @@ import numpy as np
 
 from validtree.objectives.affinity import Affinity
 from validtree.runtime.arrays import Ints, frozen
+from validtree.runtime.errors import InputError
 from validtree.tree.traversal import inverse, sum_up
 
 
@@ -36,6 +37,10 @@ class Problem(NamedTuple):
         return sum_up(
             parent, np.concatenate([self.mass, np.zeros(len(parent) - self.n_parts, int)])
         )
+
+
+def out_of_range() -> InputError:
+    return InputError("The cost is out of float64's range. Scale the similarities or g down.")
 
 
 def in_size_order(parent: Ints, size: Ints) -> Ints:

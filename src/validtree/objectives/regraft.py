@@ -3,7 +3,7 @@
 With the subtree's s items cut out, let pull[x] be their similarity to the items under x. Putting
 it back above x adds pull[x] g(size[x], s) for the new split, and at each ancestor of x it enlarges
 one side by s and adds the other side's pull. One pass down the tree prices every place, and it
-need only visit the ancestors of the subtree's neighbours, and their children.
+need only visit the paths that join the subtree's home and its neighbours, and a little above.
 """
 
 from typing import NamedTuple

@@ -28,7 +28,10 @@ _MOST_PARTS_TO_CUT = 3000
 
 
 class _Stage(NamedTuple):
-    """Pairs of walks from the two leaders, until this share of the work is spent."""
+    """Pairs of walks from the two leaders, until this share of the work is spent.
+
+    With `recut`, a walk first keeps only the clusters under a random size, and cuts the rest anew.
+    """
 
     recut: bool
     heats: Sequence[float]
@@ -36,6 +39,7 @@ class _Stage(NamedTuple):
     most_pairs: int
 
 
+# A heat is the typical rise that a move may make, as a share of what its subtree's pairs cost.
 _WARM = (0.1, 0.05, 0.02, 0)
 _STAGES = (
     _Stage(recut=True, heats=_WARM, share=0.55, most_pairs=16),

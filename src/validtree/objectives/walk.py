@@ -26,7 +26,7 @@ _WORK_PER_CALL = 30_000_000
 _WORK_PER_PYTHON_STEP = 100_000
 _EXACT_CUTS = 12
 _HEAVY_RATIO = 4
-_RUN = 256
+_RUN = 256  # subtrees that begin within one run of this many items are moved together
 
 
 class Candidate(NamedTuple):
@@ -98,15 +98,11 @@ class Walk:
                     break
 
     def _recut(self, tree: Tree, keep: float) -> Candidate:
-        problem, solve = (
-            self._ground.problem,
-            partial(divide, cut=self._cut, exact_up_to=_EXACT_CUTS),
-        )
         self._check_time()
-        self._spend(
-            5 * _WORK_PER_PYTHON_STEP
-            + len(problem.affinity.values) * (1 if problem.affinity.dense else 20)
-        )
+        problem = self._ground.problem
+        per_entry = 1 if problem.affinity.dense else 20
+        self._spend(5 * _WORK_PER_PYTHON_STEP + per_entry * len(problem.affinity.values))
+        solve = partial(divide, cut=self._cut, exact_up_to=_EXACT_CUTS)
         return self._ground.score(refine(tree.restrict(tree.size <= keep), problem, False, solve))
 
     def _cut(self, problem: Problem) -> Bools:
