@@ -21,7 +21,9 @@ def test_audit(tmp_path):
         "audit", tmp_path / "t.nwk", tmp_path / "x.csv", "-o", table, "--table", "clusters"
     )
     assert "Valid clusters: 1 of 2" in result.stderr
-    assert pd.read_csv(table).gap.tolist()[:2] == [2, -3]
+    rows = pd.read_csv(table)
+    assert rows.gap.tolist() == [2, -3]
+    assert rows.loc[1, ["member", "fellow", "outsider"]].tolist() == ["c", "d", "b"]
 
 
 def test_explain(tmp_path):

@@ -10,10 +10,10 @@ The cells on the diagonal itself, and those past the last column, hold no meanin
 
 import numpy as np
 
-from validtree.agglomerate.lane_extras import gather, scatter
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.jit import helper
 from validtree.runtime.lanes import WIDTH, Lanes, load, prefetch, store
+from validtree.runtime.strided import gather, scatter
 
 _AHEAD = 24 * WIDTH  # columns; the processor cannot foresee a row's growing steps by itself
 

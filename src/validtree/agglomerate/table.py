@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.agglomerate.lane_extras import lowest
 from validtree.agglomerate.strips import (
     cell,
     cell_count,
@@ -22,6 +21,7 @@ from validtree.agglomerate.strips import (
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, Lanes, least, load, lowest_bit, repeat
+from validtree.runtime.strided import lowest
 
 _MANY = 256  # with more places than this, `floor` is kept up
 _SKIP = np.repeat([np.nan, 0.0], WIDTH)  # a window on this hides the first few lanes

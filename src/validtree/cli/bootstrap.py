@@ -45,7 +45,7 @@ _CONFIDENT = 0.95
 @jobs_option
 @scheduler_option
 def command(data_file: DataFile, output: Output, **settings: Any) -> None:
-    """Test a linkage tree's clusters by resampling the features.
+    """Test a linkage tree by resampling the features.
 
     Each cluster gets bp, au and si as in R's pvclust, and the share of resamples in which it is
     valid. FILE holds points; add --transpose to cluster its columns, as pvclust does.

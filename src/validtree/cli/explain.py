@@ -18,7 +18,7 @@ from validtree.cli.options import jobs_option, tolerance_options
 def command(
     data_file: DataFile, members: tuple[str, ...], tolerance: dict[str, Any], n_jobs: int | None
 ) -> None:
-    """Say why a group is or is not valid, and which items spoil it.
+    """Say why a group is or is not valid, and what spoils it.
 
     MEMBERS are labels or, if the file has none, row numbers from 0. The exit code is 3 if the group
     is not valid.

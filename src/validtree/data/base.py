@@ -74,9 +74,9 @@ class Data(Items):
 
         def fill(start: int, stop: int) -> None:
             tile = self.source.tile(np.arange(start, stop), np.arange(start, n))
-            for row, item in enumerate(range(start, stop)):
-                at = item * (2 * n - item - 1) // 2
-                np.multiply(tile[row, row + 1 :], self.sign, out=values[at : at + n - item - 1])
+            later = np.arange(n - start) > np.arange(stop - start)[:, None]
+            first, last = (item * (2 * n - item - 1) // 2 for item in (start, stop))
+            np.multiply(tile[later], self.sign, out=values[first:last])
 
         run_spans(fill, n, rows_per_tile(self.source, n), title="Distances")
         return values

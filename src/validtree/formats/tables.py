@@ -11,7 +11,7 @@ from validtree.formats.cells import escape_formulas
 from validtree.formats.extras import require
 from validtree.runtime.arrays import Array
 from validtree.runtime.workers import spans
-from validtree.tree.tree import Tree
+from validtree.tree.tree import ITEM_VALUES, Tree
 
 Column: TypeAlias = Array | Sequence[str]
 """An array of numbers or booleans, or a sequence of text."""
@@ -58,6 +58,10 @@ def _clusters(tree: Tree) -> Columns:
         name: column[nodes] if column.dtype.kind in "biuf" else list(map(str, column[nodes]))
         for name, column in tree.values.items()
     }
+    for name in ITEM_VALUES:
+        if name in values and tree.values[name].dtype.kind == "i":
+            items = tree.values[name][nodes].tolist()
+            values[name] = [tree.labels[item] if item >= 0 else "" for item in items]
     places: Columns = {"start": tree.start[nodes], "members": _members(tree)}
     return _extended(_extended(columns, values), places)
 

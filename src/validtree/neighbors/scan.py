@@ -105,9 +105,7 @@ class BlockRoute(ScanRoute):
             diagonal = within and pair[0] == pair[1]
             panel = self._panel(across.items, down.items, within, diagonal)
             with row_locks[pair[0]], nullcontext() if diagonal else column_locks[pair[1]]:
-                shortlist(
-                    panel, across, down, np.empty(len(across.items)), np.empty(len(down.items))
-                )
+                shortlist(panel, across, down, np.empty(len(down.items)))
 
         with self.blas():
             run_all(scan, pairs, title)

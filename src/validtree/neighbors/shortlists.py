@@ -3,6 +3,7 @@
 Ties follow a fixed order of the items, so the outcome does not depend on when panels arrive.
 """
 
+from math import gcd
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -41,7 +42,7 @@ class Shortlists(NamedTuple):
 def _seniority(owner: int, item: int) -> int:
     """Ties go to the items below the owner, downwards, and then upwards to those above it.
 
-    Panels are read in that order, so a flood of ties displaces nothing. `NOBODY` comes last.
+    Panels are read in that order, so a flood of ties displaces little. `NOBODY` comes last.
     """
     return -item if 0 <= item < owner else item & 0xFFFFFFFF
 
@@ -79,24 +80,31 @@ def enlist_all(lists: Shortlists, rows: Ints, items: Ints, lengths: Floats) -> N
 
 
 @helper
-def _set_limits(panel: Panel, lists: Shortlists, limit: Floats) -> None:
-    for row in range(len(limit)):
-        limit[row] = entry_limit(panel.vectors, lists.distance[row, -1])
+def _scattering_stride(count: int) -> int:
+    """A step that visits every row, evenly spread.
+
+    Taken in turn, each row of sorted data could be nearer than the last, and enter every list.
+    """
+    stride = int(0.618 * count) + 1
+    while gcd(stride, count) != 1:
+        stride += 1
+    return stride
 
 
 @kernel
-def shortlist(
-    panel: Panel, across: Shortlists, down: Shortlists, row_limit: Floats, column_limit: Floats
-) -> None:
+def shortlist(panel: Panel, across: Shortlists, down: Shortlists, column_limit: Floats) -> None:
     """Offer each pair to its row's list in `across` and to its column's list in `down`.
 
     No entry above a list's limit can enter it, and nearly every eight entries fail that at once.
     """
     values, scale, width = panel.values, panel.scale, len(panel.columns)
-    _set_limits(panel, across, row_limit)
-    _set_limits(panel, down, column_limit)
-    for r in range(len(panel.rows) - 1, -1, -1):  # in sorted data, the nearest then come first
-        offset, own, c, limit = panel.offsets[r], across.component[r], panel.firsts[r], row_limit[r]
+    for column in range(width):
+        column_limit[column] = entry_limit(panel.vectors, down.distance[column, -1])
+    stride = _scattering_stride(len(panel.rows))
+    for step in range(len(panel.rows)):
+        r = step * stride % len(panel.rows)
+        offset, own, c = panel.offsets[r], across.component[r], panel.firsts[r]
+        limit = entry_limit(panel.vectors, across.distance[r, -1])
         while c < width:
             hits = 0
             while hits == 0 and c + WIDTH <= width:
@@ -121,5 +129,3 @@ def shortlist(
                     if for_column:
                         last = _enlist(down, column, first, length)
                         column_limit[column] = entry_limit(panel.vectors, last)
-        if panel.firsts[r] == r + 1 and r < width and panel.columns[r] == panel.rows[r]:
-            column_limit[r] = limit  # on the diagonal, the two sides share their lists

@@ -20,24 +20,24 @@ from validtree.runtime.arrays import Array
 WIDTH = 8
 Lanes: TypeAlias = Any
 
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
-_INDEX = ir.IntType(32)
+VECTOR_TYPE = ir.VectorType(ir.DoubleType(), WIDTH)
+INDEX_TYPE = ir.IntType(32)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
     pass
 
 
-_LANES = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+LANES_TYPE = _LanesType("Lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR_TYPE))
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _LANES:
+    if kind == LANES_TYPE:
         return value
     number = context.cast(builder, value, kind, types.float64)
-    first = builder.insert_element(_VECTOR(ir.Undefined), number, _INDEX(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)(None))
+    first = builder.insert_element(VECTOR_TYPE(ir.Undefined), number, INDEX_TYPE(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INDEX_TYPE, WIDTH)(None))
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
@@ -53,10 +53,10 @@ def _load(_: Any, array: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = builder.load(_address(context, builder, array, *args), align=1)
         if isinstance(array.dtype, types.Integer):
-            return (builder.sitofp if array.dtype.signed else builder.uitofp)(values, _VECTOR)
-        return values if array.dtype == types.float64 else builder.fpext(values, _VECTOR)
+            return (builder.sitofp if array.dtype.signed else builder.uitofp)(values, VECTOR_TYPE)
+        return values if array.dtype == types.float64 else builder.fpext(values, VECTOR_TYPE)
 
-    return (_LANES(array, types.intp), emit) if array.layout == "C" else None
+    return (LANES_TYPE(array, types.intp), emit) if array.layout == "C" else None
 
 
 def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
@@ -64,22 +64,24 @@ def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
         builder.store(args[2], _address(context, builder, array, *args[:2]), align=1)
 
     fits = array.layout == "C" and array.dtype == types.float64 and array.mutable
-    return (types.none(array, types.intp, _LANES), emit) if fits else None
+    return (types.none(array, types.intp, LANES_TYPE), emit) if fits else None
 
 
 def _prefetch(_: Any, array: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         data = context.make_array(array)(context, builder, args[0]).data
         address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, INDEX_TYPE, INDEX_TYPE, INDEX_TYPE])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read, keep, as data
+        builder.call(
+            hint, [address, INDEX_TYPE(0), INDEX_TYPE(3), INDEX_TYPE(1)]
+        )  # to read, keep, as data
 
     return types.none(array, types.intp), emit
 
 
 def _repeat(_: Any, number: Any) -> Any:
-    return _LANES(number), lambda context, builder, _, args: _spread(
+    return LANES_TYPE(number), lambda context, builder, _, args: _spread(
         context, builder, args[0], number
     )
 
@@ -94,7 +96,7 @@ def _emitter(instruction: Callable[..., Any]) -> Callable[..., Any]:
     """Emits an instruction on two numbers or, if either operand is `Lanes`, on two vectors."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if _LANES in signature.args:
+        if LANES_TYPE in signature.args:
             pairs = zip(args, signature.args, strict=True)
             args = [_spread(context, builder, *pair) for pair in pairs]
         return instruction(builder, *args)
@@ -105,7 +107,7 @@ def _emitter(instruction: Callable[..., Any]) -> Callable[..., Any]:
 def _binary(instruction: Callable[..., Any]) -> Any:
     def typed(_: Any, a: Any, b: Any) -> Any:
         scalar = types.float64(types.float64, types.float64)
-        return _LANES(a, b) if _LANES in (a, b) else scalar, _emitter(instruction)
+        return LANES_TYPE(a, b) if LANES_TYPE in (a, b) else scalar, _emitter(instruction)
 
     return intrinsic(typed)
 
@@ -120,7 +122,7 @@ def _differs(builder: Any, a: Any, b: Any) -> Any:
 
 def _call(builder: Any, name: str, *args: Any) -> Any:
     kind = args[0].type
-    suffix = f"v{WIDTH}f64" if kind == _VECTOR else "f64"
+    suffix = f"v{WIDTH}f64" if kind == VECTOR_TYPE else "f64"
     signature = ir.FunctionType(kind, [kind] * len(args))
     function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
     return builder.call(function, args)
@@ -128,7 +130,7 @@ def _call(builder: Any, name: str, *args: Any) -> Any:
 
 def _unary(name: str) -> Any:
     def typed(_: Any, a: Any) -> Any:
-        kind = _LANES if a == _LANES else types.float64
+        kind = LANES_TYPE if a == LANES_TYPE else types.float64
         return kind(kind), lambda _, builder, __, args: _call(builder, name, *args)
 
     return intrinsic(typed)
@@ -144,13 +146,17 @@ def _compare(sign: str) -> Callable[..., Any]:
 
 
 def _define(symbol: Callable[..., Any], instruction: Callable[..., Any], result: Any) -> None:
-    type_callable(symbol)(lambda _: lambda a, b: result if _LANES in (a, b) else None)
-    for operands in (_LANES, _LANES), (_LANES, types.Number), (types.Number, _LANES):
+    type_callable(symbol)(lambda _: lambda a, b: result if LANES_TYPE in (a, b) else None)
+    for operands in (
+        (LANES_TYPE, LANES_TYPE),
+        (LANES_TYPE, types.Number),
+        (types.Number, LANES_TYPE),
+    ):
         lower_builtin(symbol, *operands)(_emitter(instruction))
 
 
 for _name, _code in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _define(getattr(operator, _name), getattr(ir.IRBuilder, _code), _LANES)
+    _define(getattr(operator, _name), getattr(ir.IRBuilder, _code), LANES_TYPE)
 for _name, _code in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
     _define(getattr(operator, _name), _compare(_code), types.intp)
 

@@ -85,7 +85,9 @@ def _heading(tree: Tree, node: int) -> str:
         if column.dtype.kind == "b"
         else f"{printable(name)} {value:.3g}"
         for name, column in tree.values.items()
-        if column.dtype.kind in "bf" and (value := column[node]) == value
+        if column.dtype.kind in "bf"
+        and not name.endswith("_se")
+        and (value := column[node]) == value
     ]
     return f"{heading} ({', '.join(results[:_VALUES_SHOWN])})" if results else heading
 

@@ -55,7 +55,7 @@ def settle_by_rows(candidates: Candidates, route: ScanRoute, criterion: Criterio
             return np.compress(doubtful, rows)
 
         if not len(items):
-            return items
+            return np.empty(0, np.intp)
         if isinstance(route, ShardRoute):
             return weigh(items, *_read_remotely(route, nest, order, sweep, items))
         assert isinstance(route, BlockRoute)

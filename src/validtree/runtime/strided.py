@@ -1,4 +1,4 @@
-"""What the linkage table needs of `Lanes` besides: strided access, and their minimum."""
+"""`Lanes` down a column of eight-wide blocks, and the minimum across lanes."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from validtree.runtime.arrays import Floats
-from validtree.runtime.lanes import _INDEX, _LANES, _VECTOR, WIDTH, Lanes
+from validtree.runtime.lanes import INDEX_TYPE, LANES_TYPE, VECTOR_TYPE, WIDTH, Lanes
 
 
 def _addresses(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> list[Any]:
@@ -22,32 +22,32 @@ def _addresses(context: Any, builder: Any, kind: Any, array: Any, start: Any) ->
 
 def _gather(_: Any, array: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = _VECTOR(ir.Undefined)
+        lanes = VECTOR_TYPE(ir.Undefined)
         for lane, address in enumerate(_addresses(context, builder, array, *args)):
-            lanes = builder.insert_element(lanes, builder.load(address), _INDEX(lane))
+            lanes = builder.insert_element(lanes, builder.load(address), INDEX_TYPE(lane))
         return lanes
 
-    return _LANES(array, types.intp), emit
+    return LANES_TYPE(array, types.intp), emit
 
 
 def _scatter(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         for lane, address in enumerate(_addresses(context, builder, array, *args[:2])):
-            builder.store(builder.extract_element(args[2], _INDEX(lane)), address)
+            builder.store(builder.extract_element(args[2], INDEX_TYPE(lane)), address)
 
-    return types.none(array, types.intp, _LANES), emit
+    return types.none(array, types.intp, LANES_TYPE), emit
 
 
 def _lowest(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         own = args[0]
         for distance in 4, 2, 1:
-            swap = ir.VectorType(_INDEX, WIDTH)([lane ^ distance for lane in range(WIDTH)])
+            swap = ir.VectorType(INDEX_TYPE, WIDTH)([lane ^ distance for lane in range(WIDTH)])
             other = builder.shuffle_vector(own, own, swap)
             own = builder.select(builder.fcmp_ordered("<", own, other), own, other)
-        return builder.extract_element(own, _INDEX(0))
+        return builder.extract_element(own, INDEX_TYPE(0))
 
-    return types.float64(_LANES), emit
+    return types.float64(LANES_TYPE), emit
 
 
 if TYPE_CHECKING:
