@@ -3,7 +3,7 @@
 from math import exp, log
 from typing import NamedTuple
 
-# Fitted to structureless data; benchmarks/calibrate_robust.py repeats the fit.
+# Set on structureless data; benchmarks/calibrate_robust.py refits them.
 OFFSET = 2.7
 PEAK_EXPONENT = 1.5
 
