@@ -327,3 +327,10 @@ def test_optimal_ordering_of_similarities_and_absent_pairs():
     Z = vt.linkage(vt.Distances(sparse.csr_array(D)), optimal_ordering=True)
     far = np.where(D, D, 1000)
     assert order_sum(Z, far) == least_order_sum(Z, far)
+
+
+@pytest.mark.parametrize("method", ["ward", "centroid", "median"])
+@pytest.mark.parametrize("y", [[np.inf] * 3, [1, 1, 1, 1e200, 1e200, 1e200], [np.inf] * 190])
+def test_distances_that_cannot_be_squared_are_refused(method, y):
+    with pytest.raises(vt.InputError, match="finite distances"):
+        vt.linkage(np.array(y, dtype=float), method)

@@ -72,6 +72,15 @@ def test_a_fault_in_a_dask_array_is_named(client):
         vt.Points(da.from_array(X, chunks=200))
 
 
+def test_robust(client):
+    rng = np.random.default_rng(6)
+    X = rng.normal(size=(450, 12)) + 6 * rng.normal(size=(3, 12))[np.arange(450) % 3]
+    expected = vt.robust(X)
+    assert len(expected.cluster_nodes) >= 3
+    for points in X, da.from_array(X, chunks=150):
+        assert_identical(vt.robust(points, client=client), expected)
+
+
 def test_bootstrap(client):
     X = np.random.default_rng(4).normal(size=(12, 30))
     assert vt.bootstrap(X, 20, client=client).to_frame().equals(vt.bootstrap(X, 20).to_frame())

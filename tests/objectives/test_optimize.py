@@ -112,7 +112,7 @@ def test_the_default_beats_average_linkage_and_reports_its_cost(objective, form)
 
 
 @each_form
-@pytest.mark.parametrize("objective", [*OBJECTIVES[:3], lambda a, b: a + b], ids=str)
+@pytest.mark.parametrize("objective", [*OBJECTIVES[:3], lambda a, b: a + b])
 def test_ultrametric_input_gives_a_generating_tree(objective, form):
     rng = np.random.default_rng(4)
     for n in 5, 60:

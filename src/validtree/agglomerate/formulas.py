@@ -38,4 +38,5 @@ def updated(
         return greatest(((n1 + n3) * d13 + (n2 + n3) * d23 - n3 * d12) / (n1 + n2 + n3), nearer)
     w1, w2 = share(method, n1, n2), share(method, n2, n1)
     mean = least(greatest(w1 * d13 + w2 * d23, nearer), farther)
-    return mean - w1 * w2 * d12 if is_geometric(method) else mean
+    # The floor also turns inf − inf into a number: in the table, NaN marks a dead place.
+    return greatest(mean - w1 * w2 * d12, 0.0) if is_geometric(method) else mean

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 def command(
     data_file: DataFile, alpha: float, output: Output, n_jobs: int | None, client: Any
 ) -> None:
-    """Find the groups that noise cannot explain, and their hierarchy.
+    """Find the groups that noise cannot explain.
 
     Two groups stand apart when the items thin out between them by more than chance allows.
     Strays stay outside. FILE holds points, distances or similarities; - is standard input.

@@ -8,12 +8,13 @@ from validtree.data.entries import EntryRules, largest_finite
 from validtree.data.numbers import for_kernels
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import helper, kernel
+from validtree.runtime.lanes import WIDTH, prefetch
 from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import run_spans
 
 _STREAM_ENTRIES = 2**22
 _MENDED_ENTRIES = 2**17
-_SYMMETRY_TILE = 64
+_SYMMETRY_TILE = 128
 
 
 class DenseMatrix(NamedTuple):
@@ -65,7 +66,12 @@ def _is_clean(array: Array, lowest: float) -> bool:
     if array.ndim == 1:
         lows = run_spans(lambda a, b: array[a:b].min(), len(array), _STREAM_ENTRIES)
         return all(low >= lowest for low in lows)
-    return all(run_spans(_rows_are_clean, len(array), 4 * _SYMMETRY_TILE, array, lowest))
+
+    def check(start: int, stop: int) -> bool:
+        mirror = np.empty((_SYMMETRY_TILE, _SYMMETRY_TILE + WIDTH), array.dtype)  # no power of two
+        return _rows_are_clean(array, lowest, mirror, start, stop)
+
+    return all(run_spans(check, len(array), _SYMMETRY_TILE))
 
 
 def _mend(array: Array, n: int, rules: EntryRules) -> Array:
@@ -110,16 +116,31 @@ def _pair_at(place: int, offsets: Ints) -> tuple[int, int]:
 
 
 @kernel
-def _rows_are_clean(square: Array, lowest: float, start: int, stop: int) -> bool:
-    for left in range(start, len(square), _SYMMETRY_TILE):
-        clean = True
+def _rows_are_clean(square: Array, lowest: float, mirror: Array, start: int, stop: int) -> bool:
+    """A tile at a time: its mirror image is turned into `mirror`, to compare whole rows."""
+    n, faults = len(square), 0
+    for left in range(start, n, _SYMMETRY_TILE):
+        right = min(left + _SYMMETRY_TILE, n)
+        for j in range(left, right):
+            _prefetch_tile_row(square, (j + 4) * n + start)
+            below = square[j, start:stop]
+            for i in range(len(below)):
+                mirror[i, np.uint64(j - left)] = below[i]
         for i in range(start, stop):
-            for j in range(max(left, i + 1), min(left + _SYMMETRY_TILE, len(square))):
-                value = square[np.uint64(i), np.uint64(j)]
-                clean &= (value == square[np.uint64(j), np.uint64(i)]) & (value >= lowest)
-        if not clean:
+            _prefetch_tile_row(square, (i + 2) * n + left)
+            first = max(left, i + 1)
+            row, image = square[i, first:right], mirror[i - start, first - left :]
+            for k in range(len(row)):
+                faults += (row[k] != image[k]) | (row[k] < lowest)
+        if faults:
             return False
     return True
+
+
+@helper
+def _prefetch_tile_row(square: Array, at: int) -> None:
+    for step in range(0, _SYMMETRY_TILE, WIDTH):
+        prefetch(square, at + step)
 
 
 @helper

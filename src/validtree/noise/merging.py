@@ -75,8 +75,8 @@ def _merge_in_bulk(
     items = np.flatnonzero(wanted[label])
     walls = []
     for border in checked:
-        ends = sorted([int(first[border]), int(second[border])], key=size.__getitem__)
-        small, large = (surveyor.group(end, items[label[items] == end]) for end in ends)
+        sides = sorted([int(first[border]), int(second[border])], key=size.__getitem__)
+        small, large = (surveyor.group(side, items[label[items] == side]) for side in sides)
         if surveyor.valley(small, large, False, bar, bar).strength > bar:
             walls.append(border)
     if 2 * len(walls) > len(checked):

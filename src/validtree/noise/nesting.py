@@ -64,7 +64,8 @@ def _between(source: Source, samples: list[Ints]) -> tuple[Floats, Floats]:
     starts = size.cumsum() - size
 
     def to_groups(start: int, stop: int) -> Floats:
-        return np.add.reduceat(source.tile(items[start:stop], items), starts, axis=1) / size
+        sums = np.add.reduceat(source.tile(items[start:stop], items), starts, axis=1)
+        return np.asarray(sums / size, dtype=np.float64)
 
     with np.errstate(invalid="ignore", divide="ignore"):  # an infinite mean has no error
         step = rows_per_tile(source, len(items))

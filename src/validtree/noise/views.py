@@ -34,7 +34,8 @@ def direct_views(geometry: Geometry, items: Ints, split: int) -> list[Floats]:
 
 def _to_nearest(squares: Floats, count: int) -> Floats:
     """Measured to the near part of a group, a valley may curve along the border."""
-    return np.einsum("ij->i", np.sort(squares, axis=1)[:, :count]) / count
+    total: Floats = np.einsum("ij->i", np.sort(squares, axis=1)[:, :count])
+    return total / count
 
 
 def _to_centre(squares: Floats, anchors: Ints) -> Floats:
@@ -42,7 +43,7 @@ def _to_centre(squares: Floats, anchors: Ints) -> Floats:
 
     The squared distance to a centre is the mean one to the anchors, less half theirs to each other.
     """
-    to_anchors = np.einsum("ij->i", squares)
+    to_anchors: Floats = np.einsum("ij->i", squares)
     count = np.full(len(squares), float(len(anchors)))
     among = np.full(len(squares), to_anchors[anchors].sum())
     count[anchors] -= 1

@@ -73,9 +73,7 @@ def _prefetch(_: Any, array: Any, at: Any) -> Any:
         address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [address.type, INDEX_TYPE, INDEX_TYPE, INDEX_TYPE])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(
-            hint, [address, INDEX_TYPE(0), INDEX_TYPE(3), INDEX_TYPE(1)]
-        )  # to read, keep, as data
+        builder.call(hint, [address, *map(INDEX_TYPE, (0, 3, 1))])  # to read, keep, as data
 
     return types.none(array, types.intp), emit
 
