@@ -92,6 +92,7 @@ def mapped(n=70_000):
             for item in range(n - 1):
                 cdist(X[item : item + 1], X[item + 1 :]).astype(np.float32).tofile(file)
         D = np.memmap(path, np.float32, "r")
+        D.min()  # brings the file into the page cache, for both
         [one_pass] = seconds(D.min)
         ours, memory = timed_peak(lambda: vt.finest(vt.Distances(D)))
     yield row(f"{n:,} items, mapped float32", ours, "one pass, one thread", one_pass, memory)

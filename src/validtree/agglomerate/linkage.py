@@ -100,7 +100,7 @@ def check_fit(method: str | Rule, kind: str) -> None:
 def _as_data(y: Any, metric: str | Callable[..., float]) -> Data:
     if isinstance(y, Points) and metric not in ("euclidean", y.metric):
         raise InputError("These Points have a metric of their own; leave metric out.")
-    if not (isinstance(y, Data) or is_frame(y) or is_sparse(y) or hasattr(y, "adjacency")):
+    if not (isinstance(y, Data) or is_frame(y) or is_sparse(y)):
         y = as_numbers(y)
         if y.ndim == 1:
             return Distances(y)

@@ -17,8 +17,6 @@ def as_data(data: Any, **options: Any) -> Data:
     """Data as it is, or a bare table as `Points(table, **options)`."""
     if isinstance(data, Data):
         return data
-    if hasattr(data, "adjacency"):
-        raise InputError("Wrap a graph in Similarities(...), which reads its edges' weights.")
     values = data if is_sparse(data) or is_lazy(data) else as_numbers(data)
     if values.ndim == 1:
         raise InputError(

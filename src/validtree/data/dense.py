@@ -145,18 +145,20 @@ def _prefetch_tile_row(square: Array, at: int) -> None:
 
 @helper
 def entry(matrix: DenseMatrix, low: int, high: int) -> float:
-    """The dissimilarity of items `low < high`."""
+    """The dissimilarity of items `low < high`; in a square matrix, in either order."""
     value: float = matrix.values[np.uint64(matrix.offsets[low] + high)]
     return matrix.sign * value
 
 
 @kernel
 def _gather(matrix: DenseMatrix, rows: Ints, columns: Ints, tile: Floats) -> None:
-    """Each half is read along the rows that store it, which is what the cache rewards."""
+    """Everything is read along the rows that store it, which is what the cache rewards."""
+    square = len(matrix.values) == len(matrix.offsets) ** 2
     for r in range(len(rows)):
         for c in range(len(columns)):
-            tile[r, c] = entry(matrix, rows[r], columns[c]) if rows[r] < columns[c] else 0.0
-    for c in range(len(columns)):
+            stored = rows[r] != columns[c] if square else rows[r] < columns[c]
+            tile[r, c] = entry(matrix, rows[r], columns[c]) if stored else 0.0
+    for c in range(0 if square else len(columns)):
         for r in range(len(rows)):
             if columns[c] < rows[r]:
                 tile[r, c] = entry(matrix, columns[c], rows[r])

@@ -1,12 +1,14 @@
 """Users' arrays and frames as numbers that kernels can read, copied only where they must be."""
 
 import sys
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
+from validtree.runtime.labels import Items
 
 _RTOL_BY_FLOAT_BYTES = {2: 2e-3, 4: 1e-6, 8: 1e-9}
 
@@ -37,6 +39,14 @@ def as_numbers(value: Any) -> Array:
     """An array of booleans, integers or floats, with NaN for what is masked or missing."""
     if is_frame(value):
         return _from_frame(value)
+    if isinstance(value, str | PathLike):
+        raise InputError(f"Expected data, not a path; use read({str(value)!r}).")
+    if isinstance(value, Items):
+        raise InputError(
+            f"Expected numbers, not {value!r}. In a call, the tree comes before the data."
+        )
+    if hasattr(value, "adjacency"):
+        raise InputError("Wrap a graph in Similarities(...), which reads its edges' weights.")
     if isinstance(value, np.ma.MaskedArray):
         value = np.ma.filled(value.astype(np.result_type(value.dtype, np.float32)), np.nan)
     try:

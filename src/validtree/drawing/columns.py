@@ -15,7 +15,9 @@ def chosen_values(tree: Tree, wanted: str | Iterable[str] | None) -> list[str]:
     """The names of the results to write at the nodes; by default `bp`, if the tree has it."""
     if wanted is None:
         return [name for name in ("bp",) if name in tree.values]
-    names = [wanted] if isinstance(wanted, str) else list(wanted)
+    names = (
+        [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else list(wanted)
+    )
     for name in names:
         check_choice("values", name, [*tree.values, "size", "height", "node"])
     return names

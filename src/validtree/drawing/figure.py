@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D, Bbox
@@ -28,6 +29,7 @@ from validtree.drawing.scale import scale_of
 from validtree.drawing.scene import Scene, compose
 from validtree.drawing.strips import Strip, Wanted, known_notes, strips_for
 from validtree.runtime.errors import InputError, check_choice
+from validtree.runtime.labels import in_order_of
 from validtree.tree.pairing import as_tree
 from validtree.tree.tree import Tree
 
@@ -80,12 +82,14 @@ def plot(
     if not isinstance(ax, Axes | Figure | None):
         raise InputError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
     data = None if data is None else as_data(data)
-    tree = as_tree(tree, data)
+    given = as_tree(tree)
+    tree = as_tree(given, data)
+    annotations = _aligned(given, tree, color, annotations)
     extras = _Extras(
         strips_for(annotations, known_notes(tree, data), tree.n_items),
         chosen_values(tree, values),
         data if heatmap and orientation != "circular" and tree.n_items > 1 else None,
-        title,
+        None if title is None else str(title),
     )
     room = Room.of(ax if isinstance(ax, Axes) else None, orientation)
     leaves = room.leaves_for(tree.n_items, max_leaves, extras.matrix is not None)
@@ -99,6 +103,21 @@ def plot(
         # Keeps in view what the caller adds, and follows a window that is resized.
         axes.figure.set_layout_engine("tight", pad=0.6)  # type: ignore[union-attr]
     return axes
+
+
+def _aligned(given: Tree, tree: Tree, color: Color, annotations: Any) -> Any:
+    """Columns indexed by label follow the items. Plain ones need the tree and data to agree."""
+    columns = dict(annotations) if hasattr(annotations, "items") else {}
+    by_position = np.ndim(color) > 0 or not all(
+        hasattr(column, "iloc") and set(map(str, column.index)) == set(tree.labels)
+        for column in columns.values()
+    )
+    if by_position and given.has_labels and given.labels != tree.labels:
+        raise InputError(
+            "The tree and the data list the items in different orders, so a value for each item "
+            "is ambiguous. Use tree.reorder(data.labels) first."
+        )
+    return {name: in_order_of(tree.labels, notes) for name, notes in columns.items()} or annotations
 
 
 class _Extras(NamedTuple):

@@ -96,7 +96,9 @@ def read(
     return load(path, settings)[0]
 
 
-def _as_names(columns: Columns) -> tuple[str, ...]:
+def _as_names(columns: Columns | None) -> tuple[str, ...]:
+    if columns is None:
+        return ()
     return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
 
 

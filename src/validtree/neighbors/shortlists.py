@@ -12,7 +12,9 @@ from validtree.neighbors.lists import Neighbors
 from validtree.neighbors.panels import Panel, entry_limit, floor_entry, settle
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.lanes import WIDTH, greatest, load, lowest_bit
+from validtree.runtime.lanes import WIDTH, greatest, load, lowest_bit, prefetch
+
+_PREFETCHED = 128  # entries ahead; the processor's own guesses stop at each row and each page
 
 
 class Shortlists(NamedTuple):
@@ -103,11 +105,15 @@ def shortlist(panel: Panel, across: Shortlists, down: Shortlists, column_limit: 
     stride = _scattering_stride(len(panel.rows))
     for step in range(len(panel.rows)):
         r = step * stride % len(panel.rows)
+        following = (r + stride) % len(panel.rows)
+        for ahead in range(0, _PREFETCHED, WIDTH):
+            prefetch(values, panel.offsets[following] + panel.firsts[following] + ahead)
         offset, own, c = panel.offsets[r], across.component[r], panel.firsts[r]
         limit = entry_limit(panel.vectors, across.distance[r, -1])
         while c < width:
             hits = 0
             while hits == 0 and c + WIDTH <= width:
+                prefetch(values, offset + c + _PREFETCHED)
                 hits = load(values, offset + c) * scale <= greatest(load(column_limit, c), limit)
                 if hits:
                     hits &= load(down.component, c) != own

@@ -48,7 +48,8 @@ def _to_centre(squares: Floats, anchors: Ints) -> Floats:
     among = np.full(len(squares), to_anchors[anchors].sum())
     count[anchors] -= 1
     among[anchors] -= 2 * to_anchors[anchors]
-    return to_anchors / count - among / (2 * count**2)
+    to_centre: Floats = to_anchors / count - among / (2 * count**2)
+    return to_centre
 
 
 def _is_hollow(first: Floats, second: Floats, split: int) -> bool:

@@ -45,7 +45,8 @@ def node_costs(
 ) -> Floats:
     """What each node's own split adds to `cost`, indexed like the tree's `parent`; 0 for items."""
     data, objective = as_similarities(data), as_objective(objective)
-    tree, line = as_tree(tree, data), objective.line
+    given, line = as_tree(tree), objective.line
+    tree = as_tree(given, data)
     if line is None and not tree.is_binary:
         raise InputError(
             f"This tree has a split with more than two sides, on which the objective ({objective}) "
@@ -60,4 +61,6 @@ def node_costs(
             costs[splits] *= line[0] * tree.size[splits] + line[1]
         if not np.isfinite(costs.sum()):
             raise unusable(data)
+    if given.has_labels and given.labels != tree.labels:  # the nodes were numbered afresh
+        return np.array(tree.replace(values={"cost": costs}).reorder(given.labels).values["cost"])
     return costs

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from types import MappingProxyType
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from validtree.runtime.errors import InputError
 
@@ -27,6 +27,14 @@ def as_labels(
     if len(labels) != count:
         raise InputError(f"There are {len(labels):,} {what} for {count:,} {of}.")
     return labels
+
+
+def in_order_of(labels: Labels, values: Any) -> Any:
+    """A pandas Series that is indexed by these labels, in their order; anything else as it is."""
+    index = tuple(map(str, values.index)) if hasattr(values, "iloc") else ()
+    if index == labels or set(index) != set(labels) or index == tuple(map(str, range(len(index)))):
+        return values
+    return values.iloc[positions_of(labels, index, "the items", "the annotation's index")]
 
 
 def repeated(labels: Labels) -> str | None:
@@ -66,13 +74,19 @@ class Items:
         labels: Iterable[object] | None,
         annotations: Mapping[str, Iterable[object]] | None,
     ) -> None:
-        if n_items == 0:
+        if not hasattr(n_items, "__index__"):
+            raise InputError("n_items must be a whole number; give names as labels=.")
+        if n_items <= 0:
             raise InputError("There are no items.")
         self._n_items = n_items
         self._has_labels = labels is not None
         self._labels = None if labels is None else as_labels(labels, n_items)
+        if annotations is not None and not hasattr(annotations, "items"):
+            raise InputError('annotations must be named columns, as in {"species": values}.')
         self._annotations = {
-            str(name): as_labels(column, n_items, f"values of {name!r}")
+            str(name): as_labels(
+                in_order_of(self._labels or (), column), n_items, f"values of {name!r}"
+            )
             for name, column in ({} if annotations is None else annotations).items()
         }
 
@@ -126,4 +140,9 @@ class Items:
     def _number(self, item: int) -> int:
         if isinstance(item, bool) or not hasattr(item, "__index__") or not 0 <= item < self.n_items:
             raise InputError(f"Items are numbered 0 to {self.n_items - 1}; got {item!r}.")
+        if type(item) is int and self._has_labels and self._places.get(str(item), item) != item:
+            raise InputError(
+                f"{item} is both an item's number and another's label. "
+                f"Write '{item}' for the label, or give numbers as a NumPy array."
+            )
         return int(item)

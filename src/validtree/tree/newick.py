@@ -11,7 +11,7 @@ import numpy as np
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.tree.traversal import inverse, max_up, nearest_marked, sum_down
-from validtree.tree.tree import Tree
+from validtree.tree.tree import ITEM_VALUES, Tree
 
 _NHX = "&&NHX"
 _SUPPORT = ("bp", "confidence")  # viewers show a cluster's label as its support
@@ -61,6 +61,8 @@ def _cluster_pieces(tree: Tree, levels: list[str]) -> list[str]:
     labels = notes = [""] * len(levels)
     support = next((name for name in _SUPPORT if name in tree.values), None)
     for name, column in tree.values.items():
+        if name in ITEM_VALUES and column.dtype.kind == "i":  # a reader numbers from the left
+            column = np.append(tree.start[:n], -1)[column]
         key, texts = quote(name, safe=""), _spelled(column[n:])
         notes = [
             f"{note}:{key}={text}" if text != "nan" else note
@@ -97,7 +99,7 @@ class _Node(NamedTuple):
 
 
 def parse_newick(newick: str) -> Tree:
-    """See `Tree.from_newick`. Items are numbered from left to right."""
+    """See `Tree.from_newick`."""
     if not isinstance(newick, str):
         raise InputError(f"Newick must be text; got {type(newick).__name__}.")
     nodes = list(_nodes(newick))
@@ -120,7 +122,9 @@ def parse_newick(newick: str) -> Tree:
         height, kind = _heights(nodes, above, degree == 0), "distances"
         height = None if height is None else height[kept]
     labels = [nodes[item].label for item in items.tolist()]
-    return Tree(parent, height, labels, kind, values=values, info={"verb": "from_newick"})
+    tree = Tree(parent, height, labels, kind, values=values, info={"verb": "from_newick"})
+    numerals = list(map(str, range(len(labels))))
+    return tree.reorder(numerals) if set(labels) == set(numerals) else tree
 
 
 def _nodes(text: str) -> Iterator[_Node]:

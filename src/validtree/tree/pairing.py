@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data
 from validtree.data.points import Points
 from validtree.runtime.errors import InputError
+from validtree.runtime.labels import repeated
 from validtree.tree.tree import Tree
 
 
@@ -47,7 +48,10 @@ def as_tree(tree: Tree | ArrayLike, data: Data | None = None) -> Tree:
     if data is None:
         return tree
     # The order of a Newick string's items says nothing about the order of the data's.
-    if tree.has_labels and (data.has_labels or tree.info.get("verb") == "from_newick"):
+    from_newick = tree.has_labels and tree.info.get("verb") == "from_newick"
+    if from_newick and (twice := repeated(tree.labels)) is not None:
+        raise InputError(f"The label {twice!r} stands twice in the tree, so it cannot be matched.")
+    if from_newick or (tree.has_labels and data.has_labels):
         return tree.reorder(data.labels, "the data")
     if tree.n_items != data.n_items:
         raise InputError(f"The tree has {tree.n_items:,} items and the data has {data.n_items:,}.")

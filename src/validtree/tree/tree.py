@@ -261,6 +261,8 @@ class Tree(Items):
             mask = np.pad(mask, (self.n_items, self.n_nodes - self.n_items - len(mask)))
         parent, kept = contract(self._parent, self.n_items, mask)
         values = {name: column[kept] for name, column in self._values.items()}
+        if len(kept) < self.n_nodes:
+            values.pop("cost", None)  # that of a split, which changes when a child goes
         return self.replace(parent=parent, height=self._height[kept], values=values)
 
     def reorder(self, labels: Sequence[str], owner: str = "the list") -> Tree:
@@ -286,8 +288,13 @@ class Tree(Items):
         """For each node, whether its members are a node of a tree over the same numbered items."""
         n, rank = self.n_items, other.start[: other.n_items]
         first, last = least_item(self._parent, rank), -least_item(self._parent, -rank)
-        is_run = last - first + 1 == self._size
-        shared: Bools = np.isin(self._size * n + first, other.size * n + other.start) & is_run
+        shared: Bools = last - first + 1 == self._size  # only a run of the other's order can be
+        runs = n + np.flatnonzero(shared[n:])
+        keys, wanted = (
+            np.sort(other.size[n:] * n + other.start[n:]),
+            self._size[runs] * n + first[runs],
+        )
+        shared[runs] = keys[keys.searchsorted(wanted)] == wanted  # the root's key is the largest
         return shared
 
     def _aligned(self, other: Tree) -> Tree:
@@ -360,7 +367,10 @@ class Tree(Items):
 
     @classmethod
     def from_newick(cls, newick: str) -> Tree:
-        """The tree in a Newick string."""
+        """The tree in a Newick string.
+
+        Items are numbered from left to right, or by their labels if those are 0 to n − 1.
+        """
         from validtree.tree.newick import parse_newick
 
         return parse_newick(newick)

@@ -88,10 +88,10 @@ def prune(
         valid = finest(data, margin=margin, rtol=rtol, separation=separation)
     kept = valid.restrict(valid.shared_with(tree))
     # Nodes are numbered by their members, so the clusters in common stand in the same order.
-    common = tree.shared_with(valid)
+    values = tree.restrict(tree.shared_with(valid)).values if tree.values else {}
     return kept.replace(
         labels=tree.labels if tree.has_labels else None,
-        values={name: column[common] for name, column in tree.values.items()},
+        values=values,
         annotations={**tree.annotations, **data.annotations},
         info={**valid.info, "verb": "prune", "source": tree.info},
     )
