@@ -3,9 +3,9 @@
 from math import exp, log
 from typing import NamedTuple
 
-# Set on structureless data; benchmarks/calibrate_robust.py refits them.
-OFFSET = 2.7
-PEAK_EXPONENT = 1.5
+# Fitted to structureless data by benchmarks/calibrate_robust.py.
+OFFSET = 3.1
+PEAK_EXPONENT = 1.69
 
 
 class Level(NamedTuple):
