@@ -6,20 +6,30 @@ import tracemalloc
 from collections.abc import Callable, Iterable, Sequence
 
 
+_SHORTEST_TURN = 0.01  # seconds
+
+
 def seconds(*calls: Callable[[], object], repeats: int = 3, patience: float = 4.0) -> list[float]:
     """Each call's best time. The calls take turns, so that drift hits them alike.
 
-    A call that has used `patience` seconds is not repeated. Warm up compiled code first.
+    A quick call runs several times in a turn, and one that has used `patience` seconds is not
+    repeated. Warm up compiled code first.
     """
     times: list[list[float]] = [[] for _ in calls]
     for _ in range(repeats):
         for call, taken in zip(calls, times, strict=True):
             if sum(taken) < patience:
                 gc.collect()
-                start = time.perf_counter()
-                call()
-                taken.append(time.perf_counter() - start)
+                due = time.perf_counter() + _SHORTEST_TURN
+                while (start := time.perf_counter()) < due:
+                    call()
+                    taken.append(time.perf_counter() - start)
     return [min(taken) for taken in times]
+
+
+def duration(taken: float) -> str:
+    """Seconds as a table shows them."""
+    return f"{taken:.3g} s" if taken >= 0.1 else f"{1000 * taken:.3g} ms"
 
 
 def peak_mib(call: Callable[[], object]) -> float:
