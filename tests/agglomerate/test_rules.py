@@ -83,6 +83,22 @@ def test_a_compiled_rule_follows_the_variables_that_it_reads(always_compile):
         np.testing.assert_array_equal(vt.linkage(Y, rule), vt.linkage(Y, method))
 
 
+def test_compiled_coefficients_follow_the_variables_that_they_read(always_compile):
+    def gamma(n1, n2, n3):
+        return tilt
+
+    for method in "complete", "single":
+        tilt = 0.5 if method == "complete" else -0.5
+        Z = vt.linkage(Y, vt.lance_williams(0.5, 0.5, 0, gamma))
+        np.testing.assert_array_equal(Z, vt.linkage(Y, method))
+
+
+def test_a_compiled_rule_cannot_read_past_its_table(always_compile):
+    weights = np.ones(3)
+    with pytest.raises(IndexError):
+        vt.linkage(Y, lambda d12, d13, d23, n1, n2, n3: weights[int(n1)] * d13)
+
+
 def test_negative_heights_are_made_acceptable():
     Z = vt.linkage(Y, lambda d12, d13, d23, n1, n2, n3: min(d13, d23) - 1)
     assert hierarchy.is_valid_linkage(Z, throw=True)
@@ -119,6 +135,7 @@ def test_bad_coefficients(beta):
         ("0.5,1/2,0,-0.5", "single"),
         ("max(d12, d13, d23)", "complete"),
         ("exp(log(abs(-d13 - d23))) / 2", "weighted"),
+        ("sqrt(d13²/2 + d23²/2 − 0.25·d12²)", "median"),
         ("sqrt(d13^2/2 + d23**2/2 - d12^2/4)", "median"),
     ],
 )
@@ -132,7 +149,10 @@ def test_typed_rules_compile():
 
 @pytest.mark.parametrize(
     "text",
-    ["", "wart", "d14", "d13 +", "d13.real", "print(1)", "'a'", "d12, 1", "1,2,3,4,5", "1+" * 200],
+    [
+        *("", "wart", "d14", "d13 +", "d13.real", "print(1)", "'a'", "d12, 1", "1,2,3,4,5"),
+        *("1+" * 200, "True * d13", "log(d13, 2)", "min()", "max(*d13)", "d13,"),
+    ],
 )
 def test_text_that_is_no_arithmetic_is_refused(text):
     with pytest.raises(vt.InputError):

@@ -1,32 +1,27 @@
-"""A rule typed as text. The text is parsed and never run: only arithmetic can come of it."""
+"""A linkage rule typed as text."""
 
-import ast
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from functools import partial, reduce
 
+from validtree.agglomerate.arithmetic import Formula, Operation
 from validtree.agglomerate.formulas import METHODS
-from validtree.agglomerate.rules import Rule, compilable, lance_williams
-from validtree.runtime.errors import InputError, TooLargeError, check_choice
+from validtree.agglomerate.rules import ARGUMENTS, SIZES, Rule, lance_williams
+from validtree.runtime.errors import InputError, check_choice
 
-_Term = Callable[..., float]
-"""A function of one tuple, which holds the variables' values."""
+_Term = Callable[[tuple[float, ...]], float]
+"""A function of the variables' values. It is made of closures, which `rules` can compile."""
 
-_VARIABLES = ("d12", "d13", "d23", "n1", "n2", "n3")
-_SIZES = _VARIABLES[3:]
 _LONGEST = 300
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Pow: math.pow,
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
+_FUNCTIONS: dict[str, Operation] = {
+    "abs": abs,
+    "sqrt": math.sqrt,
+    "exp": math.exp,
+    "log": math.log,
+    "min": min,
+    "max": max,
 }
-_OF_ONE: dict[str, _Term] = {"abs": abs, "sqrt": math.sqrt, "exp": math.exp, "log": math.log}
-_OF_SEVERAL: dict[str, _Term] = {"min": min, "max": max}
 
 
 def parse_rule(text: str) -> str | Rule:
@@ -35,16 +30,11 @@ def parse_rule(text: str) -> str | Rule:
     if text.isalpha():
         check_choice("method", text, METHODS)
         return text
-    if len(text) > _LONGEST:
-        raise TooLargeError(f"A formula may have {_LONGEST} characters; this has {len(text):,}.")
-    try:
-        root = ast.parse(text.replace("^", "**"), mode="eval").body
-    except (SyntaxError, ValueError):
-        raise InputError(f"{text!r} is no method, formula or list of coefficients.") from None
-    if not isinstance(root, ast.Tuple):
-        rule = _rule_of(_term(root, _VARIABLES))
-    elif 2 <= len(root.elts) <= 4:
-        rule = lance_williams(*(_coefficient_of(_term(part, _SIZES)) for part in root.elts))
+    parts = Formula(text, _LONGEST).parts()
+    if len(parts) == 1:
+        rule = _rule_of(_term(text, ARGUMENTS))
+    elif 2 <= len(parts) <= 4:
+        rule = lance_williams(*(_coefficient_of(_term(part, SIZES)) for part in parts))
     else:
         raise InputError("Give the coefficients as alpha1, alpha2 and, if not 0, beta and gamma.")
     rule.__name__ = text
@@ -59,36 +49,31 @@ def _coefficient_of(term: _Term) -> Callable[[int, int, int], float]:
     return lambda n1, n2, n3: term((n1, n2, n3))
 
 
-def _term(node: ast.expr, variables: tuple[str, ...]) -> _Term:
-    match node:
-        case ast.Constant(value=int() | float() as given):
-            number = float(given)
-            return compilable(lambda values: number)
-        case ast.Name(id=name) if name in variables:
-            position = variables.index(name)
-            return compilable(lambda values: values[position])
-        case ast.UnaryOp(op=sign, operand=operand) if type(sign) in _OPERATORS:
-            return _apply(_OPERATORS[type(sign)], _term(operand, variables))
-        case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _OPERATORS:
-            return _combine(_OPERATORS[type(sign)], _term(left, variables), _term(right, variables))
-        case ast.Call(func=ast.Name(id=name), args=[operand], keywords=[]) if name in _OF_ONE:
-            return _apply(_OF_ONE[name], _term(operand, variables))
-        case ast.Call(func=ast.Name(id=name), args=[first, *rest], keywords=[]) if (
-            name in _OF_SEVERAL
-        ):
-            term = _term(first, variables)
-            for other in rest:
-                term = _combine(_OF_SEVERAL[name], term, _term(other, variables))
-            return term
-    raise InputError(
-        f"Cannot read {ast.unparse(node)!r}. Use {', '.join(variables)}, numbers, + - * / ^ "
-        f"and {', '.join([*_OF_ONE, *_OF_SEVERAL])}."
-    )
+def _term(text: str, names: tuple[str, ...]) -> _Term:
+    variables = {name: _variable(position) for position, name in enumerate(names)}
+    return Formula(text, _LONGEST).fold(variables, _number, _step, _FUNCTIONS)
 
 
-def _apply(function: _Term, operand: _Term) -> _Term:
-    return compilable(lambda values: function(operand(values)))
+def _variable(position: int) -> _Term:
+    return lambda values: values[position]
 
 
-def _combine(function: _Term, left: _Term, right: _Term) -> _Term:
-    return compilable(lambda values: function(left(values), right(values)))
+def _number(text: str) -> _Term:
+    number = float(text)
+    return lambda values: number
+
+
+def _step(text: str, operation: Operation, operands: list[_Term]) -> _Term:
+    if operation in (min, max):
+        return reduce(partial(_combine, operation), operands)
+    if len(operands) == 1:
+        operand = operands[0]
+        return lambda values: operation(operand(values))
+    if operation in _FUNCTIONS.values():
+        raise InputError(f"The function in {text!r} takes one argument.")
+    # Unlike `**`, `math.pow` never gives a complex number.
+    return _combine(math.pow if operation is operator.pow else operation, *operands)
+
+
+def _combine(operation: Operation, left: _Term, right: _Term) -> _Term:
+    return lambda values: operation(left(values), right(values))

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from inspect import isfunction, signature
 from math import isfinite
 from numbers import Real
+from types import CellType, FunctionType
 from typing import Any, TypeAlias
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
 
 from validtree.agglomerate.formulas import METHODS
 from validtree.agglomerate.matrix import Update
@@ -19,7 +19,11 @@ from validtree.runtime.errors import InputError, check_choice
 Rule: TypeAlias = Callable[[float, float, float, int, int, int], float]
 Coefficient: TypeAlias = float | Callable[[int, int, int], float]
 
+ARGUMENTS = ("d12", "d13", "d23", "n1", "n2", "n3")
+SIZES = ARGUMENTS[3:]
+
 _CALLS_WORTH_COMPILING = 500_000  # Python makes that many in the time that compiling takes
+_UPDATE_TYPES = "(f8, f8[::1], f8[::1], f8, f8, f8[::1])"
 
 
 def lance_williams(
@@ -33,46 +37,37 @@ def lance_williams(
     given = {"alpha1": alpha1, "alpha2": alpha2, "beta": beta, "gamma": gamma}
     first, second, joint, spread = (_of_sizes(name, value) for name, value in given.items())
 
+    def times(coefficient: float, value: float) -> float:
+        """A term with no weight is absent, even if its value is infinite."""
+        return coefficient * value if coefficient else 0.0
+
     def rule(d12: float, d13: float, d23: float, n1: int, n2: int, n3: int) -> float:
         # With |d13 − d23| multiplied out, single and complete linkage come out exact.
         tilt = spread(n1, n2, n3) if d13 > d23 else -spread(n1, n2, n3) if d13 < d23 else 0.0
         one, two = first(n1, n2, n3) + tilt, second(n1, n2, n3) - tilt
-        return _times(one, d13) + _times(two, d23) + _times(joint(n1, n2, n3), d12)
+        return times(one, d13) + times(two, d23) + times(joint(n1, n2, n3), d12)
 
     names = (str(getattr(value, "__name__", value)) for value in given.values())
     rule.__name__ = f"lance_williams({', '.join(names)})"
     return rule
 
 
-def compilable(function: Callable[..., float]) -> Callable[..., float]:
-    """The same function, which a compiled rule may now call too."""
-    if isfunction(function):
-        register_jitable(function)
-    return function
-
-
-@compilable
-def _times(coefficient: float, value: float) -> float:
-    """A term with no weight is absent, even if its value is infinite."""
-    return coefficient * value if coefficient else 0.0
-
-
 def _of_sizes(name: str, coefficient: Coefficient) -> Callable[..., float]:
     if callable(coefficient):
-        _check_arguments(coefficient, name, "n1", "n2", "n3")
-        return compilable(coefficient)
+        _check_arguments(coefficient, name, SIZES)
+        return coefficient
     if not isinstance(coefficient, Real) or not isfinite(coefficient):
         raise InputError(
             f"{name} must be a finite number or a function of (n1, n2, n3); got {coefficient!r}."
         )
     number = float(coefficient)
-    return compilable(lambda n1, n2, n3: number)
+    return lambda n1, n2, n3: number
 
 
 def check_method(method: str | Rule) -> None:
     """Refuse what is neither a method's name nor a rule."""
     if callable(method):
-        _check_arguments(method, "A rule", "d12", "d13", "d23", "n1", "n2", "n3")
+        _check_arguments(method, "A rule", ARGUMENTS)
     else:
         check_choice("method", method, METHODS)
 
@@ -81,7 +76,7 @@ def name_of(method: str | Rule) -> str:
     return method if isinstance(method, str) else getattr(method, "__name__", "rule")
 
 
-def _check_arguments(function: Callable[..., Any], what: str, *names: str) -> None:
+def _check_arguments(function: Callable[..., Any], what: str, names: tuple[str, ...]) -> None:
     try:
         signature(function).bind(*names)
     except TypeError:
@@ -127,20 +122,30 @@ def _interpreted(rule: Rule) -> Update:
 def _compiled(rule: Rule) -> Update | None:
     """`None` if Numba cannot compile the rule.
 
-    Nothing is cached, because compiling freezes the globals that a rule reads. Sizes are floats,
-    whose powers can neither overflow nor round to whole numbers.
+    Sizes are floats, whose powers can neither overflow nor round to whole numbers.
     """
 
     def each(d12: float, d13: Floats, d23: Floats, n1: float, n2: float, n3: Floats) -> Floats:
-        values = np.empty_like(d13)
+        values = np.empty(len(d13))
         for at in range(len(values)):
             values[at] = compiled(d12, d13[at], d23[at], n1, n2, n3[at])
         return values
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            compiled = numba.njit("f8(f8, f8, f8, f8, f8, f8)")(getattr(rule, "py_func", rule))
+            compiled = _jitted(getattr(rule, "py_func", rule))
+            update: Update = numba.njit(_UPDATE_TYPES, nogil=True)(each)
     except Exception:  # Numba has no one class for all the ways in which it declines
         return None
-    update: Update = numba.njit(each, nogil=True)
     return update
+
+
+def _jitted(function: Any) -> Any:
+    """A compiled copy of a function, and of the functions that it closes over.
+
+    Nothing is kept for a later call, because compiling freezes the variables that they read.
+    """
+    held = (cell.cell_contents for cell in function.__closure__ or ())
+    cells = tuple(CellType(_jitted(value) if isfunction(value) else value) for value in held)
+    copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
+    return numba.njit(copy, boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
