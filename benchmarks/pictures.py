@@ -73,10 +73,12 @@ def against_peers():
         tree = vt.Tree.from_linkage(Z, data.labels)
         for suffix in SUFFIXES[:3] if n == 80 else SUFFIXES[:1]:
             peer = partial(with_scipy, Z, list(data.labels), size_of(tree), suffix)
-            yield row(f"{n:,} items, {suffix}", partial(picture_bytes, tree, suffix), "SciPy", peer)
+            yield row(
+                f"{n:,} items, {suffix}", partial(picture_bytes, tree, suffix[1:]), "SciPy", peer
+            )
         if n in (80, 2_000):
             peer = partial(with_seaborn, Z, squareform(data.condensed()), size_of(tree, data))
-            ours = partial(picture_bytes, tree, ".png", data)
+            ours = partial(picture_bytes, tree, "png", data)
             yield row(f"{n:,} items with heatmap, .png", ours, "seaborn", peer)
 
 

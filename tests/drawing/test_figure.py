@@ -223,14 +223,14 @@ def test_by_default_the_figure_is_pyplots_and_makes_room_for_a_later_title():
 def test_labels_are_shown_as_typed(awkward):
     tree = vt.finest(awkward)
     with mpl.rc_context({"text.parse_math": True}):
-        picture = picture_bytes(tree, ".svg", awkward, title=r"$\oops$")
+        picture = picture_bytes(tree, "svg", awkward, title=r"$\oops$")
     written = {element.text for element in ElementTree.fromstring(picture).iter()}
     assert {*awkward.labels, "$kind$", "_p", "$q$ <i>", r"$\oops$"} <= written
 
 
 def test_control_codes_are_spelled_and_long_labels_keep_both_ends():
     tree = vt.Tree.from_clusters([], labels=["a\nb\x00", "start" + "-" * 500 + "end"])
-    ElementTree.fromstring(picture_bytes(tree, ".svg"))
+    ElementTree.fromstring(picture_bytes(tree, "svg"))
     short, long = labels(plotted(tree))
     assert short == r"a\nb\x00"
     assert (long[:5], long[-3:], len(long)) == ("start", "end", 60)
@@ -275,7 +275,7 @@ def test_files_are_reproducible_and_small_for_deep_and_large_trees(suffix, start
     path = tmp_path / f"tree{suffix}"
     vt.write(vt.finest(LINE), path, data=LINE)
     assert path.read_bytes().startswith(start)
-    assert path.read_bytes() == picture_bytes(vt.finest(LINE), suffix, LINE)
+    assert path.read_bytes() == picture_bytes(vt.finest(LINE), suffix[1:], LINE)
     vt.write(chain(100_000), path)
     assert path.stat().st_size < 5e6
 

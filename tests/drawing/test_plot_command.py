@@ -32,10 +32,8 @@ def test_the_command_draws_what_the_library_draws(saved, tmp_path):
     assert result.exit_code == 0, result.output
     tree, data = vt.read_tree(saved), vt.read(LANGUAGES, kind="distances")
     options = {"color": "none", "values": "size", "title": "Words"}
-    assert figure.read_bytes() == picture_bytes(
-        tree, ".svg", data, orientation="upright", **options
-    )
-    assert page.read_bytes() == picture_bytes(tree, ".html", data, **options)
+    assert figure.read_bytes() == picture_bytes(tree, "svg", data, orientation="upright", **options)
+    assert page.read_bytes() == picture_bytes(tree, "html", data, **options)
 
 
 def test_a_command_that_makes_a_tree_draws_it_with_its_data(tmp_path):

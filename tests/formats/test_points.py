@@ -217,9 +217,9 @@ def test_parquet_keeps_float32_and_so_its_ties(read):
     assert len(vt.finest(read(content)).cluster_nodes) == 0
 
 
-def test_a_missing_library_names_its_extra(read, monkeypatch):
+def test_a_missing_library_is_named(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(vt.InputError, match=r"validtree\[excel\]"):
+    with pytest.raises(vt.InputError, match="pip install python-calamine"):
         read(VARIATIONS["Excel"])
 
 

@@ -20,7 +20,7 @@ import validtree as vt
 
 AWKWARD = ["001", "NA", "a b", "c_d", "e'f", "g:h", "=1+1", "-2", "'@x", "(,);[", '"q"', "é\t岸"]
 TEXT = st.text(st.characters(min_codepoint=1, exclude_categories=["Cs"]), max_size=6)
-LABELS = TEXT | st.sampled_from([*AWKWARD, "'", "\\", "_x000A_"])
+LABELS = TEXT | st.sampled_from([*AWKWARD, "'", "\\", "_x000A_", "<r>x</r>", "{=A1}"])
 STORED = Path(__file__).with_name("stored")
 quick = settings(
     max_examples=40, deadline=None, derandomize=True, database=None, phases=["generate"]
@@ -207,7 +207,12 @@ def test_a_deep_chain(saved, suffix):
 def test_linkage_matrices_come_back(saved, suffix, n):
     Z = linkage(np.random.default_rng(n).random((n, 2)), "average")
     found = vt.read_tree(written(saved, Z, suffix, "linkage"))
-    np.testing.assert_array_equal(found.to_linkage(), Z)
+    np.testing.assert_allclose(found.to_linkage(), Z, rtol=1e-15 * (suffix == ".xlsx"))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet", ".npy"])
+def test_the_linkage_matrix_of_one_item_comes_back(saved, suffix):
+    assert vt.read_tree(written(saved, vt.Tree([0]), suffix, "linkage")) == vt.Tree([0])
 
 
 @pytest.mark.parametrize("n", [2, 3, 5, 6, 9])

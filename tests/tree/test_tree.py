@@ -154,3 +154,11 @@ def test_a_chain_5000_deep():
 def test_malformed_trees(make, cause):
     with pytest.raises(vt.InputError, match=cause):
         make()
+
+
+def test_print_skips_a_chain_and_shows_the_split_below_it():
+    X = np.r_[np.arange(40) / 99, 5 + np.arange(40) / 99, 20 * 1.2 ** np.arange(20)][:, None]
+    tree = vt.Tree.from_linkage(hierarchy.linkage(X))
+    assert str(tree).count("─ 40 items at") == 2
+    assert "Skipped: " in str(tree).splitlines()[-1]
+    assert tree.to_text(None).count(" items at") == 99

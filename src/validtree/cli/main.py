@@ -1,5 +1,7 @@
 """The `validtree` command: its table of subcommands, and how it ends."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -32,9 +34,18 @@ ANSWER_IS_NO = 3
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
+_OBJECTS_PER_COLLECTION = 500_000
+
 
 class _Commands(click.Group):
     """Loads a subcommand when it is asked for, and ends without a traceback."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # As a program. Searching the libraries' objects for garbage, again and again as they load
+        # and once more at exit, would take a quarter of a small job's time.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

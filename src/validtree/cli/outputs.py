@@ -9,6 +9,7 @@ import click
 
 from validtree.cli.inputs import input_paths
 from validtree.cli.options import bundle, tell
+from validtree.formats.extras import require
 from validtree.formats.targets import TABLE_FORMATS, TABLES, TEXT_FORMATS, check_target, format_of
 from validtree.runtime.errors import InputError
 
@@ -48,15 +49,20 @@ class Output:
             write(tree, "-", table=self.table, format=self.format)
 
 
-def _checked_output(paths: tuple[str, ...], format: str | None, table: str | None) -> Output:
-    """Refuse a bad path now, and not after the work is done."""
-    files = tuple(path for path in paths if path != "-")
+def checked_format(path: str) -> str:
+    """The format of an `-o` file. A bad path is refused now, and not after the work is done."""
     try:
-        formats = set(map(format_of, files))
-        for path in files:
-            check_target(path, input_paths())
+        check_target(path, input_paths())
+        if (format := format_of(path)) == "parquet":
+            require("pyarrow")
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="-o") from None
+    return format
+
+
+def _checked_output(paths: tuple[str, ...], format: str | None, table: str | None) -> Output:
+    files = tuple(path for path in paths if path != "-")
+    formats = set(map(checked_format, files))
     if table and ("-" in paths or formats.isdisjoint(TABLE_FORMATS)):
         format = format or "csv"
     return Output(files, format or ("newick" if "-" in paths else None), table)

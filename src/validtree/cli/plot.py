@@ -4,25 +4,11 @@ from typing import Any
 
 import click
 
-from validtree.cli.inputs import DataFile, TreeFile, data_option, input_paths, tree_argument
+from validtree.cli.inputs import DataFile, TreeFile, data_option, tree_argument
 from validtree.cli.options import tell
+from validtree.cli.outputs import checked_format
 from validtree.drawing.options import MOST_LEAVES, ORIENTATIONS, PAGE_OPTIONS
-from validtree.formats.targets import PICTURE_FORMATS, check_target, replace_file
-from validtree.runtime.errors import InputError
-
-
-def _suffix(path: str) -> str:
-    return "." + path.lower().rpartition(".")[2]
-
-
-def _check_pictures(paths: tuple[str, ...]) -> None:
-    for path in paths:
-        try:
-            if _suffix(path)[1:] not in PICTURE_FORMATS:
-                raise InputError(f"{path} is no picture. Use .png, .svg, .pdf or .html.")
-            check_target(path, input_paths())
-        except InputError as error:
-            raise click.BadParameter(str(error), param_hint="-o") from None
+from validtree.formats.targets import PICTURE_FORMATS, format_of, replace_file
 
 
 def _color(_: click.Context, __: click.Parameter, text: str) -> str | int:
@@ -95,13 +81,16 @@ def command(
     Example:
       validtree plot tree.json --data examples/languages.csv --kind distances -o tree.pdf
     """
-    _check_pictures(paths)
+    for path in paths:
+        if checked_format(path) not in PICTURE_FORMATS:
+            message = f"{path} is no picture. Use .png, .svg, .pdf or .html."
+            raise click.BadParameter(message, param_hint="-o")
     from validtree.drawing.pictures import picture_bytes
 
     data = None if data_file is None else data_file.read()
     tree = tree_file.read(data)
     for path in paths:
-        suffix = _suffix(path)
-        chosen = {name: options[name] for name in PAGE_OPTIONS} if suffix == ".html" else options
-        replace_file(path, picture_bytes(tree, suffix, data, **chosen))
+        format = format_of(path)
+        chosen = {name: options[name] for name in PAGE_OPTIONS} if format == "html" else options
+        replace_file(path, picture_bytes(tree, format, data, **chosen))
         tell(f"Wrote {path}.")

@@ -16,6 +16,7 @@ from validtree.drawing.layout import Layout
 from validtree.drawing.lettering import literal, shown, widths
 from validtree.drawing.scene import Scene
 from validtree.runtime.arrays import Bools, Floats
+from validtree.runtime.wording import counted
 
 LINE_SPACING = 1.22
 _LARGEST_FONT = 9.0
@@ -41,7 +42,7 @@ def leaf_texts(scene: Scene) -> list[str]:
         elif sketch.is_remainder[leaf]:
             text = f"{len(items):,} others"
             if tells_clusters and (hidden := sketch.n_hidden[leaf]):
-                text += f" ({hidden:,} cluster{'s' if hidden > 1 else ''})"
+                text += f" ({counted(hidden, 'cluster')})"
         else:
             text = f"{len(items):,} items"
             if not len(tree.cluster_nodes):

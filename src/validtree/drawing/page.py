@@ -21,9 +21,10 @@ from validtree.drawing.scale import TIPS, scale_of
 from validtree.drawing.scene import Scene, compose
 from validtree.drawing.strips import Wanted, known_notes, strips_for
 from validtree.runtime.arrays import Array
+from validtree.tree.item_values import holds_items
 from validtree.tree.pairing import as_tree
 from validtree.tree.text import headline
-from validtree.tree.tree import ITEM_VALUES, Tree
+from validtree.tree.tree import Tree
 
 _SCRIPTS = ("text.js", "model.js", "view.js", "panel.js", "main.js")
 _ORDERED_LEAVES = 200
@@ -68,7 +69,7 @@ def notebook_html(tree: Tree) -> str:
     if tree.n_items > _NOTEBOOK_ITEMS:
         from validtree.drawing.pictures import picture_bytes
 
-        source = f"data:image/svg+xml;base64,{b64encode(picture_bytes(tree, '.svg')).decode()}"
+        source = f"data:image/svg+xml;base64,{b64encode(picture_bytes(tree, 'svg')).decode()}"
         picture = f'<img alt="A folded dendrogram" src="{source}">'
     else:
         height = np.clip(_FRAME_MARGINS + _FRAME_ROW * tree.n_items, *_FRAME_HEIGHTS)
@@ -119,7 +120,7 @@ def _column(name: str, values: Array) -> dict[str, Any]:
         return {"name": name, "kind": "flag", "values": values}
     if values.dtype.kind not in "iuf":
         return {"name": name, "kind": "text", "values": list(map(str, values))}
-    if name in ITEM_VALUES and values.dtype.kind == "i":
+    if holds_items(name, values):
         return {"name": name, "kind": "item", "values": values}
     return {"name": name, "kind": "number", "values": values.astype(float)}
 

@@ -4,7 +4,6 @@ from io import BytesIO
 from typing import Any
 
 from validtree.data.base import Data
-from validtree.runtime.errors import check_choice
 from validtree.tree.tree import Tree
 
 _DOTS_PER_INCH = 200
@@ -17,16 +16,15 @@ _FILE_SETTINGS: dict[Any, Any] = {
     "text.hinting": "none",  # it is slow, and does nothing for print
 }
 _SAVING: dict[str, dict[str, Any]] = {
-    ".png": {"pil_kwargs": {"compress_level": 3}},
-    ".svg": {"metadata": {"Date": None}},
-    ".pdf": {"metadata": {"CreationDate": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
 }
 
 
-def picture_bytes(tree: Tree, suffix: str, data: Data | None = None, **options: Any) -> bytes:
-    """A `.png`, `.svg`, `.pdf` or `.html` file. The options are those of `plot`."""
-    check_choice("A picture's extension", suffix, [*_SAVING, ".html"])
-    if suffix == ".html":
+def picture_bytes(tree: Tree, format: str, data: Data | None = None, **options: Any) -> bytes:
+    """A `"png"`, `"svg"`, `"pdf"` or `"html"` file. The options are those of `plot`."""
+    if format == "html":
         from validtree.drawing.page import page_html
 
         return page_html(tree, data, **options).encode(errors="backslashreplace")
@@ -41,5 +39,5 @@ def picture_bytes(tree: Tree, suffix: str, data: Data | None = None, **options: 
     figure, file = FigureCanvasAgg(Figure(dpi=_DOTS_PER_INCH)).figure, BytesIO()
     with rc_context(_FILE_SETTINGS):
         plot(tree, data, figure, **options)
-        figure.savefig(file, format=suffix[1:], dpi=_DOTS_PER_INCH, **_SAVING[suffix])
+        figure.savefig(file, format=format, dpi=_DOTS_PER_INCH, **_SAVING[format])
     return file.getvalue()

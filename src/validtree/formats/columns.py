@@ -7,8 +7,8 @@ from typing import NamedTuple
 from validtree.formats.cells import TRUTHS, all_whole, word_share
 from validtree.formats.heading import counts_up, names_items
 from validtree.formats.sheet import Sheet
-from validtree.formats.wording import counted, listed
 from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted, listed
 
 _CLASS_NAMES = re.compile(r"label|class|cluster|group|target|species|category|type", re.IGNORECASE)
 # Below these shares of words, a column holds numbers and its words are reported as bad cells.

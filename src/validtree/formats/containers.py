@@ -20,7 +20,7 @@ def open_grid(source: Source, settings: Settings) -> Grid:
 
 class _Workbook(Grid):
     def __init__(self, source: Source, settings: Settings) -> None:
-        calamine = require("python_calamine", "excel")
+        calamine = require("python_calamine")
         with damaged("workbook"), source.open() as stream:
             book = calamine.CalamineWorkbook.from_filelike(stream)
             names = book.sheet_names
@@ -44,7 +44,7 @@ class _Parquet(Grid):
     has_header = True
 
     def __init__(self, source: Source) -> None:
-        parquet = require("pyarrow.parquet", "parquet")
+        parquet = require("pyarrow.parquet")
         with damaged("Parquet file"), source.open() as stream:
             frame = parquet.ParquetFile(stream).read().to_pandas()
             if frame.index.names != [None] or list(frame.index[:2]) != [0, 1][: len(frame)]:

@@ -6,11 +6,10 @@ from typing import Any
 from validtree.runtime.errors import InputError
 
 
-def require(module: str, extra: str) -> Any:
-    """Import a module, or say which of the package's extras installs it."""
+def require(module: str) -> Any:
+    """Import a module, or say how to install it."""
     try:
         return import_module(module)
     except ImportError:
-        raise InputError(
-            f'This format needs {module.partition(".")[0]}: pip install "validtree[{extra}]"'
-        ) from None
+        package = module.partition(".")[0].replace("_", "-")
+        raise InputError(f"This format needs another library: pip install {package}") from None

@@ -13,9 +13,9 @@ from validtree.formats.pairs import LOOKS_LIKE_PAIRS, could_be_pairs
 from validtree.formats.settings import Settings
 from validtree.formats.sheet import Sheet
 from validtree.formats.squares import LOOKS_LIKE_MATRIX, could_be_matrix
-from validtree.formats.wording import counted, listed
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted, listed
 from validtree.runtime.workers import run_spans
 
 _BLOCK_VALUES = 2**19

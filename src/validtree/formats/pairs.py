@@ -10,9 +10,9 @@ from validtree.formats.columns import find_columns, is_text
 from validtree.formats.heading import diagonal, is_level, names_pairs
 from validtree.formats.sheet import Sheet
 from validtree.formats.squares import Matrix, exact, names_its_rows, plain
-from validtree.formats.wording import counted, listed
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted, listed
 
 LOOKS_LIKE_PAIRS = "This looks like a list of pairs and their values"
 

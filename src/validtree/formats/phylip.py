@@ -15,10 +15,10 @@ from validtree.formats.settings import Settings
 from validtree.formats.source import Source
 from validtree.formats.squares import Matrix, exact
 from validtree.formats.triangles import mirrored
-from validtree.formats.wording import counted
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
 from validtree.runtime.labels import repeated
+from validtree.runtime.wording import counted
 
 Naming = Callable[[str], tuple[str, str]]
 Span = Callable[[int, int], range]

@@ -26,8 +26,8 @@ from validtree.formats.squares import (
     read_matrix,
 )
 from validtree.formats.targets import StrPath, protect
-from validtree.formats.wording import counted, listed
 from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted, listed
 
 Columns = str | int | Iterable[str | int]
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
+from validtree.tree.spelling import spelled
 from validtree.tree.tree import Tree
 
 _FORMAT = "validtree"
@@ -35,7 +36,7 @@ def format_json(tree: Tree) -> str:
         "kind": _dump(tree.kind),
         "labels": _dump(tree.labels if tree.has_labels else None),
         "annotations": _dump(dict(tree.annotations)),
-        "parent": _dump(tree.parent.tolist()),
+        "parent": _numbers(tree.parent),
         "height": _numbers(tree.height),
         "values": "{" + ",".join(columns) + "}",
     }
@@ -47,8 +48,9 @@ def _dump(value: object) -> str:
 
 
 def _numbers(column: Array) -> str:
-    text = _dump(column.tolist()).replace("NaN", '"NaN"').replace("Infinity", '"Infinity"')
-    return text.replace('-"', '"-')
+    if column.dtype.kind == "b":
+        return _dump(column.tolist())
+    return "[" + ",".join(spelled(column, '"NaN"', ('"-Infinity"', '"Infinity"'))) + "]"
 
 
 def _column(column: Array) -> str:

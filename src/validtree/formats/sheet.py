@@ -19,9 +19,9 @@ from validtree.formats.cells import (
 )
 from validtree.formats.grid import Grid, Plan, Row
 from validtree.formats.settings import Settings
-from validtree.formats.wording import counted, listed
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted, listed
 from validtree.runtime.workers import run_spans
 
 _SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 100, 10_000, 10

@@ -13,10 +13,10 @@ from validtree.formats.cells import is_number, word_share
 from validtree.formats.columns import find_column, is_text
 from validtree.formats.heading import counts_up, diagonal, is_level, names_items, reach
 from validtree.formats.sheet import Sheet
-from validtree.formats.wording import counted, listed
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.labels import positions_of
+from validtree.runtime.wording import counted, listed
 
 LOOKS_LIKE_MATRIX = "This looks like a matrix of distances or similarities"
 

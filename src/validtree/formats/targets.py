@@ -1,5 +1,6 @@
 """Output paths: what each extension means, and replacing a file safely."""
 
+import gzip
 import os
 import shutil
 from collections.abc import Iterable
@@ -57,8 +58,13 @@ def check_target(path: StrPath, inputs: Iterable[str] = ()) -> None:
 
 
 def replace_file(path: StrPath, content: bytes) -> None:
-    """Write a file so that it holds either all of its old content or all of the new."""
+    """Write a file so that it holds either all of its old content or all of the new.
+
+    A name that ends in `.gz` is compressed.
+    """
     target = Path(path)
+    if target.suffix.lower() == ".gz":
+        content = gzip.compress(content, compresslevel=3, mtime=0)
     if target.exists() and not target.is_file():  # a pipe or a device, which must stay one
         target.write_bytes(content)
         return

@@ -1,6 +1,9 @@
 """`read_tree`: a tree from Newick, a linkage matrix or saved JSON."""
 
 import re
+from itertools import islice
+
+import numpy as np
 
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
@@ -10,12 +13,11 @@ from validtree.formats.saved import parse_json
 from validtree.formats.settings import Settings
 from validtree.formats.sheet import Sheet
 from validtree.formats.source import Source, naming, open_source
+from validtree.formats.tables import LINKAGE_COLUMNS
 from validtree.formats.targets import StrPath
 from validtree.runtime.errors import InputError
 from validtree.tree.pairing import as_tree
 from validtree.tree.tree import Tree
-
-_LINKAGE_COLUMNS = 4
 
 
 def read_tree(path: StrPath, data: Data | None = None) -> Tree:
@@ -47,9 +49,12 @@ def _parsed(source: Source) -> Tree:
             raise InputError("This is a NEXUS file. Export its tree as Newick.")
         if re.match(r"\s*[(\[']|[^,;\n]*;\s*$", text):
             return Tree.from_newick(text)
-    sheet = Sheet(open_grid(source, Settings()), Settings())
+    grid = open_grid(source, Settings())
+    if [row.cells for row in islice(grid.rows(), 2)] == [LINKAGE_COLUMNS]:
+        return Tree.from_linkage(np.empty((0, len(LINKAGE_COLUMNS))))  # one item has no merges
+    sheet = Sheet(grid, Settings())
     start = int(sheet.header is not None and sheet.header[0] == "")  # pandas' and R's row names
-    if sheet.width - start != _LINKAGE_COLUMNS:
+    if sheet.width - start != len(LINKAGE_COLUMNS):
         raise InputError(
             "This is no tree: not Newick, saved JSON or a linkage matrix of 4 columns."
         )

@@ -1,6 +1,5 @@
 """`write`: a tree to a file, in the format that its extension names."""
 
-import gzip
 import io
 import os
 import sys
@@ -13,7 +12,8 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.formats.saved import format_json
-from validtree.formats.tables import Columns, delimited_bytes, parquet_bytes, table_of
+from validtree.formats.table_files import delimited_bytes, parquet_bytes, workbook_bytes
+from validtree.formats.tables import Columns, table_of
 from validtree.formats.targets import (
     FORMATS,
     PICTURE_FORMATS,
@@ -23,7 +23,6 @@ from validtree.formats.targets import (
     format_of,
     replace_file,
 )
-from validtree.formats.xlsx import workbook_bytes
 from validtree.runtime.errors import InputError, check_choice
 from validtree.tree.pairing import as_tree
 from validtree.tree.tree import Tree
@@ -75,8 +74,6 @@ def write(
     content = _content(as_tree(tree, known), format, table or "items", known)
     if path == "-":
         _print(content)
-    elif os.fspath(path).lower().endswith(".gz"):
-        replace_file(path, gzip.compress(content, compresslevel=3, mtime=0))
     else:
         replace_file(path, content)
 
@@ -85,7 +82,7 @@ def _content(tree: Tree, format: str, table: str, data: Data | None) -> bytes:
     if format in PICTURE_FORMATS:
         from validtree.drawing.pictures import picture_bytes
 
-        return picture_bytes(tree, f".{format}", data)
+        return picture_bytes(tree, format, data)
     if format in _TABLES:
         return _TABLES[format](table_of(tree, table))
     if format in _TEXTS:

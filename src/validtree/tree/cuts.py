@@ -1,15 +1,16 @@
-"""Flat clusterings of a tree: each function marks the nodes that are split."""
+"""Flat clusterings of a tree."""
 
 from __future__ import annotations
 
 import heapq
+from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError
-from validtree.tree.traversal import nearest_marked, sum_down
+from validtree.tree.traversal import max_up, nearest_marked, numbered, sum_down
 
 if TYPE_CHECKING:
     from validtree.tree.tree import Tree
@@ -18,23 +19,31 @@ _DEFAULT_RTOL = 1e-9
 _COUNTS_OFFERED = 6
 
 
-def flat_labels(tree: Tree, split: Bools) -> Ints:
-    """Each item's cluster after splitting these nodes, which include all their own ancestors."""
+def flat_labels(tree: Tree, rule: str, value: float) -> Ints:
+    """Each item's cluster under one of the arguments of `Tree.cut`."""
+    split = _split(tree, rule, value)
+    split[: tree.n_items] = False
     whole = ~split & split[tree.parent]
     return numbered(nearest_marked(tree.parent, whole)[: tree.n_items])
 
 
-def numbered(groups: Ints) -> Ints:
-    """The same groups, numbered from 0 in the order of their first items."""
-    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[group]
+def _split(tree: Tree, rule: str, value: float) -> Bools:
+    """The nodes that are split, which include all their own ancestors."""
+    if rule == "height":
+        if not isinstance(value, Real) or value != value:
+            raise InputError(f"height must be a number; got {value!r}.")
+        return np.asarray(max_up(tree.parent, tree.sign * tree.height) > tree.sign * value)
+    least = int(rule != "depth")
+    if not hasattr(value, "__index__") or value < least:
+        raise InputError(f"{rule} must be a whole number from {least}; got {value!r}.")
+    if rule == "max_size":
+        return tree.size > value
+    if rule == "depth":
+        return sum_down(tree.parent, np.ones(tree.n_nodes, np.int64)) <= value
+    return _split_to_count(tree, int(value))
 
 
-def split_to_depth(tree: Tree, depth: int) -> Bools:
-    return sum_down(tree.parent, np.ones(tree.n_nodes, np.int64)) <= depth
-
-
-def split_to_count(tree: Tree, n_clusters: int) -> Bools:
+def _split_to_count(tree: Tree, n_clusters: int) -> Bools:
     """From the root, split the highest current cluster, and those tied with it, until enough."""
     n, level = tree.n_items, tree.sign * tree.height
     rtol = tree.info.get("rtol", _DEFAULT_RTOL)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from validtree.runtime.arrays import Ints
+from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.labels import printable
+from validtree.runtime.wording import counted
 
 if TYPE_CHECKING:
     from validtree.tree.tree import Tree
@@ -17,12 +18,32 @@ _WIDTH = 100
 _LONGEST_LABEL = 60
 _DEEPEST = 16
 _VALUES_SHOWN = 4
+_NEARLY_ALL = 0.9
 
 
 def outline(tree: Tree, max_clusters: int | None) -> str:
-    """A line for each cluster shown, above its sub-clusters and then its own loose items."""
+    """See `Tree.to_text`."""
     if tree.n_items == 1:
         return f"1 item: {_names(tree, np.arange(1), _WIDTH)}"
+    is_long = max_clusters is not None and len(tree.cluster_nodes) > max_clusters
+    if is_long and tree.is_binary and (links := _chain_links(tree)).any():
+        skipped = counted(int(links.sum()), "cluster")
+        note = f"Skipped: {skipped} in chains, where each holds nearly all of the one above."
+        return f"{_nested(tree.restrict(~links), max_clusters)}\n{note}"
+    return _nested(tree, max_clusters)
+
+
+def _chain_links(tree: Tree) -> Bools:
+    """The clusters that are nearly all of their parents, and nearly all in one child."""
+    heavy = tree.size >= _NEARLY_ALL * tree.size[tree.parent]
+    heavy[-1] = False
+    links = np.zeros(tree.n_nodes, dtype=bool)
+    links[tree.parent[heavy]] = True
+    return np.asarray(links & heavy)
+
+
+def _nested(tree: Tree, max_clusters: int | None) -> str:
+    """A line for each cluster shown, above its sub-clusters and then its own loose items."""
     shown = _largest(tree, max_clusters)
     # A small tree names every item, over several lines if need be; a large one keeps to one.
     complete = max_clusters is None or tree.n_items <= 3 * max_clusters
@@ -43,7 +64,9 @@ def outline(tree: Tree, max_clusters: int | None) -> str:
                 lines.append(f"{heading}: {names}")
                 continue
         if hidden := [child for child in inner.tolist() if child not in shown]:
-            parts.append(f"… {_count(len(hidden), 'cluster')} of {tree.size[hidden].sum():,} items")
+            parts.append(
+                f"… {counted(len(hidden), 'cluster')} of {tree.size[hidden].sum():,} items"
+            )
         room = _WIDTH - len(indent) - 3
         if len(items):
             parts.extend(_rows(tree, items, room) if complete else [_names(tree, items, room)])
@@ -56,7 +79,7 @@ def outline(tree: Tree, max_clusters: int | None) -> str:
 
 def headline(tree: Tree) -> str:
     """The tree in one line."""
-    return f"{_count(tree.n_items, 'item')}, {_count(len(tree.cluster_nodes), 'cluster')}"
+    return f"{counted(tree.n_items, 'item')}, {counted(len(tree.cluster_nodes), 'cluster')}"
 
 
 def _largest(tree: Tree, max_clusters: int | None) -> set[int]:
@@ -77,7 +100,8 @@ def _largest(tree: Tree, max_clusters: int | None) -> set[int]:
 
 
 def _heading(tree: Tree, node: int) -> str:
-    heading = f"{tree.size[node]:,} items at {tree.height[node] + 0.0:.4g}"
+    height = tree.height[node]
+    heading = f"{tree.size[node]:,} items at {height:{',.0f' if 1e4 <= height < 1e9 else '.4g'}}"
     if node == tree.root:
         return heading
     results = [
@@ -124,7 +148,3 @@ def _rows(tree: Tree, items: Ints, room: int) -> list[str]:
         rows.append(", ".join(names))
         items = items[len(names) :]
     return rows
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -74,6 +74,12 @@ def inverse(permutation: Ints) -> Ints:
     return position
 
 
+def numbered(groups: Ints) -> Ints:
+    """The same groups, numbered from 0 in the order of their first items."""
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[group]
+
+
 @kernel
 def _sum_up(parent: Ints, values: Array) -> None:
     for node in range(len(parent) - 1):

@@ -5,29 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property, partial
-from numbers import Integral, Real
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validtree.runtime.arrays import Array, Bools, Floats, Ints, frozen
+from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.labels import Items, positions_of
 from validtree.runtime.version import __version__
 from validtree.tree import cuts, heights, text
-from validtree.tree.shapes import checked_parent, from_linkage_matrix, from_member_lists
-from validtree.tree.traversal import contract, inverse, least_item, max_up, sizes, starts
+from validtree.tree.item_values import renamed_items
+from validtree.tree.shapes import from_linkage_matrix, from_member_lists
+from validtree.tree.topology import Topology
+from validtree.tree.traversal import contract, inverse
 
 if TYPE_CHECKING:
     import pandas as pd
 
-ITEM_VALUES = ("member", "fellow", "outsider")
-"""The `values` that hold item numbers, or −1, and so follow the items when those are reordered."""
 
-
-class Tree(Items):
+class Tree(Topology):
     """A hierarchy, binary or not.
 
     Items are nodes 0 to n − 1. The other nodes follow by size and then by first item, so parents
@@ -56,21 +54,16 @@ class Tree(Items):
         info: Mapping[str, Any] | None = None,
     ) -> None:
         check_choice("kind", kind, ("distances", "similarities"))
-        given, n = checked_parent(parent)
-        super().__init__(n, labels, annotations)
-        size, first = sizes(given, n), least_item(given, np.arange(n))
-        old = np.concatenate([np.arange(n), n + np.argsort(size[n:] * n + first[n:])])
+        super().__init__(parent, labels, annotations)
+        n = self.n_items
 
         def renumbered(name: str, column: ArrayLike) -> Array:
-            if np.shape(column) != given.shape:
-                raise InputError(f"{name} needs one entry for each of the {len(given):,} nodes.")
-            return np.asarray(column).take(old)
+            if np.shape(column) != (self.n_nodes,):
+                raise InputError(f"{name} needs one entry for each of the {self.n_nodes:,} nodes.")
+            return np.asarray(column).take(self._as_given)
 
         self._kind = kind
-        self._parent: Ints = frozen(inverse(old)[given[old]])
-        self._size: Ints = frozen(size[old])
-        self._first = first[old]
-        levels = renumbered("height", self.sign * (size - 1) if height is None else height)
+        levels = self.sign * (self._size - 1) if height is None else renumbered("height", height)
         levels = levels.astype(np.float64, copy=False) + 0.0  # and −0.0 becomes 0.0
         levels[:n] = heights.item_height(levels[n:], kind)
         if np.isnan(levels).any():
@@ -79,13 +72,6 @@ class Tree(Items):
         self._values = {name: frozen(renumbered(name, v)) for name, v in (values or {}).items()}
         self._info = {"version": __version__, **deepcopy(dict(info or {}))}
 
-    # Structure
-
-    @property
-    def parent(self) -> Ints:
-        """Each node's parent; the root is its own."""
-        return self._parent
-
     @property
     def height(self) -> Floats:
         """Each node's height, in the data's units.
@@ -93,11 +79,6 @@ class Tree(Items):
         In a valid tree, it is the longest step that is needed to connect the cluster.
         """
         return self._height
-
-    @property
-    def size(self) -> Ints:
-        """The number of items under each node."""
-        return self._size
 
     @property
     def kind(self) -> str:
@@ -119,83 +100,7 @@ class Tree(Items):
         """How the tree was made: verb, settings, seed and version. A copy."""
         return deepcopy(self._info)
 
-    @property
-    def n_nodes(self) -> int:
-        """The number of nodes, items and root included."""
-        return len(self._parent)
-
-    @property
-    def root(self) -> int:
-        """The last node."""
-        return self.n_nodes - 1
-
-    @property
-    def cluster_nodes(self) -> Ints:
-        """All nodes but the items and the root."""
-        return frozen(np.arange(self.n_items, self.root))
-
-    @property
-    def is_binary(self) -> bool:
-        """Whether every split has two sides."""
-        return self.n_nodes == 2 * self.n_items - 1
-
-    # Navigation
-
-    @cached_property
-    def child_lists(self) -> tuple[Ints, Ints]:
-        """`(bounds, nodes)`, where a node's children are `nodes[bounds[node]:bounds[node + 1]]`."""
-        above = self._parent[:-1]
-        bounds = np.concatenate([[0], np.bincount(above, minlength=self.n_nodes).cumsum()])
-        return frozen(bounds), frozen(np.argsort(above * self.n_items + self._first[:-1]))
-
-    @cached_property
-    def start(self) -> Ints:
-        """Where each node begins in `order`: it covers `order[start[node]:][:size[node]]`."""
-        return frozen(starts(self._parent, self._size, self.child_lists[1]))
-
-    @cached_property
-    def order(self) -> Ints:
-        """The items from left to right. Siblings stand in the order of their first items."""
-        return frozen(inverse(self.start[: self.n_items]))
-
-    def children(self, node: int | str) -> Ints:
-        """A node's children, from left to right."""
-        node, (bounds, nodes) = self._node(node), self.child_lists
-        return nodes[bounds[node] : bounds[node + 1]]
-
-    def members(self, node: int | str) -> Ints:
-        """The items under a node, sorted."""
-        node = self._node(node)
-        return np.sort(self.order[self.start[node] :][: self._size[node]])
-
-    def clusters(self) -> Sequence[Ints]:
-        """The members of each of `cluster_nodes`, worked out as they are asked for."""
-        return _Clusters(self, range(self.n_items, self.root))
-
-    def lca(self, a: int | str, b: int | str) -> int:
-        """The lowest node that holds two nodes, given by number or, for items, by label."""
-        a, b = self._node(a), self._node(b)
-        while a != b:
-            a, b = int(self._parent[min(a, b)]), max(a, b)
-        return a
-
-    def _node(self, node: int | str) -> int:
-        if isinstance(node, str):
-            return self.index_of([node])[0]
-        if not isinstance(node, Integral) or not 0 <= node < self.n_nodes:
-            raise InputError(f"Nodes are numbered 0 to {self.root}; got {node!r}.")
-        return int(node)
-
     # Flat views
-
-    def groups(self) -> Ints:
-        """For each item, the cluster without sub-clusters that holds it, from 0, or else −1."""
-        innermost = np.ones(self.n_nodes, dtype=bool)
-        innermost[self._parent[self.n_items :]] = innermost[-1] = False
-        holder = self._parent[: self.n_items]
-        groups = np.full(self.n_items, -1)
-        groups[innermost[holder]] = cuts.numbered(holder[innermost[holder]])
-        return groups
 
     def cut(
         self,
@@ -218,20 +123,7 @@ class Tree(Items):
         chosen = [(name, value) for name, value in given.items() if value is not None]
         if len(chosen) != 1:
             raise InputError("Give exactly one of n_clusters, height, depth and max_size.")
-        [(name, value)] = chosen
-        if name == "height":
-            if not isinstance(value, Real) or value != value:
-                raise InputError(f"height must be a number; got {value!r}.")
-            split = max_up(self._parent, self.sign * self._height) > self.sign * value
-        elif not isinstance(value, Integral) or value < (name != "depth"):
-            least = int(name != "depth")
-            raise InputError(f"{name} must be a whole number from {least}; got {value!r}.")
-        elif name == "max_size":
-            split = self._size > value
-        else:
-            split = (cuts.split_to_depth if name == "depth" else cuts.split_to_count)(self, value)
-        split[: self.n_items] = False
-        return cuts.flat_labels(self, split)
+        return cuts.flat_labels(self, *chosen[0])
 
     def cophenetic(self) -> Floats:
         """The height at which each pair meets, condensed as by SciPy's `pdist`."""
@@ -271,31 +163,15 @@ class Tree(Items):
             return self
         items = positions_of(tuple(labels), self.labels, owner, "the tree")
         nodes = np.concatenate([items, np.arange(self.n_items, self.n_nodes)])
-        values = {name: column[nodes] for name, column in self._values.items()}
-        for name in ITEM_VALUES:
-            if name in values and values[name].dtype.kind == "i":
-                values[name] = np.append(inverse(nodes[: self.n_items]), -1)[values[name]]
+        values = self._values | renamed_items(self._values, inverse(nodes[: self.n_items]), -1)
         return self.replace(
             parent=self._parent[nodes],
             labels=labels,
-            values=values,
+            values={name: column[nodes] for name, column in values.items()},
             annotations={
                 name: [notes[i] for i in items] for name, notes in self.annotations.items()
             },
         )
-
-    def shared_with(self, other: Tree) -> Bools:
-        """For each node, whether its members are a node of a tree over the same numbered items."""
-        n, rank = self.n_items, other.start[: other.n_items]
-        first, last = least_item(self._parent, rank), -least_item(self._parent, -rank)
-        shared: Bools = last - first + 1 == self._size  # only a run of the other's order can be
-        runs = n + np.flatnonzero(shared[n:])
-        keys, wanted = (
-            np.sort(other.size[n:] * n + other.start[n:]),
-            self._size[runs] * n + first[runs],
-        )
-        shared[runs] = keys[keys.searchsorted(wanted)] == wanted  # the root's key is the largest
-        return shared
 
     def _aligned(self, other: Tree) -> Tree:
         if self.n_items != other.n_items:
@@ -371,7 +247,7 @@ class Tree(Items):
 
         Items are numbered from left to right, or by their labels if those are 0 to n − 1.
         """
-        from validtree.tree.newick import parse_newick
+        from validtree.tree.newick_parser import parse_newick
 
         return parse_newick(newick)
 
@@ -382,7 +258,10 @@ class Tree(Items):
         return format_newick(self)
 
     def to_text(self, max_clusters: int | None = 60) -> str:
-        """What `print` shows. A tree with more clusters shows its largest; `None` shows all."""
+        """What `print` shows. A tree with more clusters shows its largest; `None` shows all.
+
+        A long binary tree skips the middle of each chain of clusters that differ by a few items.
+        """
         return text.outline(self, max_clusters)
 
     def __str__(self) -> str:
@@ -409,26 +288,3 @@ class Tree(Items):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Tree, **self._arguments()), ()
-
-
-class _Clusters(Sequence[Ints]):
-    """Lazy, because the clusters of a deep tree hold quadratically many members in all."""
-
-    def __init__(self, tree: Tree, nodes: range) -> None:
-        self._tree, self._nodes = tree, nodes
-
-    def __len__(self) -> int:
-        return len(self._nodes)
-
-    @overload
-    def __getitem__(self, index: int) -> Ints: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Ints]: ...
-    def __getitem__(self, index: int | slice) -> Ints | Sequence[Ints]:
-        if isinstance(index, slice):
-            return _Clusters(self._tree, self._nodes[index])
-        return self._tree.members(self._nodes[index])
-
-    def __repr__(self) -> str:
-        first = ", ".join(np.array2string(c, separator=", ", threshold=12) for c in self[:10])
-        return f"[{first}{f', … {len(self):,} in all' if len(self) > 10 else ''}]"

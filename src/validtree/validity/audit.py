@@ -13,8 +13,9 @@ from validtree.runtime.errors import TooLargeError
 from validtree.runtime.jit import kernel
 from validtree.runtime.lanes import WIDTH, greatest, least
 from validtree.runtime.workers import job, run_spans
+from validtree.tree.item_values import ITEM_VALUES
 from validtree.tree.pairing import as_tree, describe
-from validtree.tree.tree import ITEM_VALUES, Tree
+from validtree.tree.tree import Tree
 from validtree.validity.criterion import Criterion, criterion_for, gap_between
 from validtree.validity.finest import finest
 from validtree.validity.group import farthest_and_nearest

@@ -1,0 +1,89 @@
+"""A table as the bytes of a CSV, TSV, Parquet or Excel file."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+from math import isinf
+from typing import Any
+
+import numpy as np
+
+from validtree.formats.cells import escape_formulas
+from validtree.formats.extras import require
+from validtree.formats.tables import Columns
+from validtree.runtime.errors import TooLargeError
+from validtree.runtime.workers import spans
+from validtree.tree.spelling import ROWS_AT_ONCE, spelled
+
+# A semicolon too: where it is the list separator, a spreadsheet would start a cell after it.
+_NEEDS_QUOTES = re.compile('[,;\t\r\n"]')
+_WORKBOOK_ROWS = 2**20 - 1  # under the header
+_TEXT_WIDTH = 24
+
+
+def _row_count(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
+
+def delimited_bytes(columns: Columns, delimiter: str) -> bytes:
+    """UTF-8 text in which no cell is a formula, and a missing number is blank."""
+    blocks = [delimiter.join(_text_cells(list(columns)))]
+    for start, stop in spans(_row_count(columns), ROWS_AT_ONCE):
+        parts = (column[start:stop] for column in columns.values())
+        cells = (spelled(p) if isinstance(p, np.ndarray) else _text_cells(p) for p in parts)
+        blocks.append("\n".join(map(delimiter.join, zip(*cells, strict=True))))
+    return "\n".join([*blocks, ""]).encode(errors="backslashreplace")
+
+
+def _text_cells(column: Sequence[str]) -> Iterable[str]:
+    return [
+        '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+        for text in escape_formulas(column)
+    ]
+
+
+def parquet_bytes(columns: Columns) -> bytes:
+    """A Parquet file."""
+    parquet = require("pyarrow.parquet")
+    import pyarrow
+
+    arrays = {
+        name: column if isinstance(column, np.ndarray) else pyarrow.array(column, pyarrow.string())
+        for name, column in columns.items()
+    }
+    parquet.write_table(pyarrow.table(arrays), buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def workbook_bytes(columns: Columns) -> bytes:
+    """An .xlsx file of one sheet, in which text stays text and a missing number is blank."""
+    import xlsxwriter
+
+    if (n_rows := _row_count(columns)) > _WORKBOOK_ROWS:
+        raise TooLargeError(
+            f"The table has {n_rows:,} rows, and a workbook holds {_WORKBOOK_ROWS:,}. "
+            "Write .csv or .parquet."
+        )
+    with xlsxwriter.Workbook(buffer := io.BytesIO(), {"constant_memory": True}) as book:
+        sheet, bold = book.add_worksheet("tree"), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for place, (name, column) in enumerate(columns.items()):
+            sheet.write_string(0, place, name, bold)
+            if not isinstance(column, np.ndarray):
+                sheet.set_column(place, place, _TEXT_WIDTH)
+        lists = (c.tolist() if isinstance(c, np.ndarray) else c for c in columns.values())
+        for row, values in enumerate(zip(*lists, strict=True), 1):
+            for place, value in enumerate(values):
+                _write_cell(sheet, row, place, value)
+    return buffer.getvalue()
+
+
+def _write_cell(sheet: Any, row: int, place: int, value: str | float) -> None:
+    """XlsxWriter's own `write` would take some text for a formula or a link."""
+    if isinstance(value, str) or isinf(value):
+        if sheet.write_string(row, place, str(value)):
+            raise TooLargeError(f"The text {str(value)[:20]!r}… is too long for a workbook's cell.")
+    elif isinstance(value, bool):
+        sheet.write_boolean(row, place, value)
+    elif value == value:
+        sheet.write_number(row, place, value)

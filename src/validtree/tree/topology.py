@@ -1,0 +1,156 @@
+"""`Topology`: which clusters a tree has, and how to move among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.runtime.arrays import Bools, Ints, frozen
+from validtree.runtime.errors import InputError
+from validtree.runtime.labels import Items
+from validtree.tree.shapes import checked_parent
+from validtree.tree.traversal import inverse, least_item, numbered, sizes, starts
+
+
+class Topology(Items):
+    """The nodes of a `Tree`, in their canonical numbering, without heights or results."""
+
+    def __init__(
+        self,
+        parent: ArrayLike,
+        labels: Iterable[object] | None,
+        annotations: Mapping[str, Iterable[object]] | None,
+    ) -> None:
+        given, n = checked_parent(parent)
+        super().__init__(n, labels, annotations)
+        size, first = sizes(given, n), least_item(given, np.arange(n))
+        old = np.concatenate([np.arange(n), n + np.argsort(size[n:] * n + first[n:])])
+        self._parent: Ints = frozen(inverse(old)[given[old]])
+        self._size: Ints = frozen(size[old])
+        self._first = first[old]
+        self._as_given = old  # each node's number in `parent`
+
+    @property
+    def parent(self) -> Ints:
+        """Each node's parent; the root is its own."""
+        return self._parent
+
+    @property
+    def size(self) -> Ints:
+        """The number of items under each node."""
+        return self._size
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes, items and root included."""
+        return len(self._parent)
+
+    @property
+    def root(self) -> int:
+        """The last node."""
+        return self.n_nodes - 1
+
+    @property
+    def cluster_nodes(self) -> Ints:
+        """All nodes but the items and the root."""
+        return frozen(np.arange(self.n_items, self.root))
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether every split has two sides."""
+        return self.n_nodes == 2 * self.n_items - 1
+
+    @cached_property
+    def child_lists(self) -> tuple[Ints, Ints]:
+        """`(bounds, nodes)`, where a node's children are `nodes[bounds[node]:bounds[node + 1]]`."""
+        above = self._parent[:-1]
+        bounds = np.concatenate([[0], np.bincount(above, minlength=self.n_nodes).cumsum()])
+        return frozen(bounds), frozen(np.argsort(above * self.n_items + self._first[:-1]))
+
+    @cached_property
+    def start(self) -> Ints:
+        """Where each node begins in `order`: it covers `order[start[node]:][:size[node]]`."""
+        return frozen(starts(self._parent, self._size, self.child_lists[1]))
+
+    @cached_property
+    def order(self) -> Ints:
+        """The items from left to right. Siblings stand in the order of their first items."""
+        return frozen(inverse(self.start[: self.n_items]))
+
+    def children(self, node: int | str) -> Ints:
+        """A node's children, from left to right."""
+        node, (bounds, nodes) = self._node(node), self.child_lists
+        return nodes[bounds[node] : bounds[node + 1]]
+
+    def members(self, node: int | str) -> Ints:
+        """The items under a node, sorted."""
+        node = self._node(node)
+        return np.sort(self.order[self.start[node] :][: self._size[node]])
+
+    def clusters(self) -> Sequence[Ints]:
+        """The members of each of `cluster_nodes`, worked out as they are asked for."""
+        return _Clusters(self, range(self.n_items, self.root))
+
+    def lca(self, a: int | str, b: int | str) -> int:
+        """The lowest node that holds two nodes, given by number or, for items, by label."""
+        a, b = self._node(a), self._node(b)
+        while a != b:
+            a, b = int(self._parent[min(a, b)]), max(a, b)
+        return a
+
+    def _node(self, node: int | str) -> int:
+        if isinstance(node, str):
+            return self.index_of([node])[0]
+        if not isinstance(node, Integral) or not 0 <= node < self.n_nodes:
+            raise InputError(f"Nodes are numbered 0 to {self.root}; got {node!r}.")
+        return int(node)
+
+    def groups(self) -> Ints:
+        """For each item, the cluster without sub-clusters that holds it, from 0, or else −1."""
+        innermost = np.ones(self.n_nodes, dtype=bool)
+        innermost[self._parent[self.n_items :]] = innermost[-1] = False
+        holder = self._parent[: self.n_items]
+        groups = np.full(self.n_items, -1)
+        groups[innermost[holder]] = numbered(holder[innermost[holder]])
+        return groups
+
+    def shared_with(self, other: Topology) -> Bools:
+        """For each node, whether its members are a node of a tree over the same numbered items."""
+        n, rank = self.n_items, other.start[: other.n_items]
+        first, last = least_item(self._parent, rank), -least_item(self._parent, -rank)
+        shared: Bools = last - first + 1 == self._size  # only a run of the other's order can be
+        runs = n + np.flatnonzero(shared[n:])
+        keys, wanted = (
+            np.sort(other.size[n:] * n + other.start[n:]),
+            self._size[runs] * n + first[runs],
+        )
+        shared[runs] = keys[keys.searchsorted(wanted)] == wanted  # the root's key is the largest
+        return shared
+
+
+class _Clusters(Sequence[Ints]):
+    """Lazy, because the clusters of a deep tree hold quadratically many members in all."""
+
+    def __init__(self, tree: Topology, nodes: range) -> None:
+        self._tree, self._nodes = tree, nodes
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    @overload
+    def __getitem__(self, index: int) -> Ints: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Ints]: ...
+    def __getitem__(self, index: int | slice) -> Ints | Sequence[Ints]:
+        if isinstance(index, slice):
+            return _Clusters(self._tree, self._nodes[index])
+        return self._tree.members(self._nodes[index])
+
+    def __repr__(self) -> str:
+        first = ", ".join(np.array2string(c, separator=", ", threshold=12) for c in self[:10])
+        return f"[{first}{f', … {len(self):,} in all' if len(self) > 10 else ''}]"
