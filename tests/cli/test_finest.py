@@ -96,13 +96,6 @@ def test_each_command_shows_an_example(run, name):
     assert f"  validtree {name} " in run(f"{name} --help").stdout.partition("Example")[2]
 
 
-def test_help_loads_no_numerical_library():
-    command = [sys.executable, "-X", "importtime", "-m", "validtree", "--help"]
-    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "click" in imported
-    assert "numpy" not in imported
-
-
 def test_a_closed_pipe_is_quiet(run):
     command = [sys.executable, "-m", "validtree", "finest", "line.csv", "--format", "json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -277,3 +277,59 @@ def test_missing_values_at_the_ends_of_a_large_tables_rows(read, large):
 
 def test_a_late_accent_in_windows_1252(read, large):
     assert read("".join([*large[0], "René,1,2,k\n"]).encode("cp1252")).labels[-1] == "René"
+
+
+def archive(**arrays):
+    np.savez(buffer := io.BytesIO(), **arrays)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("others", [{}, {"y": [1, 0, 1], "config": np.array({})}])
+def test_an_archives_texts_are_labels_and_annotations(read, others):
+    X = [[1.5, 2], [3, 5], [9, 4]]
+    texts = {"topic": ["u", "v", "u"], "sentence": ["a", "b", "c"], "columns": ["x", "y"]}
+    data = read(archive(X=X, **texts, **others), sheet="X" if others else None)
+    assert (data.labels, data.annotations) == (("a", "b", "c"), {"topic": ("u", "v", "u")})
+    assert data.values.tolist() == X
+
+
+def test_parquet_spreads_a_column_of_vectors(read):
+    X = np.random.default_rng(0).random((5, 70), np.float32)
+    frame = pd.DataFrame({"text": list("abcde"), "embedding": list(X)})
+    data = read(frame.to_parquet())
+    assert (data.labels, data.features[1]) == (tuple("abcde"), "embedding_1")
+    np.testing.assert_array_equal(data.values, X, strict=True)
+    with pytest.raises(vt.InputError, match="Row 5 of 'embedding' is no list of 70 numbers"):
+        read(frame.assign(embedding=[*X[:4], X[4, 1:]]).to_parquet())
+
+
+def test_parquet_keeps_the_index_of_a_filtered_frame(read):
+    frame = pd.DataFrame({"x": [0.5, 3, 9, 4]}, index=[0, 1, 5, 7])
+    assert read(frame.to_parquet()).labels == ("0", "1", "5", "7")
+
+
+def test_row_numbers_with_gaps_are_no_feature(read):
+    rows = "".join(f"{3 * row + row % 2},{row % 5}.5\n" for row in range(25))
+    with pytest.raises(vt.InputError, match=r"'X' reads 0, 4, 6, … like a row number"):
+        read("X,mass\n" + rows)
+    assert read("Respondent,mass\n" + rows).features == ["mass"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (gzip.compress(b"X\n\0\0\0\3", mtime=0), "R's own binary format"),
+        (b"\x80\x04\x95", "pickle"),
+        ("<?xml version='1.0'?>\n<graphml>", "XML"),
+        ("a b {'weight': 1}\nb c {'weight': 2}\n", "write_weighted_edgelist"),
+        ("0 1 {}\n1 2 {}\n2 3 {}\n3 4 {}\n", "write_weighted_edgelist"),
+    ],
+    ids=range(5),
+)
+def test_a_format_that_is_not_read_is_named(read, content, message):
+    with pytest.raises(vt.InputError, match=message):
+        read(content, "similarities")
+
+
+def test_a_tab_can_be_spelled(read):
+    assert_sample(read(VARIATIONS["tabs"], delimiter=r"\t"))

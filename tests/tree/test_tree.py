@@ -143,6 +143,10 @@ def test_a_chain_5000_deep():
     ("make", "cause"),
     [
         (lambda: vt.Tree([1, 0]), "follow its children"),
+        (lambda: vt.Tree([2, 2, 7]), "follow its children"),
+        (lambda: vt.Tree([2, 2, 2], [0, 0, np.nan]), "NaN"),
+        (lambda: vt.Tree([2, 2, 2]) <= vt.Tree([0]), "have 2 and 1 items"),
+        (lambda: vt.Tree.from_linkage([[0, np.nan, 1, 2]]), "Row 0"),
         (lambda: vt.Tree([2, 2, 3, 3]), "fewer than two"),
         (lambda: vt.Tree([2, 2, 2], [0, 1]), "each of the 3 nodes"),
         (lambda: vt.Tree.from_clusters([[0, 1], [1, 2]], 4), "overlap"),
@@ -162,3 +166,33 @@ def test_print_skips_a_chain_and_shows_the_split_below_it():
     assert str(tree).count("─ 40 items at") == 2
     assert "Skipped: " in str(tree).splitlines()[-1]
     assert tree.to_text(None).count(" items at") == 99
+
+
+def random_clusters(rng, n):
+    """Some runs of a shuffled order of the items, which nest."""
+    order, clusters, pending = rng.permutation(n).tolist(), [], [(0, n)]
+    for low, high in pending:
+        if high - low > 1:
+            middle = rng.integers(low + 1, high)
+            pending += [(low, middle), (middle, high)]
+            clusters += [frozenset(order[low:high])] * (high - low < n and rng.random() < 0.7)
+    return clusters
+
+
+def test_numbering_order_and_shared_clusters_follow_their_definitions():
+    rng = np.random.default_rng(0)
+    for n in rng.integers(1, 9, 300).tolist():
+        own, others = random_clusters(rng, n), random_clusters(rng, n)
+        tree, other = vt.Tree.from_clusters(own, n), vt.Tree.from_clusters(others, n)
+        found = [frozenset(members.tolist()) for members in tree.clusters()]
+        assert found == sorted(own, key=lambda members: (len(members), min(members)))
+        for node in range(n, tree.n_nodes):
+            firsts = [tree.members(child)[0] for child in tree.children(node)]
+            assert (
+                firsts == sorted(firsts) == [tree.order[tree.start[c]] for c in tree.children(node)]
+            )
+        shared = tree.shared_with(other)
+        assert shared[tree.cluster_nodes].tolist() == [members in others for members in found]
+        assert shared[:n].all()
+        assert shared[-1]
+        assert (tree <= tree.restrict(shared)) == (set(own) <= set(others))

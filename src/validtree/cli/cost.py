@@ -41,13 +41,15 @@ def command(
     Example:
       validtree cost one.nwk other.nwk graph.mtx --kind similarities --bound
     """
+    from validtree.formats.cells import escape_formulas
+
     if bound and per_node:
         raise click.UsageError("--bound belongs to the totals, not to --per-node.")
     given = data_file.read()
     trees = [TreeFile(path).read(given) for path in paths]
     data = conversion.apply(given, n_jobs)
     costs = [vt.node_costs(tree, data, objective, n_jobs=n_jobs) for tree in trees]
-    names = [printable(path) for path in paths]
+    names = escape_formulas(map(printable, paths))
     if per_node:
         lines = ["tree\tnode\tparent\tsize\tcost"] + [
             f"{name}\t{node}\t{tree.parent[node]}\t{tree.size[node]}\t{own[node]:.15g}"

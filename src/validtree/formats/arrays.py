@@ -2,17 +2,28 @@
 
 import io
 import re
-from typing import Any
+from math import isqrt
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from validtree.data.numbers import as_numbers
 from validtree.formats.settings import Settings
 from validtree.formats.source import Source, damaged
+from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
+from validtree.runtime.labels import repeated
 from validtree.runtime.memory import require_memory
 
 _SPARSE_KEYS = {"format", "shape", "data"}
+
+
+class Stored(NamedTuple):
+    """An array, and text for its items."""
+
+    array: Any
+    labels: list[str] | None
+    annotations: dict[str, list[str]]
 
 
 def is_matrix_market(source: Source) -> bool:
@@ -20,25 +31,44 @@ def is_matrix_market(source: Source) -> bool:
     return source.content[:14].lower() == b"%%matrixmarket"
 
 
-def read_array(source: Source, settings: Settings) -> tuple[Any, list[str] | None]:
-    """A dense or sparse array, and the labels that were stored with it."""
+def read_array(source: Source, settings: Settings) -> Stored:
+    """A dense or sparse array, and the text that was stored with it."""
     if source.container == "text":
-        return _matrix_market(source), None
+        return Stored(_matrix_market(source), None, {})
     with damaged("NumPy file"), source.open() as stream:
         if source.container == "npy":
             mode: Any = "r" if source.path else None
-            return as_numbers(np.load(source.path or stream, mode, allow_pickle=False)), None
+            array = np.load(source.path or stream, mode, allow_pickle=False)
+            return Stored(as_numbers(array), None, {})
         archive = np.load(stream, allow_pickle=False)
         if _SPARSE_KEYS.issubset(archive.files):
-            return _sparse(source), None
-        arrays = {name: archive[name] for name in archive.files if settings.sheet in (None, name)}
-        if "labels" in archive.files and len(archive.files) > 1:
-            arrays["labels"] = archive["labels"].astype(str)
-    texts = [array.tolist() for array in arrays.values() if array.dtype.kind == "U" and array.ndim]
-    names = [name for name in archive.files if name not in arrays or arrays[name].dtype.kind != "U"]
-    if len(texts) > 1:
-        texts = [arrays["labels"].tolist()] if "labels" in arrays else []
-    return as_numbers(arrays[settings.choose_sheet(names, "arrays")]), texts[0] if texts else None
+            return Stored(_sparse(source), None, {})
+        arrays = {}
+        for name in archive.files:
+            # With the array chosen, others may hold objects, which only unpickling could read.
+            try:
+                arrays[name] = archive[name]
+            except ValueError:
+                if settings.sheet in (None, name):
+                    raise
+        texts = {
+            name: array
+            for name, array in arrays.items()
+            if array.dtype.kind in "US" or (name == "labels" and len(arrays) > 1)
+        }
+        chosen = settings.choose_sheet([name for name in arrays if name not in texts], "arrays")
+        return _with_texts(as_numbers(arrays[chosen]), texts)
+
+
+def _with_texts(array: Array, arrays: dict[str, Array]) -> Stored:
+    """Of the texts for the items, `labels` or else the first without repeats names them."""
+    n_items = len(array) if array.ndim > 1 else (1 + isqrt(1 + 8 * array.size)) // 2
+    lists = {name: texts.astype(str).tolist() for name, texts in arrays.items() if texts.ndim == 1}
+    notes = {name: texts for name, texts in lists.items() if len(texts) in (n_items, len(array))}
+    distinct = (name for name, texts in notes.items() if repeated(texts) is None)
+    # Where no text fits, the first is taken all the same, and its wrong length is reported.
+    naming = "labels" if "labels" in lists else next(distinct if notes else iter(lists), "")
+    return Stored(array, lists.get(naming), {name: notes[name] for name in notes if name != naming})
 
 
 def _sparse(source: Source) -> Any:

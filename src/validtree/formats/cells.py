@@ -31,7 +31,8 @@ _WHOLE = re.compile(r"[-+]?[0-9]+")
 _FORMULA = re.compile(r"'* *[=+\-@\t\r]")
 
 
-def _match(cell: str, mark: str) -> re.Match[str] | None:
+def match_number(cell: str, mark: str) -> re.Match[str] | None:
+    """A number's sign, digits and unit, if a cell is one with this decimal mark."""
     if not cell.isascii():  # no-break spaces, full-width digits and the typographic minus
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
     return _NUMBERS[mark].fullmatch(cell)
@@ -39,7 +40,7 @@ def _match(cell: str, mark: str) -> re.Match[str] | None:
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number, with either decimal mark."""
-    return bool(_match(cell, ".") or _match(cell, ","))
+    return bool(match_number(cell, ".") or match_number(cell, ","))
 
 
 def is_word(cell: str) -> bool:
@@ -62,7 +63,7 @@ def to_number(cell: str, mark: str) -> float:
     """A cell's value, NaN if it is missing; `ValueError` if it is no number."""
     if cell in MISSING_TEXTS:
         return np.nan
-    if found := _match(cell, mark):
+    if found := match_number(cell, mark):
         sign, digits, unit = found.groups()
         digits = re.sub(f"[{_OTHER_MARK[mark]} '’]", "", digits).replace(mark, ".")
         return float(sign + digits) / (100 if unit == "%" else 1)
@@ -79,18 +80,6 @@ def to_numbers(cells: Sequence[str], mark: str) -> Floats:
             plain = cells if mark == "." else [cell.replace(",", ".") for cell in cells]
             return np.array([np.nan if cell in MISSING_TEXTS else float(cell) for cell in plain])
     return np.array([to_number(cell, mark) for cell in cells])
-
-
-def proven_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark of most of the numbers that only one mark can explain, if there are any."""
-    votes = {".": 0, ",": 0}
-    for cell in cells:
-        if "." in cell or "," in cell:
-            point, comma = _match(cell, "."), _match(cell, ",")
-            votes["." if point else ","] += bool(point) != bool(comma)
-            if abs(votes["."] - votes[","]) > 20:
-                break
-    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
 def escape_formulas(texts: Iterable[str]) -> list[str]:

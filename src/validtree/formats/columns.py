@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from validtree.formats.cells import TRUTHS, all_whole, word_share
@@ -13,7 +14,7 @@ from validtree.runtime.wording import counted, listed
 _CLASS_NAMES = re.compile(r"label|class|cluster|group|target|species|category|type", re.IGNORECASE)
 # Below these shares of words, a column holds numbers and its words are reported as bad cells.
 _WORDS_IN_FIRST, _WORDS_IN_OTHERS = 0.5, 0.75
-_FEWEST_ROW_NUMBERS = 4
+_FEWEST_ROW_NUMBERS, _FEWEST_RISING = 4, 20
 
 
 class Roles(NamedTuple):
@@ -73,16 +74,21 @@ def _refuse_row_numbers(sheet: Sheet, features: list[int]) -> None:
     if len(features) == 1 or len(sheet.sample) < _FEWEST_ROW_NUMBERS:
         return
     for index in features:
-        if counts_up(cells := sheet.column(index)):
-            name, spell = (
-                (sheet.header and sheet.header[index]) or str(index + 1),
-                sheet.settings.spell,
-            )
+        if counts_up(cells := sheet.column(index)) or (index == 0 and _keeps_rising(cells)):
+            name = (sheet.header and sheet.header[index]) or str(index + 1)
+            label = sheet.settings.spell("label", name)
+            keep = sheet.settings.spell("features", f"{features[0] + 1}:{features[-1] + 1}")
             raise InputError(
                 f"Column {name!r} reads {', '.join(cells[:3])}, … like a row number. If it is one, "
-                f"use {spell('label', name)}; if it is a feature, "
-                f"{spell('features', f'{features[0] + 1}:{features[-1] + 1}')}."
+                f"use {label}; if it is a feature, {keep}."
             )
+
+
+def _keeps_rising(cells: list[str]) -> bool:
+    """Whether these are whole numbers in order, as row numbers are once some rows have gone."""
+    if len(cells) < _FEWEST_RISING or not all_whole(cells):
+        return False
+    return all(before < after for before, after in pairwise(map(float, cells)))
 
 
 def _best_label(sheet: Sheet, texts: list[int]) -> int | None:

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from validtree.formats.delimited import Delimited
 from validtree.formats.extras import require
 from validtree.formats.grid import Grid, Plan, Row
 from validtree.formats.settings import Settings
 from validtree.formats.source import Source, damaged
+from validtree.runtime.errors import InputError
 
 
 def open_grid(source: Source, settings: Settings) -> Grid:
@@ -33,7 +36,7 @@ class _Workbook(Grid):
                 for name in names
             }
         # A sheet without a number holds notes, or nothing.
-        names = [name for name in names if float in map(type, chain(*sheets[name]))] or names
+        names = [name for name in names if _has_numbers(sheets[name])] or names
         self._values: list[list[object]] = sheets[settings.choose_sheet(names, "sheets")]
 
     def rows(self) -> Iterator[Row]:
@@ -47,10 +50,12 @@ class _Parquet(Grid):
         parquet = require("pyarrow.parquet")
         with damaged("Parquet file"), source.open() as stream:
             frame = parquet.ParquetFile(stream).read().to_pandas()
-            if frame.index.names != [None] or list(frame.index[:2]) != [0, 1][: len(frame)]:
+            if frame.index.names != [None] or not np.array_equal(
+                frame.index, np.arange(len(frame))
+            ):
                 names = ["" if name is None else name for name in frame.index.names]
                 frame = frame.reset_index(names=names, allow_duplicates=True)
-        self._frame = frame
+        self._frame = _with_vectors_spread(frame)
 
     def rows(self) -> Iterator[Row]:
         yield Row(0, list(map(str, self._frame.columns)))
@@ -65,6 +70,28 @@ class _Parquet(Grid):
         for column in plan.texts:
             frame[column] = frame[column].astype(str).fillna("NA")
         return frame
+
+
+def _has_numbers(rows: list[list[object]]) -> bool:
+    return not {int, float}.isdisjoint(map(type, chain.from_iterable(rows)))
+
+
+def _with_vectors_spread(frame: Any) -> Any:
+    """A column that holds a list of numbers in each row, such as an embedding, becomes many."""
+    import pandas as pd
+
+    parts = []
+    for name, column in frame.items():
+        first = next(iter(column.dropna()), None) if column.dtype == object else None
+        if isinstance(first, np.ndarray) and first.dtype.kind in "biuf":
+            for row, vector in enumerate(column, 1):
+                if vector is None or len(vector) != len(first):
+                    raise InputError(
+                        f"Row {row:,} of {name!r} is no list of {len(first):,} numbers."
+                    )
+            column = pd.DataFrame(np.stack(column), frame.index, copy=False).add_prefix(f"{name}_")
+        parts.append(column)
+    return pd.concat(parts, axis=1) if any(part.ndim > 1 for part in parts) else frame
 
 
 def _as_text(rows: list[list[object]], first_line: int) -> Iterator[Row]:

@@ -62,10 +62,8 @@ def read_table(sheet: Sheet) -> Table:
     labels = None if roles.label is None else found[roles.label]
     names = [sheet.header[index] for index in columns] if sheet.header else None
     if roles.label is not None and not settings.transpose:
-        notes.append(f"Labels: {listed([sheet.name(roles.label)])}.")
-    if annotations:
-        verb = "Left out" if settings.transpose else "Kept as annotations, and not clustered on"
-        notes.append(f"{verb}: {listed(annotations)}.")
+        name, is_named = sheet.name(roles.label), sheet.header and sheet.header[roles.label]
+        notes.append(f"Labels: {listed([name]) if is_named else name}.")
     table = Table(values, labels, names, annotations)
     if labels and labels[-1].lower() in _TOTALS and _ends_in_sums(values):
         notes.append(f"Left out the last row, {labels[-1]!r}, which sums the others.")
@@ -110,6 +108,8 @@ def as_points(table: Table, settings: Settings, notes: list[str]) -> Points:
     """The table, transposed, completed and scaled as the settings say."""
     settings.refuse(["symmetrize", "layout"], "points")
     if settings.transpose:
+        if table.annotations:
+            notes.append(f"Left out: {listed(table.annotations)}.")
         table = Table(table.values.T, table.features, table.labels)
     if is_sparse(table.values):
         settings.refuse(["standardize", "missing"], "sparse points")

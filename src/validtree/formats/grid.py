@@ -40,5 +40,5 @@ class Grid(ABC):
         return None
 
     def name_line(self, line: int) -> str:
-        """A line as a message names it."""
-        return f"{'line' if self.delimiter else 'row'} {line:,}"
+        """A line as a message begins with it."""
+        return f"{'Line' if self.delimiter else 'Row'} {line:,}"

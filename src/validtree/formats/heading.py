@@ -13,7 +13,8 @@ _COLUMNS_TESTED = 50
 _FEWEST_ROWS_OF_MANY = 8  # of a wide table, about this many are seen
 _IDENTIFIER = re.compile(
     r"(?i:#|id|index|idx|row|no\.?|nr\.?|number|obs|item|name|sample|subject|gene|unnamed: 0"
-    r"|row[ _.]?(names?|number|id)|.*[ _.](id|name)|(sample|subject|patient)id)|.*[a-z]I[dD]"
+    r"|row[ _.]?(names?|number|id)|.*[ _.](id|name)"
+    r"|(sample|subject|patient)id|respondent|participant|patient)|.*[a-z]I[dD]"
 )
 _PAIR_NAMES = re.compile(
     r"source target|from to|i j|u v|(\D+)1 \1[2]|(.*)_a \2_b|(query|ref\w*) (query|ref\w*|subject)"
@@ -80,7 +81,7 @@ def count_titles(rows: Sequence[Row], kind: str | None) -> int:
             return at
     count = len(list(takewhile(is_no_row, range(len(table) - 1))))
     if count and _is_comment(table[count - 1]):
-        return count - (reach(uncommented(table[count - 1], widest)) == widest > 1)
+        return count - (reach(_uncommented(table[count - 1], widest)) == widest > 1)
     return count - bool(count and _begins_table(table[count - 1 :], kind))
 
 
@@ -98,7 +99,21 @@ def _begins_table(rows: Sequence[Cells], kind: str | None) -> bool:
     return all(reach(cells) == at for at, cells in enumerate(rows, 1)) and not has_diagonal
 
 
-def uncommented(cells: Cells, width: int) -> list[str]:
+def column_names(header: Cells, below: Sequence[Cells]) -> list[str]:
+    """A name for each column. R writes none above its row names, words or rising numbers."""
+    width = max(map(reach, below), default=len(header))
+    names = _uncommented(header, width)
+    labels, lengths = column(below, 0), [len(cells) for cells in below]
+    is_even = lengths in ([width] * len(below), list(range(2, width + 1)))
+    has_names = (
+        word_share(labels) > 0
+        or (all_whole(labels) and labels == sorted({*labels}, key=float))
+        or labels == names[: len(labels)]
+    )
+    return ["", *names] if len(names) + 1 == width and is_even and has_names else names
+
+
+def _uncommented(cells: Cells, width: int) -> list[str]:
     """A header without the `#` that NumPy and others put before it."""
     if cells[0] == "#" and reach(cells) > width:
         return list(cells[1:])

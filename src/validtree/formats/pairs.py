@@ -139,6 +139,10 @@ def _value_column(sheet: Sheet) -> int | None:
             )
         return None
     index = chosen[0] if chosen else (start + 2) % sheet.width
+    if sheet.column(index)[0].startswith("{"):
+        raise InputError(
+            "These pairs end in NetworkX's dictionaries. Write them with write_weighted_edgelist."
+        )
     if sheet.width > start + 3:
         sheet.notes.append(f"Took the values from {listed([sheet.name(index)])}.")
     return index

@@ -1,7 +1,6 @@
 """`read`: a file as points, distances or similarities."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from validtree.data.base import Data
 from validtree.data.matrices import Distances, Similarities
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
-from validtree.formats.arrays import is_matrix_market, read_array
+from validtree.formats.arrays import Stored, is_matrix_market, read_array
 from validtree.formats.containers import open_grid
 from validtree.formats.features import Table, as_points, read_table
 from validtree.formats.pairs import LOOKS_LIKE_PAIRS, holds_pairs, looks_like_pairs, read_pairs
@@ -115,6 +114,8 @@ def load(path: StrPath, settings: Settings) -> tuple[Data, list[str]]:
         else:
             data = as_points(found, settings, notes)
             what = _describe(data)
+    if data.annotations:
+        notes.append(f"Kept as annotations, and not clustered on: {listed(data.annotations)}.")
     if status is not None:
         protect(status)
     return data, [f"Read {name}: {what}.", *notes]
@@ -126,7 +127,9 @@ def _content(source: Source, settings: Settings, notes: list[str]) -> Matrix | T
     if source.container == "text":
         source = source.as_utf8()
     if source.container in ("npy", "npz") or is_matrix_market(source):
-        return _from_array(*read_array(source, settings), settings)
+        if source.container == "text":
+            notes.append("Items are numbered from 0: item 0 is the file's row 1.")
+        return _from_array(read_array(source, settings), settings)
     if source.container == "text" and settings.kind != "points" and is_phylip(source):
         if settings.kind is None:
             raise settings.ask_kind("This is a matrix in PHYLIP's form", points_too=False)
@@ -151,25 +154,24 @@ def _from_sheet(sheet: Sheet, settings: Settings) -> Matrix | Table:
     return read_table(sheet)
 
 
-def _from_array(array: Any, labels: list[str] | None, settings: Settings) -> Matrix | Table:
+def _from_array(stored: Stored, settings: Settings) -> Matrix | Table:
+    array, labels, annotations = stored
     settings.refuse(["label", "features", "annotate", "layout", "header"], "an array")
     if array.ndim not in (1, 2):
         raise InputError(f"The array has shape {array.shape}, and needs one or two dimensions.")
     if settings.wants_matrix:
         form = "sparse" if is_sparse(array) else "square" if array.ndim == 2 else "condensed"
-        return Matrix(array, f"a {form} matrix", labels)
+        return Matrix(array, f"a {form} matrix", labels, annotations)
     if settings.kind is None:
         if array.ndim == 1:
             raise settings.ask_kind("This array could be a condensed matrix")
         if array.shape[0] == array.shape[1] if is_sparse(array) else could_be_matrix(array):
             raise settings.ask_kind(LOOKS_LIKE_MATRIX)
-    return Table(array if array.ndim == 2 else array.reshape(-1, 1), labels)
+    return Table(array if array.ndim == 2 else array.reshape(-1, 1), labels, None, annotations)
 
 
 def _as_matrix(matrix: Matrix, settings: Settings, notes: list[str]) -> Data:
     values = matrix.values
-    if matrix.annotations:
-        notes.append(f"Kept as annotations: {listed(matrix.annotations)}.")
     wrap = Distances if settings.kind == "distances" else Similarities
     data = wrap(values, matrix.labels, settings.symmetrize, annotations=matrix.annotations)
     if isinstance(values, np.ndarray) and values.ndim == 2 and len(values) > 2:

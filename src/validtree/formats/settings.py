@@ -38,6 +38,8 @@ class Settings:
         for name, allowed in choices.items():
             if (value := getattr(self, name)) is not None:
                 check_choice(name, value, allowed)
+        if self.delimiter in (r"\t", "tab"):  # a tab is hard to type in a shell
+            object.__setattr__(self, "delimiter", "\t")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(f"The delimiter must be one character; got {self.delimiter!r}.")
         if self.wants_matrix:

@@ -1,32 +1,27 @@
 """A table in a grid: its header and first rows, and then its columns as numbers or text."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, takewhile
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
-from validtree.formats import heading
+from validtree.formats import frames, heading
 from validtree.formats.cells import (
-    all_whole,
     is_number,
-    proven_mark,
     to_number,
     to_numbers,
     unescape_formula,
-    word_share,
 )
 from validtree.formats.grid import Grid, Plan, Row
+from validtree.formats.marks import likely_mark, proven_mark, refuse_split_decimals
 from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
-from validtree.runtime.workers import run_spans
 
 _SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 100, 10_000, 10
 _BLOCK_CELLS = 2**16
-_NARROW = 64  # columns
 
 
 class Body(NamedTuple):
@@ -53,7 +48,7 @@ class Sheet:
         rows, self.is_short = _first_rows(grid)
         if not rows:
             raise InputError("The file is empty.")
-        self._refuse_split_decimals(rows)
+        refuse_split_decimals(rows, grid.delimiter, settings)
         self._margin = 0 if grid.has_header else _blank_margin(rows)
         rows = [self._indented(row) for row in rows]
         if not grid.has_header and (titles := heading.count_titles(rows, settings.kind)):
@@ -70,42 +65,14 @@ class Sheet:
 
     def _header(self, rows: list[Row]) -> list[str] | None:
         first, below = rows[0].cells, [row.cells for row in rows[1:]]
-        width = max(map(heading.reach, below), default=len(first))
         told = self.grid.has_header or self.settings.header
         found = heading.is_header(first, below) if told is None else told
         if found is None:
             raise InputError(
-                f"{self.grid.name_line(rows[0].line).capitalize()} could be data or the names of "
-                f"the columns: {listed(first)}. "
-                f"Say which with {self.settings.spell('header', True, False)}."
+                f"{self.grid.name_line(rows[0].line)} could be data or the names of the columns: "
+                f"{listed(first)}. Say which with {self.settings.spell('header', True, False)}."
             )
-        if not found:
-            return None
-        names = self.clean(heading.uncommented(first, width))
-        # R writes no cell above its row names, which are words or rising numbers.
-        labels, lengths = heading.column(below, 0), [len(cells) for cells in below]
-        is_even = lengths in ([width] * len(below), list(range(2, width + 1)))
-        has_names = (
-            word_share(labels) > 0
-            or (all_whole(labels) and labels == sorted({*labels}, key=float))
-            or labels == names[: len(labels)]
-        )
-        return ["", *names] if len(names) + 1 == width and is_even and has_names else names
-
-    def _refuse_split_decimals(self, rows: list[Row]) -> None:
-        """Rows such as "1,05", or "1,5" right under a single name, may be a single column."""
-        names = list(takewhile(lambda row: len(row.cells) == 1, rows))
-        body = rows[len(names) :]
-        if self.grid.delimiter != "," or self.settings.decimal or len(body) < 2:
-            return
-        if all(len(row.cells) == 2 and all_whole(row.cells) for row in body) and (
-            (names and names[-1].line + 1 == body[0].line)
-            or any(re.match(r"0\d", row.cells[1]) for row in body)
-        ):
-            raise InputError(
-                f"In {','.join(body[0].cells)!r}, the comma could separate decimals or columns. "
-                f"Name the decimal mark with {self.settings.spell('decimal', '.', ',')}."
-            )
+        return self.clean(heading.column_names(first, below)) if found else None
 
     def _width(self) -> int:
         reaches = list(map(heading.reach, self.sample))
@@ -134,12 +101,13 @@ class Sheet:
         self, numbers: Sequence[int], texts: Sequence[int] = (), *, ragged: bool = False
     ) -> Body:
         """These columns, in full. With `ragged`, a short row ends in missing values."""
-        self._settle_mark(numbers)
+        if self.grid.delimiter and not self._mark:
+            cells = [row[index] for row in self.sample for index in numbers if index < len(row)]
+            self._mark = likely_mark(cells, self.grid.delimiter, self.settings)
         others = set(range(self.width)).difference(numbers)
         plan = Plan(self._first_line, self.width, others, self._mark or ".", self.sample, ragged)
-        frame = None if self._margin else self.grid.frame(plan)
-        if frame is not None and (values := self._checked(frame, numbers, ragged)) is not None:
-            return Body(values, {index: self._texts(frame[index], index) for index in texts})
+        if (body := self._read_quickly(plan, numbers, texts)) is not None:
+            return body
         blocks: list[Array] = []
         found: dict[int, list[str]] = {index: [] for index in texts}
         rows = (self._filled(row, ragged) for row in self._rows())
@@ -149,30 +117,21 @@ class Sheet:
                 cells += self.clean(row.cells[index] for row in block)
         return Body(np.concatenate(blocks), found)
 
-    def _checked(self, frame: Any, columns: Sequence[int], ragged: bool) -> Array | None:
-        """A quick reading's numbers, if all are numbers and it begins where the body does."""
-        if frame.shape[1] != self.width or len(frame) < len(self.sample):
+    def _read_quickly(
+        self, plan: Plan, numbers: Sequence[int], texts: Sequence[int]
+    ) -> Body | None:
+        """The grid's frame, if it holds only numbers and begins where the body does."""
+        frame = None if self._margin else self.grid.frame(plan)
+        if frame is None or frame.shape[1] != self.width or len(frame) < len(self.sample):
             return None
-        dtypes = set(frame.dtypes.to_numpy()[list(columns)])
-        if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+        if (values := frames.numbers_of(frame, list(numbers))) is None:
             return None
-        values = _side_by_side(frame, list(columns))
-        first = self._numbers([self._filled(next(self._rows()), ragged)], columns)
-        return values if np.allclose(first, values[:1], atol=0, equal_nan=True) else None
-
-    def _texts(self, series: Any, index: int) -> list[str]:
-        texts: list[str]
-        if index > 0 or len(set(self.column(index))) < len(self.sample):
-            codes, distinct = series.factorize()  # repeats then share one string
-            texts = np.array(self._stripped(distinct), dtype=object)[codes].tolist()
-        else:
-            texts = self._stripped(series)
-        return texts
-
-    def _stripped(self, series: Any) -> list[str]:
-        series = series.str.strip()
-        texts: list[str] = series.tolist()
-        return self.clean(texts) if series.str.startswith("'").any() else texts
+        first = self._numbers([self._filled(next(self._rows()), plan.ragged)], numbers)
+        if not np.allclose(first, values[:1], atol=0, equal_nan=True):
+            return None
+        has_repeats = {at: len(set(self.column(at))) < len(self.sample) for at in texts}
+        found = {at: frames.texts_of(frame[at], has_repeats[at], self.clean) for at in texts}
+        return Body(values, found)
 
     def _rows(self) -> Iterator[Row]:
         rows = (row for row in self.grid.rows() if row.line >= self._first_line)
@@ -189,7 +148,7 @@ class Sheet:
         if any(row.cells[self.width :]) or (count < self.width and not ragged):
             found = heading.reach(row.cells) if count > self.width else count
             raise InputError(
-                f"{self.grid.name_line(row.line).capitalize()} has {counted(found, 'cell')}, and "
+                f"{self.grid.name_line(row.line)} has {counted(found, 'cell')}, and "
                 f"the table has {counted(self.width, 'column')}. It begins with {row.cells[0]!r}."
             )
         return Row(row.line, row.cells[: self.width] + [""] * (self.width - count))
@@ -208,30 +167,11 @@ class Sheet:
                         raise self._bad_cell(row, index) from None
             raise
 
-    def _settle_mark(self, columns: Sequence[int]) -> None:
-        """Decide between 1,234 and 1.234 where no number in the sample does."""
-        if self._mark or not self.grid.delimiter:
-            return
-        cells = [row[index] for row in self.sample for index in columns if index < len(row)]
-        marked = [cell for cell in cells if ("," in cell or "." in cell) and is_number(cell)]
-        commas = [cell for cell in marked if "," in cell]
-        if not commas and self.grid.delimiter != ";":
-            self._mark = "." if marked else None
-        elif marked:
-            has_plain = any(cell.strip("0") and all_whole([cell]) for cell in cells)
-            if self.grid.delimiter != ";" or has_plain or 0 < len(commas) < len(marked):
-                example = (commas or marked)[0]
-                raise InputError(
-                    f"In {example!r}, the mark could separate decimals or thousands. Name the "
-                    f"decimal mark with {self.settings.spell('decimal', '.', ',')}."
-                )
-            self._mark = "," if commas else "."
-
     # Messages
 
     def _place(self, row: Row, index: int) -> str:
         name = f" ({self.header[index]!r})" if self.header and self.header[index] else ""
-        line = self.grid.name_line(row.line).capitalize()
+        line = self.grid.name_line(row.line)
         return f"{line}, column {self._margin + index + 1}{name}"
 
     def _bad_cell(self, row: Row, index: int) -> InputError:
@@ -248,7 +188,7 @@ class Sheet:
         """The place and text of a cell, by its row's number in the body and its column."""
         row = next(islice(self._rows(), number, None))
         if index >= len(row.cells):
-            line = self.grid.name_line(row.line).capitalize()
+            line = self.grid.name_line(row.line)
             return f"{line} ends after {counted(len(row.cells), 'cell')}"
         cell = row.cells[index]
         return f"{self._place(row, index)} is {repr(cell) if cell else 'blank'}"
@@ -275,23 +215,3 @@ def _blank_margin(rows: list[Row]) -> int:
     """The number of blank columns at the left, where only a title may stand."""
     table = [row.cells for row in rows if sum(map(bool, row.cells)) > 1] or [rows[-1].cells]
     return min(next(at for at, cell in enumerate(cells) if cell) for cells in table)
-
-
-def _side_by_side(frame: Any, columns: list[int]) -> Array:
-    """A frame's columns, in rising order, as one array."""
-    if not 0 < len(columns) <= _NARROW:
-        is_run = columns and columns[-1] - columns[0] < len(columns)  # a slice saves a copy
-        wide: Array = frame.iloc[
-            :, slice(columns[0], columns[-1] + 1) if is_run else columns
-        ].to_numpy()
-        return wide if wide.dtype.kind == "f" else wide.astype(np.float64)
-    # pandas would lay the columns end to end, and points are read by rows.
-    parts = [frame[index].to_numpy() for index in columns]
-    is_single = all(part.dtype == np.float32 for part in parts)
-    values = np.empty((len(frame), len(parts)), np.float32 if is_single else np.float64)
-
-    def fill(start: int, stop: int) -> None:
-        np.stack([part[start:stop] for part in parts], axis=1, out=values[start:stop])
-
-    run_spans(fill, len(values), _BLOCK_CELLS // len(parts))
-    return values

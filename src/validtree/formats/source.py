@@ -34,6 +34,13 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _ZIP = b"PK\x03\x04"
 _SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1\x15": "parquet", b"\xd0\xcf\x11\xe0": "workbook"}
+_FOREIGN = {
+    rb"(RD[XAB]\d\n)?X\n\0": "R's own binary format. In R, use write.csv(as.matrix(x), file)",
+    rb"\x80[\x02-\x05]": "a Python pickle, which is never opened. Save it as CSV or Parquet",
+    rb"\x89HDF": "HDF5. Save the array as .npy or CSV",
+    rb"ARROW1": "a Feather file. Save it as Parquet",
+    rb"<\?xml|<graphml|<gexf": "XML. Save a network as a list of pairs, and a table as CSV",
+}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in the order of preference
 _UNPACKED_AT_ONCE = 2**26
 
@@ -65,9 +72,13 @@ class Source:
 
     def as_utf8(self) -> "Source":
         """The same text in UTF-8, without a byte-order mark."""
+        for magic, what in _FOREIGN.items():
+            if re.match(magic, self.content[:8]):
+                raise InputError(f"This is {what}.")
+        # A mapped file of ASCII is parsed where it lies: decoding would take longer than parsing.
         codes = np.frombuffer(self.content, np.int8)
-        if all(run_spans(lambda a, b: codes[a:b].min() > 0, len(codes), 8 * LARGE_BYTES)):
-            return self  # ASCII is UTF-8 already
+        if self.path and all(run_spans(lambda a, b: codes[a:b].min() > 0, len(codes), 2**23)):
+            return self
         from charset_normalizer import from_bytes
 
         content = self.content[:]

@@ -39,7 +39,7 @@ def read_tree(path: StrPath, data: Data | None = None) -> Tree:
 
 def _parsed(source: Source) -> Tree:
     if source.container in ("npy", "npz"):
-        return Tree.from_linkage(*read_array(source, Settings()))
+        return Tree.from_linkage(*read_array(source, Settings())[:2])
     if source.container == "text":
         source = source.as_utf8()
         text = source.content[:].decode()

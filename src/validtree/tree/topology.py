@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from validtree.runtime.arrays import Bools, Ints, frozen
 from validtree.runtime.errors import InputError
+from validtree.runtime.jit import kernel
 from validtree.runtime.labels import Items
-from validtree.tree.shapes import checked_parent
-from validtree.tree.traversal import inverse, least_item, numbered, sizes, starts
+from validtree.tree.numbering import Arrangement, arranged, canonical
+from validtree.tree.traversal import inverse, numbered
 
 
 class Topology(Items):
@@ -26,14 +27,8 @@ class Topology(Items):
         labels: Iterable[object] | None,
         annotations: Mapping[str, Iterable[object]] | None,
     ) -> None:
-        given, n = checked_parent(parent)
-        super().__init__(n, labels, annotations)
-        size, first = sizes(given, n), least_item(given, np.arange(n))
-        old = np.concatenate([np.arange(n), n + np.argsort(size[n:] * n + first[n:])])
-        self._parent: Ints = frozen(inverse(old)[given[old]])
-        self._size: Ints = frozen(size[old])
-        self._first = first[old]
-        self._as_given = old  # each node's number in `parent`
+        n_items, self._parent, self._size, self._as_given = canonical(parent)
+        super().__init__(n_items, labels, annotations)
 
     @property
     def parent(self) -> Ints:
@@ -66,16 +61,18 @@ class Topology(Items):
         return self.n_nodes == 2 * self.n_items - 1
 
     @cached_property
+    def _arrangement(self) -> Arrangement:
+        return arranged(self._parent, self._size, self.n_items)
+
+    @property
     def child_lists(self) -> tuple[Ints, Ints]:
         """`(bounds, nodes)`, where a node's children are `nodes[bounds[node]:bounds[node + 1]]`."""
-        above = self._parent[:-1]
-        bounds = np.concatenate([[0], np.bincount(above, minlength=self.n_nodes).cumsum()])
-        return frozen(bounds), frozen(np.argsort(above * self.n_items + self._first[:-1]))
+        return self._arrangement[:2]
 
-    @cached_property
+    @property
     def start(self) -> Ints:
         """Where each node begins in `order`: it covers `order[start[node]:][:size[node]]`."""
-        return frozen(starts(self._parent, self._size, self.child_lists[1]))
+        return self._arrangement.start
 
     @cached_property
     def order(self) -> Ints:
@@ -121,16 +118,48 @@ class Topology(Items):
 
     def shared_with(self, other: Topology) -> Bools:
         """For each node, whether its members are a node of a tree over the same numbered items."""
-        n, rank = self.n_items, other.start[: other.n_items]
-        first, last = least_item(self._parent, rank), -least_item(self._parent, -rank)
-        shared: Bools = last - first + 1 == self._size  # only a run of the other's order can be
-        runs = n + np.flatnonzero(shared[n:])
-        keys, wanted = (
-            np.sort(other.size[n:] * n + other.start[n:]),
-            self._size[runs] * n + first[runs],
+        if self.n_items != other.n_items:
+            raise InputError(f"The trees have {self.n_items:,} and {other.n_items:,} items.")
+        shared, runs = np.empty(self.n_nodes, dtype=bool), np.zeros((2, self.n_items), np.int64)
+        ends = np.full((2, self.n_nodes), self.n_items)
+        _find_shared(
+            self._parent, self._size, other.parent, other.size, other.start, runs, ends, shared
         )
-        shared[runs] = keys[keys.searchsorted(wanted)] == wanted  # the root's key is the largest
         return shared
+
+
+@kernel
+def _find_shared(
+    parent: Ints,
+    size: Ints,
+    other_parent: Ints,
+    other_size: Ints,
+    other_start: Ints,
+    runs: Ints,
+    ends: Ints,
+    shared: Bools,
+) -> None:
+    """Day's test: a cluster is shared if it is one of the other tree's runs of items.
+
+    A run is filed under its last place if it is a first child, and else under its first place. No
+    two clusters then meet in one slot of `runs`.
+    """
+    n, root = runs.shape[1], len(other_parent) - 1
+    for node in range(n, root + 1):
+        first, length = other_start[node], other_size[node]
+        if node < root and first == other_start[other_parent[node]]:
+            runs[1, first + length - 1] = length
+        else:
+            runs[0, first] = length
+    for node in range(len(parent)):
+        # The number of the other's places before this node's items, and after them.
+        before = other_start[node] if node < n else ends[0, node]
+        after = n - 1 - before if node < n else ends[1, node]
+        is_filed = size[node] == runs[0, before] or size[node] == runs[1, n - 1 - after]
+        shared[node] = node < n or (before + size[node] + after == n and is_filed)
+        above = parent[node]
+        ends[0, above] = before if before < ends[0, above] else ends[0, above]
+        ends[1, above] = after if after < ends[1, above] else ends[1, above]
 
 
 class _Clusters(Sequence[Ints]):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property, partial
+from math import isnan
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -55,22 +56,22 @@ class Tree(Topology):
     ) -> None:
         check_choice("kind", kind, ("distances", "similarities"))
         super().__init__(parent, labels, annotations)
-        n = self.n_items
-
-        def renumbered(name: str, column: ArrayLike) -> Array:
-            if np.shape(column) != (self.n_nodes,):
-                raise InputError(f"{name} needs one entry for each of the {self.n_nodes:,} nodes.")
-            return np.asarray(column).take(self._as_given)
-
         self._kind = kind
-        levels = self.sign * (self._size - 1) if height is None else renumbered("height", height)
-        levels = levels.astype(np.float64, copy=False) + 0.0  # and −0.0 becomes 0.0
-        levels[:n] = heights.item_height(levels[n:], kind)
-        if np.isnan(levels).any():
+        levels = self.sign * (self._size - 1) if height is None else self._taken("height", height)
+        levels = levels.astype(np.float64, copy=False)
+        levels += 0.0  # −0.0 becomes 0.0
+        levels[: self._n_items] = heights.item_height(levels[self._n_items :], kind)
+        if isnan(levels[levels.argmin()]):
             raise InputError("A cluster's height is NaN.")
         self._height = frozen(levels)
-        self._values = {name: frozen(renumbered(name, v)) for name, v in (values or {}).items()}
-        self._info = {"version": __version__, **deepcopy(dict(info or {}))}
+        self._values = {name: frozen(self._taken(name, v)) for name, v in (values or {}).items()}
+        self._info = _copied({"version": __version__, **(info or {})})
+
+    def _taken(self, name: str, column: ArrayLike) -> Array:
+        """A new array with an entry for each node, in this tree's numbering."""
+        if (column := np.asarray(column)).shape != self._parent.shape:
+            raise InputError(f"{name} needs one entry for each of the {self.n_nodes:,} nodes.")
+        return column.take(self._as_given)
 
     @property
     def height(self) -> Floats:
@@ -98,7 +99,7 @@ class Tree(Topology):
     @property
     def info(self) -> dict[str, Any]:
         """How the tree was made: verb, settings, seed and version. A copy."""
-        return deepcopy(self._info)
+        return _copied(self._info)
 
     # Flat views
 
@@ -174,9 +175,7 @@ class Tree(Topology):
         )
 
     def _aligned(self, other: Tree) -> Tree:
-        if self.n_items != other.n_items:
-            raise InputError(f"The trees have {self.n_items:,} and {other.n_items:,} items.")
-        by_label = self.has_labels and other.has_labels
+        by_label = self.has_labels and other.has_labels and self.n_items == other.n_items
         return other.reorder(self.labels, "the other tree") if by_label else other
 
     def __eq__(self, other: object) -> bool:
@@ -288,3 +287,9 @@ class Tree(Topology):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Tree, **self._arguments()), ()
+
+
+def _copied(info: dict[str, Any]) -> dict[str, Any]:
+    """A deep copy. Most are flat, and `deepcopy` would take as long as building a small tree."""
+    is_flat = {str, int, float, bool, type(None)}.issuperset(map(type, info.values()))
+    return dict(info) if is_flat else deepcopy(info)

@@ -1,0 +1,122 @@
+"""A tree's canonical numbering and left-to-right order, each found in linear time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.runtime.arrays import Ints, frozen
+from validtree.runtime.errors import InputError
+from validtree.runtime.jit import kernel
+
+
+class Numbering(NamedTuple):
+    """Items first, and then the clusters by size and by first item."""
+
+    n_items: int
+    parent: Ints
+    size: Ints
+    as_given: Ints
+    """Each node's number in the array that this was made from."""
+
+
+def canonical(given: ArrayLike) -> Numbering:
+    """Check a parent array, and renumber it."""
+    old = np.asarray(given)
+    if old.ndim != 1 or old.dtype.kind not in "iu" or not len(old):
+        raise InputError("A tree's parent array must be a list of whole numbers.")
+    old = frozen(np.ascontiguousarray(old, np.int64))
+    kept, scratch = np.zeros((3, len(old)), np.int64), np.zeros((2, len(old)), np.int64)
+    n_items, lonely = _measure(old, scratch[0], scratch[1])
+    if not n_items:
+        raise InputError("Each parent must follow its children, and the root be its own, and last.")
+    if lonely:
+        raise InputError(f"Node {lonely} is no item, yet has fewer than two children.")
+    _renumber(old, n_items, scratch[0], scratch[1], kept[0], kept[1], kept[2])
+    kept = frozen(kept)
+    return Numbering(n_items, kept[0], kept[1], kept[2])
+
+
+@kernel
+def _measure(parent: Ints, size: Ints, degree: Ints) -> tuple[int, int]:
+    """The number of items, or 0 if the order is wrong; and any cluster without two children."""
+    root, n_items = len(parent) - 1, len(parent)
+    if parent[root] != root:
+        return 0, 0
+    for node in range(root):
+        if not node < parent[node] <= root:
+            return 0, 0
+        if parent[node] < n_items:
+            n_items = parent[node]
+        degree[parent[node]] += 1
+    for node in range(root + 1):
+        if node < n_items:
+            size[node] = 1
+        elif degree[node] < 2:
+            return n_items, node
+        if node < root:
+            size[parent[node]] += size[node]
+    return n_items, 0
+
+
+@kernel
+def _renumber(
+    old: Ints, n_items: int, old_size: Ints, number: Ints, parent: Ints, size: Ints, as_given: Ints
+) -> None:
+    """A counting sort by size. Climbing from each item in turn meets clusters by first item."""
+    next_of_size = as_given  # until the last loop
+    for node in range(n_items, len(old)):
+        next_of_size[old_size[node]] += 1
+        number[node] = 0
+    free = n_items
+    for length in range(2, n_items + 1):
+        next_of_size[length], free = free, free + next_of_size[length]
+    for item in range(n_items):
+        number[item], node = item, old[item]
+        while node >= n_items and not number[node]:
+            number[node] = next_of_size[old_size[node]]
+            next_of_size[old_size[node]] += 1
+            node = old[node]
+    for node in range(len(old)):
+        new = number[node]
+        parent[new], size[new], as_given[new] = number[old[node]], old_size[node], node
+
+
+class Arrangement(NamedTuple):
+    """Siblings in the order of their first items."""
+
+    bounds: Ints
+    children: Ints
+    start: Ints
+
+
+def arranged(parent: Ints, size: Ints, n_items: int) -> Arrangement:
+    """Each node's children, and where its items begin."""
+    count = len(parent)
+    bounds, children = np.zeros(count + 1, np.int64), np.empty(count - 1, np.int64)
+    start = np.zeros(count, np.int64)
+    _arrange(parent, size, n_items, np.zeros(count, np.int64), bounds, children, start)
+    return Arrangement(frozen(bounds), frozen(children), frozen(start))
+
+
+@kernel
+def _arrange(
+    parent: Ints, size: Ints, n_items: int, met: Ints, bounds: Ints, children: Ints, start: Ints
+) -> None:
+    root = len(parent) - 1
+    for node in range(root):
+        bounds[parent[node] + 1] += 1
+    for node in range(root + 1):
+        bounds[node + 1] += bounds[node]
+    for item in range(n_items):
+        node = item
+        while node != root:
+            above = parent[node]
+            children[bounds[above] + met[above]] = node
+            met[above] += 1
+            node = above if met[above] == 1 else root  # only its first item climbs past a cluster
+    for node in range(root, n_items - 1, -1):
+        position = start[node]
+        for at in range(bounds[node], bounds[node + 1]):
+            start[children[at]] = position
+            position += size[children[at]]
