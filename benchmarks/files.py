@@ -1,11 +1,9 @@
 """Reading beside `pandas.read_csv`, and writing a million-item tree in each format.
 
-python benchmarks/files.py [read] [write] [commands] [--scale 0.1] [--memory]
+python benchmarks/files.py [read] [write] [--scale 0.1] [--memory]
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -104,17 +102,9 @@ def writing(folder, scale, with_memory):
         )
 
 
-def commands():
-    example = Path(__file__).parents[1] / "examples" / "languages.csv"
-    for words in ["--help"], ["finest", str(example), "--kind", "distances"]:
-        command = [sys.executable, "-m", "validtree", *words]
-        [taken] = seconds(partial(subprocess.run, command, capture_output=True, check=True))
-        yield words[0], f"{taken:.2f} s"
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["read", "write", "commands"])
+    parser.add_argument("parts", nargs="*", default=["read", "write"])
     parser.add_argument("--scale", type=float, default=1.0)
     parser.add_argument("--memory", action="store_true", help="trace the writers, which is slow")
     arguments = parser.parse_args()
@@ -125,5 +115,3 @@ if __name__ == "__main__":
         if "write" in arguments.parts:
             rows = writing(Path(name), arguments.scale, arguments.memory)
             print_table(["Format", "Table", "Time", "File", "Peak"], rows)
-        if "commands" in arguments.parts:
-            print_table(["Command", "Time"], commands())

@@ -337,3 +337,15 @@ def test_a_large_matrix(read, shape, top, ragged):
     data = read(table(names, shape, top=top, ragged=ragged, D=D), "distances")
     assert list(data.labels) == names
     np.testing.assert_allclose(data.condensed(), squareform(D), rtol=1e-15)
+
+
+def test_labels_at_the_right_under_a_blank_cell(read):
+    data = read("c,b,a,\n4,1,0,a\n3,0,1,b\n0,3,4,c\n", "distances")
+    assert (data.labels, data.condensed().tolist()) == (("a", "b", "c"), [1, 4, 3])
+
+
+def test_a_slip_in_a_complete_list_of_pairs_makes_no_new_item(read):
+    text = "from,to,km\nA b,c,1\n{},d,4\nc,d,3\n"
+    assert read(text.format("A\xa0b"), "distances").labels == ("A b", "c", "d")
+    with pytest.raises(vt.InputError, match="if 'A b', 'a B' were one item"):
+        read(text.format("a B"), "distances")

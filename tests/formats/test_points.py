@@ -333,3 +333,7 @@ def test_a_format_that_is_not_read_is_named(read, content, message):
 
 def test_a_tab_can_be_spelled(read):
     assert_sample(read(VARIATIONS["tabs"], delimiter=r"\t"))
+
+
+def test_an_empty_column_of_names_gives_no_labels(read):
+    assert not read("name,x,y\n,1.5,2\n,3,5\n,9,4\n").has_labels

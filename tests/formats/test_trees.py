@@ -225,6 +225,16 @@ def test_other_writers_linkage_matrices(saved, n):
         np.testing.assert_array_equal(vt.read_tree(saved(text)).to_linkage(), Z)
 
 
+def test_a_linkage_tables_columns_are_found_by_name(saved):
+    text = "note,size,height,second,first\nu,2,0.5,2,0\nv,3,4,3,1\n"
+    assert vt.read_tree(saved(text)).to_linkage().tolist() == [[0, 2, 0.5, 2], [1, 3, 4, 3]]
+
+
+def test_labels_match_however_their_accents_are_composed(saved):
+    data = vt.Points([[0], [1], [5]], labels=["x", "Zo\xeb B", "y"])
+    assert vt.read_tree(saved("(y,(Zoe\u0308_B,x));"), data) == vt.finest(data)
+
+
 def is_trimmed(label):
     """Reading a table trims its cells."""
     return label == label.strip()

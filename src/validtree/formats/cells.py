@@ -82,6 +82,11 @@ def to_numbers(cells: Sequence[str], mark: str) -> Floats:
     return np.array([to_number(cell, mark) for cell in cells])
 
 
+def as_seen(label: str) -> str:
+    """One spelling for labels that no reader could tell apart."""
+    return unicodedata.normalize("NFC", label).replace("\N{NO-BREAK SPACE}", " ")
+
+
 def escape_formulas(texts: Iterable[str]) -> list[str]:
     """Texts with an apostrophe before each that a spreadsheet would run, or that looks escaped."""
     return ["'" + text if _FORMULA.match(text) else text for text in texts]

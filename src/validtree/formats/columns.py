@@ -58,10 +58,10 @@ def is_text(sheet: Sheet, index: int) -> bool:
 def _is_code(sheet: Sheet, index: int) -> bool:
     """Whether a column's numbers name or class the items, and measure nothing."""
     cells, name = sheet.column(index), sheet.header[index] if sheet.header else None
-    if sheet.width == 1:
+    if sheet.width == 1 or not any(cells):
         return False
     if index == 0 and (name == "" or any(re.fullmatch(r"0\d+", cell) for cell in cells)):
-        return any(cells)
+        return True
     is_named = name and (names_items(name) or _CLASS_NAMES.fullmatch(name))
     return bool(is_named) and (all_whole(filter(None, cells)) or word_share(cells) > 0)
 

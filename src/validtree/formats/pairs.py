@@ -1,17 +1,18 @@
 """A list of pairs, such as Mash, fastANI and `snp-dists -m` write, as a matrix."""
 
 import re
-import unicodedata
+from math import comb
 
 import numpy as np
 
-from validtree.formats.cells import all_whole, is_word, word_share
+from validtree.formats.cells import all_whole, as_seen, is_word, word_share
 from validtree.formats.columns import find_columns, is_text
 from validtree.formats.heading import diagonal, is_level, names_pairs
 from validtree.formats.sheet import Sheet
 from validtree.formats.squares import Matrix, exact, names_its_rows, plain
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.errors import InputError
+from validtree.runtime.labels import repeated
 from validtree.runtime.wording import counted, listed
 
 LOOKS_LIKE_PAIRS = "This looks like a list of pairs and their values"
@@ -109,7 +110,6 @@ def read_pairs(sheet: Sheet) -> Matrix:
     if "" in labels:
         row = int(((first == labels.index("")) | (second == labels.index(""))).argmax())
         raise InputError(f"{sheet.describe(row, start + bool(texts[start][row]))}: no item.")
-    _note_look_alikes(labels, sheet)
     rows = np.flatnonzero(first != second)
     for row in rows[np.isnan(values[rows])][:1]:
         raise InputError(f"{sheet.describe(row, value_column or 0)}, where a value is needed.")
@@ -152,20 +152,22 @@ def _numbered(first: list[str], second: list[str]) -> tuple[list[str], Ints, Int
     """The items in the order in which they appear, and each pair as their numbers."""
     ends = first + second
     ends[::2], ends[1::2] = first, second
-    spellings = {label: unicodedata.normalize("NFC", label) for label in dict.fromkeys(ends)}
+    spellings = {label: as_seen(label) for label in dict.fromkeys(ends)}
     items = {label: at for at, label in enumerate(dict.fromkeys(spellings.values()))}
     number = {label: items[composed] for label, composed in spellings.items()}
     numbers = np.fromiter(map(number.__getitem__, ends), np.int64, len(ends))
     return list(items), numbers[::2], numbers[1::2]
 
 
-def _note_look_alikes(labels: list[str], sheet: Sheet) -> None:
+def _check_look_alikes(labels: list[str], n_pairs: int, sheet: Sheet) -> None:
     """A slip of the pen makes a new item, which no header is there to contradict."""
-    seen: dict[str, str] = {}
-    for label in labels:
-        if (other := seen.setdefault(plain(label).strip("."), label)) != label:
-            sheet.notes.append(f"Took these for two different items: {listed([other, label])}.")
-            return
+    keys = [plain(label).strip(".") for label in labels]
+    if (key := repeated(tuple(keys))) is None:
+        return
+    both = listed([label for label, own in zip(labels, keys, strict=True) if own == key][:2])
+    if n_pairs == comb(len(set(keys)), 2):
+        raise InputError(f"Every pair would be listed if {both} were one item. Spell them alike.")
+    sheet.notes.append(f"Took these for two different items: {both}.")
 
 
 def _matrix(keys: Ints, values: Floats, labels: list[str], sheet: Sheet) -> Matrix:
@@ -173,8 +175,10 @@ def _matrix(keys: Ints, values: Floats, labels: list[str], sheet: Sheet) -> Matr
     n = len(labels)
     rows, columns = np.divmod(keys, n)
     once = ~np.isin(columns * n + rows, keys, assume_unique=True)
-    absent = n * (n - 1) // 2 - (len(keys) + int(once.sum())) // 2
-    form = f"a list of {counted(n * (n - 1) // 2 - absent, 'pair')}"
+    n_pairs = (len(keys) + int(once.sum())) // 2
+    absent = comb(n, 2) - n_pairs
+    _check_look_alikes(labels, n_pairs, sheet)
+    form = f"a list of {counted(n_pairs, 'pair')}"
     ends = np.concatenate([rows, columns[once]]), np.concatenate([columns, rows[once]])
     values = np.concatenate([values, values[once]])
     if not absent:

@@ -12,6 +12,7 @@ from validtree.formats.cells import (
     to_number,
     to_numbers,
     unescape_formula,
+    word_share,
 )
 from validtree.formats.grid import Grid, Plan, Row
 from validtree.formats.marks import likely_mark, proven_mark, refuse_split_decimals
@@ -60,7 +61,7 @@ class Sheet:
             raise InputError("There is a header, and no data below it.")
         self._first_line = rows[0].line
         self.sample = [row.cells for row in rows]
-        self.width = heading.reach(self.header or ()) or self._width()
+        self.width = self._width()
         self._mark = settings.decimal or proven_mark(chain.from_iterable(self.sample))
 
     def _header(self, rows: list[Row]) -> list[str] | None:
@@ -75,6 +76,9 @@ class Sheet:
         return self.clean(heading.column_names(first, below)) if found else None
 
     def _width(self) -> int:
+        if self.header and (named := heading.reach(self.header)):
+            # A matrix may have its labels at the right, under a blank cell.
+            return named + (len(self.header) > named and word_share(self.column(named)) == 1)
         reaches = list(map(heading.reach, self.sample))
         if not self.settings.wants_matrix:
             lengths = sorted(map(len, self.sample))

@@ -8,6 +8,7 @@ import numpy as np
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.formats.arrays import read_array
+from validtree.formats.cells import as_seen
 from validtree.formats.containers import open_grid
 from validtree.formats.saved import parse_json
 from validtree.formats.settings import Settings
@@ -34,7 +35,7 @@ def read_tree(path: StrPath, data: Data | None = None) -> Tree:
         if data is None:
             return tree
         data = as_data(data)
-        return as_tree(_with_spaces_of(data, tree), data)
+        return as_tree(_spelled_as(data, tree), data)
 
 
 def _parsed(source: Source) -> Tree:
@@ -53,20 +54,29 @@ def _parsed(source: Source) -> Tree:
     if [row.cells for row in islice(grid.rows(), 2)] == [LINKAGE_COLUMNS]:
         return Tree.from_linkage(np.empty((0, len(LINKAGE_COLUMNS))))  # one item has no merges
     sheet = Sheet(grid, Settings())
-    start = int(sheet.header is not None and sheet.header[0] == "")  # pandas' and R's row names
-    if sheet.width - start != len(LINKAGE_COLUMNS):
+    header = sheet.header or ["no name"]
+    if set(LINKAGE_COLUMNS) <= set(header):
+        columns = list(map(header.index, LINKAGE_COLUMNS))
+    else:  # after any row names from pandas or R
+        columns = list(range(header[0] == "", sheet.width))
+    if len(columns) != len(LINKAGE_COLUMNS):
         raise InputError(
             "This is no tree: not Newick, saved JSON or a linkage matrix of 4 columns."
         )
     try:
-        return Tree.from_linkage(sheet.read(range(start, sheet.width)).numbers)
+        rising = sorted(columns)
+        return Tree.from_linkage(sheet.read(rising).numbers[:, list(map(rising.index, columns))])
     except InputError as error:
         raise InputError(f"This table is no linkage matrix. {error}") from None
 
 
-def _with_spaces_of(data: Data, tree: Tree) -> Tree:
-    """A tree with the data's spaces in its labels, where a Newick writer has put underscores."""
+def _spelled_as(data: Data, tree: Tree) -> Tree:
+    """A tree with the data's spelling of its labels. Newick writers put underscores for spaces."""
     if not (tree.has_labels and data.has_labels) or (known := set(data.labels)) == {*tree.labels}:
         return tree
-    spaced = {label.replace(" ", "_"): label for label in data.labels}
-    return tree.replace(labels=[x if x in known else spaced.get(x, x) for x in tree.labels])
+
+    def key(label: str) -> str:
+        return as_seen(label).replace(" ", "_")
+
+    spelling = {key(label): label for label in data.labels}
+    return tree.replace(labels=[x if x in known else spelling.get(key(x), x) for x in tree.labels])

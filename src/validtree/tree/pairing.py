@@ -9,6 +9,7 @@ from validtree.data.base import Data
 from validtree.data.points import Points
 from validtree.runtime.errors import InputError
 from validtree.runtime.labels import repeated
+from validtree.runtime.wording import counted
 from validtree.tree.tree import Tree
 
 
@@ -54,5 +55,7 @@ def as_tree(tree: Tree | ArrayLike, data: Data | None = None) -> Tree:
     if from_newick or (tree.has_labels and data.has_labels):
         return tree.reorder(data.labels, "the data")
     if tree.n_items != data.n_items:
-        raise InputError(f"The tree has {tree.n_items:,} items and the data has {data.n_items:,}.")
+        raise InputError(
+            f"The tree has {counted(tree.n_items, 'item')} and the data has {data.n_items:,}."
+        )
     return tree.replace(labels=data.labels) if data.has_labels else tree
