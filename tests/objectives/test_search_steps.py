@@ -7,12 +7,12 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 import validtree as vt
-from validtree.objectives.average import sparse_average
 from validtree.objectives.inputs import affinity_of
 from validtree.objectives.problem import Problem, in_size_order
 from validtree.objectives.regraft import branches_of, regraft, scratch_for
 from validtree.objectives.scale import EXACT_SIZES, factor, scale_of
 from validtree.objectives.spectral import degrees, solve_densely, solve_iteratively
+from validtree.objectives.starts import average_linkage
 from validtree.runtime.arrays import frozen
 
 import objective_oracles as plain
@@ -73,14 +73,13 @@ def test_sparse_average_linkage_matches_scipy():
         S = plain.tied_similarities(rng, n, 0.1) + np.eye(n, k=1) + np.eye(n, k=-1)
         S *= squareform(rng.random(n * (n - 1) // 2))
         expected = vt.Tree.from_linkage(linkage(squareform(5 - S, checks=False), "average"))
-        assert vt.Tree(sparse_average(problem_of(sparse.csr_array(S)))) == expected
+        assert vt.Tree(average_linkage(problem_of(sparse.csr_array(S)))) == expected
 
 
-def test_sparse_average_linkage_copes_with_a_large_hub():
-    n = 50_000
-    spokes = sparse.coo_array((np.ones(n - 1), (np.zeros(n - 1, int), np.arange(1, n))), (n, n))
-    tree = vt.Tree(sparse_average(problem_of(spokes + spokes.T)))
-    assert tree.size[n:].tolist() == list(range(2, n + 1))
+def test_sparse_average_linkage_joins_components_in_a_shallow_tree():
+    pairs = sparse.csr_array(np.kron(np.eye(8), np.ones((2, 2))))
+    tree = vt.Tree(average_linkage(problem_of(pairs)))
+    assert tree.size[16:].tolist() == [2] * 8 + [4] * 4 + [8] * 2 + [16]
 
 
 def test_a_function_is_exact_in_its_table_and_close_beyond():

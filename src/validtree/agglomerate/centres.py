@@ -8,11 +8,11 @@ each other's cheapest partner can merge at any time: whole rounds of them do. Un
 and on chains, where rounds would be many and small, the cheapest pair merges, one at a time.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from validtree.agglomerate.edges import linkage_along
+from validtree.agglomerate.edges import Log, cheapest_first, linkage_along, new_log, record
 from validtree.agglomerate.formulas import WARD, share
 from validtree.agglomerate.heap import Entry, entry, sink
 from validtree.agglomerate.nearest import (
@@ -41,16 +41,6 @@ _FEW = 64
 _SEARCHES_PER_MERGE = 64  # rounds go on while they cost less than this, on the whole
 
 
-class Log(NamedTuple):
-    """The merges so far, by the first items of their two sides. `done` holds their number."""
-
-    method: int
-    low: Ints
-    high: Ints
-    cost: Floats
-    done: Ints
-
-
 def merge_centres(values: Any, method: int) -> Floats:
     """The linkage matrix of a table of points, dense or sparse."""
     n, d = values.shape
@@ -60,14 +50,13 @@ def merge_centres(values: Any, method: int) -> Floats:
     values = values.toarray() if is_sparse(values) else values
     # Centres round relative to their distance from the origin. A median point keeps integers whole.
     origin = np.quantile(values[:: 1 + n // 1000], 0.5, axis=0, method="lower")
-    low, high = np.empty((2, n - 1), np.int64)
-    log = Log(method, low, high, np.zeros(n - 1), np.zeros(1, np.int64))
+    log = new_log(method, n)
     clusters = _distinct(np.subtract(values, origin, dtype=np.float64), log)
     with progress_bar("Linkage", len(clusters.size) - 1) as bar, single_threaded_blas():
         while len(clusters.size) > 1:
             clusters = _stage(clusters, log, bar)
-    order = _ward_order(log) if method == WARD else slice(None)
-    return linkage_along(SpanningTree(log.low[order], log.high[order], np.sqrt(log.cost[order])))
+    edges = cheapest_first(log) if method == WARD else SpanningTree(log.low, log.high, log.cost)
+    return linkage_along(edges._replace(length=np.sqrt(edges.length)))
 
 
 def _distinct(points: Floats, log: Log) -> Clusters:
@@ -143,13 +132,6 @@ def _merge_in_turn(
         bar.advance(log.done[0] - before)
 
 
-def _ward_order(log: Log) -> Ints:
-    """The order in which merging the cheapest pair each time would have made these merges."""
-    order = np.argsort(log.cost)
-    tied = not np.diff(log.cost[order]).all()
-    return np.lexsort((log.high, log.low, log.cost)) if tied else order
-
-
 @kernel
 def _advance(
     tree: KDTree,
@@ -204,12 +186,11 @@ def _unite_all(tree: KDTree, clusters: Clusters, log: Log, first: Ints, second: 
 @kernel
 def _unite(tree: KDTree, clusters: Clusters, log: Log, kept: int, freed: int) -> None:
     centre, size, weight, item, formed = clusters
-    cost, row = cost_of(clusters, kept, freed), log.done[0]
+    cost = cost_of(clusters, kept, freed)
     if log.method == WARD:
         cost = max(cost, formed[kept], formed[freed])  # lest rounding sort it before its parts
         weight[kept] += weight[freed]
-    log.low[row], log.high[row] = min(item[kept], item[freed]), max(item[kept], item[freed])
-    log.cost[row], log.done[0] = cost, row + 1
+    record(log, item[kept], item[freed], cost)
     start, end = (kept, freed) if item[kept] < item[freed] else (freed, kept)
     pull = share(log.method, size[end], size[start])
     for f in range(centre.shape[1]):
@@ -217,7 +198,7 @@ def _unite(tree: KDTree, clusters: Clusters, log: Log, kept: int, freed: int) ->
         tree.blocks[kept >> 3, f, kept & 7] = centre[kept, f]
     tree.blocks[freed >> 3, 0, freed & 7] = np.nan
     size[kept], size[freed] = size[kept] + size[freed], 0
-    item[kept], formed[kept] = log.low[row], cost
+    item[kept], formed[kept] = item[start], cost
     _widen_boxes(tree, kept)
 
 

@@ -23,8 +23,8 @@ PATIENCE = 2**18
 
 @helper
 def new_desk(opened: bool) -> Ints:
-    desk = np.zeros(_LENGTH, np.int64)
-    desk[_OPEN] = opened
+    desk = np.empty(_LENGTH, np.int64)
+    desk[_OPEN], desk[_UNTAKEN] = opened, 0
     return desk
 
 

@@ -1,11 +1,43 @@
-"""From merges that name one item of each side to a linkage matrix."""
+"""Merges that name one item of each side, and the linkage matrix that they make."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from validtree.neighbors.lists import SpanningTree
 from validtree.neighbors.spanning import merge_along
 from validtree.runtime.arrays import Floats, Ints
-from validtree.runtime.jit import kernel
+from validtree.runtime.jit import helper, kernel
+
+
+class Log(NamedTuple):
+    """The merges so far, by the first items of their two sides. `done` holds their number."""
+
+    method: int
+    low: Ints
+    high: Ints
+    cost: Floats
+    done: Ints
+
+
+def new_log(method: int, n_items: int) -> Log:
+    low, high = np.empty((2, n_items - 1), np.int64)
+    return Log(method, low, high, np.zeros(n_items - 1), np.zeros(1, np.int64))
+
+
+@helper
+def record(log: Log, one: int, other: int, cost: float) -> None:
+    row = log.done[0]
+    log.low[row], log.high[row] = min(one, other), max(one, other)
+    log.cost[row], log.done[0] = cost, row + 1
+
+
+def cheapest_first(log: Log) -> SpanningTree:
+    """A reducible rule's merges, in the order in which taking the closest pair would make them."""
+    order = np.argsort(log.cost)
+    if (log.cost[order[1:]] == log.cost[order[:-1]]).any():
+        order = np.lexsort((log.high, log.low, log.cost))
+    return SpanningTree(log.low[order], log.high[order], log.cost[order])
 
 
 def linkage_along(edges: SpanningTree) -> Floats:

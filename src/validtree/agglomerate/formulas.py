@@ -14,6 +14,11 @@ def is_geometric(method: int) -> bool:
     return method >= WARD
 
 
+def is_reducible(method: int) -> bool:
+    """Whether a union is never nearer to a third cluster than both of its parts are."""
+    return method <= WARD
+
+
 @helper
 def share(method: int, own: float, other: float) -> float:
     """A cluster's weight in its union with another, from their sizes."""

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from validtree.agglomerate.centres import merge_centres
-from validtree.agglomerate.edges import linkage_along
-from validtree.agglomerate.formulas import CODES, SINGLE, is_geometric
+from validtree.agglomerate.edges import cheapest_first, linkage_along
+from validtree.agglomerate.formulas import CODES, SINGLE, WEIGHTED, is_geometric
+from validtree.agglomerate.graph import merge_graph
 from validtree.agglomerate.matrix import merge_by_method, merge_by_rule
 from validtree.agglomerate.ordering import optimally_ordered, require_room_to_order
 from validtree.agglomerate.rules import Rule, as_update, check_method, name_of
@@ -15,6 +16,7 @@ from validtree.agglomerate.small import SMALL, condensed_linkage, quick_linkage
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.data.dense import DenseMatrix
+from validtree.data.graph import Graph
 from validtree.data.matrices import Distances
 from validtree.data.numbers import as_numbers, is_frame, is_sparse
 from validtree.data.points import Points
@@ -25,6 +27,8 @@ from validtree.runtime.workers import job
 from validtree.tree.pairing import tree_for
 from validtree.tree.shapes import from_linkage_matrix
 from validtree.tree.tree import Tree
+
+_PAIRS_PER_EDGE = 40  # a stored entry takes as long as this many in a full matrix
 
 
 def linkage(
@@ -111,17 +115,26 @@ def _merges(data: Data, method: str | Rule) -> Floats:
     """The linkage matrix by the fastest route, with heights in the data's own units."""
     n = data.n_items
     if callable(method):
-        Z = merge_by_rule(data, as_update(method, data.sign, n * n // 2))
+        Z = merge_by_rule(data.source, as_update(method, data.sign, n * n // 2))
     elif is_geometric(CODES[method]):
         Z = _geometric_merges(data, method)
+    elif isinstance(graph := data.source, Graph) and _keeps_sparse(graph, CODES[method]):
+        rows = graph.matrix.indptr, graph.matrix.indices, graph.matrix.data
+        Z = linkage_along(cheapest_first(merge_graph(*rows, data.sign, CODES[method], np.ones(n))))
     elif n <= SMALL:
         Z = condensed_linkage(data.sign * data.condensed(), method)
     elif CODES[method] == SINGLE:
         Z = linkage_along(spanning_tree(data))
     else:
-        Z = merge_by_method(data, CODES[method])
+        Z = merge_by_method(data.source, CODES[method])
     Z[:, 2] *= data.sign
     return Z
+
+
+def _keeps_sparse(graph: Graph, method: int) -> bool:
+    """Weighted linkage of similarities halves all of a hub's edges at each merge."""
+    few = graph.matrix.nnz * _PAIRS_PER_EDGE < graph.n_items**2
+    return few and method != SINGLE and not (method == WEIGHTED and graph.sign < 0)
 
 
 def _geometric_merges(data: Data, method: str) -> Floats:
@@ -140,7 +153,7 @@ def _geometric_merges(data: Data, method: str) -> Floats:
             f"The {method} method needs points or dense distances, not a sparse matrix. "
             "Single, complete, average and weighted linkage take any data."
         )
-    return merge_by_method(data, CODES[method])
+    return merge_by_method(data.source, CODES[method])
 
 
 def _make_heights_rise(Z: Floats, data: Data) -> None:

@@ -5,26 +5,26 @@ from math import frexp
 
 import numpy as np
 
-from validtree.agglomerate.formulas import is_geometric
-from validtree.agglomerate.merging import (
-    SHARED_FROM,
-    Crew,
-    assist,
-    merge_all,
-    new_crew,
-    take_closest_pair,
-)
-from validtree.agglomerate.strips import cell_count, read, strip_of
+from validtree.agglomerate.chain import Chain, closes, new_chain, tip_of
+from validtree.agglomerate.edges import Log, cheapest_first, linkage_along, new_log, record
+from validtree.agglomerate.formulas import is_geometric, is_reducible
+from validtree.agglomerate.merging import SHARED_FROM, assist, merge_all, new_crew, sweep
+from validtree.agglomerate.strips import cell, cell_count, read, strip_of
 from validtree.agglomerate.table import (
     Table,
+    close_gaps,
     fill_rows,
+    has_gaps,
     is_alive,
+    is_exact,
     least_in_row,
+    least_row,
     new_table,
     revise,
     set_bound,
+    take_pair,
 )
-from validtree.data.base import Data, Source, rows_per_tile
+from validtree.data.base import Source, rows_per_tile
 from validtree.data.dense import DenseMatrix
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.errors import InputError
@@ -35,7 +35,6 @@ from validtree.runtime.workers import (
     progress_bar,
     run_all,
     run_spans,
-    spans,
     thread_count,
     usable_cores,
 )
@@ -43,19 +42,18 @@ from validtree.runtime.workers import (
 Update = Callable[[float, Floats, Floats, float, float, Floats], Floats]
 """A rule applied to every third cluster at once: `(d12, d13, d23, n1, n2, n3)`."""
 
-_ENTRIES_PER_CALL = 2**22
+_ENTRIES_PER_CALL = 2**24
+_SWEEPS_PER_ITEM = 16  # ordinary data takes two to five
 _LARGEST_CREW = 4  # enough to use all that the memory can deliver
 
 
-def merge_by_method(data: Data, method: int) -> Floats:
+def merge_by_method(source: Source, method: int) -> Floats:
     """The linkage matrix under a built-in rule, with dissimilarities for heights."""
-    n, squared = data.n_items, is_geometric(method)
-    scale = _unit_scale(data.source) if squared else 1.0
-    table, Z = _table(data.source, scale, squared), np.empty((n - 1, 4))
-    with progress_bar("Linkage", n - 1) as bar:
-        for start, stop in spans(n - 1, max(1, _ENTRIES_PER_CALL // n)):
-            _merge_span(table, method, Z, start, stop)
-            bar.advance(stop - start)
+    squared = is_geometric(method)
+    scale = _unit_scale(source) if squared else 1.0
+    Z = _by_bounds(_table(source, scale, squared), method)
+    if Z is None:
+        Z = _by_chain(_table(source, scale, squared), method)
     if squared:
         if not np.isfinite(Z[:, 2]).all():
             raise InputError(
@@ -66,15 +64,14 @@ def merge_by_method(data: Data, method: int) -> Floats:
     return Z
 
 
-def merge_by_rule(data: Data, update: Update) -> Floats:
+def merge_by_rule(source: Source, update: Update) -> Floats:
     """The same under a rule that takes and returns dissimilarities."""
-    n = data.n_items
-    table, Z = _table(data.source, 1.0, False), np.empty((n - 1, 4))
-    crew = new_crew(0, False)  # for searches only, so its method plays no part
+    n = source.n_items
+    table, Z = _table(source, 1.0, False), np.empty((n - 1, 4))
     places, (d13, d23, n3) = np.empty(n, np.int64), np.zeros((3, len(table.size)))
     with progress_bar("Linkage", n - 1) as bar:
         for step in range(n - 1):
-            low, n1, n2 = _begin_merge(table, crew, Z, step, places, d13, d23, n3)
+            low, n1, n2 = _begin_merge(table, Z, step, places, d13, d23, n3)
             rest = n - 2 - step
             values = update(Z[step, 2], d13[:rest], d23[:rest], n1, n2, n3[:rest])
             _end_merge(table, low, places, values, d13)
@@ -82,17 +79,40 @@ def merge_by_rule(data: Data, update: Update) -> Floats:
     return Z
 
 
-def _merge_span(table: Table, method: int, Z: Floats, start: int, stop: int) -> None:
-    def work(rank: int) -> None:
-        if rank == 0:
-            merge_all(table, crew, Z, start, stop)
-        else:
-            assist(table, crew)
+def _by_bounds(table: Table, method: int) -> Floats | None:
+    """`None` once merges outdate so many bounds that a chain, if the rule allows one, is sooner."""
+    n = table.extent[0]
+    Z, step, spent = np.empty((n - 1, 4)), 0, 0
+    with progress_bar("Linkage", n - 1) as bar:
+        while step < n - 1:
+            if is_reducible(method) and spent > _SWEEPS_PER_ITEM * (n + step):
+                return None
+            sweeps = min(n, 1 + _ENTRIES_PER_CALL // table.extent[0])
+            before, step = step, _sweep_together(table, method, Z, step, sweeps)
+            spent += sweeps
+            bar.advance(step - before)
+    return Z
+
+
+def _sweep_together(table: Table, method: int, Z: Floats, step: int, sweeps: int) -> int:
+    def work(rank: int) -> int | None:
+        return assist(table, crew) if rank else merge_all(table, crew, Z, step, sweeps)
 
     threads = min(thread_count(), usable_cores(), _LARGEST_CREW)
     threads = threads if table.extent[0] > SHARED_FROM else 1
     crew = new_crew(method, threads > 1)
-    run_all(work, range(threads))
+    return run_all(work, range(threads))[0] or 0
+
+
+def _by_chain(table: Table, method: int) -> Floats:
+    """Quadratic time at worst, but each search reads a column too. Places stay those of items."""
+    n = table.extent[0]
+    chain, log = new_chain(n), new_log(method, n)
+    with progress_bar("Linkage", n - 1) as bar:
+        while (before := log.done[0]) < n - 1:
+            _follow(table, chain, log, 1 + _ENTRIES_PER_CALL // n)
+            bar.advance(log.done[0] - before)
+    return linkage_along(cheapest_first(log))
 
 
 def _unit_scale(source: Source) -> float:
@@ -124,9 +144,24 @@ def _table(source: Source, scale: float, squared: bool) -> Table:
 
 
 @kernel
+def _follow(table: Table, chain: Chain, log: Log, searches: int) -> None:
+    while searches and log.done[0] < len(log.cost):
+        tip, searches = tip_of(chain, 0), searches - 1
+        least, near = least_in_row(table, tip, 0, table.extent[0])
+        for place in range(tip - 1, -1, -1):
+            if is_alive(table, place) and not table.cells[cell(place, tip)] > least:
+                least, near = table.cells[cell(place, tip)], place
+        if closes(chain, near):
+            low, high = min(tip, near), max(tip, near)
+            record(log, low, high, least)
+            table.bound[low], table.gone[high] = least, np.nan
+            sweep(table, log.method, low, high, 0, table.extent[0])
+            table.size[low] += table.size[high]
+
+
+@kernel
 def _begin_merge(
     table: Table,
-    crew: Crew,
     Z: Floats,
     step: int,
     places: Ints,
@@ -135,7 +170,11 @@ def _begin_merge(
     n3: Floats,
 ) -> tuple[int, float, float]:
     """Take the next pair, and list the other clusters; return the union's place, n1 and n2."""
-    low, high = take_closest_pair(table, crew, Z, step)
+    if has_gaps(table, len(Z) + 1 - step):
+        close_gaps(table)
+    while not is_exact(table, low := least_row(table)):
+        _search(table, low)
+    high = take_pair(table, low, Z, step)
     for left in range(0, table.extent[0], WIDTH):
         store(d13, left, read(table.cells, low, left))
         store(d23, left, read(table.cells, high, left))
@@ -154,5 +193,10 @@ def _end_merge(table: Table, low: int, places: Ints, values: Floats, row: Floats
         row[places[k]] = values[k]
     for left in range(0, table.extent[0], WIDTH):
         revise(table, low, left, load(row, left))
-    bound, near = least_in_row(table, low, 0, table.extent[0])
-    set_bound(table, low, bound, near)
+    _search(table, low)
+
+
+@kernel
+def _search(table: Table, row: int) -> None:
+    bound, near = least_in_row(table, row, 0, table.extent[0])
+    set_bound(table, row, bound, near)

@@ -25,11 +25,14 @@ from validtree.agglomerate.strips import read, strip_of
 from validtree.agglomerate.table import (
     Table,
     close_gaps,
+    has_gaps,
     is_exact,
+    is_vacant,
     least_in_row,
     least_row,
     revise,
     set_bound,
+    take_pair,
 )
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
@@ -38,8 +41,6 @@ from validtree.runtime.lanes import WIDTH, load
 SHARED_FROM = 2048
 """A sweep over fewer places is not worth sharing."""
 
-_FULLNESS = 0.65  # below this share of live places, closing the gaps pays for itself
-_FEW = 32
 _SEARCH_PARTS, _MERGE_PARTS = 2, 4
 
 
@@ -54,17 +55,34 @@ class Crew(NamedTuple):
 
 @helper
 def new_crew(method: int, shared: bool) -> Crew:
-    return Crew(method, new_desk(shared), np.zeros(4, np.int64), np.empty((_MERGE_PARTS, 2)))
+    return Crew(method, new_desk(shared), np.empty(4, np.int64), np.empty((_MERGE_PARTS, 2)))
 
 
 @kernel
-def merge_all(table: Table, crew: Crew, Z: Floats, start: int, stop: int) -> None:
-    """Work out rows `start` to `stop` of the linkage matrix under a built-in rule."""
-    for step in range(start, stop):
-        low, high = take_closest_pair(table, crew, Z, step)
-        _sweep(table, crew, low, high)
-        table.size[low] = Z[step, 3]
+def merge_all(table: Table, crew: Crew, Z: Floats, step: int, sweeps: int) -> int:
+    """Work out the linkage matrix from row `step` on, for so many sweeps; return the next row.
+
+    A sweep makes a row's bound exact, after merging `joined` into it unless that is the row itself.
+    """
+    while step < len(Z) and sweeps:
+        if has_gaps(table, len(Z) + 1 - step):
+            close_gaps(table)
+        row, sweeps = least_row(table), sweeps - 1
+        joined = take_pair(table, row, Z, step) if is_exact(table, row) else row
+        start = strip_of(row) if joined == row else 0
+        if table.extent[0] - start < SHARED_FROM or not is_open(crew.desk):
+            bound, near = sweep(table, crew.method, row, joined, start, table.extent[0])
+        else:
+            parts = _SEARCH_PARTS if joined == row else _MERGE_PARTS
+            crew.sweep[0], crew.sweep[1], crew.sweep[2], crew.sweep[3] = row, joined, start, parts
+            post(crew.desk, parts)
+            _take_parts(table, crew)
+            bound, near = _best_find(crew, parts)
+        set_bound(table, row, bound, near)
+        if joined != row:
+            table.size[row], step = Z[step, 3], step + 1
     close(crew.desk)
+    return step
 
 
 @kernel
@@ -82,48 +100,13 @@ def assist(table: Table, crew: Crew) -> None:
 
 
 @helper
-def take_closest_pair(table: Table, crew: Crew, Z: Floats, step: int) -> tuple[int, int]:
-    """Record the next merge and free its later place. The earlier one's distances are then due."""
-    if _FEW < len(Z) + 1 - step < _FULLNESS * table.extent[0]:
-        close_gaps(table)
-    low = least_row(table)
-    while not is_exact(table, low):
-        _sweep(table, crew, low, low)
-        low = least_row(table)
-    high = table.near[low]
-    first, second = table.node[low], table.node[high]
-    Z[step, 0], Z[step, 1] = min(first, second), max(first, second)
-    Z[step, 2], Z[step, 3] = table.bound[low], table.size[low] + table.size[high]
-    table.node[low], table.gone[high] = len(Z) + 1 + step, np.nan
-    set_bound(table, high, np.nan, high)
-    return low, high
-
-
-@kernel
-def _sweep(table: Table, crew: Crew, row: int, joined: int) -> None:
-    """Make a row's bound exact, after merging `joined` into it unless that is the row itself."""
-    start = strip_of(row) if joined == row else 0
-    if table.extent[0] - start < SHARED_FROM or not is_open(crew.desk):
-        bound, near = _sweep_part(table, crew.method, row, joined, start, table.extent[0])
-    else:
-        bound, near = _sweep_together(table, crew, row, joined, start)
-    set_bound(table, row, bound, near)
-
-
-@kernel
-def _sweep_together(
-    table: Table, crew: Crew, row: int, joined: int, start: int
-) -> tuple[float, int]:
-    parts = _SEARCH_PARTS if joined == row else _MERGE_PARTS
-    crew.sweep[0], crew.sweep[1], crew.sweep[2], crew.sweep[3] = row, joined, start, parts
-    post(crew.desk, parts)
-    _take_parts(table, crew)
+def _best_find(crew: Crew, parts: int) -> tuple[float, int]:
     await_parts(crew.desk)
-    bound, near = np.nan, row
-    for part in range(parts):
-        if crew.finds[part, 0] < bound or np.isnan(bound):
-            bound, near = crew.finds[part, 0], int(crew.finds[part, 1])
-    return bound, near
+    best = 0
+    for part in range(1, parts):
+        if crew.finds[part, 0] < crew.finds[best, 0] or np.isnan(crew.finds[best, 0]):
+            best = part
+    return crew.finds[best, 0], int(crew.finds[best, 1])
 
 
 @kernel
@@ -136,18 +119,21 @@ def _take_parts(table: Table, crew: Crew) -> None:
         part = parts - 1 - left_over  # the first parts lie in columns, and take longest
         width = strip_of((table.extent[0] - start) // parts) + WIDTH
         first, stop = start + part * width, min(start + (part + 1) * width, table.extent[0])
-        found = _sweep_part(table, crew.method, row, joined, first, stop)
+        found = sweep(table, crew.method, row, joined, first, stop)
         crew.finds[part, 0], crew.finds[part, 1] = found
         finish_part(crew.desk)
 
 
 @kernel
-def _sweep_part(
+def sweep(
     table: Table, method: int, row: int, joined: int, start: int, stop: int
 ) -> tuple[float, int]:
+    """Within some strips: merge `joined` into the row, at its bound, and search the row."""
     if joined != row:
         d12, n1, n2 = table.bound[row], table.size[row], table.size[joined]
-        for left in range(start, stop, WIDTH):  # dead places too, which spares a branch
+        for left in range(start, stop, WIDTH):
+            if is_vacant(table, left):
+                continue
             d13, d23 = read(table.cells, row, left), read(table.cells, joined, left)
             revise(table, row, left, updated(method, d12, d13, d23, n1, n2, load(table.size, left)))
     return least_in_row(table, row, start, stop)

@@ -81,7 +81,7 @@ def _link(condensed: Floats, method: int, check: bool) -> Floats:
             return Z
     table = new_table(n)
     fill_rows(table, 0, condensed, offsets, 1.0, is_geometric(method))
-    merge_all(table, new_crew(method, False), Z, 0, n - 1)
+    merge_all(table, new_crew(method, False), Z, 0, n * n)
     for row in range(n - 1 if is_geometric(method) else 0):
         Z[row, 2] = np.sqrt(Z[row, 2])
     return Z

@@ -3,7 +3,8 @@
 A merge reads all the distances of two clusters. In a condensed matrix half of them lie down a
 column, where each costs a cache miss that the processor cannot foresee. Here the upper triangle is
 cut into upright strips, one cache line wide: a row is one whole line from each strip, and a column
-is one sequential stream. Each strip ends in a full, symmetric square on the diagonal.
+is one sequential stream. Each strip ends in a full, symmetric square on the diagonal, and a spare
+line, without which a row's lines would crowd into a few sets of the cache.
 
 The cells on the diagonal itself, and those past the last column, hold no meaning.
 """
@@ -28,7 +29,7 @@ def strip_of(column: int) -> int:
 def cell(row: int, column: int) -> int:
     """Where a pair is stored, for a row that is not below the column's strip."""
     left = strip_of(column)
-    return left * ((left >> 1) + WIDTH // 2) + WIDTH * row + column - left
+    return left * ((left >> 1) + WIDTH // 2 + 1) + WIDTH * row + column - left
 
 
 @helper

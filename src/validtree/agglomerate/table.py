@@ -24,6 +24,8 @@ from validtree.runtime.lanes import WIDTH, Lanes, least, load, lowest_bit, repea
 from validtree.runtime.strided import lowest
 
 _MANY = 256  # with more places than this, `floor` is kept up
+_FULLNESS = 0.65  # below this share of live places, closing the gaps pays for itself
+_FEW = 32
 _SKIP = np.repeat([np.nan, 0.0], WIDTH)  # a window on this hides the first few lanes
 
 
@@ -38,7 +40,7 @@ class Table(NamedTuple):
         gone: 0 where there is a cluster, else NaN: added to a row, it hides the dead entries.
         size: The cluster's number of items.
         node: The cluster's number in the linkage matrix.
-        extent: One number: how many places there are, live or not.
+        extent: How many places there are, live or not, and how many of these cost a sweep no time.
         kept, moved: Room for closing gaps: each new place's old one, and the reverse.
     """
 
@@ -58,20 +60,30 @@ class Table(NamedTuple):
 def new_table(n: int) -> Table:
     """A table of n single items, whose rows `fill_rows` has yet to set."""
     places, cells = strip_of(n) + WIDTH, np.empty(cell_count(n))
-    gone = np.zeros(places)
-    gone[n:] = np.nan
-    return Table(
+    table = Table(
         cells[line_start(cells) :],
-        np.full(places, np.nan),
-        np.zeros(places, np.int64),
-        np.full(strip_of(places // WIDTH) + WIDTH, np.inf),
-        gone,
-        np.ones(places),
-        np.arange(places),
-        np.full(1, n),
+        np.empty(places),
+        np.empty(places, np.int64),
+        np.empty(strip_of(places // WIDTH) + WIDTH),
+        np.empty(places),
+        np.empty(places),
+        np.empty(places, np.int64),
+        np.empty(2, np.int64),
         np.empty(places, np.int64),
         np.empty(places + WIDTH, np.int64),
     )
+    _begin(table, n)  # which compiles far sooner than `np.zeros`, `np.full` and `np.arange`
+    return table
+
+
+@kernel
+def _begin(table: Table, n: int) -> None:
+    table.extent[0], table.extent[1] = n, 0
+    for place in range(len(table.bound)):
+        table.bound[place], table.gone[place] = np.nan, 0.0 if place < n else np.nan
+        table.near[place], table.size[place], table.node[place] = 0, 1.0, place
+    for strip in range(len(table.floor)):
+        table.floor[strip] = np.inf
 
 
 @kernel
@@ -91,6 +103,13 @@ def fill_rows(
 @helper
 def is_alive(table: Table, place: int) -> bool:
     return bool(table.gone[np.uint64(place)] == 0)
+
+
+@helper
+def is_vacant(table: Table, left: int) -> bool:
+    """Whether none of the eight places from `left` is alive."""
+    alive: int = load(table.gone, left) == 0
+    return alive == 0
 
 
 @helper
@@ -162,6 +181,27 @@ def _first_least(values: Floats, start: int, stop: int) -> int:
     return start - WIDTH + lowest_bit(hits)
 
 
+@helper
+def take_pair(table: Table, low: int, Z: Floats, step: int) -> int:
+    """Record the merge of an exact row and free its later place, which is returned.
+
+    The earlier place's distances and size are then due.
+    """
+    high: int = table.near[low]
+    first, second = table.node[low], table.node[high]
+    Z[step, 0], Z[step, 1] = min(first, second), max(first, second)
+    Z[step, 2], Z[step, 3] = table.bound[low], table.size[low] + table.size[high]
+    table.node[low], table.gone[high] = len(Z) + 1 + step, np.nan
+    table.extent[1] += (WIDTH - 1) * is_vacant(table, strip_of(high))
+    set_bound(table, high, np.nan, high)
+    return high
+
+
+@helper
+def has_gaps(table: Table, n_live: int) -> bool:
+    return bool(_FEW < n_live < _FULLNESS * (table.extent[0] - table.extent[1]))
+
+
 @kernel
 def close_gaps(table: Table) -> None:
     """Move the live clusters up, so that no more time goes on dead places."""
@@ -181,4 +221,4 @@ def close_gaps(table: Table) -> None:
         table.bound[place] += table.gone[place]
     for top in range(0, extent, WIDTH):
         set_bound(table, top, table.bound[top], table.near[top])
-    table.extent[0] = count
+    table.extent[0], table.extent[1] = count, 0

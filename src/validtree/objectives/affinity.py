@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from validtree.data.dense import DenseMatrix
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import helper, kernel
 
@@ -45,6 +46,10 @@ class Affinity(NamedTuple):
         square = np.zeros((n, n))
         square[self.rows(), self.columns] = self.values
         return square
+
+    def source(self) -> DenseMatrix:
+        """The same numbers, if they are dense, as a `Source`."""
+        return DenseMatrix(self.values, self.bounds[:-1], -1.0)
 
     def row(self, item: int) -> Floats:
         """One item's similarity to every item."""

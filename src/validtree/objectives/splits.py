@@ -41,7 +41,7 @@ def across(matrix: Affinity | DenseMatrix, layout: Layout, maximum: bool) -> Flo
     """For each node, the sum or maximum over the pairs that meet there; NaN if one is negative."""
     n = matrix.n_items
     if isinstance(matrix, Affinity) and matrix.dense:
-        matrix = DenseMatrix(matrix.values, matrix.bounds[:-1], -1.0)
+        matrix = matrix.source()
     if isinstance(matrix, Affinity):
         meetings, tasks = _meetings_of(layout), min(4, len(matrix.values) // _EDGES_PER_TASK)
     else:

@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from validtree.agglomerate.linkage import linkage
+from validtree.agglomerate.edges import cheapest_first
+from validtree.agglomerate.formulas import AVERAGE
+from validtree.agglomerate.graph import merge_graph
+from validtree.agglomerate.matrix import merge_by_method
 from validtree.data.matrices import Similarities
 from validtree.neighbors.spanning import merge_along, spanning_tree
-from validtree.objectives.average import sparse_average
+from validtree.objectives.affinity import from_square
 from validtree.objectives.division import explore
 from validtree.objectives.problem import Problem
 from validtree.objectives.spectral import cut_along, degrees, solve_iteratively
@@ -16,12 +19,19 @@ _TOLERANCE, _FLOOR = 0.02, 0.3
 
 
 def average_linkage(problem: Problem) -> Ints:
-    if not problem.affinity.dense:
-        return sparse_average(problem)
-    means = problem.affinity.square()
-    if problem.mass.max() > 1:
-        means = means / np.outer(problem.mass, problem.mass)
-    return from_linkage_matrix(linkage(Similarities(means), "average"))[0]
+    """The parent array of average linkage, in which an absent pair counts as 0."""
+    given = problem.affinity
+    if given.dense:
+        if problem.mass.max() > 1:
+            given = from_square(given.square() / np.outer(problem.mass, problem.mass))
+        return from_linkage_matrix(merge_by_method(given.source(), AVERAGE))[0]
+    log = merge_graph(given.bounds, given.columns, given.values, -1.0, AVERAGE, problem.mass)
+    # Joining the components two by two, and not in a row, keeps the top of the tree shallow.
+    apart = slice(log.done[0], None)
+    roots = np.append(0, log.high[apart])
+    rank = np.arange(1, len(roots))
+    log.low[apart], log.cost[apart] = roots[rank & (rank - 1)], rank & -rank
+    return merge_along(cheapest_first(log)).parent
 
 
 def single_linkage(problem: Problem) -> Ints:
