@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import norm
@@ -30,7 +31,16 @@ def test_the_fit_recovers_distance_and_curvature():
 
 
 @pytest.mark.parametrize(
-    "metric", ["euclidean", "sqeuclidean", "cosine", "correlation", "abscorrelation", "cityblock"]
+    "metric",
+    [
+        "euclidean",
+        "sqeuclidean",
+        "cosine",
+        "correlation",
+        "abscorrelation",
+        "cityblock",
+        "seuclidean",
+    ],
 )
 @pytest.mark.parametrize("missing", [0, 0.1])
 @pytest.mark.parametrize("offset", [0, 1e7])
@@ -38,15 +48,28 @@ def test_resampled_distances_are_those_of_the_repeated_columns(metric, missing, 
     rng = np.random.default_rng(1)
     X, times = planted() + offset * (np.arange(12) % 2)[:, None], rng.poisson(1, 60)
     X[rng.random(X.shape) < missing] = np.nan
+    X[2] = X[8]
     expected = vt.Points(np.repeat(X, times, axis=1), metric, missing="pairwise").condensed()
     found = Resampler(vt.Points(X, metric, missing="pairwise")).condensed(times)
     np.testing.assert_allclose(found, expected, rtol=1e-7, atol=1e-13)
 
 
-@pytest.mark.parametrize("method", ["average", "ward"])
-def test_counts_equal_a_plain_replay(method):
+@pytest.mark.parametrize("metric", ["jaccard", "hamming"])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_resampled_boolean_features(metric, form):
+    X, times = planted() > 0, np.random.default_rng(2).poisson(1, 60)
+    found = Resampler(vt.Points(form(X), metric)).condensed(times)
+    np.testing.assert_allclose(found, pdist(np.repeat(X, times, axis=1), metric))
+
+
+@pytest.mark.parametrize(
+    ("method", "given"),
+    [("average", "average"), ("ward", "ward"), ("weighted", vt.lance_williams(0.5, 0.5))],
+    ids=["average", "ward", "rule"],
+)
+def test_counts_equal_a_plain_replay(method, given):
     X, count = planted(d=20), 30
-    tree = vt.bootstrap(X, count, method=method, seed=7)
+    tree = vt.bootstrap(X, count, method=given, seed=7)
     clusters = [frozenset(members.tolist()) for members in tree.clusters()]
     rebuilt, valid = np.zeros((len(clusters), 10)), np.zeros(len(clusters))
     for scale, size in enumerate(range(10, 30, 2)):
@@ -83,6 +106,13 @@ def test_a_tie_supports_no_cluster():
     assert [c.tolist() for c in vt.bootstrap(X, 10).clusters()] == [[0, 1, 2]]
 
 
+@pytest.mark.parametrize("metric", ["cityblock", "euclidean"])
+def test_rival_pairs_that_tie_share_their_support(metric):
+    step = np.random.default_rng(3).integers(1, 5, 40)
+    tree = vt.bootstrap(vt.Points(np.outer([0, 1, 2], step), metric), 200)
+    assert tree.to_frame().bp.tolist() == pytest.approx([0.5], abs=0.05)
+
+
 def test_undefined_resamples_are_reported():
     X = planted(d=30)
     X[3, 6:] = 0
@@ -98,6 +128,7 @@ def test_undefined_resamples_are_reported():
     [
         (vt.Distances([1, 2, 3]), {}, "have none"),
         (planted(d=2), {}, "at least 4 features"),
+        (vt.Points(planted(d=5), "mahalanobis"), {}, "drawn twice"),
         (planted()[:2], {}, "at least 3 items"),
         (planted(), {"blocks": list("ab")}, "2 block names for 60 features"),
         (planted(), {"n_resamples": 0}, "n_resamples"),

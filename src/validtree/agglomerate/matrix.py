@@ -172,8 +172,10 @@ def _begin_merge(
     """Take the next pair, and list the other clusters; return the union's place, n1 and n2."""
     if has_gaps(table, len(Z) + 1 - step):
         close_gaps(table)
-    while not is_exact(table, low := least_row(table)):
+    low = least_row(table)
+    while not is_exact(table, low):
         _search(table, low)
+        low = least_row(table)
     high = take_pair(table, low, Z, step)
     for left in range(0, table.extent[0], WIDTH):
         store(d13, left, read(table.cells, low, left))

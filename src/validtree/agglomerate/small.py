@@ -1,5 +1,7 @@
 """Linkage of a small condensed matrix in one compiled call, where Python's overhead would show."""
 
+from math import isqrt
+
 import numpy as np
 
 from validtree.agglomerate.formulas import CODES, SINGLE, is_geometric
@@ -13,7 +15,7 @@ from validtree.runtime.lanes import WIDTH, least, load, repeat, store
 SMALL = 1000
 """Up to this many items, one call takes a few milliseconds and threads do not pay."""
 
-_SMALL_PAIRS = SMALL * (SMALL - 1) // 2
+_SMALL_LENGTHS = frozenset(n * (n - 1) // 2 for n in range(2, SMALL + 1))
 _SMALL_WORK = 2**24
 _FLOAT64 = np.dtype(np.float64)
 _TINY, _HUGE = 1e-100, 1e100  # between these, squares and their sums stay in range
@@ -21,7 +23,11 @@ _TINY, _HUGE = 1e-100, 1e100  # between these, squares and their sums stay in ra
 
 def condensed_linkage(condensed: Floats, method: str) -> Floats:
     """The linkage matrix of C-ordered float64 distances. Nothing is checked; the GIL is free."""
-    return _link(frozen(condensed), CODES[method], False)
+    condensed, code = frozen(condensed), CODES[method]
+    Z = np.empty((isqrt(2 * len(condensed)), 4))
+    if not (code == SINGLE and _link_singly(condensed, Z)):
+        _link(condensed, code, Z)
+    return Z
 
 
 def quick_linkage(y: object, method: object, metric: object) -> Floats | None:
@@ -32,10 +38,10 @@ def quick_linkage(y: object, method: object, metric: object) -> Floats | None:
         return None
     if y.ndim == 2 and metric == "euclidean" and _are_few_points(*y.shape):
         y = _distances(frozen(np.ascontiguousarray(y)))
-    if y.ndim != 1 or len(y) > _SMALL_PAIRS:
+    if y.ndim != 1 or len(y) not in _SMALL_LENGTHS:
         return None
-    Z = _link(frozen(np.ascontiguousarray(y)), CODES[method], True)
-    return Z if len(Z) else None
+    y = np.ascontiguousarray(y)
+    return condensed_linkage(y, method) if _is_ordinary(frozen(y), False) else None
 
 
 def _are_few_points(n: int, d: int) -> bool:
@@ -67,27 +73,37 @@ def _distances(points: Floats) -> Floats:
 
 
 @allocating_kernel
-def _link(condensed: Floats, method: int, check: bool) -> Floats:
-    n = int(np.sqrt(2 * len(condensed))) + 1
-    if check and (n * (n - 1) // 2 != len(condensed) or not _is_ordinary(condensed, False)):
-        return np.empty((0, 4))
-    Z, offsets = np.empty((n - 1, 4)), np.empty(n, np.int64)
+def _link(condensed: Floats, method: int, Z: Floats) -> None:
+    n = len(Z) + 1
+    table, offsets = new_table(n), np.empty(n, np.int64)
     for item in range(n):
-        offsets[item] = item * (2 * n - item - 3) // 2 - 1
-    if method == SINGLE:
-        order, steps = np.arange(n), np.full(n, np.inf)
-        _walk(condensed, offsets, order, steps)
-        if _join_runs(order, steps, np.full(n, -1), np.arange(n), Z):
-            return Z
-    table = new_table(n)
+        offsets[item] = _offset(n, item)
     fill_rows(table, 0, condensed, offsets, 1.0, is_geometric(method))
     merge_all(table, new_crew(method, False), Z, 0, n * n)
     for row in range(n - 1 if is_geometric(method) else 0):
         Z[row, 2] = np.sqrt(Z[row, 2])
-    return Z
+
+
+@allocating_kernel
+def _link_singly(condensed: Floats, Z: Floats) -> bool:
+    """Single linkage, unless two merges tie."""
+    n = len(Z) + 1
+    steps, room = np.empty(n), np.empty((4, n), np.int64)
+    offsets, order, by_rank, far_end = room[0], room[1], room[2], room[3]
+    for item in range(n):
+        offsets[item], steps[item], by_rank[item] = _offset(n, item), np.inf, -1
+        order[item] = far_end[item] = item
+    _walk(condensed, offsets, order, steps)
+    return _join_runs(order, steps, by_rank, far_end, Z)
 
 
 @helper
+def _offset(n: int, item: int) -> int:
+    """Pair `item < j` of a condensed matrix stands at this plus j."""
+    return item * (2 * n - item - 3) // 2 - 1
+
+
+@kernel
 def _is_ordinary(values: Floats, signed: bool) -> bool:
     strange = 0
     for at in range(len(values)):

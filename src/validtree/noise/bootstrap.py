@@ -1,7 +1,7 @@
 """How sure each cluster of a linkage tree is, by resampling the features."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from numbers import Integral, Real
 from threading import Lock
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validtree.agglomerate.rules import Rule, check_method, name_of
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.data.points import Points
@@ -33,7 +34,7 @@ def bootstrap(
     points: Data | ArrayLike,
     n_resamples: int = 1000,
     *,
-    method: str | Callable[..., float] = "average",
+    method: str | Rule = "average",
     blocks: int | Iterable[object] | None = None,
     min_bp: float = 0.0,
     seed: int = 0,
@@ -44,7 +45,7 @@ def bootstrap(
     """A linkage tree of the items, with how often each cluster survives resampling the features.
 
     This suits items with many features, such as samples by genes or questions by respondents.
-    Merges that tie form one node, so no cluster owes its support to a tie rule. The `values` are:
+    Merges that tie form one node, and rival pairs that tie share their support. The `values` are:
 
     - `bp`: the bootstrap probability, smoothed over ten scales. Select clusters by this one.
     - `au`, `au_se`, `si`: the approximately unbiased p-value, its standard error, and the selective
@@ -66,6 +67,12 @@ def bootstrap(
     data = as_data(points)
     if not isinstance(data, Points):
         raise InputError(f"bootstrap resamples features, and {data.kind} have none. Try robust.")
+    if data.metric == "mahalanobis":
+        raise InputError(
+            "A feature that is drawn twice leaves no mahalanobis distance. "
+            'Use the "seuclidean" metric.'
+        )
+    check_method(method)
     _check_settings(n_resamples, min_bp, seed)
     if data.n_items < 3:
         raise InputError("bootstrap needs at least 3 items: fewer have no cluster to test.")
@@ -76,11 +83,11 @@ def bootstrap(
 
     with job(n_jobs, progress, client):
         require_memory(
-            (56 if data.incomplete else 32) * n * n * thread_count(),
+            (60 if data.incomplete else 36) * n * n * thread_count(),
             f"Resampling {n:,} items on {thread_count()} threads",
             "Lower n_jobs, or use robust, which needs no matrix.",
         )
-        trial = Trial(data, method, unit_of, seed)
+        trial = Trial(data, method, unit_of, seed, len(sizes) * n_resamples)
         tallies = _resample(trial, sizes, n_resamples, n * n * (data.n_features + 50))
 
     _report_undefined(
@@ -93,7 +100,7 @@ def bootstrap(
         column[-1], column[:n] = name != "au_se", np.nan
     info = {
         "verb": "bootstrap",
-        "method": getattr(method, "__name__", str(method)),
+        "method": name_of(method),
         "n_resamples": int(n_resamples),
         "n_blocks": None if blocks is None else n_units,
         "min_bp": float(min_bp),

@@ -1,12 +1,15 @@
 """Counting the clusters of one linkage tree in the trees of resampled features."""
 
-from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.spatial.distance import squareform
 
 from validtree.agglomerate.linkage import linkage
+from validtree.agglomerate.matrix import merge_by_rule
+from validtree.agglomerate.rules import Rule, as_update
+from validtree.data.dense import condensed_offsets
+from validtree.data.matrices import Distances
 from validtree.data.points import Points
 from validtree.noise.resampling import Resampler
 from validtree.runtime.arrays import Floats, Ints
@@ -15,8 +18,10 @@ from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH
 from validtree.tree.tree import Tree
 from validtree.validity.candidates import OPEN
-from validtree.validity.criterion import Criterion, criterion_for
+from validtree.validity.criterion import criterion_for
 from validtree.validity.rings import Nest, Rings, judge, widen_rings
+
+_LEAST_RTOL = 1e-12  # a linkage's own arithmetic rounds, even where the distances are exact
 
 
 class Batch(NamedTuple):
@@ -40,92 +45,112 @@ class Tally(NamedTuple):
 
 
 class Trial:
-    """The tree of the data as it is, and a way to count its clusters in a batch of resamples."""
+    """The tree of the data as it is, and a way to count its clusters in a batch of resamples.
+
+    Args:
+        unit_of: For each feature, the unit that it is drawn with.
+        n_trees: The number of resamples in all, which decides whether a rule is compiled.
+    """
 
     def __init__(
-        self, points: Points, method: str | Callable[..., float], unit_of: Ints, seed: int
+        self, points: Points, method: str | Rule, unit_of: Ints, seed: int, n_trees: int
     ) -> None:
-        self._resampler, self._method, self._unit_of, self._seed = (
-            Resampler(points),
-            method,
-            unit_of,
-            seed,
-        )
-        self._criterion = criterion_for(points)
+        self._resampler, self._criterion = Resampler(points), criterion_for(points)
+        self._method, self._unit_of, self._seed = method, unit_of, seed
+        self._rounding = max(self._criterion.rtol, _LEAST_RTOL), self._criterion.unit
         tree = Tree.from_linkage(linkage(points.condensed(), method))
         heights = zip(tree.height, tree.height[tree.parent], strict=True)
-        self.tree = tree.restrict([not _tied(self._criterion, *pair) for pair in heights])
-        self._nest = Nest.of(self.tree)
+        self.tree = tree.restrict([not _tied(self._rounding, *pair) for pair in heights])
+        self._nest, self._node_at = Nest.of(self.tree), _nodes_by_end(self.tree)
+        n_calls = n_trees * points.n_items**2 // 2
+        self._update = as_update(method, 1.0, n_calls) if callable(method) else None
 
     def __call__(self, batch: Batch) -> Tally:
-        tree, n_units = self.tree, self._unit_of.max() + 1
-        tally = Tally.empty(tree.n_nodes)
-        keys = self._nest.size * tree.n_items + self._nest.start
-        by_key, runs = np.argsort(keys), np.empty((2 * tree.n_items - 1, 2), np.int64)
-        keys = keys[by_key]
+        n, n_units = self.tree.n_items, self._unit_of.max() + 1
+        tally, offsets = Tally.empty(self.tree.n_nodes), condensed_offsets(n)
+        shuffled, runs = np.empty(n * (n - 1) // 2), np.empty((2, 2 * n - 1), np.int64)
         for resample in range(batch.start, batch.stop):
-            drawn = np.random.default_rng([self._seed, batch.size, resample]).integers(
-                n_units, size=batch.size
-            )
+            random = np.random.default_rng([self._seed, batch.size, resample])
+            times = np.bincount(random.integers(n_units, size=batch.size), minlength=n_units)
             try:
-                condensed = self._resampler.condensed(
-                    np.bincount(drawn, minlength=n_units)[self._unit_of]
-                )
+                condensed = self._resampler.condensed(times[self._unit_of])
             except InputError as error:
                 tally.undefined.append(str(error))
                 continue
             if batch.size == n_units:
                 tally.valid[self._valid_nodes(condensed)] += 1
-            Z = linkage(condensed, self._method)
-            _count_rebuilt(Z, self._criterion, self._nest.start, keys, by_key, runs, tally.rebuilt)
+            # The order of the items settles ties, so a fixed one would favour some clusters.
+            order = random.permutation(n)
+            _reorder(condensed, offsets, order, shuffled)
+            runs[:, :n] = self._nest.start[order]
+            known = self._nest.start, self._nest.size, self._node_at
+            _count_rebuilt(self._merges(shuffled), self._rounding, *known, runs, tally.rebuilt)
         return tally
 
+    def _merges(self, condensed: Floats) -> Floats:
+        if self._update is None:
+            return linkage(condensed, self._method)
+        return merge_by_rule(Distances(condensed).source, self._update)
+
     def _valid_nodes(self, condensed: Floats) -> Ints:
-        tree, nest, rows = self.tree, self._nest, np.arange(self.tree.n_items)
-        rings, status = (
-            Rings.empty(len(rows), nest.ring_counts().max()),
-            np.full(tree.n_nodes, OPEN, np.int8),
-        )
-        tile = squareform(condensed).take(tree.order, axis=1)
+        nest, n = self._nest, self.tree.n_items
+        rings, rows = Rings.empty(n, nest.ring_counts().max()), np.arange(n)
+        tile = squareform(condensed).take(self.tree.order, axis=1)
         widen_rings(nest, rows, tile, 1.0, 0, np.empty(WIDTH), rings)
-        judge(
-            nest, self._criterion, rows, rings, rings, True, status, np.empty(len(rows), dtype=bool)
-        )
+        status = np.full(self.tree.n_nodes, OPEN, np.int8)
+        judge(nest, self._criterion, rows, rings, rings, True, status, np.empty(n, bool))
         return np.flatnonzero(status == OPEN)
 
 
+def _nodes_by_end(tree: Tree) -> Ints:
+    """Each cluster under its first rank or, if its parent begins there too, under its last.
+
+    No two clusters then share a place (Day, 1985). The other places hold the root.
+    """
+    nodes, node_at = tree.cluster_nodes, np.full((2, tree.n_items), tree.root)
+    leads = (tree.start[nodes] == tree.start[tree.parent[nodes]]).astype(np.int64)
+    node_at[leads, tree.start[nodes] + leads * (tree.size[nodes] - 1)] = nodes
+    return node_at
+
+
 @helper
-def _tied(criterion: Criterion, lower: float, upper: float) -> bool:
-    return abs(upper - lower) <= criterion.rtol * max(abs(lower), criterion.unit)
+def _tied(rounding: tuple[float, float], lower: float, upper: float) -> bool:
+    rtol, unit = rounding
+    return abs(upper - lower) <= rtol * max(abs(lower), unit)
+
+
+@kernel
+def _reorder(condensed: Floats, offsets: Ints, order: Ints, reordered: Floats) -> None:
+    at = 0
+    for row in range(len(order)):
+        for column in range(row + 1, len(order)):
+            low, high = min(order[row], order[column]), max(order[row], order[column])
+            reordered[at], at = condensed[np.uint64(offsets[np.uint64(low)] + high)], at + 1
 
 
 @kernel
 def _count_rebuilt(
     Z: Floats,
-    criterion: Criterion,
-    rank: Ints,
-    keys: Ints,
-    node_of: Ints,
+    rounding: tuple[float, float],
+    start: Ints,
+    size: Ints,
+    node_at: Ints,
     runs: Ints,
     rebuilt: Ints,
 ) -> None:
-    """A merge is one of the tree's clusters if its items' ranks there fill that cluster's run."""
+    """A merge is one of the tree's clusters if its items' ranks there fill that cluster's run.
+
+    `runs` has the least and the greatest rank under each node of Z, and comes with the items'.
+    """
     n = len(Z) + 1
-    for item in range(n):
-        runs[item, 0] = runs[item, 1] = rank[item]
     for row in range(n - 1):
         a, b = int(Z[row, 0]), int(Z[row, 1])
-        runs[n + row, 0], runs[n + row, 1] = (
-            min(runs[a, 0], runs[b, 0]),
-            max(runs[a, 1], runs[b, 1]),
-        )
+        runs[0, n + row] = min(runs[0, a], runs[0, b])
+        runs[1, n + row] = max(runs[1, a], runs[1, b])
         for child in a, b:
-            size = runs[child, 1] - runs[child, 0] + 1
-            if (
-                child >= n
-                and size == Z[child - n, 3]
-                and not _tied(criterion, Z[child - n, 2], Z[row, 2])
-            ):
-                key = size * n + runs[child, 0]
-                place = np.searchsorted(keys, key)  # the root's key is above all others
-                rebuilt[node_of[place]] += keys[place] == key
+            first, last = runs[0, child], runs[1, child]
+            if child < n or last + 1 - first != Z[child - n, 3]:
+                continue
+            if not _tied(rounding, Z[child - n, 2], Z[row, 2]):
+                for node in node_at[0, first], node_at[1, last]:
+                    rebuilt[node] += start[node] == first and size[node] == last + 1 - first

@@ -7,7 +7,7 @@ import numpy as np
 
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
-from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 
 _EUCLIDEAN, _SQUARED, _COSINE, _CORRELATION, _UNSIGNED = range(5)
@@ -22,10 +22,14 @@ _CANCELLATION = 1e-6  # a difference this far below its terms has lost too many 
 
 
 class _Table(NamedTuple):
-    """The centred values, a row for each feature, with 0 where `present` is not."""
+    """The centred values, a row for each feature, with 0 where `present` is not.
+
+    Items with the same `twin` are copies of each other.
+    """
 
     values: Floats
     present: Bools
+    twin: Ints
     metric: int
 
 
@@ -36,38 +40,40 @@ class Resampler:
     """
 
     def __init__(self, points: Points) -> None:
-        self._points, self._table = points, None
-        if (
-            isinstance(points.metric, str)
-            and points.metric in _BY_PRODUCTS
-            and not is_sparse(points.values)
-        ):
-            metric, values = (
-                _BY_PRODUCTS[points.metric],
-                points.values.T.astype(np.float64, order="C"),
-            )
-            present = ~np.isnan(values)
-            if metric != _COSINE:
-                axis = 1 if metric <= _SQUARED else 0  # whichever shift the metric ignores
-                count = np.maximum(present.sum(axis, keepdims=True), 1)
-                values -= np.nansum(values, axis, keepdims=True) / count
-            self._table = _Table(np.where(present, values, 0.0), present, metric)
+        self._points = points
+        self._values, self._options = points.portable()
+        metric = self._options["metric"]
+        by_products = isinstance(metric, str) and metric in _BY_PRODUCTS
+        dense = not is_sparse(self._values)
+        self._table = _table(self._values, _BY_PRODUCTS[metric]) if by_products and dense else None
 
     def condensed(self, times: Ints) -> Floats:
         """The distances. Raises `InputError` if one is undefined on these features."""
         points, n = self._points, self._points.n_items
-        if self._table is not None:
+        if (table := self._table) is not None:
             drawn = np.flatnonzero(times)
             weighted, distances = np.empty((len(drawn), n)), np.empty(n * (n - 1) // 2)
             totals, lost = np.zeros((3, n)), np.zeros((n if points.incomplete else 1, 3, n))
-            _weigh(self._table, drawn, times, weighted, np.empty((3, n)), totals, lost)
-            if _from_products(
-                self._table.metric, weighted.T @ weighted, totals, lost, times.sum(), distances
-            ):
+            _weigh(table, drawn, times, weighted, np.empty((3, n)), totals, lost)
+            products = weighted.T @ weighted
+            if _from_products(table, products, totals, lost, times.sum(), distances):
                 return distances
-        table = points.values[:, np.repeat(np.arange(len(times)), times)]
+        columns = self._values[:, np.repeat(np.arange(len(times)), times)]
         labels = points.labels if points.has_labels else None
-        return Points(table, points.metric, labels, points.missing, p=points.p).condensed()
+        return Points(columns, labels=labels, **self._options).condensed()
+
+
+def _table(given: Array, metric: int) -> _Table:
+    _, twin = np.unique(
+        np.ascontiguousarray(given).view((np.void, given[0].nbytes)), return_inverse=True
+    )
+    values = given.T.astype(np.float64, order="C")
+    present = ~np.isnan(values)
+    if metric != _COSINE:
+        axis = 1 if metric <= _SQUARED else 0  # whichever shift the metric ignores
+        count = np.maximum(present.sum(axis, keepdims=True), 1)
+        values -= np.nansum(values, axis, keepdims=True) / count
+    return _Table(np.where(present, values, 0.0), present, twin.ravel(), metric)
 
 
 @kernel
@@ -103,18 +109,19 @@ def _add(sums: Floats, terms: Floats) -> None:
 
 @kernel
 def _from_products(
-    metric: int, products: Floats, totals: Floats, lost: Floats, n_drawn: int, distances: Floats
+    table: _Table, products: Floats, totals: Floats, lost: Floats, n_drawn: int, distances: Floats
 ) -> bool:
     """Fill in the condensed distances, unless one of them cannot be trusted."""
-    at, last = 0, len(lost) - 1
+    at, last, metric = 0, len(lost) - 1, table.metric
     for i in range(len(products)):
         for j in range(i + 1, len(products)):
             of_i, of_j = lost[min(j, last)], lost[min(i, last)]
             count, xy = totals[0, i] - of_i[0, i], products[i, j]
             xx, yy = totals[2, i] - of_i[2, i], totals[2, j] - of_j[2, j]
             if metric <= _SQUARED:
-                squared = xx + yy - 2 * xy
-                trusted = squared > _CANCELLATION * (totals[2, i] + totals[2, j])
+                copies = table.twin[i] == table.twin[j]
+                squared = 0.0 if copies else xx + yy - 2 * xy
+                trusted = copies or squared > _CANCELLATION * (totals[2, i] + totals[2, j])
                 squared *= n_drawn / count
                 distances[at] = sqrt(abs(squared)) if metric == _EUCLIDEAN else squared
             else:
