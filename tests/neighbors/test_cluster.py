@@ -30,6 +30,9 @@ def client():
 @pytest.fixture(autouse=True)
 def few_shards(monkeypatch):
     monkeypatch.setattr(shards, "_TASKS_PER_THREAD", 2)
+    monkeypatch.setattr(shards.ShardRoute, "floors_from", 600)
+    monkeypatch.setattr("validtree.neighbors.floors._SMALLEST_CELL", 8)
+    monkeypatch.setattr("validtree.validity.finest.FEW_ITEMS", 1)
 
 
 def assert_identical(tree, other):

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
 import validtree as vt
-from validtree.neighbors.floors import FloorRoute
+from validtree.neighbors import floors
 from validtree.neighbors.panels import Panels, ScreenedPanels
 from validtree.neighbors.routes import nearest_neighbors
 from validtree.neighbors.scan import BlockRoute
@@ -53,13 +53,13 @@ def test_nearest_neighbors(shape, k):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("kind", [Panels, ScreenedPanels])
-def test_skipping_panels_by_their_floors_changes_no_edge(shape, kind):
+def test_skipping_cells_by_their_floors_changes_no_edge(shape, kind, monkeypatch):
+    monkeypatch.setattr(floors, "_SMALLEST_CELL", 7)
     panels = kind(vt.Points(shape(np.random.default_rng(2), 1100, 12)).source)
-    panels.side = 60
-    plain, skipping = (
-        route.span(route.lists()) for route in (BlockRoute(panels), FloorRoute(panels))
-    )
-    np.testing.assert_array_equal(skipping, plain)
+    panels.side = 200
+    plain, skipping = BlockRoute(panels), BlockRoute(panels)
+    skipping.floors_from = 0
+    np.testing.assert_array_equal(skipping.span(skipping.lists()), plain.span(plain.lists()))
 
 
 def test_sparse_neighbors_are_padded():

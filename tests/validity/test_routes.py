@@ -12,6 +12,7 @@ from validtree.neighbors.routes import route_for
 from validtree.neighbors.scan import BlockRoute
 from validtree.validity.criterion import criterion_for
 from validtree.validity.finest import valid_hierarchy
+from validtree.validity.small import small_hierarchy
 
 import oracles
 from samples import SHAPES, tied_matrix
@@ -21,10 +22,10 @@ def routes(X, metric):
     points = vt.Points(X, metric)
     yield BlockRoute(Panels(points.source))
     yield KDRoute(points.source)
-    yield route_for(vt.Distances(points.condensed()))
-    if metric != "cityblock":
-        yield BlockRoute(ScreenedPanels(points.source))
-        yield BlockRoute(ScreenedPanels(vt.Points(sparse.csr_array(X), metric).source))
+    yield BlockRoute(ScreenedPanels(vt.Points(sparse.csr_array(X), metric).source))
+    sieved = BlockRoute((Panels if metric == "cityblock" else ScreenedPanels)(points.source))
+    sieved.floors_from, sieved.stretch = 0, points.stretch
+    yield sieved
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -36,7 +37,9 @@ def test_routes_agree_with_the_definition(shape, seed):
     D = squareform(vt.Points(X, metric).condensed())
     for settings in {}, {"separation": "global"}, {"margin": 0.3}:
         criterion = criterion_for(vt.Points(X), rtol=0, **settings)
-        first, *others = (vt.Tree(*valid_hierarchy(r, criterion)) for r in routes(X, metric))
+        first = vt.Tree(*small_hierarchy(vt.Points(X, metric), criterion))
+        every = *routes(X, metric), route_for(vt.Distances(D))
+        others = (vt.Tree(*valid_hierarchy(route, criterion)) for route in every)
         assert oracles.cluster_sets(first) == oracles.valid_clusters(D, **settings)
         for tree in others:
             np.testing.assert_array_equal(tree.parent, first.parent)
@@ -51,10 +54,11 @@ def test_routes_agree_under_the_default_tolerance(shape, metric):
     X = shape(np.random.default_rng(0), 300, 4) + np.array([0.5, 0.1, 7.3, 0.2])
     X = X[np.ptp(X, axis=1) > 0]
     criterion = criterion_for(vt.Points(X, metric))
-    first, *others = (vt.Tree(*valid_hierarchy(r, criterion)) for r in routes(X, metric))
-    assert all(tree == first for tree in others)
+    first = vt.finest(vt.Points(X, metric))
+    assert all(vt.Tree(*valid_hierarchy(r, criterion)) == first for r in routes(X, metric))
 
 
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("seed", range(60))
 def test_small_matrices_against_enumeration(seed):
     rng = np.random.default_rng(seed)
@@ -67,6 +71,7 @@ def test_small_matrices_against_enumeration(seed):
         assert oracles.cluster_sets(vt.finest(data, **settings)) == expected
 
 
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("seed", range(30))
 def test_sparse_matrices_equal_their_dense_twins(seed):
     rng = np.random.default_rng(seed)

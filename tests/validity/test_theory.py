@@ -11,6 +11,8 @@ import validtree as vt
 import oracles
 from samples import groups, tied_matrix
 
+pytestmark = pytest.mark.usefixtures("either_way")
+
 EXAMPLE_1 = [[3, 2, 2, 1, 1], [2, 3, 2, 1, 1], [2, 2, 3, 1, 1], [1, 1, 1, 3, 2], [1, 1, 1, 2, 3]]
 LEMMA_16 = [1, 2, 3, 7, 5, 6, 4, 6, 7, 7]
 LAST_BITS = 1 + np.array([0, 2, 1, 3, 2, 3]) * 2.0**-52

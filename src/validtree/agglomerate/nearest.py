@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.folds import PLAIN, Squares
-from validtree.data.vectors import DenseRows, Vectors
+from validtree.data.rows import DenseRows
+from validtree.data.vectors import Vectors
 from validtree.neighbors.kdsearch import Stack, new_stack, push
 from validtree.neighbors.kdtree import NO_CELL, KDTree
 from validtree.neighbors.screen import DenseScreen

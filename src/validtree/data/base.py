@@ -1,16 +1,19 @@
 """What every kind of data offers to the verbs."""
 
+from math import inf
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.jit import kernel
 from validtree.runtime.labels import Items
 from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import run_spans
 
 TILE_ENTRIES = 2**20
 _TASK_NANOSECONDS = 2e8
+_BRIEF_NANOSECONDS = 1e6
 
 
 class Source(Protocol):
@@ -31,12 +34,20 @@ class Source(Protocol):
         """The value of each pair (first[k], second[k])."""
 
     def tile(self, rows: Ints, columns: Ints) -> Floats:
-        """A new C-ordered matrix of every row item against every column item."""
+        """A new C-ordered matrix of every row item against every column item.
+
+        Passing the same array twice lets a source compute each pair once.
+        """
 
 
 def pairs_per_task(source: Source) -> int:
     """A tile of this many pairs fits the cache, and takes a fraction of a second at most."""
     return max(1024, min(TILE_ENTRIES, int(_TASK_NANOSECONDS / source.cost)))
+
+
+def is_brief(source: Source) -> bool:
+    """Whether all pairs take too little time to be worth sharing between threads."""
+    return source.n_items**2 / 2 * source.cost < _BRIEF_NANOSECONDS
 
 
 def rows_per_tile(source: Source, width: int) -> int:
@@ -63,6 +74,8 @@ class Data(Items):
     kind: ClassVar[str]
     sign: ClassVar[float] = 1.0
     """Turns a value of `source` into the data's own units, and back."""
+    stretch = inf
+    """Two items within r of a third are known to be within this many times r of each other."""
     source: Source
     rounding: Rounding
 
@@ -73,10 +86,19 @@ class Data(Items):
         values = np.empty(n * (n - 1) // 2)
 
         def fill(start: int, stop: int) -> None:
-            tile = self.source.tile(np.arange(start, stop), np.arange(start, n))
-            later = np.arange(n - start) > np.arange(stop - start)[:, None]
-            first, last = (item * (2 * n - item - 1) // 2 for item in (start, stop))
-            np.multiply(tile[later], self.sign, out=values[first:last])
+            columns = np.arange(start, n)
+            tile = self.source.tile(columns if stop == n else columns[: stop - start], columns)
+            _copy_upper(tile, self.sign, values[start * (2 * n - start - 1) // 2 :])
 
-        run_spans(fill, n, rows_per_tile(self.source, n), title="Distances")
+        step = n if is_brief(self.source) else min(rows_per_tile(self.source, n), 8 + n // 16)
+        run_spans(fill, n, step, title="Distances")
         return values
+
+
+@kernel
+def _copy_upper(tile: Floats, sign: float, values: Floats) -> None:
+    for r in range(len(tile)):
+        row = tile[r, r + 1 :]
+        for c in range(len(row)):
+            values[c] = sign * row[c]
+        values = values[len(row) :]

@@ -1,12 +1,14 @@
 """A square or condensed matrix, read where it lies."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from validtree.data.base import Data, is_brief
 from validtree.data.entries import EntryRules, largest_finite
 from validtree.data.numbers import for_kernels
-from validtree.runtime.arrays import Array, Floats, Ints, frozen
+from validtree.runtime.arrays import Array, Floats, Ints, as_items, frozen
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, prefetch
 from validtree.runtime.memory import require_memory
@@ -30,7 +32,7 @@ class DenseMatrix(NamedTuple):
 
     @property
     def cost(self) -> float:
-        return 5.0
+        return 2.0
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
         low, high = np.minimum(first, second), np.maximum(first, second)
@@ -41,18 +43,30 @@ class DenseMatrix(NamedTuple):
 
     def tile(self, rows: Ints, columns: Ints) -> Floats:
         tile = np.empty((len(rows), len(columns)))
-        _gather(self, frozen(rows), frozen(columns), tile)
+        _gather(self, as_items(rows), as_items(columns), tile)
         return tile
 
 
 def dense_matrix(array: Array, n: int, sign: float, rules: EntryRules) -> DenseMatrix:
     """Check a square or condensed array. It is copied only if some entry has to be mended."""
     transposed = array.ndim == 2 and array.flags.f_contiguous
-    stored = frozen(for_kernels(array.T if transposed else array))
-    if not _is_clean(stored, -np.inf if rules.signed else 0.0):
-        stored = frozen(_mend(stored.T if transposed else stored, n, rules))
-    offsets = n * np.arange(n) if stored.ndim == 2 else condensed_offsets(n)
-    return DenseMatrix(stored.reshape(-1), frozen(offsets), sign)
+    values = frozen(for_kernels(array.T if transposed else array))
+    if not _is_clean(values, -np.inf if rules.signed else 0.0):
+        values = frozen(_mend(values.T if transposed else values, n, rules))
+    return DenseMatrix(values.reshape(-1), _offsets(n, values.ndim), sign)
+
+
+def square_of(data: Data) -> Floats:
+    """All of the data's dissimilarities as a new square matrix, each computed once."""
+    source, items = data.source, np.arange(data.n_items)
+    if not (isinstance(source, DenseMatrix) or is_brief(source)):
+        source = DenseMatrix(frozen(data.condensed()), _offsets(len(items), 1), data.sign)
+    return source.tile(items, items)
+
+
+@lru_cache(maxsize=2)
+def _offsets(n: int, ndim: int) -> Ints:
+    return frozen(n * np.arange(n) if ndim == 2 else condensed_offsets(n))
 
 
 def condensed_offsets(n: int) -> Ints:
@@ -84,28 +98,25 @@ def _mend(array: Array, n: int, rules: EntryRules) -> Array:
     )
     offsets, mended = condensed_offsets(n), np.empty(n * (n - 1) // 2, dtype)
 
-    def places(item: int) -> slice:
-        return slice(offsets[item] + item + 1, offsets[item] + n)
+    def first(item: int) -> int:
+        return item * (2 * n - item - 1) // 2
 
-    def upper(item: int) -> Array:
-        return array[places(item)] if array.ndim == 1 else array[item, item + 1 :]
-
-    def measure(start: int, stop: int) -> float:
-        return max(largest_finite(upper(item)) for item in range(start, stop))
+    def upper(matrix: Array, start: int, stop: int) -> Floats:
+        """The pairs of a band of rows with later items, end to end."""
+        if matrix.ndim == 1:
+            return matrix[first(start) : first(stop)].astype(np.float64)
+        later = np.arange(n - start) > np.arange(stop - start)[:, None]
+        # A band of columns lies scattered, and is quicker to turn once it has been copied.
+        return matrix[start:stop, start:].astype(np.float64)[later]
 
     def fill(start: int, stop: int) -> None:
-        """The band's rows, end to end. Its columns are first copied, since they lie scattered."""
-        band = range(start, stop)
-        forth = back = np.concatenate([upper(item) for item in band], dtype=np.float64)
-        if array.ndim == 2:
-            lower = array[start:, start:stop].copy().T
-            back = np.concatenate([lower[k, k + 1 :] for k in range(len(band))], dtype=np.float64)
-        mended[places(start).start : places(stop - 1).stop] = rules.reconcile(
-            forth, back, largest, lambda at: _pair_at(places(start).start + at, offsets)
+        forth, back = upper(array, start, stop), upper(array.T, start, stop)
+        mended[first(start) : first(stop)] = rules.reconcile(
+            forth, back, largest, lambda at: _pair_at(first(start) + at, offsets)
         )
 
     step = max(8, _MENDED_ENTRIES // n)
-    largest = max(run_spans(measure, n, step))
+    largest = max(run_spans(lambda *band: largest_finite(upper(array, *band)), n, step))
     run_spans(fill, n, step, title="Checking the matrix")
     return mended
 
@@ -155,10 +166,12 @@ def _gather(matrix: DenseMatrix, rows: Ints, columns: Ints, tile: Floats) -> Non
     """Everything is read along the rows that store it, which is what the cache rewards."""
     square = len(matrix.values) == len(matrix.offsets) ** 2
     for r in range(len(rows)):
+        item, row = rows[r], tile[r]
         for c in range(len(columns)):
-            stored = rows[r] != columns[c] if square else rows[r] < columns[c]
-            tile[r, c] = entry(matrix, rows[r], columns[c]) if stored else 0.0
+            along = item != columns[c] if square else item < columns[c]
+            row[c] = entry(matrix, item, columns[c]) if along else 0.0
     for c in range(0 if square else len(columns)):
+        item = columns[c]
         for r in range(len(rows)):
-            if columns[c] < rows[r]:
-                tile[r, c] = entry(matrix, columns[c], rows[r])
+            if item < rows[r]:
+                tile[r, c] = entry(matrix, item, rows[r])

@@ -1,8 +1,7 @@
 """The rules for a matrix's entries, the same for dense and sparse input."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,8 +18,7 @@ SYMMETRIZERS: dict[str, Callable[[Floats, Floats], Floats]] = {
 }
 
 
-@dataclass(frozen=True)
-class EntryRules:
+class EntryRules(NamedTuple):
     """Checks the two entries of each pair, and reduces them to one."""
 
     noun: str

@@ -8,8 +8,8 @@ why all of them agree to the bit.
 from math import asin, inf, pi, sin, sqrt
 from typing import NamedTuple, TypeAlias
 
-from validtree.runtime.jit import by_type, helper, variant
-from validtree.runtime.lanes import Lanes, absolute, differs, greatest, log, power
+from validtree.runtime.jit import by_type, variant
+from validtree.runtime.lanes import Lanes, absolute, differs, greatest, least, log, power
 
 Sums: TypeAlias = tuple[Lanes, Lanes]
 
@@ -114,7 +114,7 @@ def _finish_squares(fold: Squares, first: float, second: float) -> float:
     if fold.ending == ROOT:
         return sqrt(first)
     if fold.ending == ARC:
-        return 2 * asin(min(1.0, sqrt(first) / 2))
+        return 2 * asin(least(sqrt(first) / 2, 1.0))
     return first if fold.ending == PLAIN else first / 2
 
 
@@ -160,23 +160,21 @@ def _step_bray_curtis(fold: BrayCurtis, sums: Sums, a: Lanes, b: Lanes) -> Sums:
 
 @variant(finish, BrayCurtis)
 def _finish_bray_curtis(fold: BrayCurtis, first: float, second: float) -> float:
-    return first / max(second, fold.tiny)
-
-
-@helper
-def _surprise(share: Lanes, mean: Lanes, tiny: float) -> Lanes:
-    return share * log(greatest(share, tiny) / greatest(mean, tiny))
+    return first / float(greatest(second, fold.tiny))
 
 
 @variant(step, JensenShannon)
 def _step_jensen_shannon(fold: JensenShannon, sums: Sums, a: Lanes, b: Lanes) -> Sums:
+    """The two ratios to the mean add up to exactly 2, so the errors of equal shares cancel."""
     mean = (a + b) * 0.5
-    return sums[0] + (_surprise(a, mean, fold.tiny) + _surprise(b, mean, fold.tiny)), sums[1]
+    above = greatest(a, b) / greatest(mean, fold.tiny)
+    below = 2.0 - above
+    return sums[0] + mean * (above * log(above) + below * log(below)), sums[1]
 
 
 @variant(finish, JensenShannon)
 def _finish_jensen_shannon(fold: JensenShannon, first: float, second: float) -> float:
-    return sqrt(max(first, 0.0) / 2)
+    return sqrt(greatest(first, 0.0) / 2)
 
 
 @variant(step, Unsigned)
@@ -186,4 +184,4 @@ def _step_unsigned(fold: Unsigned, sums: Sums, a: Lanes, b: Lanes) -> Sums:
 
 @variant(finish, Unsigned)
 def _finish_unsigned(fold: Unsigned, first: float, second: float) -> float:
-    return fold.factor * min(first, second)
+    return fold.factor * float(least(first, second))

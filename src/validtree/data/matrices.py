@@ -38,10 +38,12 @@ class _Matrix(Data):
             raise InputError(f"The label {twice!r} names two items of the matrix.")
 
         noun = "distance" if self.sign > 0 else "similarity"
-        signed = self.sign < 0 and not is_sparse(matrix)
-        rules = EntryRules(noun, signed, symmetrize, matrix.dtype, self.name_item)
+        sparse = is_sparse(matrix)
+        rules = EntryRules(
+            noun, self.sign < 0 and not sparse, symmetrize, matrix.dtype, self.name_item
+        )
         self.rounding = Rounding(default_rtol(matrix.dtype))
-        if is_sparse(matrix):
+        if sparse:
             self.source = graph(matrix, self.sign, rules)
         else:
             self.source = dense_matrix(matrix, self.n_items, self.sign, rules)
@@ -125,7 +127,7 @@ def _align(frame: Any) -> tuple[Array, list[str] | None]:
     """A frame's values with its columns in the order of its rows, and their labels."""
     values = as_numbers(frame)
     _count(values.shape)
-    rows, columns = (tuple(map(str, axis)) for axis in frame.axes)
+    rows, columns = (tuple(map(str, axis.tolist())) for axis in frame.axes)
     named_rows, named_columns = map(axis_labels, frame.axes)
     if rows != columns and ((named_rows and named_columns) or set(rows) == set(columns)):
         order = positions_of(rows, columns, "the matrix's rows", "its columns")

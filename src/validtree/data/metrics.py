@@ -10,10 +10,11 @@ import numpy as np
 from validtree.data import folds
 from validtree.data.base import Rounding, Source
 from validtree.data.binary import FORMULAS, BinaryRows
-from validtree.data.moments import Moments, row_moments
-from validtree.data.numbers import default_rtol, epsilon, is_sparse
+from validtree.data.moments import Moments, first_out_of_range, row_moments
+from validtree.data.numbers import computed_rtol, epsilon, is_sparse
 from validtree.data.pairwise import AS_IS, CENTRED, EXTRAPOLATED, RANKED, UNIT, IncompleteRows
-from validtree.data.vectors import DenseRows, SparseRows, Vectors
+from validtree.data.rows import DenseRows, SparseRows
+from validtree.data.vectors import Vectors
 from validtree.runtime.arrays import Array, Bools, Floats, frozen
 from validtree.runtime.errors import InputError
 
@@ -38,8 +39,15 @@ ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean", "pear
 MINKOWSKI_NAMES = {1.0: "cityblock", 2.0: "euclidean", inf: "chebyshev"}
 POOLED = ("mahalanobis", "seuclidean")
 """The metrics under which a pair's distance depends on all the other items."""
+STRETCH = {
+    **dict.fromkeys(["euclidean", "cityblock", "chebyshev", "canberra", "hamming", "jaccard"], 2.0),
+    **dict.fromkeys(POOLED, 2.0),
+    **dict.fromkeys(["sqeuclidean", "cosine", "correlation", "spearman", "abscorrelation"], 4.0),
+}
+"""`Data.stretch` for true metrics, and for their squares."""
 _DENSE_ONLY = {"haversine", "spearman", *POOLED}
 _COMPLETE_ONLY = {"haversine", "jensenshannon", "mahalanobis", *FORMULAS} - {"hamming"}
+_WIDEST_SPARSE = 2**17  # features; beyond this, those that no item has are dropped
 _LARGEST_POWER_OF_TEN = 260  # a sum of p-th powers must stay well inside float64's range
 
 
@@ -63,16 +71,15 @@ class Measurer:
             raise InputError(f"The {metric} metric needs dense points; call .toarray() on them.")
         if incomplete and metric in _COMPLETE_ONLY:
             raise InputError(f"The {metric} metric cannot skip missing values; fill or drop them.")
-        rtol = default_rtol(self.dtype) or default_rtol(np.dtype(np.float64))
         if metric in FORMULAS and (metric != "hamming" or self.dtype.kind == "b"):
             return BinaryRows(matrix, metric), Rounding(0.0)
 
         fold, treatment = self._fold(matrix.shape[1])
         matrix = self.transform(matrix, incomplete)
         filled = np.where(np.isnan(matrix), 0, matrix) if incomplete else matrix
-        moments = _moments(filled, centre=treatment >= CENTRED)
+        moments = row_moments(filled, centre=treatment >= CENTRED)
         self._check_range(moments.total)
-        rounding = self._rounding(rtol, fold, treatment, moments, matrix.shape[1])
+        rounding = self._rounding(fold, treatment, moments, matrix.shape[1])
         if incomplete:
             return IncompleteRows(frozen(matrix), self.name_item, fold, treatment), rounding
         return Vectors(fold, _rows(matrix, *self._standards(treatment, moments))), rounding
@@ -119,11 +126,9 @@ class Measurer:
 
     def _check_range(self, total: Floats) -> None:
         limit = 10.0 ** (_LARGEST_POWER_OF_TEN / max(2.0, self.p))
-        self._refuse(
-            (total > limit) | ((total < 1 / limit) & (total > 0)),
-            f"is out of range (its size must be 0, or {1 / limit:.0e} to {limit:.0e}; "
-            "rescale the points)",
-        )
+        if (item := first_out_of_range(total, limit)) >= 0:
+            sizes = f"its size must be 0, or {1 / limit:.0e} to {limit:.0e}"
+            raise self._fault(item, f"is out of range ({sizes}; rescale the points)")
 
     def _standards(self, treatment: int, moments: Moments) -> tuple[Floats, Floats]:
         """Each row's shift and scale."""
@@ -135,11 +140,9 @@ class Measurer:
         self._refuse(moments.length == 0, "is all zeros" if treatment == UNIT else "is constant")
         return moments.mean, 1 / moments.length
 
-    def _rounding(
-        self, rtol: float, fold: folds.Fold, treatment: int, moments: Moments, d: int
-    ) -> Rounding:
+    def _rounding(self, fold: folds.Fold, treatment: int, moments: Moments, d: int) -> Rounding:
         """Rounding moves a point by up to eps / 2 of its norm, and out − in four times as far."""
-        shift = 2 * epsilon(self.dtype)
+        rtol, shift = computed_rtol(self.dtype), 2 * epsilon(self.dtype)
         if treatment >= UNIT:
             # Centring magnifies the rounding by the ratio of the lengths before and after.
             length = np.where(moments.length > 0, moments.length, np.inf)
@@ -152,24 +155,24 @@ class Measurer:
         return Rounding(rtol, 0.0 if self.metric == "hamming" else 1.0)
 
     def _refuse(self, wrong: Bools, fault: str) -> None:
-        for item in np.flatnonzero(wrong)[:1]:
-            raise InputError(
-                f"The row of {self.name_item(item)} {fault}, so it has no {self.metric} distance."
-            )
+        if wrong[item := int(wrong.argmax())]:
+            raise self._fault(item, fault)
 
-
-def _moments(matrix: Any, centre: bool) -> Moments:
-    n, d = matrix.shape
-    if is_sparse(matrix):
-        return row_moments(frozen(matrix.data), matrix.indptr.astype(np.intp), d, centre)
-    return row_moments(frozen(matrix.reshape(-1)), np.arange(0, n * d + 1, d), d, centre)
+    def _fault(self, item: int, fault: str) -> InputError:
+        return InputError(
+            f"The row of {self.name_item(item)} {fault}, so it has no {self.metric} distance."
+        )
 
 
 def _rows(matrix: Any, shift: Floats, scale: Floats) -> DenseRows | SparseRows:
-    if is_sparse(matrix):
-        structure = frozen(matrix.indptr), frozen(matrix.indices), matrix.shape[1]
-        return SparseRows(frozen(matrix.data), shift, scale, *structure)
-    return DenseRows(frozen(matrix), shift, scale)
+    if not is_sparse(matrix):
+        return DenseRows(frozen(matrix), shift, scale)
+    indices, n_features, shifted = matrix.indices, matrix.shape[1], bool(shift.any())
+    if not shifted and n_features > _WIDEST_SPARSE:
+        used, places = np.unique(indices, return_inverse=True)
+        indices, n_features = places.astype(indices.dtype), len(used)
+    structure = frozen(matrix.indptr), frozen(indices), n_features, shifted
+    return SparseRows(frozen(matrix.data), shift, scale, *structure)
 
 
 def _whiten(matrix: Floats) -> Array:

@@ -1,11 +1,11 @@
 """The few sums of each row that standardising it, and bounding its rounding, need."""
 
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from validtree.runtime.arrays import Array, Floats
+from validtree.runtime.arrays import Array, Floats, frozen
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.workers import run_spans
 
@@ -20,13 +20,34 @@ class Moments(NamedTuple):
     length: Floats
 
 
-def row_moments(values: Array, indptr: Array, n_features: int, centre: bool) -> Moments:
-    """The moments of the rows `values[indptr[i]:indptr[i + 1]]`, padded with zeros."""
-    n = len(indptr) - 1
+def row_moments(matrix: Any, centre: bool) -> Moments:
+    """The moments of the rows of a C-ordered array or a CSR matrix."""
+    n, d = matrix.shape
+    if isinstance(matrix, np.ndarray):
+        values, indptr = matrix.reshape(-1), np.arange(0, n * d + 1, d)
+    else:
+        values, indptr = matrix.data, matrix.indptr.astype(np.intp)
     moments = Moments(np.empty(n), np.zeros(n), np.empty(n))
     step = max(1, _ENTRIES_PER_TASK * n // max(1, len(values)))
-    run_spans(_fill, n, step, values, indptr, n_features, centre, moments)
+    run_spans(_fill, n, step, frozen(values), indptr, d, centre, *moments)
     return moments
+
+
+@kernel
+def all_finite(values: Array) -> bool:
+    faults = 0
+    for at in range(len(values)):
+        faults += values[at] * 0.0 != 0.0
+    return faults == 0
+
+
+@kernel
+def first_out_of_range(sizes: Floats, limit: float) -> int:
+    """The first place whose size is neither 0 nor between `1 / limit` and `limit`, or else −1."""
+    for at in range(len(sizes)):
+        if sizes[at] > limit or 0 < sizes[at] < 1 / limit:
+            return at
+    return -1
 
 
 @helper
@@ -51,7 +72,9 @@ def _fill(
     indptr: Array,
     n_features: int,
     centre: bool,
-    moments: Moments,
+    totals: Floats,
+    means: Floats,
+    lengths: Floats,
     start: int,
     stop: int,
 ) -> None:
@@ -60,7 +83,7 @@ def _fill(
         total = 0.0
         for value in row:
             total += abs(np.float64(value))
-        moments.total[item] = total
-        mean, moments.length[item] = mean_and_length(row, n_features, centre)
+        totals[item] = total
+        mean, lengths[item] = mean_and_length(row, n_features, centre)
         if centre:
-            moments.mean[item] = mean
+            means[item] = mean

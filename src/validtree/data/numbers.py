@@ -11,6 +11,7 @@ from validtree.runtime.errors import InputError
 from validtree.runtime.labels import Items
 
 _RTOL_BY_FLOAT_BYTES = {2: 2e-3, 4: 1e-6, 8: 1e-9}
+_EPSILON_BY_FLOAT_BYTES = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}
 
 
 def is_frame(value: object) -> bool:
@@ -30,13 +31,15 @@ def is_lazy(value: object) -> bool:
 
 def axis_labels(axis: Any) -> list[str] | None:
     """A frame's index or columns as text; `None` if they only count from 0."""
-    if axis.dtype.kind in "iu" and np.array_equal(axis, np.arange(len(axis))):
+    if axis.dtype.kind in "iu" and np.array_equal(axis.values, np.arange(len(axis))):
         return None
-    return [str(label) for label in axis]
+    return list(map(str, axis.tolist()))
 
 
 def as_numbers(value: Any) -> Array:
     """An array of booleans, integers or floats, with NaN for what is masked or missing."""
+    if type(value) is np.ndarray and value.dtype.char in "df":
+        return value
     if is_frame(value):
         return _from_frame(value)
     if isinstance(value, str | PathLike):
@@ -63,19 +66,30 @@ def as_numbers(value: Any) -> Array:
 
 
 def _from_frame(frame: Any) -> Array:
-    for name, dtype in frame.dtypes.items():
-        if dtype.kind not in "biuf":
+    array: Array = frame.to_numpy()
+    if array.dtype.kind in "biuf":
+        return array
+    for name, column in frame.items():
+        if column.dtype.kind not in "biuf":
             try:
-                frame[name].to_numpy(dtype=object, na_value=np.nan).astype(np.float64)
+                column.to_numpy(dtype=object, na_value=np.nan).astype(np.float64)
             except (TypeError, ValueError) as error:
                 raise InputError(
                     f"Column {str(name)!r} is not numeric ({error}). "
                     "Drop it, or make it the index to use it as labels."
                 ) from None
-    array: Array = frame.to_numpy()
-    if array.dtype.kind == "O":
-        array = frame.to_numpy(dtype=np.float64, na_value=np.nan)
-    return array
+    return np.asarray(frame.to_numpy(dtype=np.float64, na_value=np.nan))
+
+
+def canonical_rows(matrix: Any) -> Any:
+    """A sparse matrix as a CSR array with sorted indices and no repeats, sharing what it can."""
+    from scipy.sparse import csr_array
+
+    rows = matrix if type(matrix) is csr_array else csr_array(matrix)
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
 
 
 def for_kernels(array: Array) -> Array:
@@ -87,7 +101,7 @@ def for_kernels(array: Array) -> Array:
                 f"The integer {largest} is out of range: float64 cannot tell it from its "
                 "neighbours. Subtract an offset, or convert to float to accept the rounding."
             )
-    dtype = np.float32 if array.dtype.name == "float16" else array.dtype.newbyteorder("=")
+    dtype = np.float32 if array.dtype.char == "e" else array.dtype.newbyteorder("=")
     array = np.ascontiguousarray(array, dtype=dtype)
     return array.view(np.uint8) if array.dtype.kind == "b" else array
 
@@ -97,6 +111,11 @@ def default_rtol(dtype: np.dtype[Any]) -> float:
     return _RTOL_BY_FLOAT_BYTES[dtype.itemsize] if dtype.kind == "f" else 0.0
 
 
+def computed_rtol(dtype: np.dtype[Any]) -> float:
+    """The same for distances between rows of this type, which round even if the rows are whole."""
+    return default_rtol(dtype) or _RTOL_BY_FLOAT_BYTES[8]
+
+
 def epsilon(dtype: np.dtype[Any]) -> float:
     """The relative spacing of this type's values, once they are floats."""
-    return float(np.finfo(dtype if dtype.kind == "f" else np.dtype(np.float64)).eps)
+    return _EPSILON_BY_FLOAT_BYTES[dtype.itemsize if dtype.kind == "f" else 8]

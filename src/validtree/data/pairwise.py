@@ -42,7 +42,7 @@ class _PairByPair(ABC):
         return distances
 
     def tile(self, rows: Ints, columns: Ints) -> Floats:
-        if len(rows) > 1 and np.array_equal(rows, columns):
+        if rows is columns:
             tile = np.zeros((len(rows), len(rows)))
             above, below = np.triu_indices(len(rows), 1)
             tile[above, below] = tile[below, above] = self.pairs(rows[above], rows[below])

@@ -9,11 +9,13 @@ import numpy as np
 
 from validtree.data.base import Data, Rounding, Source
 from validtree.data.lazy import LazyRows
-from validtree.data.metrics import ALIASES, MINKOWSKI_NAMES, NAMES, POOLED, Measurer
+from validtree.data.metrics import ALIASES, MINKOWSKI_NAMES, NAMES, POOLED, STRETCH, Measurer
+from validtree.data.moments import all_finite
 from validtree.data.numbers import (
     as_numbers,
     axis_labels,
-    default_rtol,
+    canonical_rows,
+    computed_rtol,
     for_kernels,
     is_frame,
     is_lazy,
@@ -64,8 +66,8 @@ class Points(Data):
         check_choice("missing", missing, ("error", "pairwise"))
         self.metric, self.p = _settle(metric, p)
         self.missing = missing
-        own_labels = axis_labels(X.index) if is_frame(X) else None
-        self.features = axis_labels(X.columns) if is_frame(X) else None
+        self.features: list[str] | None
+        own_labels, self.features = map(axis_labels, X.axes) if is_frame(X) else (None, None)
         self.values, self._dtype = _table(X)
         self.n_features: int = self.values.shape[1]
         super().__init__(
@@ -74,13 +76,10 @@ class Points(Data):
         self.source: Source
         if is_lazy(X):
             self._take_lazily()
-            return
-        self.incomplete = self._check_values()
-        if isinstance(self.metric, str):
-            self.source, self.rounding = self._measurer().measure(self.values, self.incomplete)
         else:
-            self.source = CustomMetric(self.portable()[0], self.name_item, self.metric)
-            self.rounding = Rounding(default_rtol(self._dtype) or default_rtol(np.dtype(float)))
+            self._take()
+        if not self.incomplete and isinstance(self.metric, str):
+            self.stretch = STRETCH.get(self.metric, self.stretch)
 
     def loaded(self) -> "Points":
         """These points in this process's memory, which they are unless they are a Dask array."""
@@ -98,17 +97,24 @@ class Points(Data):
         """A table and arguments that make points of any of its rows, at the same distances."""
         table, options = self.values, {"metric": self.metric, "missing": self.missing, "p": self.p}
         if self.metric in POOLED:
-            return self._measurer().transform(table, self.incomplete), options | {
-                "metric": "euclidean"
-            }
-        return table.view(bool) if isinstance(
-            table, np.ndarray
-        ) and self._dtype.kind == "b" else table, options
+            table = self._measurer().transform(table, self.incomplete)
+            options["metric"] = "euclidean"
+        elif isinstance(table, np.ndarray) and self._dtype.kind == "b":
+            table = table.view(bool)
+        return table, options
 
     def _measurer(self) -> Measurer:
         return Measurer(
             str(self.metric), self.p or 2.0, self._dtype, self.name_item, self.name_feature
         )
+
+    def _take(self) -> None:
+        self.incomplete = self._check_values()
+        if isinstance(self.metric, str):
+            self.source, self.rounding = self._measurer().measure(self.values, self.incomplete)
+        else:
+            self.source = CustomMetric(self.portable()[0], self.name_item, self.metric)
+            self.rounding = Rounding(computed_rtol(self._dtype))
 
     def _take_lazily(self) -> None:
         if self.metric in POOLED:
@@ -128,7 +134,7 @@ class Points(Data):
         """Refuse infinities, and NaN unless it is allowed; return whether there is NaN."""
         sparse = is_sparse(self.values)
         stored = self.values.data if sparse else self.values.reshape(-1)
-        if stored.size == 0 or np.isfinite([stored.min(), stored.max()]).all():
+        if all_finite(frozen(stored)):
             return False
         allowed = self.missing == "pairwise" and not sparse
         for at in np.flatnonzero(np.isinf(stored) if allowed else ~np.isfinite(stored))[:1]:
@@ -188,11 +194,6 @@ def _table(X: Any) -> tuple[Any, np.dtype[Any]]:
         return table.compute_chunk_sizes() if np.isnan(table.shape).any() else table, table.dtype
     if not is_sparse(table):
         return frozen(for_kernels(table)), table.dtype
-    from scipy.sparse import csr_array
-
-    rows = csr_array(table)
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
+    rows = canonical_rows(table)
     stored = for_kernels(as_numbers(rows.data)), rows.indices, rows.indptr
-    return csr_array(stored, shape=rows.shape), table.dtype
+    return type(rows)(stored, shape=rows.shape), table.dtype

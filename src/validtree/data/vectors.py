@@ -4,35 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.folds import Fold, JensenShannon, Minkowski, finish, step
-from validtree.runtime.arrays import Array, Floats, Ints, frozen
-from validtree.runtime.jit import by_type, helper, kernel, variant
+from validtree.data.folds import Canberra, Fold, JensenShannon, Minkowski, finish, step
+from validtree.data.postings import sparse_tile
+from validtree.data.rows import DenseRows, SparseRows, distance, standard
+from validtree.runtime.arrays import Floats, Ints, as_items
+from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, load, repeat, store
 from validtree.runtime.workers import run_spans
 
 _ROWS_AT_ONCE = 4  # independent sums, enough to hide the latency of an addition
-
-
-class DenseRows(NamedTuple):
-    """Item i is at `(values[i] - shift[i]) * scale[i]`, or at `values[i]` if both are empty.
-
-    Standardising on the fly spares a float64 copy of the input.
-    """
-
-    values: Array
-    shift: Floats
-    scale: Floats
-
-
-class SparseRows(NamedTuple):
-    """The same over a CSR matrix with sorted indices."""
-
-    values: Array
-    shift: Floats
-    scale: Floats
-    indptr: Array
-    indices: Array
-    n_features: int
+_TURNED_ENTRIES = 2**14  # of the columns' coordinates, which should stay in the cache
+_STEP_NANOSECONDS = {Canberra: 0.4, JensenShannon: 2.5, Minkowski: 12.0}
 
 
 class Vectors(NamedTuple):
@@ -48,24 +30,25 @@ class Vectors(NamedTuple):
 
     @property
     def cost(self) -> float:
-        per_item = 1 + self.rows.values.size / self.n_items
-        slow = isinstance(self.rows, SparseRows) or isinstance(self.fold, Minkowski | JensenShannon)
-        return per_item * (10.0 if slow else 0.25)
+        rows, each = self.rows, _STEP_NANOSECONDS.get(type(self.fold), 0.1)
+        if isinstance(rows, DenseRows):
+            return 1 + each * int(rows.values.shape[1])
+        steps = rows.n_features if rows.shifted else 3 * len(rows.values) / self.n_items
+        return 1 + 3 * each * steps
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
         distances = np.empty(len(first))
-        _fold_pairs(self, frozen(first.astype(np.intp)), frozen(second.astype(np.intp)), distances)
+        _fold_pairs(self, as_items(first), as_items(second), distances)
         return distances
 
     def tile(self, rows: Ints, columns: Ints) -> Floats:
-        if isinstance(self.rows, SparseRows):
-            flat = self.pairs(np.repeat(rows, len(columns)), np.tile(columns, len(rows)))
-            return flat.reshape(len(rows), len(columns))
-        tile = np.empty((len(rows), len(columns)))
-        if tile.size:
-            left = self.coordinates(np.resize(rows, len(rows) + -len(rows) % _ROWS_AT_ONCE))
-            scratch = np.empty((left.shape[1], WIDTH)), np.empty((_ROWS_AT_ONCE, 2, WIDTH))
-            _fold_tile(self, left, frozen(columns.astype(np.intp)), *scratch, tile)
+        fold, table = self
+        if isinstance(table, SparseRows):
+            return sparse_tile(fold, table, as_items(rows), as_items(columns))
+        d, tile = table.values.shape[1], np.empty((len(rows), len(columns)))
+        blocks = 1 + min(_TURNED_ENTRIES // d, len(columns), 512) // WIDTH
+        scratch = np.empty((blocks + 1, d, WIDTH)), np.empty((2, _ROWS_AT_ONCE, blocks * WIDTH))
+        _fold_tile(self, as_items(rows), as_items(columns), rows is columns, *scratch, tile)
         return tile
 
     def finished(self, sums: Floats) -> Floats:
@@ -82,42 +65,6 @@ class Vectors(NamedTuple):
         return coordinates
 
 
-@helper
-def standard(rows: DenseRows | SparseRows, item: int) -> tuple[float, float]:
-    """An item's shift and scale."""
-    return (rows.shift[item], rows.scale[item]) if len(rows.scale) else (0.0, 1.0)
-
-
-@by_type
-def distance(rows: DenseRows | SparseRows, fold: Fold, i: int, j: int) -> float:
-    """The distance between items i and j."""
-    (shift_i, scale_i), (shift_j, scale_j) = standard(rows, i), standard(rows, j)
-    row_i, row_j = rows.values[i], rows.values[j]
-    sums = 0.0, 0.0
-    for f in range(len(row_i)):
-        sums = step(fold, sums, (row_i[f] - shift_i) * scale_i, (row_j[f] - shift_j) * scale_j)
-    return finish(fold, sums[0], sums[1])
-
-
-@variant(distance, SparseRows)
-def _sparse_distance(rows: SparseRows, fold: Fold, i: int, j: int) -> float:
-    """Merges the two rows. A feature that both lack adds nothing, unless the rows are shifted."""
-    (shift_i, scale_i), (shift_j, scale_j) = standard(rows, i), standard(rows, j)
-    at_i, at_j = np.intp(rows.indptr[i]), np.intp(rows.indptr[j])
-    sums, f = (0.0, 0.0), -1
-    while True:
-        next_i = rows.indices[at_i] if at_i < rows.indptr[i + 1] else rows.n_features
-        next_j = rows.indices[at_j] if at_j < rows.indptr[j + 1] else rows.n_features
-        f = f + 1 if shift_i != 0 or shift_j != 0 else min(next_i, next_j)
-        if f == rows.n_features:
-            return finish(fold, sums[0], sums[1])
-        a = rows.values[at_i] if next_i == f else 0.0
-        b = rows.values[at_j] if next_j == f else 0.0
-        sums = step(fold, sums, (a - shift_i) * scale_i, (b - shift_j) * scale_j)
-        at_i += next_i == f
-        at_j += next_j == f
-
-
 @kernel
 def _finish_all(fold: Fold, sums: Floats, start: int, stop: int) -> None:
     for k in range(start, stop):
@@ -132,31 +79,58 @@ def _fold_pairs(vectors: Vectors, first: Ints, second: Ints, distances: Floats) 
 
 @kernel
 def _fold_tile(
-    vectors: Vectors, left: Floats, columns: Ints, right: Floats, sums: Floats, tile: Floats
+    vectors: Vectors,
+    rows: Ints,
+    columns: Ints,
+    mirrored: bool,
+    turned: Floats,
+    sums: Floats,
+    tile: Floats,
 ) -> None:
-    """Eight columns at a time are turned on their side into `right`, one to a lane."""
-    fold, rows = vectors
-    for start in range(0, len(columns), WIDTH):
-        for lane in range(WIDTH):
-            item = columns[min(start + lane, len(columns) - 1)]
-            shift, scale = standard(rows, item)
-            for f in range(len(right)):
-                right[f, lane] = (rows.values[item, f] - shift) * scale
-        for top in range(0, len(left), _ROWS_AT_ONCE):
-            _fold_block(fold, left[top:], right, sums)
-            for r in range(min(_ROWS_AT_ONCE, len(tile) - top)):
-                for lane in range(min(WIDTH, len(columns) - start)):
-                    tile[top + r, start + lane] = finish(fold, sums[r, 0, lane], sums[r, 1, lane])
+    """A stretch of columns is turned on its side, one to a lane, and then meets every row.
+
+    The last block of `turned` holds the rows at hand. If `mirrored`, rows and columns are the same.
+    """
+    (fold, table), width = vectors, sums.shape[2]
+    for left in range(0, len(columns), width):
+        count = min(width, len(columns) - left)
+        for start in range(0, count, WIDTH):
+            _turn(table, columns, left + start, WIDTH, turned[start // WIDTH])
+        for top in range(0, left + count if mirrored else len(rows), _ROWS_AT_ONCE):
+            _turn(table, rows, top, _ROWS_AT_ONCE, turned[-1])
+            skipped = max(top - left, 0) // WIDTH * WIDTH if mirrored else 0
+            for start in range(skipped, count, WIDTH):
+                _fold_block(fold, turned[-1], turned[start // WIDTH], sums, start)
+            for r in range(min(_ROWS_AT_ONCE, len(rows) - top)):
+                first, second = sums[0, r, skipped:], sums[1, r, skipped:]
+                distances = tile[top + r, left + skipped :]
+                for c in range(count - skipped):
+                    distances[c] = finish(fold, first[c], second[c])
+    for r in range(len(rows) if mirrored else 0):
+        for c in range(r):
+            tile[r, c] = tile[c, r]
 
 
 @helper
-def _fold_block(fold: Fold, left: Floats, right: Floats, sums: Floats) -> None:
+def _turn(
+    table: DenseRows | SparseRows, items: Ints, start: int, count: int, block: Floats
+) -> None:
+    """Lanes past the last item repeat it."""
+    for lane in range(count):
+        item = items[min(start + lane, len(items) - 1)]
+        (shift, scale), row = standard(table, item), table.values[item]
+        for f in range(len(row)):
+            block[f, lane] = (row[f] - shift) * scale
+
+
+@helper
+def _fold_block(fold: Fold, rows: Floats, columns: Floats, sums: Floats, start: int) -> None:
     s0 = s1 = s2 = s3 = repeat(0.0), repeat(0.0)
-    for f in range(len(right)):
-        lanes = load(right, f * WIDTH)
-        s0 = step(fold, s0, repeat(left[0, f]), lanes)
-        s1 = step(fold, s1, repeat(left[1, f]), lanes)
-        s2 = step(fold, s2, repeat(left[2, f]), lanes)
-        s3 = step(fold, s3, repeat(left[3, f]), lanes)
-    for k, lanes in enumerate(s0 + s1 + s2 + s3):
-        store(sums, k * WIDTH, lanes)
+    for f in range(len(columns)):
+        lanes = load(columns, f * WIDTH)
+        s0 = step(fold, s0, repeat(rows[f, 0]), lanes)
+        s1 = step(fold, s1, repeat(rows[f, 1]), lanes)
+        s2 = step(fold, s2, repeat(rows[f, 2]), lanes)
+        s3 = step(fold, s3, repeat(rows[f, 3]), lanes)
+    for k, lanes in enumerate((s0[0], s1[0], s2[0], s3[0], s0[1], s1[1], s2[1], s3[1])):
+        store(sums, k * sums.shape[2] + start, lanes)

@@ -1,112 +1,132 @@
-"""The block route for many items, which learns from its first pass to skip most of the next.
+"""What a first pass over all pairs can remember, so that the second is nearly all skipped.
 
 Items in separate groups have no neighbour outside their own, so the groups need a second pass to
-be joined. If the blocks are compact, the least entry of a panel in the first pass shows whether it
-can hold a bridge that matters, and few do.
+be joined. If the items are cut into compact *cells*, the least entry between two cells shows
+whether they can hold a bridge that matters, and few do.
 """
 
-from collections.abc import Iterator
-from itertools import islice
+from threading import Lock
 
 import numpy as np
 
 from validtree.data.vectors import Vectors
-from validtree.neighbors.bridges import Bridges
+from validtree.neighbors.forest import find
 from validtree.neighbors.lists import SpanningTree
-from validtree.neighbors.panels import Panel, Panels
-from validtree.neighbors.scan import BlockRoute, Span, block_pairs
-from validtree.neighbors.shortlists import Shortlists
-from validtree.runtime.arrays import Floats, Ints
-from validtree.runtime.workers import progress_bar, spans, thread_count
+from validtree.neighbors.panels import Panel
+from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.jit import kernel
 
-FEWEST_BLOCKS = 16
-_MOST_BLOCKS = 4096  # the table of floors is quadratic
-_ITEMS_PER_PIVOT = 256
-_MOST_PIVOTS = 1024
+Area = tuple[Ints, Ints | None]
+"""The pairs between two lists of items, or within one. The first is sorted by component."""
 
-
-def repays_floors(panels: Panels) -> bool:
-    return FEWEST_BLOCKS <= panels.source.n_items / panels.side <= _MOST_BLOCKS
+_SMALLEST_CELL = 64
+_MOST_CELLS = 2048  # their table is quadratic
 
 
-class FloorRoute(BlockRoute):
-    def __init__(self, panels: Panels) -> None:
-        super().__init__(panels)
-        n = self.source.n_items
-        self._block = np.empty(n, np.intp)
-        self._block[self._compact_order()] = np.arange(n) // panels.side
-        self._floor = np.full((self._block.max() + 1,) * 2, -np.inf)
+def cells_along(order: Ints) -> Ints:
+    """Each item's cell, where cells are runs of this order."""
+    cell = np.empty(len(order), np.intp)
+    cell[order] = np.arange(len(order)) // max(_SMALLEST_CELL, -(-len(order) // _MOST_CELLS))
+    return cell
 
-    def find_bridges(self, component: Ints, left: Ints, right: Ints | None) -> Bridges:
-        """Kruskal's algorithm over panels: lowest first, skipping those that join nothing."""
-        assert right is None
-        table = Bridges.empty(int(component.max()) + 1)
-        by_block = left[np.argsort(self._block[left], kind="stable")]
-        blocks = np.split(
-            by_block, np.bincount(self._block[left], minlength=len(self._floor)).cumsum()
+
+class Floors:
+    """For each two cells, a distance that none of the pairs between them seen so far is under."""
+
+    def __init__(self, cell: Ints) -> None:
+        self.cell = cell
+        self.table = np.full((cell.max() + 1,) * 2, np.inf)
+        self._lock = Lock()
+
+    def note(self, panel: Panel) -> None:
+        """Take in a computed panel whose rows and columns are sorted by cell."""
+        tile = panel.values.reshape(len(panel.rows), -1)
+        rows, tops = np.unique(self.cell[panel.rows], return_index=True)
+        columns, lefts = np.unique(self.cell[panel.columns], return_index=True)
+        bands = [tile[a:b].min(axis=0) for a, b in zip(tops, [*tops[1:], None], strict=True)]
+        lowest = panel.scale * np.minimum.reduceat(bands, lefts, axis=1).astype(np.float64)
+        if isinstance(panel.vectors, Vectors):
+            lowest = panel.vectors.finished(np.maximum(lowest, 0.0))
+        self.lower(rows, columns, lowest)
+
+    def lower(self, rows: Ints, columns: Ints, lowest: Floats) -> None:
+        with self._lock:
+            places = rows[:, None], columns
+            self.table[places] = np.minimum(self.table[places], lowest)
+
+
+class Sieve:
+    """Kruskal's algorithm over pairs of cells, lowest floor first, to find those worth reading."""
+
+    def __init__(self, floors: Floors, component: Ints, items: Ints) -> None:
+        """Only `items` count, which are sorted by component."""
+        self._component, self._items, count = component, items, len(floors.table)
+        cell, n_components = floors.cell[items], component.max() + 1
+        starts = np.bincount(cell, minlength=count).cumsum()[:-1]
+        self._members = np.split(items[np.argsort(cell, kind="stable")], starts)
+        holder, self._held = np.divmod(
+            np.unique(cell * n_components + component[items]), n_components
         )
-        present = [np.unique(component[items]) for items in blocks]
-        rows, columns = np.triu_indices(len(self._floor))
-        order = np.argsort(self._floor[rows, columns])
-        queue = zip(self._floor[rows, columns][order], rows[order], columns[order], strict=True)
+        self._bounds = holder.searchsorted(np.arange(count + 1))
 
-        def still_open(edges: SpanningTree) -> Iterator[tuple[Ints, Ints, bool]]:
-            joined, edge = np.arange(len(table.length)), 0
-            for floor, a, b in queue:
-                bar.advance()
-                while edge < len(edges.length) and edges.length[edge] < floor:
-                    ends = (
-                        joined[component[edges.first[edge]]],
-                        joined[component[edges.second[edge]]],
-                    )
-                    joined[joined == ends[0]] = ends[1]
-                    edge += 1
-                if (
-                    len(blocks[a])
-                    and len(blocks[b])
-                    and np.ptp(joined[np.r_[present[a], present[b]]])
-                ):
-                    yield blocks[a], blocks[b], a == b
+        filled = np.unique(holder)
+        cells = filled[np.transpose(np.triu_indices(len(filled)))]
+        floor = np.minimum(floors.table, floors.table.T)[cells[:, 0], cells[:, 1]]
+        order = np.argsort(floor)
+        self._cells, self._floor = cells[order], floor[order]
 
-        wave = 8 * thread_count()
-        with progress_bar("Spanning tree", len(order)) as bar:
-            while tasks := list(islice(still_open(table.spanning_edges(component)), wave)):
-                self._bridge(table, component, tasks, within=False)
-                wave += wave // 4
-        return table
+    def areas(self, known: SpanningTree, hopeful: bool) -> list[Area]:
+        """The pairs not yet handed out that can hold a shorter way between components than `known`.
 
-    def _arrange(self, component: Ints) -> Ints:
-        return np.argsort(self._block, kind="stable")
+        If `hopeful`, a pair of cells with one component each is taken to join them at its floor.
+        That is nearly true, so what remains afterwards is little.
+        """
+        wanted, leader = np.empty(len(self._floor), dtype=bool), np.arange(self._held.max() + 1)
+        ends = self._component[np.column_stack(known[:2])]
+        state = self._cells, self._floor, self._bounds, self._held, ends, known.length
+        _mark_wanted(*state, hopeful, leader, wanted)
+        areas: list[Area] = [(self._items, None)]
+        if wanted.sum() > len(wanted) // 2:
+            wanted[:] = True
+        else:
+            areas = self._bundle(self._cells[wanted])
+        self._cells, self._floor = self._cells[~wanted], self._floor[~wanted]
+        return areas
 
-    def _plan(self, left: Ints, right: Ints | None) -> list[tuple[Span, Span]]:
-        return block_pairs(left, right, lambda count: spans(count, self.panels.side))
-
-    def _panel(self, rows: Ints, columns: Ints, within: bool, diagonal: bool) -> Panel:
-        panel = super()._panel(rows, columns, within, diagonal)
-        if within:
-            lowest = np.array([panel.scale * float(panel.values.min())])
-            if isinstance(panel.vectors, Vectors):
-                lowest = panel.vectors.finished(np.maximum(lowest, 0.0))
-            self._floor[self._block[rows[0]], self._block[columns[0]]] = lowest[0]
-        return panel
-
-    def _compact_order(self) -> Ints:
-        """The items by their nearest pivot, and the pivots so that near ones follow each other."""
-        n = self.source.n_items
-        count = min(_MOST_PIVOTS, max(FEWEST_BLOCKS, n // _ITEMS_PER_PIVOT))
-        pivots = np.sort(np.random.default_rng(0).choice(n, count, replace=False))
-        nearest = Shortlists.empty(np.arange(n), np.zeros(n, np.int32), 1)
-        self.offer_pairs(nearest, Shortlists.closed(pivots, np.ones(n, np.int32)))
-        visit = _visit_order(self.source.tile(pivots, pivots))
-        return np.argsort(visit[np.searchsorted(pivots, nearest.index[:, 0])], kind="stable")
+    def _bundle(self, cells: Ints) -> list[Area]:
+        """Each pair goes with the others of its busier cell, so that areas are few and large."""
+        busy = np.bincount(cells.ravel())[cells]
+        rows, columns = np.where(busy[:, :1] >= busy[:, 1:], cells, cells[:, ::-1]).T
+        return [
+            (self._members[row], np.concatenate([self._members[c] for c in columns[rows == row]]))
+            for row in np.unique(rows)
+        ]
 
 
-def _visit_order(distances: Floats) -> Ints:
-    """When Prim's algorithm reaches each item. It finishes a group before it leaves it."""
-    visit, reach, item = np.full(len(distances), -1), np.full(len(distances), np.inf), 0
-    for step in range(1, len(distances) + 1):
-        visit[item] = step
-        reach = np.minimum(reach, distances[item])
-        waiting = np.flatnonzero(visit < 0)
-        item = waiting[reach[waiting].argmin()] if len(waiting) else item
-    return visit
+@kernel
+def _mark_wanted(
+    cells: Ints,
+    floor: Floats,
+    bounds: Ints,
+    held: Ints,
+    ends: Ints,
+    length: Floats,
+    hopeful: bool,
+    leader: Ints,
+    wanted: Bools,
+) -> None:
+    """Cell a holds the components `held[bounds[a]:bounds[a + 1]]`."""
+    edge = 0
+    for pair in range(len(floor)):
+        while edge < len(length) and length[edge] < floor[pair]:
+            leader[find(leader, ends[edge, 0])] = find(leader, ends[edge, 1])
+            edge += 1
+        own = other = find(leader, held[bounds[cells[pair, 0]]])
+        count = 0
+        for cell in cells[pair]:
+            for at in range(bounds[cell], bounds[cell + 1]):
+                root = find(leader, held[at])
+                other, count = other if root == own else root, count + 1
+        wanted[pair] = other != own
+        if hopeful and count == 2:
+            leader[other] = own

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.folds import ROUND_TRIP, Fold, Minkowski, finish, step, unfinish
-from validtree.data.vectors import DenseRows, Vectors
+from validtree.data.rows import DenseRows
+from validtree.data.vectors import Vectors
 from validtree.neighbors.forest import Forest, Frontier, Proposals
 from validtree.neighbors.kdtree import NO_CELL, KDTree, build, extents
 from validtree.neighbors.lists import NOBODY, Lists, Neighbors, SpanningTree

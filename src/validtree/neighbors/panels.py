@@ -1,6 +1,5 @@
 """A block of pairs as the scanning kernels read it, and the three ways to get one."""
 
-from functools import cached_property
 from math import isqrt
 from typing import NamedTuple
 
@@ -8,13 +7,16 @@ import numpy as np
 
 from validtree.data.base import Source, pairs_per_task
 from validtree.data.dense import DenseMatrix
-from validtree.data.folds import ROUND_TRIP, Squares, unfinish
-from validtree.data.vectors import DenseRows, Vectors, distance
+from validtree.data.folds import ROUND_TRIP, Cityblock, Squares, unfinish
+from validtree.data.rows import DenseRows, distance
+from validtree.data.vectors import Vectors
 from validtree.neighbors.screen import DenseScreen, SparseScreen
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import by_type, variant
+from validtree.runtime.lanes import Lanes, greatest
 
 FEW_ITEMS = 256  # up to this, nothing repays setting up a screen or a k-d tree
+_CHEAP_PAIR = 2.0  # nanoseconds
 
 
 class Exact(NamedTuple):
@@ -28,7 +30,7 @@ class Panel(NamedTuple):
 
     Attributes:
         rows, columns: The items.
-        vectors: If the entries are only lower bounds on sums of squares, what they bound.
+        vectors: If the entries are only lower bounds on a fold's sums, what they bound.
     """
 
     values: Array
@@ -52,14 +54,14 @@ def _recompute(vectors: Vectors, entry: float, first: int, second: int) -> float
 
 
 @by_type
-def floor_entry(vectors: Vectors | Exact, entry: float) -> float:
+def floor_entry(vectors: Vectors | Exact, entry: Lanes) -> Lanes:
     """An entry raised to the least that is possible, so that duplicates tie without a recount."""
     return entry
 
 
 @variant(floor_entry, Vectors)
-def _not_negative(vectors: Vectors, entry: float) -> float:
-    return max(entry, 0.0)
+def _not_negative(vectors: Vectors, entry: Lanes) -> Lanes:
+    return greatest(entry, 0.0)
 
 
 @by_type
@@ -87,18 +89,15 @@ class Panels:
 
 
 class ScreenedPanels(Panels):
-    """Lower bounds from matrix products."""
+    """Lower bounds from a screen."""
 
     source: Vectors
 
     def __init__(self, vectors: Vectors) -> None:
         super().__init__(vectors)
-        self._dense = isinstance(vectors.rows, DenseRows)
-        self.side = min(1024, isqrt(32 * pairs_per_task(vectors))) if self._dense else 1024
-
-    @cached_property
-    def screen(self) -> DenseScreen | SparseScreen:
-        return DenseScreen(self.source) if self._dense else SparseScreen(self.source)
+        dense = isinstance(vectors.rows, DenseRows)
+        self.screen = DenseScreen(vectors) if dense else SparseScreen(vectors)
+        self.side = min(1024, isqrt(4 * pairs_per_task(vectors))) if dense else 1024
 
     def panel(self, rows: Ints, columns: Ints, upper: bool) -> Panel:
         lower, scale, _ = self.screen.bounds(rows, columns)
@@ -106,13 +105,14 @@ class ScreenedPanels(Panels):
 
 
 def panels_for(source: Source) -> Panels:
-    """Screened panels where the metric allows them, else exact ones."""
-    if (
-        isinstance(source, Vectors)
-        and isinstance(source.fold, Squares)
-        and source.n_items > FEW_ITEMS
-    ):
-        return ScreenedPanels(source)
+    """Screened panels where the metric allows them and they are quicker, else exact ones."""
+    if isinstance(source, Vectors) and source.n_items > FEW_ITEMS:
+        if isinstance(source.rows, DenseRows):
+            suits = isinstance(source.fold, Squares) and source.cost > _CHEAP_PAIR
+        else:
+            suits = isinstance(source.fold, Squares | Cityblock)
+        if suits and (panels := ScreenedPanels(source)).screen.is_sharp:
+            return panels
     return Panels(source)
 
 

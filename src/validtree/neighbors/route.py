@@ -18,11 +18,13 @@ class Route(ABC):
 
     Attributes:
         list_length: The number of neighbours that makes the spanning tree cheapest.
+        stretch: As the data's, where the route can gain from it.
     """
 
     source: Source
     items: Ints | None = None
     list_length: int
+    stretch = np.inf
 
     @abstractmethod
     def neighbors(self, k: int) -> Neighbors:

@@ -9,8 +9,8 @@ from validtree.data.dense import DenseMatrix
 from validtree.data.folds import Norm, Squares
 from validtree.data.graph import Graph
 from validtree.data.points import Points
-from validtree.data.vectors import DenseRows, Vectors
-from validtree.neighbors.floors import FloorRoute, repays_floors
+from validtree.data.rows import DenseRows
+from validtree.data.vectors import Vectors
 from validtree.neighbors.kdsearch import KDRoute
 from validtree.neighbors.lists import Neighbors
 from validtree.neighbors.panels import FEW_ITEMS, panels_for
@@ -45,10 +45,9 @@ def route_for(data: Data) -> Route:
         source = data.loaded().source
     if isinstance(source, Vectors) and (route := _kd_route(source, data)) is not None:
         return route
-    if remote:
-        return ShardRoute(data, client)
-    panels = panels_for(source)
-    return FloorRoute(panels) if repays_floors(panels) else BlockRoute(panels)
+    scan = ShardRoute(data, client) if remote else BlockRoute(panels_for(source))
+    scan.stretch = data.stretch
+    return scan
 
 
 def nearest_neighbors(data: Data, k: int) -> Neighbors:

@@ -1,7 +1,8 @@
 """The routes that look at all pairs, a panel at a time: stored matrices, and many dimensions.
 
 One pass finds neighbour lists, which usually decide most of the spanning tree. A second finds the
-shortest bridge between every two of the remaining components, which decides the rest.
+shortest bridge between every two of the remaining components, which decides the rest. It
+reads only the pairs that the first pass could not rule out (see `floors`).
 """
 
 from abc import abstractmethod
@@ -15,12 +16,14 @@ from validtree.data.dense import DenseMatrix
 from validtree.data.folds import Squares
 from validtree.data.vectors import Vectors
 from validtree.neighbors.bridges import Bridges, shorten
+from validtree.neighbors.floors import Area, Floors, Sieve, cells_along
 from validtree.neighbors.forest import Forest
 from validtree.neighbors.lists import Lists, Neighbors, SpanningTree
 from validtree.neighbors.panels import Panel, Panels, stored_panel
+from validtree.neighbors.prim import prim_walk
 from validtree.neighbors.route import Route
 from validtree.neighbors.shortlists import Shortlists, shortlist
-from validtree.runtime.arrays import Ints
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.workers import run_all, spans, thread_count
 
@@ -28,6 +31,8 @@ Span = tuple[int, int]
 
 _MOST_BRIDGED = 2048  # components; their table is quadratic
 _SMALLEST_SIDE = 128
+_ITEMS_PER_PIVOT = 64
+_MOST_PIVOTS = 1024
 
 
 class ScanRoute(Route):
@@ -36,17 +41,31 @@ class ScanRoute(Route):
     list_length = 8
     few_rows = 1 / 8
     """Up to this share of the items, searching from them alone beats a pass over all pairs."""
+    floors_from = 2000.0
+    """The number of items from which the first pass keeps `Floors`."""
+    _floors: Floors | None = None
 
     @abstractmethod
-    def offer_pairs(self, left: Shortlists, right: Shortlists | None, title: str = "") -> None:
+    def offer_pairs(
+        self,
+        left: Shortlists,
+        right: Shortlists | None,
+        title: str = "",
+        floors: Floors | None = None,
+    ) -> None:
         """Offer the pairs between two sides, or within one, to the lists of both their items."""
 
     @abstractmethod
-    def find_bridges(self, component: Ints, left: Ints, right: Ints | None) -> Bridges:
-        """The shortest of those pairs between each two components. Sides are sorted by these."""
+    def find_bridges(self, table: Bridges, component: Ints, areas: list[Area]) -> None:
+        """Offer these pairs to the table of the shortest between each two components."""
 
     def neighbors(self, k: int) -> Neighbors:
-        return self._nearest_foreigners(np.arange(self.source.n_items, dtype=np.int32), k)
+        n = self.source.n_items
+        order = np.arange(n)
+        if n >= self.floors_from:
+            order = self._compact_order()
+            self._floors = Floors(cells_along(order))
+        return self._nearest_foreigners(order, np.arange(n, dtype=np.int32), k, self._floors)
 
     def span(self, lists: Lists) -> SpanningTree:
         n, forest = self.source.n_items, Forest(lists)
@@ -58,11 +77,11 @@ class ScanRoute(Route):
                 self.offer_pairs(found, Shortlists.closed(distinct, component), "Spanning tree")
                 forest.consult(Neighbors(found.index, found.distance).as_lists(), items)
             elif forest.n_components <= min(_MOST_BRIDGED, max(n // 32, 16)):
-                by_component = distinct[np.argsort(component[distinct], kind="stable")]
-                bridges = self.find_bridges(component, by_component, None)
-                return forest.complete(bridges.spanning_edges(component))
+                return forest.complete(self._bridge_all(component, distinct))
             else:
-                nearest = self._nearest_foreigners(component, self.list_length)
+                nearest = self._nearest_foreigners(
+                    self._arrange(component), component, self.list_length
+                )
                 forest.consult(nearest.as_lists(), np.arange(n))
         return forest.complete()
 
@@ -81,9 +100,40 @@ class ScanRoute(Route):
         """The order in which to cut items into blocks: panels inside a component are skipped."""
         return np.argsort(component, kind="stable")
 
-    def _nearest_foreigners(self, component: Ints, k: int) -> Neighbors:
-        lists = Shortlists.empty(self._arrange(component), component, k)
-        self.offer_pairs(lists, None, "Nearest neighbours")
+    def _bridge_all(self, component: Ints, items: Ints) -> SpanningTree:
+        table = Bridges.empty(int(component.max()) + 1)
+        items = items[np.argsort(component[items], kind="stable")]
+        if self._floors is None:
+            self.find_bridges(table, component, [(items, None)])
+        else:
+            sieve = Sieve(self._floors, component, items)
+            for hopeful in True, False:
+                areas = sieve.areas(table.spanning_edges(component), hopeful)
+                self.find_bridges(table, component, areas)
+        return table.spanning_edges(component)
+
+    def _compact_order(self) -> Ints:
+        """The items by their nearest pivot, and the pivots so that near ones follow each other."""
+        n = self.source.n_items
+        count = min(_MOST_PIVOTS, 1 + n // _ITEMS_PER_PIVOT)
+        pivots = np.sort(np.random.default_rng(0).choice(n, count, replace=False))
+        nearest = Shortlists.empty(np.arange(n), np.zeros(n, np.int32), 1)
+        self.offer_pairs(nearest, Shortlists.closed(pivots, np.ones(n, np.int32)))
+        visit = np.argsort(prim_walk(self._square(pivots))[0])
+        return np.lexsort((nearest.distance[:, 0], visit[pivots.searchsorted(nearest.index[:, 0])]))
+
+    def _square(self, items: Ints) -> Floats:
+        """The tile of these items against themselves, from all the workers."""
+        above, below = np.triu_indices(len(items), 1)
+        square = np.zeros((len(items), len(items)))
+        square[above, below] = square[below, above] = self.pairs(items[above], items[below])
+        return square
+
+    def _nearest_foreigners(
+        self, order: Ints, component: Ints, k: int, floors: Floors | None = None
+    ) -> Neighbors:
+        lists = Shortlists.empty(order, component, k)
+        self.offer_pairs(lists, None, "Nearest neighbours", floors)
         place = np.argsort(lists.items)
         return Neighbors(lists.index[place], lists.distance[place])
 
@@ -94,7 +144,13 @@ class BlockRoute(ScanRoute):
     def __init__(self, panels: Panels) -> None:
         self.panels, self.source = panels, panels.source
 
-    def offer_pairs(self, left: Shortlists, right: Shortlists | None, title: str = "") -> None:
+    def offer_pairs(
+        self,
+        left: Shortlists,
+        right: Shortlists | None,
+        title: str = "",
+        floors: Floors | None = None,
+    ) -> None:
         within, right = right is None, left if right is None else right
         pairs = self._plan(left.component, None if within else right.component)
         row_locks = {block: Lock() for pair in pairs for block in pair}
@@ -104,32 +160,20 @@ class BlockRoute(ScanRoute):
             across, down = left.part(slice(*pair[0])), right.part(slice(*pair[1]))
             diagonal = within and pair[0] == pair[1]
             panel = self._panel(across.items, down.items, within, diagonal)
+            if floors is not None:
+                floors.note(panel)
             with row_locks[pair[0]], nullcontext() if diagonal else column_locks[pair[1]]:
-                shortlist(panel, across, down, np.empty(len(down.items)))
+                shortlist(panel, across, down, np.empty((4, len(down.items))))
 
         with self.blas():
             run_all(scan, pairs, title)
 
-    def find_bridges(self, component: Ints, left: Ints, right: Ints | None) -> Bridges:
-        table = Bridges.empty(int(component.max()) + 1)
-        tasks = self._bridging_tasks(component, left, right)
-        self._bridge(table, component, tasks, right is None, "Spanning tree")
-        return table
-
-    def _bridge(
-        self,
-        table: Bridges,
-        component: Ints,
-        tasks: list[tuple[Ints, Ints, bool]],
-        within: bool,
-        title: str = "",
-    ) -> None:
-        """Shorten the table by each task: rows by component, columns, and if they are the same."""
+    def find_bridges(self, table: Bridges, component: Ints, areas: list[Area]) -> None:
         lock = Lock()
 
         def scan(task: tuple[Ints, Ints, bool]) -> None:
             rows, columns, diagonal = task
-            panel = self._panel(rows, columns, within, diagonal)
+            panel = self._panel(rows, columns, True, diagonal)
             own, other = component[rows], component[columns]
             present, slot = np.unique(own, return_inverse=True)
             with lock:
@@ -138,15 +182,16 @@ class BlockRoute(ScanRoute):
             with lock:
                 table.keep_shorter(present, best)
 
+        tasks = [task for area in areas for task in self._bridging_tasks(component, *area)]
         with self.blas():
-            run_all(scan, tasks, title)
+            run_all(scan, tasks, "Spanning tree")
 
     def blas(self) -> AbstractContextManager[None]:
         """The context in which to compute panels on several threads."""
         return single_threaded_blas() if self.source.n_items > _SMALLEST_SIDE else nullcontext()
 
     def _panel(self, rows: Ints, columns: Ints, within: bool, diagonal: bool) -> Panel:
-        return self.panels.panel(rows, columns, upper=diagonal)
+        return self.panels.panel(rows, rows if diagonal else columns, upper=diagonal)
 
     def _plan(self, left: Ints, right: Ints | None) -> list[tuple[Span, Span]]:
         return block_pairs(left, right, self._blocks)
@@ -172,6 +217,7 @@ class MatrixRoute(BlockRoute):
 
     source: DenseMatrix
     few_rows = 1 / 64
+    floors_from = np.inf
 
     def __init__(self, matrix: DenseMatrix) -> None:
         super().__init__(Panels(matrix))

@@ -1,4 +1,4 @@
-"""Matrix products that bound Euclidean distances, so that few have to be computed exactly.
+"""Quick bounds on a fold's sums, so that few distances have to be computed exactly.
 
 |x − y|² = |x|² + |y|² − 2x·y is fast and inexact. Over K terms with unit roundoff u, a dot product
 in any order errs by at most Ku / (1 − Ku) times the sum of the terms' magnitudes, which here is at
@@ -11,18 +11,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from validtree.data.folds import PLAIN, Squares
-from validtree.data.vectors import DenseRows, SparseRows, Vectors, standard
-from validtree.runtime.arrays import Array, Floats, Ints, frozen
-from validtree.runtime.jit import kernel
-from validtree.runtime.lanes import WIDTH, load, repeat, store
+from validtree.data.folds import PLAIN, Fold, Squares, step
+from validtree.data.postings import Postings, postings_of
+from validtree.data.rows import DenseRows, SparseRows, standard
+from validtree.data.vectors import Vectors
+from validtree.runtime.arrays import Array, Floats, Ints, as_items
+from validtree.runtime.jit import helper, kernel
+from validtree.runtime.lanes import WIDTH, load, repeat
+from validtree.runtime.strided import total
 
 _SAMPLE = 256
 _TOLERABLE_DOUBT = 0.01  # of a typical squared distance to a near item
 
 
 class Bounds(NamedTuple):
-    """Pair (r, c) has a squared distance from `scale * lower[r, c]` to that plus `spread[r]`."""
+    """Pair (r, c) has a sum from `scale * lower[r, c]` to that plus `spread[r]`."""
 
     lower: Array
     scale: float
@@ -30,7 +33,11 @@ class Bounds(NamedTuple):
 
 
 class DenseScreen:
-    """Products of centred rows, in float32 unless tight groups far apart need float64."""
+    """Products of centred rows, in float32 unless tight groups far apart need float64.
+
+    Attributes:
+        is_sharp: Whether the bounds can tell most items' near neighbours apart.
+    """
 
     def __init__(self, vectors: Vectors) -> None:
         assert isinstance(vectors.rows, DenseRows)
@@ -46,17 +53,19 @@ class DenseScreen:
 
         squares = Vectors(Squares(PLAIN), rows).tile(sample, sample)
         nearest = np.min(squares, axis=1, where=squares > 0, initial=np.inf)
-        doubts = _doubt_share(d, np.float32) * np.square(points - self._centre).sum(axis=1)
-        coarse = np.mean(doubts > _TOLERABLE_DOUBT * nearest) > 0.1
-        self._dtype = np.float64 if coarse or d > 2**20 else np.float32
+        norms = np.square(points - self._centre).sum(axis=1)
+
+        def suffices(dtype: Any) -> bool:
+            return bool(np.mean(_doubt_share(d, dtype) * norms > _TOLERABLE_DOUBT * nearest) <= 0.1)
+
+        self._dtype = np.float32 if d <= 2**20 and suffices(np.float32) else np.float64
+        self.is_sharp = suffices(self._dtype)
         self._buffers = threading.local()
 
     def bounds(self, rows: Ints, columns: Ints) -> Bounds:
         """The result holds until this thread's next call."""
         left, row_doubt = self._packed(rows, "left")
         right, column_doubt = self._packed(columns, "right")
-        left[:, :-2] *= -2
-        left[:, -2:] = left[:, :-3:-1]
         scale = self._shrink**-2
         lower = np.matmul(left, right.T, out=self._buffer("lower", len(rows), len(columns)))
         return Bounds(lower, scale, 2 * scale * (row_doubt + column_doubt.max()))
@@ -69,42 +78,45 @@ class DenseScreen:
         return held[name][: height * width].reshape(height, width)
 
     def _packed(self, items: Ints, side: str) -> tuple[Array, Floats]:
-        """Rows of (x, 1, |x|² − doubt), so that a single product gives the whole lower bound."""
-        d = len(self._centre)
+        """Rows of (−2x, |x|² − doubt, 1) or (y, 1, |y|² − doubt), whose product is the bound."""
+        d, factor = len(self._centre), -2.0 if side == "left" else 1.0
         packed, norms = self._buffer(side, len(items), d + 2), np.empty(len(items))
-        _centre_rows(self._rows, frozen(items.astype(np.intp)), self._centre, self._shrink, packed)
-        _square_norms(packed, d, np.empty(WIDTH), norms)
+        _centre_rows(
+            self._rows, as_items(items), self._centre, factor * self._shrink, packed, norms
+        )
+        norms /= factor**2
         underflow = 8 * (d + 2) * float(np.finfo(self._dtype).tiny)
         doubt = _doubt_share(d, self._dtype) * norms + underflow
-        packed[:, -2], packed[:, -1] = 1, norms - doubt
+        packed[:, -2], packed[:, -1] = (norms - doubt, 1) if side == "left" else (1, norms - doubt)
         return packed, doubt
 
 
 class SparseScreen:
-    """Sparse products in float64. Centring would fill the rows, so it is subtracted afterwards."""
+    """A sum is the two rows' own sums against 0, corrected on the few features that they share.
+
+    Shifting would fill the rows, so its effect on a sum of squares is subtracted afterwards.
+    """
+
+    is_sharp = True
 
     def __init__(self, vectors: Vectors) -> None:
-        from scipy.sparse import csr_array
-
-        rows = vectors.rows
+        self._fold, rows = vectors
         assert isinstance(rows, SparseRows)
-        values, self._means = rows.values.astype(np.float64), np.zeros(vectors.n_items)
-        if len(rows.scale):
-            values *= np.repeat(rows.scale, np.diff(rows.indptr))
-            self._means = np.sqrt(rows.n_features) * rows.shift * rows.scale
-        # Features that no item has would only lengthen every transposed block.
-        used, indices = np.unique(rows.indices, return_inverse=True)
-        shape = vectors.n_items, max(1, len(used))
-        self._matrix = csr_array((values, indices.astype(rows.indptr.dtype), rows.indptr), shape)
-        norms = (self._matrix * self._matrix).sum(axis=1)
-        self._doubt = 8 * _doubt_share(rows.n_features, np.float64) * norms
-        self._norms = norms - self._doubt
+        self._rows = rows._replace(shift=np.zeros_like(rows.shift), shifted=False)
+        self._means = np.sqrt(rows.n_features) * rows.shift * rows.scale if rows.shifted else None
+        own = np.empty(vectors.n_items)
+        _sum_alone(self._fold, self._rows, own)
+        self._doubt = 8 * _doubt_share(rows.n_features, np.float64) * own
+        self._own = own - self._doubt
 
     def bounds(self, rows: Ints, columns: Ints) -> Bounds:
-        lower = (-2 * self._matrix[rows] @ self._matrix[columns].T).toarray(order="C")
-        lower += self._norms[rows, None]
-        lower += self._norms[columns]
-        if self._means.any():
+        lower, postings = (
+            np.empty((len(rows), len(columns))),
+            postings_of(self._rows, as_items(columns)),
+        )
+        own = self._own[rows], self._own[columns]
+        _sum_shared(self._fold, self._rows, as_items(rows), postings, *own, lower)
+        if self._means is not None:
             lower -= np.square(self._means[rows, None] - self._means[columns])
         return Bounds(lower, 1.0, 2 * (self._doubt[rows] + self._doubt[columns].max()))
 
@@ -116,23 +128,53 @@ def _doubt_share(n_features: int, dtype: Any) -> float:
 
 
 @kernel
-def _centre_rows(rows: DenseRows, items: Ints, centre: Floats, shrink: float, out: Array) -> None:
+def _centre_rows(
+    rows: DenseRows, items: Ints, centre: Floats, factor: float, out: Array, norms: Floats
+) -> None:
+    d = len(centre)
     for r in range(len(items)):
         shift, scale = standard(rows, items[r])
         row, packed = rows.values[items[r]], out[r]
-        for f in range(len(centre)):
-            packed[f] = ((row[f] - shift) * scale - centre[f]) * shrink
+        for f in range(d):
+            packed[f] = ((row[f] - shift) * scale - centre[f]) * factor
+        lanes, rest = repeat(0.0), 0.0
+        for f in range(0, d - WIDTH + 1, WIDTH):
+            lanes = lanes + load(packed, f) * load(packed, f)
+        for f in range(d - d % WIDTH, d):
+            rest += np.float64(packed[f]) * packed[f]
+        norms[r] = total(lanes) + rest
+
+
+@helper
+def _term(fold: Fold, a: float, b: float) -> float:
+    return float(step(fold, (0.0, 0.0), a, b)[0])
 
 
 @kernel
-def _square_norms(packed: Array, d: int, scratch: Floats, norms: Floats) -> None:
-    for r in range(len(packed)):
-        row, lanes, total = packed[r], repeat(0.0), 0.0
-        for f in range(0, d - WIDTH + 1, WIDTH):
-            lanes = lanes + load(row, f) * load(row, f)
-        store(scratch, 0, lanes)
-        for value in scratch:
-            total += value
-        for f in range(d - d % WIDTH, d):
-            total += np.float64(row[f]) ** 2
-        norms[r] = total
+def _sum_alone(fold: Fold, table: SparseRows, sums: Floats) -> None:
+    for item in range(len(sums)):
+        scale, sums[item] = standard(table, item)[1], 0.0
+        for at in range(table.indptr[item], table.indptr[item + 1]):
+            sums[item] += _term(fold, table.values[at] * scale, 0.0)
+
+
+@kernel
+def _sum_shared(
+    fold: Fold,
+    table: SparseRows,
+    rows: Ints,
+    postings: Postings,
+    row_sums: Floats,
+    column_sums: Floats,
+    tile: Floats,
+) -> None:
+    bounds, place, value, _ = postings
+    for r in range(len(rows)):
+        sums, own, scale = tile[r], row_sums[r], standard(table, rows[r])[1]
+        for c in range(len(sums)):
+            sums[c] = own + column_sums[c]
+        for at in range(table.indptr[rows[r]], table.indptr[rows[r] + 1]):
+            f, a = table.indices[at], table.values[at] * scale
+            for k in range(np.uint64(bounds[f]), np.uint64(bounds[f + 1])):
+                b = value[k]
+                sums[place[k]] += _term(fold, a, b) - _term(fold, a, 0.0) - _term(fold, b, 0.0)

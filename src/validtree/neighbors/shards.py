@@ -4,15 +4,17 @@ Shards are sent once. A task gets a few numbers for each of its items and return
 ties are broken as they are locally, so the result is the same to the bit.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from math import ceil, sqrt
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
 from validtree.neighbors.bridges import Bridges
+from validtree.neighbors.floors import Area, Floors
 from validtree.neighbors.lists import NOBODY, SpanningTree
 from validtree.neighbors.panels import panels_for
 from validtree.neighbors.scan import BlockRoute, ScanRoute
@@ -20,6 +22,9 @@ from validtree.neighbors.shortlists import Shortlists, enlist_all
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.cluster import cluster_threads, run_remotely, send
 from validtree.runtime.workers import spans
+
+_Pair = tuple[int, int]
+_Entries = tuple[Ints, Ints, Floats]  # the row of a list, an item for it, and its distance
 
 MOST_SHARDS = 256  # so a pass has at most 65,536 tasks
 _SHARD_BYTES = 2**28
@@ -69,94 +74,128 @@ class ShardRoute(ScanRoute):
         `prepare` gives `(function, *args)`; a worker calls `function(route, *args)` with a
         `BlockRoute` over the share's items.
         """
-        rows = self._by_shard(left)
-        columns = rows if right is None else self._by_shard(right)
-        pairs = [(a, b) for a in rows for b in columns if right is not None or a <= b]
+        places = self._cut(left, right)
 
-        def shares(pair: tuple[int, int]) -> Share:
-            a, b = pair
-            items = np.union1d(left[rows[a]], (left if right is None else right)[columns[b]])
-            return Share(rows[a], None if right is None and a == b else columns[b], items)
+        def share(pair: _Pair) -> Share:
+            rows, columns = places[pair]
+            others = left[:0] if columns is None else (left if right is None else right)[columns]
+            return Share(rows, columns, np.union1d(left[rows], others))
 
         self._run(
-            sorted(pairs, key=lambda pair: pair[0] != pair[1]), shares, prepare, absorb, title
+            sorted(places, key=lambda pair: pair[0] != pair[1]),
+            lambda pair: ((part := share(pair)).items, *prepare(part)),
+            lambda pair, items, found: absorb(Share(*places[pair], items), found),
+            title,
         )
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
         low, high = np.minimum(first, second), np.maximum(first, second)
-        distances = np.empty(len(low))
         groups = _groups(low // self._length * MOST_SHARDS + high // self._length)
+        places = {divmod(key, MOST_SHARDS): group for key, group in groups.items()}
+        distances = np.empty(len(low))
 
-        def shares(pair: tuple[int, int]) -> Share:
-            places = groups[pair[0] * MOST_SHARDS + pair[1]]
-            return Share(places, places, np.union1d(low[places], high[places]))
+        def prepare(pair: _Pair) -> tuple[Any, ...]:
+            items, local = np.unique([low[places[pair]], high[places[pair]]], return_inverse=True)
+            return items, BlockRoute.pairs, *local.reshape(2, -1)
 
-        self._run(
-            [divmod(key, MOST_SHARDS) for key in groups],
-            shares,
-            lambda share: (_pairs, share.local(low[share.rows]), share.local(high[share.rows])),
-            lambda share, found: np.put(distances, share.rows, found),
-        )
+        self._run(list(places), prepare, lambda pair, _, found: distances.put(places[pair], found))
         return distances
 
-    def offer_pairs(self, left: Shortlists, right: Shortlists | None, title: str = "") -> None:
+    def offer_pairs(
+        self,
+        left: Shortlists,
+        right: Shortlists | None,
+        title: str = "",
+        floors: Floors | None = None,
+    ) -> None:
         def sides(share: Share) -> Iterator[tuple[Shortlists, Ints]]:
             yield left, share.rows
             if share.columns is not None:
                 yield left if right is None else right, share.columns
 
         def prepare(share: Share) -> tuple[Any, ...]:
-            return _offer_pairs, *(
-                _Side(
-                    share.local(lists.items[at]),
-                    lists.component[at],
-                    lists.distance[at, -1],
-                    lists.index.shape[1],
-                )
-                for lists, at in sides(share)
+            return (
+                _offer_pairs,
+                None if floors is None else floors.cell[share.items],
+                *(
+                    _Side(
+                        share.local(lists.items[at]),
+                        lists.component[at],
+                        lists.distance[at, -1],
+                        lists.index.shape[1],
+                    )
+                    for lists, at in sides(share)
+                ),
             )
 
-        def absorb(share: Share, found: list[tuple[Ints, Ints, Floats]]) -> None:
+        def absorb(share: Share, result: tuple[list[_Entries], tuple[Any, ...]]) -> None:
+            found, lowest = result
             for (lists, at), (rows, items, lengths) in zip(sides(share), found, strict=True):
                 enlist_all(lists, at[rows], share.items[items], lengths)
+            if floors is not None:
+                floors.lower(*lowest)
 
         self.spread(left.items, None if right is None else right.items, prepare, absorb, title)
 
-    def find_bridges(self, component: Ints, left: Ints, right: Ints | None) -> Bridges:
-        table, others = Bridges.empty(int(component.max()) + 1), left if right is None else right
+    def find_bridges(self, table: Bridges, component: Ints, areas: list[Area]) -> None:
+        parts: dict[_Pair, list[Area]] = defaultdict(list)
+        for left, right in areas:
+            others = left if right is None else right
+            for (a, b), (rows, columns) in self._cut(left, right).items():
+                part = left[rows], None if columns is None else others[columns]
+                parts[min(a, b), max(a, b)].append(part)
 
-        def prepare(share: Share) -> tuple[Any, ...]:
-            columns = None if share.columns is None else share.local(others[share.columns])
-            return _find_bridges, component[share.items], share.local(left[share.rows]), columns
+        def prepare(pair: _Pair) -> tuple[Any, ...]:
+            sides = [side for area in parts[pair] for side in area if side is not None]
+            items = np.unique(np.concatenate(sides))
+            local = [
+                (items.searchsorted(left), None if right is None else items.searchsorted(right))
+                for left, right in parts[pair]
+            ]
+            return items, _find_bridges, component[items], local
 
-        def absorb(share: Share, edges: SpanningTree) -> None:
-            first, second = share.items[edges.first], share.items[edges.second]
-            table.offer(SpanningTree(first, second, edges.length), component)
+        def absorb(pair: _Pair, items: Ints, edges: SpanningTree) -> None:
+            table.offer(
+                SpanningTree(items[edges.first], items[edges.second], edges.length), component
+            )
 
-        self.spread(left, right, prepare, absorb, "Spanning tree")
-        return table
+        self._run(list(parts), prepare, absorb, "Spanning tree")
 
-    def _by_shard(self, items: Ints) -> dict[int, Ints]:
-        return _groups(items // self._length)
+    def _compact_order(self) -> Ints:
+        """Cells stay within a shard, so that a task fills few of the floors."""
+        order = super()._compact_order()
+        return order[np.argsort(order // self._length, kind="stable")]
+
+    def _cut(self, left: Ints, right: Ints | None) -> dict[_Pair, Area]:
+        """For each two shards, the places in the lists that make up their part of the pairs."""
+        rows = _groups(left // self._length)
+        columns = rows if right is None else _groups(right // self._length)
+        return {
+            (a, b): (rows[a], None if right is None and a == b else columns[b])
+            for a in rows
+            for b in columns
+            if right is not None or a <= b
+        }
 
     def _run(
         self,
-        pairs: list[tuple[int, int]],
-        shares: Callable[[tuple[int, int]], Share],
-        prepare: Callable[[Share], tuple[Any, ...]],
-        absorb: Callable[[Share, Any], None],
+        pairs: list[_Pair],
+        prepare: Callable[[_Pair], tuple[Any, ...]],
+        absorb: Callable[[_Pair, Ints, Any], None],
         title: str = "",
     ) -> None:
-        running: dict[tuple[int, int], Share] = {}
+        """A task for each pair of shards. `prepare` gives its sorted items, and then its call."""
+        running: dict[_Pair, Ints] = {}
 
-        def call(pair: tuple[int, int]) -> tuple[Any, ...]:
-            share = running[pair] = shares(pair)
+        def call(pair: _Pair) -> tuple[Any, ...]:
+            running[pair], *work = prepare(pair)
             shards = (self._shards[shard] for shard in sorted(pair))
-            return _on_worker, *shards, self._length, self._options, share.items, *prepare(share)
+            return _on_worker, *shards, self._length, self._options, running[pair], *work
 
-        run_remotely(
-            self._client, pairs, call, lambda pair, found: absorb(running.pop(pair), found), title
-        )
+        def finish(pair: _Pair, found: Any) -> None:
+            absorb(pair, running.pop(pair), found)
+
+        run_remotely(self._client, pairs, call, finish, title)
 
 
 class _Side(NamedTuple):
@@ -199,11 +238,10 @@ def _take(shard: Any, rows: Ints) -> Any:
     return shard if len(rows) == shard.shape[0] else shard[rows]
 
 
-def _pairs(route: BlockRoute, first: Ints, second: Ints) -> Floats:
-    return route.pairs(first, second)
-
-
-def _offer_pairs(route: BlockRoute, *sides: _Side) -> list[tuple[Ints, Ints, Floats]]:
+def _offer_pairs(
+    route: BlockRoute, cell: Ints | None, *sides: _Side
+) -> tuple[list[_Entries], tuple[Any, ...]]:
+    """Returns what entered the lists, and the arguments for `Floors.lower`."""
     lists = [
         Shortlists(
             items,
@@ -213,16 +251,21 @@ def _offer_pairs(route: BlockRoute, *sides: _Side) -> list[tuple[Ints, Ints, Flo
         )
         for items, component, bar, k in sides
     ]
-    route.offer_pairs(lists[0], lists[1] if len(lists) > 1 else None)
+    floors, lowest = None, cast(tuple[Any, ...], ())
+    if cell is not None:
+        cells, local = np.unique(cell, return_inverse=True)
+        floors = Floors(local)
+        lowest = cells, cells, floors.table
+    route.offer_pairs(lists[0], lists[1] if len(lists) > 1 else None, floors=floors)
     filled = [np.nonzero(side.index != NOBODY) for side in lists]
     return [
         (at[0], side.index[at], side.distance[at]) for side, at in zip(lists, filled, strict=True)
-    ]
+    ], lowest
 
 
-def _find_bridges(
-    route: BlockRoute, component: Ints, left: Ints, right: Ints | None
-) -> SpanningTree:
+def _find_bridges(route: BlockRoute, component: Ints, areas: list[Area]) -> SpanningTree:
     """An edge outside this part's spanning forest is outside the whole one too."""
-    component = np.unique(component, return_inverse=True)[1].astype(np.int32)
-    return route.find_bridges(component, left, right).spanning_edges(component)
+    present, component = np.unique(component, return_inverse=True)
+    table, component = Bridges.empty(len(present)), component.astype(np.int32)
+    route.find_bridges(table, component, areas)
+    return table.spanning_edges(component)

@@ -4,7 +4,7 @@ Ties follow a fixed order of the items, so the outcome does not depend on when p
 """
 
 from math import gcd
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -41,24 +41,23 @@ class Shortlists(NamedTuple):
 
 
 @helper
-def _seniority(owner: int, item: int) -> int:
-    """Ties go to the items below the owner, downwards, and then upwards to those above it.
+def _tie_winners(lists: Shortlists, row: int, place: int) -> tuple[Any, Any]:
+    """The items that win a tie with the one in that place lie strictly between these two.
 
-    Panels are read in that order, so a flood of ties displaces little. `NOBODY` comes last.
+    Ties go to the items below the owner, downwards, and then upwards to those above it. Panels are
+    read in that order, so a flood of ties displaces little. `NOBODY` comes last.
     """
-    return -item if 0 <= item < owner else item & 0xFFFFFFFF
-
-
-@helper
-def _wins_tie(lists: Shortlists, row: int, item: int, place: int) -> bool:
-    owner = lists.items[row]
-    return _seniority(owner, item) < _seniority(owner, lists.index[row, place])
+    owner, holder = lists.items[row], np.int64(lists.index[row, place])
+    return (holder, owner) if 0 <= holder < owner else (-1, holder & 0xFFFFFFFF)
 
 
 @helper
 def _admits(lists: Shortlists, row: int, item: int, value: float, bar: float, place: int) -> bool:
     """Whether an item at `value` goes before the one in that place, which is at `bar`."""
-    return value < bar or (value == bar and _wins_tie(lists, row, item, place))
+    if value != bar:
+        return value < bar
+    low, high = _tie_winners(lists, row, place)
+    return low < item < high
 
 
 @helper
@@ -94,28 +93,41 @@ def _scattering_stride(count: int) -> int:
 
 
 @kernel
-def shortlist(panel: Panel, across: Shortlists, down: Shortlists, column_limit: Floats) -> None:
+def shortlist(panel: Panel, across: Shortlists, down: Shortlists, scratch: Floats) -> None:
     """Offer each pair to its row's list in `across` and to its column's list in `down`.
 
     No entry above a list's limit can enter it, and nearly every eight entries fail that at once.
+    `scratch` has four rows, for each column's item, limit and winners of a tie.
     """
     values, scale, width = panel.values, panel.scale, len(panel.columns)
+    seconds, limits, lows, highs = scratch[0], scratch[1], scratch[2], scratch[3]
     for column in range(width):
-        column_limit[column] = entry_limit(panel.vectors, down.distance[column, -1])
+        seconds[column] = panel.columns[column]
+        limits[column] = entry_limit(panel.vectors, down.distance[column, -1])
+        lows[column], highs[column] = _tie_winners(down, column, -1)
     stride = _scattering_stride(len(panel.rows))
     for step in range(len(panel.rows)):
         r = step * stride % len(panel.rows)
         following = (r + stride) % len(panel.rows)
         for ahead in range(0, _PREFETCHED, WIDTH):
             prefetch(values, panel.offsets[following] + panel.firsts[following] + ahead)
-        offset, own, c = panel.offsets[r], across.component[r], panel.firsts[r]
+        first, offset, own, c = (
+            panel.rows[r],
+            panel.offsets[r],
+            across.component[r],
+            panel.firsts[r],
+        )
         limit = entry_limit(panel.vectors, across.distance[r, -1])
         while c < width:
-            hits = 0
+            hits, (low, high) = 0, _tie_winners(across, r, -1)
             while hits == 0 and c + WIDTH <= width:
                 prefetch(values, offset + c + _PREFETCHED)
-                hits = load(values, offset + c) * scale <= greatest(load(column_limit, c), limit)
-                if hits:
+                entries, bars = load(values, offset + c) * scale, load(limits, c)
+                if entries <= greatest(bars, limit):
+                    entries, items = floor_entry(panel.vectors, entries), load(seconds, c)
+                    hits = (entries < limit) | (entries <= limit) & (items > low) & (items < high)
+                    wins = (load(lows, c) < first) & (load(highs, c) > first)
+                    hits |= (entries < bars) | (entries <= bars) & wins
                     hits &= load(down.component, c) != own
                 c += WIDTH
             base = c - WIDTH
@@ -125,13 +137,14 @@ def shortlist(panel: Panel, across: Shortlists, down: Shortlists, column_limit: 
                 column = base + lowest_bit(hits)
                 hits &= hits - 1
                 entry = floor_entry(panel.vectors, values[offset + column] * scale)
-                first, second = panel.rows[r], panel.columns[column]
+                second = panel.columns[column]
                 for_row = _admits(across, r, second, entry, limit, -1)
-                for_column = _admits(down, column, first, entry, column_limit[column], -1)
+                for_column = _admits(down, column, first, entry, limits[column], -1)
                 if (for_row or for_column) and down.component[column] != own:
                     length = settle(panel.vectors, entry, first, second)
                     if for_row:
                         limit = entry_limit(panel.vectors, _enlist(across, r, second, length))
                     if for_column:
                         last = _enlist(down, column, first, length)
-                        column_limit[column] = entry_limit(panel.vectors, last)
+                        limits[column] = entry_limit(panel.vectors, last)
+                        lows[column], highs[column] = _tie_winners(down, column, -1)

@@ -15,7 +15,6 @@ from validtree.noise.resampling import Resampler
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.lanes import WIDTH
 from validtree.tree.tree import Tree
 from validtree.validity.candidates import OPEN
 from validtree.validity.criterion import criterion_for
@@ -96,7 +95,7 @@ class Trial:
         nest, n = self._nest, self.tree.n_items
         rings, rows = Rings.empty(n, nest.ring_counts().max()), np.arange(n)
         tile = squareform(condensed).take(self.tree.order, axis=1)
-        widen_rings(nest, rows, tile, 1.0, 0, np.empty(WIDTH), rings)
+        widen_rings(nest, rows, tile, 1.0, 0, rings)
         status = np.full(self.tree.n_nodes, OPEN, np.int8)
         judge(nest, self._criterion, rows, rings, rings, True, status, np.empty(n, bool))
         return np.flatnonzero(status == OPEN)

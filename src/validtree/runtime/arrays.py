@@ -20,5 +20,10 @@ def frozen(array: AnyArray) -> AnyArray:
     it and halves the compilations.
     """
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
+
+
+def as_items(items: Ints) -> Ints:
+    """Item numbers in the one form that kernels take them in."""
+    return frozen(np.ascontiguousarray(items, np.intp))

@@ -1,15 +1,23 @@
 """Keeping BLAS from starting threads of its own inside ours."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from threading import Lock
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 # The limit is process-wide, so concurrent jobs share it: the first sets it, the last lifts it.
 _lock = Lock()
 _limit = ExitStack()
 _holders = 0
+
+
+@lru_cache(maxsize=1)
+def _libraries(n_modules: int) -> ThreadpoolController:
+    """Finding the loaded libraries is slow, and only an import can add one."""
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -18,7 +26,7 @@ def single_threaded_blas() -> Iterator[None]:
     global _holders
     with _lock:
         if _holders == 0:
-            _limit.enter_context(threadpool_limits(1, user_api="blas"))
+            _limit.enter_context(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
         _holders += 1
     try:
         yield

@@ -34,7 +34,7 @@ def in_order_of(labels: Labels, values: Any) -> Any:
     index = tuple(map(str, values.index)) if hasattr(values, "iloc") else ()
     if index == labels or set(index) != set(labels) or index == tuple(map(str, range(len(index)))):
         return values
-    return values.iloc[positions_of(labels, index, "the items", "the annotation's index")]
+    return values.iloc[positions_of(labels, index, "the items", "the Series' index")]
 
 
 def repeated(labels: Labels) -> str | None:
@@ -81,14 +81,13 @@ class Items:
         self._n_items = n_items
         self._has_labels = labels is not None
         self._labels = None if labels is None else as_labels(labels, n_items)
-        if annotations is not None and not hasattr(annotations, "items"):
-            raise InputError('annotations must be named columns, as in {"species": values}.')
-        self._annotations = {
-            str(name): as_labels(
-                in_order_of(self._labels or (), column), n_items, f"values of {name!r}"
-            )
-            for name, column in ({} if annotations is None else annotations).items()
-        }
+        self._annotations: dict[str, Labels] = {}
+        if annotations is not None:
+            if not hasattr(annotations, "items"):
+                raise InputError('annotations must be named columns, as in {"species": values}.')
+            for name, column in annotations.items():
+                notes = in_order_of(self._labels or (), column)
+                self._annotations[str(name)] = as_labels(notes, n_items, f"values of {name!r}")
 
     @property
     def n_items(self) -> int:

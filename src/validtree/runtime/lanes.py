@@ -6,6 +6,7 @@ exactly as eight scalar operations would, so one helper can serve both. A compar
 mask: an integer whose bit `k` is the result in lane `k`.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -22,6 +23,7 @@ Lanes: TypeAlias = Any
 
 VECTOR_TYPE = ir.VectorType(ir.DoubleType(), WIDTH)
 INDEX_TYPE = ir.IntType(32)
+_ONE_BITS, _ROOT_HALF_BITS = 0x3FF0000000000000, 0x3FE6A09E667F3BCD  # of 1.0 and √½
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -110,7 +112,8 @@ def _binary(instruction: Callable[..., Any]) -> Any:
     return intrinsic(typed)
 
 
-def _pick(sign: str) -> Callable[..., Any]:
+def pick(sign: str) -> Callable[..., Any]:
+    """Emits `a if a < b else b`, or the same with another sign."""
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
 
 
@@ -126,10 +129,35 @@ def _call(builder: Any, name: str, *args: Any) -> Any:
     return builder.call(function, args)
 
 
-def _unary(name: str) -> Any:
+def _log(builder: Any, x: Any) -> Any:
+    """With x = 2ᵉm and m within √2 of 1, ln x = e ln 2 + 2 artanh((m − 1) / (m + 1)).
+
+    The C library's would be called once for each lane, at five times the cost.
+    """
+    count = WIDTH if x.type == VECTOR_TYPE else None
+    words = ir.VectorType(ir.IntType(64), count) if count else ir.IntType(64)
+
+    def constant(value: float) -> Any:
+        return (words if isinstance(value, int) else x.type)([value] * count if count else value)
+
+    def as_float(bits: Any) -> Any:
+        return builder.bitcast(bits, x.type)
+
+    bits = builder.add(builder.bitcast(x, words), constant(_ONE_BITS - _ROOT_HALF_BITS))
+    m = as_float(builder.add(builder.and_(bits, constant(2**52 - 1)), constant(_ROOT_HALF_BITS)))
+    e = as_float(builder.or_(builder.lshr(bits, constant(52)), constant(_ONE_BITS + (52 << 52))))
+    e = builder.fsub(e, constant(2.0**52 + 1023))
+    ratio = builder.fdiv(builder.fsub(m, constant(1.0)), builder.fadd(m, constant(1.0)))
+    square, series = builder.fmul(ratio, ratio), constant(2 / 19)
+    for odd in range(17, 0, -2):
+        series = builder.fadd(builder.fmul(series, square), constant(2 / odd))
+    return builder.fadd(builder.fmul(e, constant(math.log(2))), builder.fmul(ratio, series))
+
+
+def _unary(instruction: Callable[..., Any]) -> Any:
     def typed(_: Any, a: Any) -> Any:
         kind = LANES_TYPE if a == LANES_TYPE else types.float64
-        return kind(kind), lambda _, builder, __, args: _call(builder, name, *args)
+        return kind(kind), _emitter(instruction)
 
     return intrinsic(typed)
 
@@ -191,10 +219,11 @@ if TYPE_CHECKING:
         """The magnitude, lane by lane."""
 
     def log(a: Lanes) -> Lanes:
-        """The natural logarithm, lane by lane."""
+        """The natural logarithm of a positive number, to a few last bits; −709 for 0."""
 
 else:
     load, store, repeat, lowest_bit = map(intrinsic, (_load, _store, _repeat, _lowest_bit))
-    least, greatest = _binary(_pick("<")), _binary(_pick(">"))
+    least, greatest = _binary(pick("<")), _binary(pick(">"))
     differs, power = _binary(_differs), _binary(lambda builder, *args: _call(builder, "pow", *args))
-    absolute, log, prefetch = _unary("fabs"), _unary("log"), intrinsic(_prefetch)
+    absolute, log = _unary(lambda builder, a: _call(builder, "fabs", a)), _unary(_log)
+    prefetch = intrinsic(_prefetch)

@@ -1,5 +1,6 @@
-"""`Lanes` down a column of eight-wide blocks, and the minimum across lanes."""
+"""`Lanes` down a column of eight-wide blocks, and reductions across lanes."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
@@ -8,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from validtree.runtime.arrays import Floats
-from validtree.runtime.lanes import INDEX_TYPE, LANES_TYPE, VECTOR_TYPE, WIDTH, Lanes
+from validtree.runtime.lanes import INDEX_TYPE, LANES_TYPE, VECTOR_TYPE, WIDTH, Lanes, pick
 
 
 def _addresses(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> list[Any]:
@@ -38,22 +39,27 @@ def _scatter(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     return types.none(array, types.intp, LANES_TYPE), emit
 
 
-def _lowest(_: Any, lanes: Any) -> Any:
+def _across(combine: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         own = args[0]
         for distance in 4, 2, 1:
             swap = ir.VectorType(INDEX_TYPE, WIDTH)([lane ^ distance for lane in range(WIDTH)])
-            other = builder.shuffle_vector(own, own, swap)
-            own = builder.select(builder.fcmp_ordered("<", own, other), own, other)
+            own = combine(builder, own, builder.shuffle_vector(own, own, swap))
         return builder.extract_element(own, INDEX_TYPE(0))
 
-    return types.float64(LANES_TYPE), emit
+    return intrinsic(lambda _, lanes: (types.float64(LANES_TYPE), emit))
 
 
 if TYPE_CHECKING:
 
     def lowest(lanes: Lanes) -> float:
         """The least of eight numbers, none of which is NaN."""
+
+    def highest(lanes: Lanes) -> float:
+        """The greatest of eight numbers, none of which is NaN."""
+
+    def total(lanes: Lanes) -> float:
+        """The sum of eight numbers, in pairs."""
 
     def gather(array: Floats, start: int) -> Lanes:
         """Every eighth number from position `start` of a flat float64 array."""
@@ -62,4 +68,5 @@ if TYPE_CHECKING:
         """Write lanes to every eighth place from position `start` of a flat float64 array."""
 
 else:
-    gather, scatter, lowest = map(intrinsic, (_gather, _scatter, _lowest))
+    gather, scatter = map(intrinsic, (_gather, _scatter))
+    lowest, highest, total = map(_across, (pick("<"), pick(">"), ir.IRBuilder.fadd))

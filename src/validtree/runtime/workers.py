@@ -7,7 +7,7 @@ Threads last for one `run_all` only, which leaves nothing behind for a fork to b
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from numbers import Integral
 from threading import Lock, Thread
@@ -38,23 +38,28 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-@contextmanager
 def job(
     n_jobs: int | None = None, progress: bool | None = None, client: Any = None
-) -> Iterator[None]:
+) -> AbstractContextManager[None]:
     """Set the thread count, progress display and Dask client; `None` keeps an enclosing job's.
 
     As in scikit-learn, -1 means all cores, -2 all but one, and so on.
     """
-    outer = _settings.get()
+    if n_jobs is None and progress is None and client is None:
+        return nullcontext()
     if n_jobs is not None:
         if not isinstance(n_jobs, Integral) or n_jobs == 0:
             raise InputError(f"n_jobs must be a whole number other than 0; got {n_jobs!r}.")
         n_jobs = int(n_jobs) if n_jobs > 0 else max(1, usable_cores() + 1 + int(n_jobs))
     if client is not None and not hasattr(client, "nthreads"):
         raise InputError(f"client must be a dask.distributed.Client; got {client!r}.")
-    given = zip((n_jobs, progress, client), outer, strict=True)
-    token = _settings.set(_Settings._make(old if new is None else new for new, old in given))
+    given = zip((n_jobs, progress, client), _settings.get(), strict=True)
+    return _under(_Settings._make(old if new is None else new for new, old in given))
+
+
+@contextmanager
+def _under(settings: _Settings) -> Iterator[None]:
+    token = _settings.set(settings)
     try:
         yield
     finally:
@@ -94,8 +99,8 @@ def run_all(work: Callable[[Task], Result], tasks: Sequence[Task], title: str = 
     failures: list[BaseException] = []
     queue, turn = enumerate(tasks), Lock()
 
+    @_under(_INSIDE_A_TASK)
     def serve() -> None:
-        token = _settings.set(_INSIDE_A_TASK)
         try:
             while not failures:
                 with turn:
@@ -106,8 +111,6 @@ def run_all(work: Callable[[Task], Result], tasks: Sequence[Task], title: str = 
                 bar.advance()
         except BaseException as failure:
             failures.append(failure)
-        finally:
-            _settings.reset(token)
 
     with progress_bar(title, len(tasks)) as bar:
         others = [Thread(target=serve) for _ in range(min(thread_count(), len(tasks)) - 1)]
@@ -125,4 +128,6 @@ def run_spans(
     fill: Callable[..., Result], total: int, step: int, *args: Any, title: str = ""
 ) -> list[Result]:
     """Call `fill(*args, start, stop)` over `spans(total, step)`, on the job's threads."""
+    if 0 < total <= step:
+        return [fill(*args, 0, total)]
     return run_all(lambda span: fill(*args, *span), spans(total, step), title)

@@ -11,7 +11,7 @@ from validtree.data.coerce import as_data
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.errors import TooLargeError
 from validtree.runtime.jit import kernel
-from validtree.runtime.lanes import WIDTH, greatest, least
+from validtree.runtime.lanes import greatest, least
 from validtree.runtime.workers import job, run_spans
 from validtree.tree.item_values import ITEM_VALUES
 from validtree.tree.pairing import as_tree, describe
@@ -108,7 +108,7 @@ def _read_rows(tree: Tree, data: Data, criterion: Criterion, largest: Floats) ->
     def read(start: int, stop: int) -> None:
         rows = np.arange(start, stop)
         tile, rings = data.source.tile(rows, order), Rings.empty(len(rows), depth[rows].max())
-        widen_rings(nest, rows, tile, 1.0, 0, np.empty(WIDTH), rings)
+        widen_rings(nest, rows, tile, 1.0, 0, rings)
         counts = np.full(rings.nearest.shape, -1)
         for row, item in enumerate(range(start, stop)):
             count_fellows(nest, criterion, item, tile[row], largest[item], counts[row])

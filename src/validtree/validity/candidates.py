@@ -16,11 +16,13 @@ from validtree.runtime.jit import kernel
 from validtree.runtime.lanes import prefetch
 from validtree.runtime.workers import run_spans
 from validtree.tree.traversal import inverse, least_item, starts
-from validtree.validity.criterion import Criterion, passes
+from validtree.validity.criterion import Criterion, failing, passes
 
 INVALID, OPEN, VALID = 0, 1, 2
 _ITEMS_PER_TASK = 2**16
 _AHEAD = 8  # items, when prefetching their ancestors
+_PROBES_PER_ITEM = 4
+_ROUNDING = 1 + 1e-6  # far more than a computed distance can break the triangle inequality by
 _PROBES = (0.0, 1.0, 0.5, 0.25)  # places in a cluster's run of items
 
 
@@ -72,6 +74,25 @@ def refute_by_probes(candidates: Candidates, route: Route) -> None:
         far &= members != gate[nodes]
         status[nodes[far]] = INVALID
         nodes = nodes[~far]
+
+
+def settle_by_radius(candidates: Candidates, route: Route, criterion: Criterion) -> None:
+    """Probe with every member. Under a metric, that also accepts clusters that lie far apart."""
+    parent, size, gate, start, order, height, status = candidates
+    nodes = np.flatnonzero(status == OPEN)
+    nodes = nodes[:: 1 + size[nodes].sum() // (_PROBES_PER_ITEM * len(order))]
+    if not len(nodes):
+        return
+    owner, ends = np.repeat(np.arange(len(nodes)), size[nodes]), np.cumsum(size[nodes])
+    members = order[np.arange(ends[-1]) + (start[nodes] + size[nodes] - ends)[owner]]
+    gates = gate[nodes][owner]
+    reach = np.where(members == gates, -np.inf, route.pairs(gates, members))
+    radius, way_out = np.maximum.reduceat(reach, ends - size[nodes]), height[parent[nodes]]
+    if np.isfinite(route.stretch):
+        diameter = route.stretch * _ROUNDING * radius
+        status[nodes] = VALID
+        status[nodes[owner[failing(criterion, members, diameter[owner], way_out[owner])]]] = OPEN
+    status[nodes[radius >= way_out]] = INVALID
 
 
 @kernel

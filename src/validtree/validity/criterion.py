@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
-from validtree.runtime.jit import helper
+from validtree.runtime.jit import helper, kernel
 
 
 class Criterion(NamedTuple):
@@ -40,7 +40,7 @@ def criterion_for(
     data: Data, margin: float = 0.0, rtol: float | None = None, separation: str = "local"
 ) -> Criterion:
     check_choice("separation", separation, ("local", "global"))
-    if not (isinstance(margin, Real) and 0 <= margin < inf):
+    if not (isinstance(margin, float | Real) and 0 <= margin < inf):
         raise InputError(f"margin must be a finite number, 0 or more; got {margin!r}.")
     if rtol is not None and not (isinstance(rtol, Real) and 0 <= rtol < 1):
         raise InputError(f"rtol must be at least 0 and less than 1; got {rtol!r}.")
@@ -65,3 +65,18 @@ def passes(criterion: Criterion, item: int, inner: float, outer: float) -> bool:
     if len(criterion.slack):
         needed += criterion.slack[item] * (2 * sqrt(max(outer, 0.0)) if criterion.squared else 1.0)
     return outer - inner > needed
+
+
+def failing(criterion: Criterion, items: Ints, inner: Floats, outer: Floats) -> Bools:
+    """Which of these items do not pass."""
+    fails = np.empty(len(items), dtype=bool)
+    _mark_failing(criterion, items, inner, outer, fails)
+    return fails
+
+
+@kernel
+def _mark_failing(
+    criterion: Criterion, items: Ints, inner: Floats, outer: Floats, fails: Bools
+) -> None:
+    for k in range(len(items)):
+        fails[k] = not passes(criterion, items[k], inner[k], outer[k])

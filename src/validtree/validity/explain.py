@@ -10,8 +10,8 @@ from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.runtime.arrays import Ints
 from validtree.runtime.workers import job
-from validtree.validity.criterion import criterion_for, gap_between
-from validtree.validity.group import as_members, extremes, failing
+from validtree.validity.criterion import criterion_for, failing, gap_between
+from validtree.validity.group import as_members, extremes
 from validtree.validity.removal import spoilers
 
 _NAMES_SHOWN = 12
@@ -65,7 +65,7 @@ def explain(
             trivial = "one item alone" if len(group) == 1 else "the set of all items"
             return Explanation(True, np.inf, None, (), f"Valid: {trivial} is always a cluster.")
         found = extremes(data.source, group)
-        fails = failing(group, found, criterion)
+        fails = failing(criterion, group, found.inner, found.outer)
         valid = not fails.any()
         remove = group[:0] if valid else spoilers(data.source, criterion, group, fails, found.inner)
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.data.base import Data
@@ -22,9 +21,11 @@ from validtree.validity.candidates import (
     candidates_from,
     refute_by_probes,
     settle_by_lists,
+    settle_by_radius,
 )
 from validtree.validity.criterion import Criterion, criterion_for
 from validtree.validity.rows import settle_by_rows
+from validtree.validity.small import FEW_ITEMS, small_hierarchy
 
 
 def finest(
@@ -62,7 +63,10 @@ def finest(
     with job(n_jobs, progress, client):
         data = as_data(data)
         criterion = criterion_for(data, margin, rtol, separation)
-        parent, height = valid_hierarchy(route_for(data), criterion)
+        if data.n_items <= FEW_ITEMS:
+            parent, height = small_hierarchy(data, criterion)
+        else:
+            parent, height = valid_hierarchy(route_for(data), criterion)
     return tree_for(data, parent, data.sign * height, {"verb": "finest", **criterion.settings()})
 
 
@@ -100,8 +104,6 @@ def prune(
 def valid_hierarchy(route: Route, criterion: Criterion) -> tuple[Ints, Floats]:
     """The parents and heights of the finest valid hierarchy, by way of the given route."""
     n, items = route.source.n_items, route.items
-    if n == 1:
-        return np.zeros(1, np.int64), np.zeros(1)
     criterion, lists = criterion.renumbered(items), route.lists()
     candidates = candidates_from(route.span(lists))
     settle_by_lists(candidates, lists, criterion)
@@ -110,6 +112,7 @@ def valid_hierarchy(route: Route, criterion: Criterion) -> tuple[Ints, Floats]:
     if isinstance(route, KDRoute):
         settle_by_boxes(candidates, route, criterion)
     elif isinstance(route, ScanRoute):
+        settle_by_radius(candidates, route, criterion)
         settle_by_rows(candidates, route, criterion)
 
     parent, kept = contract(candidates.parent, n, candidates.status == VALID)

@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.coerce import as_data
-from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import kernel
+from validtree.runtime.labels import in_order_of
 from validtree.runtime.workers import job, run_spans
 from validtree.tree.pairing import as_tree
 from validtree.tree.tree import Tree
-from validtree.validity.criterion import Criterion, criterion_for, passes
+from validtree.validity.criterion import criterion_for, failing
 from validtree.validity.finest import finest
 
 _LARGEST_READ_BY_ROWS = 256  # beyond this, finding all valid clusters is as quick
@@ -54,7 +55,10 @@ def is_valid(
             if len(group) in (1, data.n_items):
                 return True
             if len(group) <= _LARGEST_READ_BY_ROWS:
-                return not failing(group, extremes(data.source, group), criterion).any()
+                inner, _, outer, _ = extremes(data.source, group)
+                if criterion.is_global:
+                    outer[:] = outer.min()
+                return not failing(criterion, group, inner, outer).any()
             tree = Tree.from_clusters([group], data.n_items)
         valid = finest(data, margin=margin, rtol=rtol, separation=separation)
     return bool(tree.shared_with(valid).all())
@@ -65,7 +69,7 @@ def as_members(members: Any, data: Data) -> Ints:
     if np.ndim(members) == 1 and np.asarray(members).dtype == bool:
         if len(members) != data.n_items:
             raise InputError(f"The mask has {len(members):,} entries for {data.n_items:,} items.")
-        members = np.flatnonzero(members)
+        members = np.flatnonzero(in_order_of(data.labels, members) if data.has_labels else members)
     items = np.unique(np.array(data.index_of(members), dtype=np.intp))
     if not len(items):
         raise InputError("The group has no members.")
@@ -102,19 +106,3 @@ def farthest_and_nearest(row: Floats, own: int, start: int, size: int) -> tuple[
         elif value > inner and place != own:
             fellow, inner = place, value
     return fellow, outsider
-
-
-def failing(members: Ints, found: Extremes, criterion: Criterion) -> Bools:
-    """Which members fail the criterion."""
-    outer = np.full(len(members), found.outer.min()) if criterion.is_global else found.outer
-    fails = np.empty(len(members), dtype=bool)
-    _mark_failing(criterion, members, found.inner, outer, fails)
-    return fails
-
-
-@kernel
-def _mark_failing(
-    criterion: Criterion, members: Ints, inner: Floats, outer: Floats, fails: Bools
-) -> None:
-    for k in range(len(members)):
-        fails[k] = not passes(criterion, members[k], inner[k], outer[k])

@@ -11,7 +11,8 @@ import numpy as np
 
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.lanes import WIDTH, greatest, least, load, repeat, store
+from validtree.runtime.lanes import WIDTH, greatest, least, load, repeat
+from validtree.runtime.strided import highest, lowest
 from validtree.tree.traversal import sum_down
 from validtree.tree.tree import Tree
 from validtree.validity.candidates import INVALID
@@ -64,35 +65,30 @@ def ring_side(nest: Nest, node: int, right: int) -> tuple[int, int]:
 
 
 @kernel
-def widen_rings(
-    nest: Nest, rows: Ints, tile: Array, scale: float, left: int, lanes: Floats, rings: Rings
-) -> None:
+def widen_rings(nest: Nest, rows: Ints, tile: Array, scale: float, left: int, rings: Rings) -> None:
     """Take in a tile whose columns are the items from rank `left` on."""
     for r in range(len(rows)):
         node, ring, row = rows[r], 0, tile[r]
         while nest.parent[node] != node:
             for side in range(2):
                 start, stop = ring_side(nest, node, side)
-                low, high = _extremes(row, max(start - left, 0), min(stop - left, len(row)), lanes)
-                rings.nearest[r, ring] = least(scale * low, rings.nearest[r, ring])
-                rings.farthest[r, ring] = greatest(scale * high, rings.farthest[r, ring])
+                start, stop = max(start - left, 0), min(stop - left, len(row))
+                if start < stop:
+                    low, high = _extremes(row, start, stop)
+                    rings.nearest[r, ring] = least(scale * low, rings.nearest[r, ring])
+                    rings.farthest[r, ring] = greatest(scale * high, rings.farthest[r, ring])
             node, ring = nest.parent[node], ring + 1
 
 
 @helper
-def _extremes(row: Array, start: int, stop: int, lanes: Floats) -> tuple[float, float]:
+def _extremes(row: Array, start: int, stop: int) -> tuple[float, float]:
     low, high = np.inf, -np.inf
     if stop - start >= 2 * WIDTH:
         lows, highs = repeat(low), repeat(high)
         while start + WIDTH <= stop:
             lows, highs = least(load(row, start), lows), greatest(load(row, start), highs)
             start += WIDTH
-        store(lanes, 0, lows)
-        for value in lanes:
-            low = least(value, low)
-        store(lanes, 0, highs)
-        for value in lanes:
-            high = greatest(value, high)
+        low, high = lowest(lows), highest(highs)
     for at in range(start, stop):
         low, high = least(row[at], low), greatest(row[at], high)
     return low, high

@@ -10,20 +10,19 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from validtree.data.base import rows_per_tile
-from validtree.data.dense import DenseMatrix, entry
+from validtree.data.dense import DenseMatrix
 from validtree.data.vectors import Vectors
 from validtree.neighbors.panels import ScreenedPanels
 from validtree.neighbors.scan import BlockRoute, MatrixRoute, ScanRoute
 from validtree.neighbors.shards import ShardRoute, Share
-from validtree.runtime.arrays import Bools, Floats, Ints
-from validtree.runtime.jit import kernel
-from validtree.runtime.lanes import WIDTH, greatest
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import run_spans, spans
 from validtree.tree.traversal import contract, inverse, nearest_marked, starts
-from validtree.validity.candidates import OPEN, VALID, Candidates
-from validtree.validity.criterion import Criterion, passes
-from validtree.validity.rings import Nest, Rings, judge, ring_side, widen_rings
+from validtree.validity.candidates import INVALID, OPEN, VALID, Candidates
+from validtree.validity.criterion import Criterion, failing
+from validtree.validity.diameters import diameters
+from validtree.validity.rings import Nest, Rings, judge, widen_rings
 
 Result = TypeVar("Result")
 
@@ -62,8 +61,6 @@ def settle_by_rows(candidates: Candidates, route: ScanRoute, criterion: Criterio
         parts = _Reader(route, nest, order, sweep).read(items, weigh)
         return np.sort(np.concatenate(parts, dtype=np.intp))
 
-    # One row from its gate refutes most of what the probes missed, and shrinks the nest.
-    doubtful_after(np.unique(candidates.gate[status == OPEN]).astype(np.intp), False, False)
     if isinstance(route, MatrixRoute) and (status == OPEN).any():
         _accept_by_diameter(candidates, route.source, criterion)
     doubtful = np.arange(len(candidates.order))
@@ -136,7 +133,7 @@ class _Reader:
             else:
                 tile, scale, doubt = self._screen.bounds(rows, columns)
                 spread = np.maximum(spread, doubt)
-            widen_rings(self._nest, rows, tile, scale, start, np.empty(WIDTH), rings)
+            widen_rings(self._nest, rows, tile, scale, start, rings)
         if self._screen is None:
             return rings, Rings(rings.nearest.copy(), rings.farthest)
         assert isinstance(source, Vectors)
@@ -197,29 +194,8 @@ def _read_share(
 def _accept_by_diameter(candidates: Candidates, matrix: DenseMatrix, criterion: Criterion) -> None:
     """Accept the clusters whose every pair passes. This needs only the stored half of each row."""
     nest, order = _open_nest(candidates)
-    narrow = np.ones(len(nest.parent), dtype=bool)
-    run_spans(_mark_wide, len(order), 256, matrix, nest, order, criterion, narrow, title="Validity")
-    candidates.status[nest.node[len(order) : -1][narrow[len(order) : -1]]] = VALID
-
-
-@kernel
-def _mark_wide(
-    matrix: DenseMatrix,
-    nest: Nest,
-    order: Ints,
-    criterion: Criterion,
-    narrow: Bools,
-    first: int,
-    stop: int,
-) -> None:
-    for item in range(first, stop):
-        node, inner = item, -np.inf
-        while nest.parent[node] != len(nest.parent) - 1:
-            for side in range(2):
-                start, end = ring_side(nest, node, side)
-                for other in order[start:end]:
-                    if other > item:
-                        inner = greatest(entry(matrix, item, other), inner)
-            node = nest.parent[node]
-            if not passes(criterion, item, inner, nest.way_out[node]):
-                narrow[node] = False
+    clusters = slice(len(order), -1)
+    widest, nodes = diameters(matrix, nest.parent, nest.start, False)[clusters], nest.node[clusters]
+    # A matrix has no slack, so any item stands for all.
+    wide = failing(criterion, np.zeros_like(nodes), widest, nest.way_out[clusters])
+    candidates.status[nodes] = np.where(wide, INVALID if criterion.is_global else OPEN, VALID)

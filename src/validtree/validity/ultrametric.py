@@ -3,15 +3,20 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validtree.data.base import Data, rows_per_tile
+from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.coerce import as_data
+from validtree.data.dense import DenseMatrix, square_of
 from validtree.neighbors.lists import Lists
+from validtree.neighbors.prim import prim_walk
 from validtree.neighbors.routes import route_for
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
+from validtree.runtime.lanes import greatest
 from validtree.runtime.workers import job, run_spans
 from validtree.validity.candidates import Candidates, candidates_from
-from validtree.validity.criterion import Criterion, criterion_for, passes
+from validtree.validity.criterion import Criterion, criterion_for, failing, passes
+from validtree.validity.diameters import diameters, joins
+from validtree.validity.small import FEW_ITEMS
 
 
 def is_ultrametric(
@@ -29,31 +34,35 @@ def is_ultrametric(
     with job(n_jobs, progress):
         data = as_data(data)
         criterion, n = criterion_for(data, rtol=rtol), data.n_items
-        if n < 3:
-            return True
+        if n <= FEW_ITEMS:
+            order, steps = prim_walk(square := square_of(data))
+            return _rows_fit(square, order, order, order, steps, criterion)
         route = route_for(data)
         criterion, lists = criterion.renumbered(route.items), route.lists()
         tree = candidates_from(route.span(lists))
         if not all(run_spans(_lists_fit, n, 2**16, tree, lists, criterion)):
             return False
-        if not np.isnan(lists.rest):
-            return True
+        return not np.isnan(lists.rest) or _all_pairs_fit(tree, route.source, criterion)
 
-        # Two items meet at the highest of the joins between the neighbours that lie between them.
-        order, join = tree.order, np.full(n + 1, -np.inf)
-        right = tree.start != tree.start[tree.parent]
-        join[tree.start[right]] = tree.height[tree.parent[right]]
-        fits = True
 
-        def compare(start: int, stop: int) -> None:
-            nonlocal fits
-            if fits:
-                tile = route.source.tile(order[start:stop], order[start:])
-                if not _rows_fit(tile, order[start:], join[start:], criterion):
-                    fits = False
+def _all_pairs_fit(tree: Candidates, source: Source, criterion: Criterion) -> bool:
+    n, order = source.n_items, tree.order
+    if isinstance(source, DenseMatrix):
+        widest = diameters(source, tree.parent, tree.start, True)[n:]
+        return bool(failing(criterion, order[1:], tree.height[n:], widest).all())
+    steps, places, fits = tree.height[joins(tree.parent, tree.start, n)], np.arange(n), True
 
-        run_spans(compare, n, rows_per_tile(route.source, n), title="Comparing all pairs")
-        return fits
+    def compare(start: int, stop: int) -> None:
+        nonlocal fits
+        if fits:
+            tile = source.tile(order[start:stop], order[start:])
+            if not _rows_fit(
+                tile, places[: stop - start], places, order[start:], steps[start:], criterion
+            ):
+                fits = False
+
+    run_spans(compare, n, rows_per_tile(source, n), title="Comparing all pairs")
+    return fits
 
 
 @kernel
@@ -74,13 +83,14 @@ def _lists_fit(tree: Candidates, lists: Lists, criterion: Criterion, first: int,
 
 
 @kernel
-def _rows_fit(tile: Floats, items: Ints, join: Floats, criterion: Criterion) -> bool:
-    for row in range(len(tile)):
-        height = -np.inf
-        for column in range(row + 1, len(items)):
-            height = max(height, join[column])
-            if tile[row, column] > height and passes(
-                criterion, items[row], height, tile[row, column]
-            ):
+def _rows_fit(
+    tile: Floats, rows: Ints, columns: Ints, items: Ints, steps: Floats, criterion: Criterion
+) -> bool:
+    """`items` stand in single linkage's order, and `steps[k]` joins item k to the one before."""
+    for r in range(len(rows)):
+        height, row = -np.inf, tile[rows[r]]
+        for c in range(r + 1, len(items)):
+            height = greatest(steps[c], height)
+            if row[columns[c]] > height and passes(criterion, items[r], height, row[columns[c]]):
                 return False
     return True
