@@ -15,8 +15,9 @@ from validtree.agglomerate.centres import merge_centres
 from validtree.agglomerate.formulas import CODES, METHODS
 from validtree.agglomerate.matrix import merge_by_method
 from validtree.agglomerate.merging import SHARED_FROM
-from validtree.agglomerate.small import SMALL, condensed_linkage
+from validtree.agglomerate.small import SMALL, condensed_linkage, quick_linkage
 from validtree.runtime import memory
+from validtree.runtime.arrays import frozen
 
 GEOMETRIC = ["ward", "centroid", "median"]
 PLAIN = ["single", "complete", "average", "weighted"]
@@ -70,9 +71,17 @@ def test_matches_scipy_at_every_small_size(method):
         expected = hierarchy.linkage(X, method)
         assert_same(vt.linkage(pdist(X), method), expected)
         assert_same(vt.linkage(vt.Points(X), method), expected)
-        if n != 3:  # which would be square
-            np.testing.assert_array_equal(vt.linkage(X, method), vt.linkage(vt.Points(X), method))
-        assert_same(condensed_linkage(pdist(X), method), expected)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_short_cut_for_few_items_changes_no_bit(method):
+    X = grouped(30, 4)
+    tables = X, X.astype(np.float32), (3 * X).astype(int), X > 0, pd.DataFrame(X)
+    matrices = pdist(X).astype(np.float32), vt.Distances(pdist(X))
+    cases = [(y, "euclidean") for y in (*tables, *matrices, vt.Points(X))]
+    for y, metric in cases + [(y, "cityblock") for y in tables if method in PLAIN]:
+        Z = quick_linkage(y, method, metric)
+        np.testing.assert_array_equal(Z, vt.linkage(y, method, metric, n_jobs=1))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -116,6 +125,13 @@ def test_ward_leaves_its_rounds_on_a_chain(d):
 
 
 @pytest.mark.parametrize("method", GEOMETRIC)
+@pytest.mark.parametrize("apart", [0, 1e4])
+def test_centres_in_many_dimensions_whether_or_not_products_tell_them_apart(method, apart):
+    X = np.random.default_rng(14).normal(size=(400, 30)) + apart * (np.arange(400) % 3)[:, None]
+    assert_same(merge_centres(X, CODES[method]), hierarchy.linkage(X, method))
+
+
+@pytest.mark.parametrize("method", GEOMETRIC)
 def test_centres_far_from_the_origin(method):
     X = grouped(400, 20) + 1e9
     assert_same(merge_centres(X, CODES[method]), hierarchy.linkage(X, method))
@@ -135,7 +151,9 @@ def test_large_tied_single_linkage_has_the_right_heights_for_any_thread_count():
 def test_threads_that_share_each_merge_change_nothing(method):
     n = SHARED_FROM + 603
     y = np.random.default_rng(10).integers(1, 500, n * (n - 1) // 2).astype(float)
-    np.testing.assert_array_equal(vt.linkage(y, method, n_jobs=4), condensed_linkage(y, method))
+    np.testing.assert_array_equal(
+        vt.linkage(y, method, n_jobs=4), condensed_linkage(frozen(y), method)
+    )
 
 
 @pytest.mark.parametrize("method", [*PLAIN, "ward"])

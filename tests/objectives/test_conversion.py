@@ -69,3 +69,14 @@ def test_one_item_and_identical_items(neighbors):
 def test_bad_settings_are_refused(data, settings, message):
     with pytest.raises(vt.InputError, match=message):
         vt.similarities(data, **settings)
+
+
+@pytest.mark.parametrize("sample", [1, 7, 2**16])
+def test_the_default_bandwidth_is_the_exact_median_however_a_sample_misleads(monkeypatch, sample):
+    monkeypatch.setattr("validtree.objectives.conversion._SAMPLE", sample)
+    rng = np.random.default_rng(3)
+    for n in rng.integers(5, 30, 20):
+        y = rng.choice([0, 1, 2, 2, np.inf, *rng.random(9)], n * (n - 1) // 2)
+        width = np.median(y[(y > 0) & (y < np.inf)])
+        found = vt.similarities(vt.Distances(y)).condensed()
+        np.testing.assert_allclose(found, np.exp(-0.5 * (y / width) ** 2))

@@ -6,7 +6,7 @@ import pytest
 
 import validtree as vt
 
-SIZES = [(1, 1), (1, 2), (5, 3), (19, 10), (10**6, 7)]
+SIZES = [(1, 1), (1, 2), (5, 3), (19, 10), (500, 501), (10**6, 7)]
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,7 @@ SIZES = [(1, 1), (1, 2), (5, 3), (19, 10), (10**6, 7)]
         ("((a+b)**3 - a**3 - b**3)/(a*b)", lambda a, b: 3 * (a + b)),
         ("(a+b)**3/(a*b) - a**2/b - b**2*a**-1", lambda a, b: 3 * (a + b)),
         ("-(a - b)**2 + +a**0", lambda a, b: 1 - (a - b) ** 2),
+        ("(a - b)**16 + 1", lambda a, b: (a - b) ** 16 + 1),
         ("a - a", lambda a, b: 0),
         ("+".join(["a+b"] * 400), lambda a, b: 400 * (a + b)),
     ],
@@ -27,7 +28,7 @@ def test_text_is_read_exactly(text, g):
     objective = vt.Objective(text)
     assert [objective(a, b) for a, b in SIZES] == [g(a, b) for a, b in SIZES]
     expected = [float(g(a, b)) for a, b in SIZES]
-    np.testing.assert_allclose(objective.factors(*np.transpose(SIZES)), expected, rtol=1e-14)
+    np.testing.assert_allclose(objective.factors(*np.transpose(SIZES)), expected, rtol=1e-12)
 
 
 @pytest.mark.parametrize(

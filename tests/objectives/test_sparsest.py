@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.spatial.distance import squareform
 
 import validtree as vt
+from validtree.objectives import sparsest
 
 import objective_oracles as plain
 
@@ -95,3 +97,22 @@ def test_the_guarantee_needs_the_papers_condition(objective, applies):
 def test_kept_clusters_void_the_guarantee():
     within = vt.Tree.from_clusters([[0, 1]], 4)
     assert not by_cuts(np.ones((4, 4)), within=within).info["guarantee"]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("shape", ["cloud", "hub"])
+def test_items_shed_on_one_eigenvalue_are_within_phi_of_their_own(monkeypatch, form, shape):
+    rng, n, solved = np.random.default_rng(3), 120, []
+    S = squareform(vt.similarities(rng.normal(size=(n, 10))).condensed())
+    if shape == "hub":
+        S[1:, 1:] = 0
+    solve = sparsest.solve_densely
+    monkeypatch.setattr(sparsest, "solve_densely", lambda *given: solved.append(1) or solve(*given))
+    tree = by_cuts(form(S))
+    assert len(solved) < n / 2
+    assert tree.info["phi_certified"]
+    for a, b in plain.splits(tree):
+        if len(a + b) > sparsest.EXACT_PARTS:
+            block = S[np.ix_(a + b, a + b)]
+            floor = np.linalg.eigvalsh(np.diag(block.sum(axis=1)) - block)[1] / len(block)
+            assert plain.density(S, a, b) <= tree.info["phi"] * floor

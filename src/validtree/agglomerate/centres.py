@@ -20,7 +20,9 @@ from validtree.agglomerate.nearest import (
     ScreenedSearch,
     TreeSearch,
     cost_of,
+    has_many_dimensions,
     partner_in_tree,
+    search_for,
     steps_per_call,
 )
 from validtree.data.numbers import is_sparse
@@ -81,8 +83,8 @@ def _stage(clusters: Clusters, log: Log, bar: Bar) -> Clusters:
     n, d = clusters.centre.shape
     tree, order = build(clusters.centre, 16 if d <= 2 else 32)
     clusters = Clusters._make([tree.points, *(column[order] for column in clusters[1:])])
-    screened = d > np.log2(n) - 3 and n > 256
-    search = ScreenedSearch(clusters) if screened else TreeSearch(tree, clusters)
+    search = search_for(tree, clusters)
+    screened = isinstance(search, ScreenedSearch)
     goal = len(log.cost) + 1 - n // 2
     if log.method == WARD:
         # A screen does not age as the tree does, so its rounds need no fresh start.
@@ -98,10 +100,12 @@ def _merge_in_rounds(
     """Merge mutual partners until the log reaches `goal`, or the rounds no longer pay."""
     n, d = clusters.centre.shape
     live, partner, cost, known = np.arange(n), np.arange(n), np.zeros(n), np.zeros(n, bool)
-    credit = 2 * n
+    # In many dimensions most clusters have one of a few hubs for partner, and answers soon go out
+    # of date. So a round asks about a share of the clusters only.
+    credit, asking = 2 * n, 1 / 16 if has_many_dimensions(clusters) else 1.0
     while credit > 0 and log.done[0] < goal:
         asked = live[~known[live]]
-        if len(asked) > (quota := max(_FEW, int(search.share * len(live)))):
+        if len(asked) > (quota := max(_FEW, int(asking * len(live)))):
             # First those that someone has for partner, and then those that were cheapest.
             urgency = np.where(np.isin(asked, partner[known]), -1.0, cost[asked])
             asked = asked[np.argsort(urgency, kind="stable")[:quota]]
@@ -159,7 +163,7 @@ def _advance(
             _unite(tree, clusters, log, place, partner)
             if log.done[0] == goal:
                 break
-        partner, _ = partner_in_tree(tree, clusters, lightest, stack, place)
+        partner = partner_in_tree(tree, clusters, lightest, stack, place)[0]
         sink(heap, length, 0, _entry_for(clusters, place, partner))
     return length
 

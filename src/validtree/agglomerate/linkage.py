@@ -21,7 +21,7 @@ from validtree.data.matrices import Distances
 from validtree.data.numbers import as_numbers, is_frame, is_sparse
 from validtree.data.points import Points
 from validtree.neighbors.spanning import spanning_tree
-from validtree.runtime.arrays import Floats
+from validtree.runtime.arrays import Floats, frozen
 from validtree.runtime.errors import InputError
 from validtree.runtime.workers import job
 from validtree.tree.pairing import tree_for
@@ -122,7 +122,7 @@ def _merges(data: Data, method: str | Rule) -> Floats:
         rows = graph.matrix.indptr, graph.matrix.indices, graph.matrix.data
         Z = linkage_along(cheapest_first(merge_graph(*rows, data.sign, CODES[method], np.ones(n))))
     elif n <= SMALL:
-        Z = condensed_linkage(data.sign * data.condensed(), method)
+        Z = condensed_linkage(frozen(data.sign * data.condensed()), method)
     elif CODES[method] == SINGLE:
         Z = linkage_along(spanning_tree(data))
     else:

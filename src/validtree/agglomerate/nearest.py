@@ -22,6 +22,7 @@ from validtree.runtime.lanes import WIDTH, Lanes, greatest, least, load, lowest_
 from validtree.runtime.workers import run_all, run_spans, spans
 
 _SCREEN_SIDE = 1024
+_TRIALS = 16
 _FEATURES_PER_TASK = 2**28  # if no search could skip anything
 
 
@@ -59,31 +60,52 @@ def _beats(clusters: Clusters, cost: float, place: int, best: float, holder: int
     return cost < best or (cost == best and clusters.item[place] < clusters.item[holder])
 
 
+def has_many_dimensions(clusters: Clusters) -> bool:
+    n, d = clusters.centre.shape
+    return bool(d > np.log2(n) - 3 and n > 256)
+
+
+def search_for(tree: KDTree, clusters: Clusters) -> "TreeSearch | ScreenedSearch":
+    """The tree, unless it rules out too little and products can tell near centres apart."""
+    search, d = TreeSearch(tree, clusters), clusters.centre.shape[1]
+    # Nanoseconds for a pair: in a leaf of the tree, and by matrix products.
+    if has_many_dimensions(clusters) and search.scanned_share() * (2 + d / 3) > 0.9 + d / 40:
+        screened = ScreenedSearch(clusters)
+        return screened if screened.is_sharp else search
+    return search
+
+
 def steps_per_call(clusters: Clusters) -> int:
     """How many tree searches are sure to end within a fraction of a second."""
     return max(16, _FEATURES_PER_TASK // clusters.centre.size)
 
 
 class TreeSearch:
-    """For few dimensions: a k-d tree whose points are the centres."""
-
-    share = 1.0
-    """The share of the clusters to ask about in one round."""
+    """For few dimensions, thin shapes and separate groups: a k-d tree of the centres."""
 
     def __init__(self, tree: KDTree, clusters: Clusters) -> None:
         self._tree, self._clusters = tree, clusters
 
     def partners(self, queries: Ints) -> tuple[Ints, Floats]:
+        return self._search(queries)[:2]
+
+    def scanned_share(self) -> float:
+        """The share of the clusters that a search looks at, judged by a few."""
+        n = len(self._clusters.size)
+        queries = np.arange(0, n, 1 + n // _TRIALS)
+        return self._search(queries)[2] * self._tree.cells.leaf_size / len(queries) / n
+
+    def _search(self, queries: Ints) -> tuple[Ints, Floats, int]:
         places, costs = np.empty(len(queries), np.int64), np.empty(len(queries))
         shared = self._tree, self._clusters, self._clusters.weight.min()
 
-        def search(start: int, stop: int) -> None:
+        def search(start: int, stop: int) -> int:
             part = slice(start, stop)
-            _search_each(*shared, new_stack(), queries[part], places[part], costs[part])
+            return _search_each(*shared, new_stack(), queries[part], places[part], costs[part])
 
         d = self._clusters.centre.shape[1]
-        run_spans(search, len(queries), max(steps_per_call(self._clusters), 2**15 >> d))
-        return places, costs
+        step = max(min(steps_per_call(self._clusters), 1 + len(queries) // 8), 2**15 >> d, 16)
+        return places, costs, sum(run_spans(search, len(queries), step))
 
 
 @kernel
@@ -95,18 +117,21 @@ def _search_each(
     queries: Ints,
     places: Ints,
     costs: Floats,
-) -> None:
+) -> int:
+    leaves = 0
     for at, query in enumerate(queries):
-        places[at], costs[at] = partner_in_tree(tree, clusters, lightest, stack, query)
+        places[at], costs[at], scanned = partner_in_tree(tree, clusters, lightest, stack, query)
+        leaves += scanned
+    return leaves
 
 
 @kernel
 def partner_in_tree(
     tree: KDTree, clusters: Clusters, lightest: float, stack: Stack, query: int
-) -> tuple[int, float]:
-    """Search from the query's own leaf outwards. No cluster weighs less than `lightest`."""
+) -> tuple[int, float, int]:
+    """The partner, its cost, and the leaves scanned. No cluster weighs less than `lightest`."""
     cells, least_factor = tree.cells, factor(clusters.weight[query], lightest)
-    own, holder, best = query // cells.leaf_size, query, np.inf
+    own, holder, best, leaves = query // cells.leaf_size, query, np.inf, 0
     stack.cell[0], stack.bound[0], height = own, 0.0, 1
     while height or own != NO_CELL:
         if height:
@@ -119,13 +144,14 @@ def partner_in_tree(
                 holder, best = _scan_leaf(
                     tree, clusters, least_factor, stack.lanes, query, cell, holder, best
                 )
+                leaves += 1
                 continue
         else:
             first, mask = own & -WIDTH, ~(1 << (own & (WIDTH - 1)))
             own = cells.parent[own >> 3]
         bounds = least_factor * _to_boxes(tree, clusters.centre[query], first)
         height = push(stack, height, first, bounds, mask & (bounds <= best) & (bounds < np.inf))
-    return holder, best
+    return holder, best, leaves
 
 
 @helper
@@ -173,12 +199,10 @@ class ScreenedSearch:
     Use it under `single_threaded_blas`.
     """
 
-    share = 1 / 16
-    """Here most clusters have one of a few hubs for partner, and answers soon go out of date."""
-
     def __init__(self, clusters: Clusters) -> None:
         rows = DenseRows(frozen(clusters.centre), np.empty(0), np.empty(0))
         self._clusters, self._screen = clusters, DenseScreen(Vectors(Squares(PLAIN), rows))
+        self.is_sharp = self._screen.is_sharp
         self._by_item = np.argsort(clusters.item)
 
     def partners(self, queries: Ints) -> tuple[Ints, Floats]:

@@ -1,14 +1,19 @@
 """Linkage of a small condensed matrix in one compiled call, where Python's overhead would show."""
 
 from math import isqrt
+from typing import Any
 
 import numpy as np
 
 from validtree.agglomerate.formulas import CODES, SINGLE, is_geometric
 from validtree.agglomerate.merging import merge_all, new_crew
 from validtree.agglomerate.table import fill_rows, new_table
+from validtree.data.dense import DenseMatrix
 from validtree.data.folds import ROOT, Squares, finish, step
-from validtree.runtime.arrays import Floats, Ints, frozen
+from validtree.data.matrices import Distances
+from validtree.data.numbers import as_numbers, for_kernels, is_frame
+from validtree.data.points import Points
+from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import allocating_kernel, helper, kernel
 from validtree.runtime.lanes import WIDTH, least, load, repeat, store
 
@@ -17,31 +22,49 @@ SMALL = 1000
 
 _SMALL_LENGTHS = frozenset(n * (n - 1) // 2 for n in range(2, SMALL + 1))
 _SMALL_WORK = 2**24
-_FLOAT64 = np.dtype(np.float64)
 _TINY, _HUGE = 1e-100, 1e100  # between these, squares and their sums stay in range
 
 
 def condensed_linkage(condensed: Floats, method: str) -> Floats:
-    """The linkage matrix of C-ordered float64 distances. Nothing is checked; the GIL is free."""
-    condensed, code = frozen(condensed), CODES[method]
-    Z = np.empty((isqrt(2 * len(condensed)), 4))
+    """The linkage matrix of `frozen`, C-ordered float64 distances. Nothing is checked."""
+    Z, code = np.empty((isqrt(2 * len(condensed)), 4)), CODES[method]
     if not (code == SINGLE and _link_singly(condensed, Z)):
         _link(condensed, code, Z)
     return Z
 
 
-def quick_linkage(y: object, method: object, metric: object) -> Floats | None:
+def quick_linkage(y: Any, method: object, metric: object) -> Floats | None:
     """The same for what a user passes, or `None` if that is large or needs a closer look."""
-    if type(y) is not np.ndarray or y.dtype != _FLOAT64:
+    if type(method) is not str or method not in CODES or type(metric) is not str:
         return None
-    if type(method) is not str or method not in CODES:
+    values = y if type(y) is np.ndarray else _unwrapped(y, metric)
+    if values is None or values.dtype.char not in "dfilB?":
         return None
-    if y.ndim == 2 and metric == "euclidean" and _are_few_points(*y.shape):
-        y = _distances(frozen(np.ascontiguousarray(y)))
-    if y.ndim != 1 or len(y) not in _SMALL_LENGTHS:
+    if values.ndim == 2 and _are_few_points(*values.shape):
+        if metric == "euclidean":
+            values = _distances(_as_floats(values))
+        elif not is_geometric(CODES[method]):
+            values = Points(y, metric).condensed()
+    if values.ndim != 1 or len(values) not in _SMALL_LENGTHS:
         return None
-    y = np.ascontiguousarray(y)
-    return condensed_linkage(y, method) if _is_ordinary(frozen(y), False) else None
+    values = _as_floats(values)
+    return condensed_linkage(values, method) if _is_ordinary(values, False) else None
+
+
+def _unwrapped(y: Any, metric: str) -> Array | None:
+    """The array that would give the same result bare."""
+    if is_frame(y):
+        return as_numbers(y) if _are_few_points(*y.shape) else None
+    if isinstance(y, Points) and y.metric == metric == "euclidean":
+        return y.values if type(y.values) is np.ndarray else None
+    if isinstance(y, Distances) and isinstance(y.source, DenseMatrix):
+        return y.source.values if len(y.source.values) != y.n_items**2 else None
+    return None
+
+
+def _as_floats(values: Array) -> Floats:
+    exact = for_kernels(values) if values.dtype.kind == "i" else values
+    return frozen(np.ascontiguousarray(exact, np.float64))
 
 
 def _are_few_points(n: int, d: int) -> bool:

@@ -51,10 +51,15 @@ class Affinity(NamedTuple):
         """The same numbers, if they are dense, as a `Source`."""
         return DenseMatrix(self.values, self.bounds[:-1], -1.0)
 
+    def links(self, item: int) -> tuple[Ints, Floats]:
+        """The columns and values of one row."""
+        entries = slice(*self.bounds[item : item + 2])
+        return self.columns if self.dense else self.columns[entries], self.values[entries]
+
     def row(self, item: int) -> Floats:
         """One item's similarity to every item."""
-        entries, row = slice(*self.bounds[item : item + 2]), np.zeros(self.n_items)
-        row[self.columns if self.dense else self.columns[entries]] = self.values[entries]
+        row, (columns, values) = np.zeros(self.n_items), self.links(item)
+        row[columns] = values
         return row
 
     def rows(self) -> Ints:

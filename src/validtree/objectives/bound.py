@@ -18,10 +18,10 @@ from validtree.objectives.problem import Problem
 from validtree.objectives.spectral import degrees
 from validtree.objectives.starts import average_linkage
 from validtree.objectives.triples import ranked_totals, triangle_minima
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Floats
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.errors import InputError, TooLargeError
-from validtree.runtime.workers import job, run_all
+from validtree.runtime.workers import job, run_all, spans
 from validtree.tree.tree import Tree
 
 MAX_FUNCTION_ITEMS = 2000
@@ -71,7 +71,9 @@ def _bound(affinity: Affinity, objective: Objective) -> float:
     # In a part of t items, an item keeps at best its t − 1 most similar others.
     by_neighbors = np.cumsum(by_rank[::-1])[::-1][: n - 1] / 2
     spectra = _block_spectra(affinity)
-    by_spectra = sum(np.pad(_cuts_from(s), (0, n - len(s))) for s in spectra)
+    by_spectra = np.zeros(n - 1)
+    for spectrum in spectra:
+        by_spectra[: len(spectrum) - 1] += _cuts_from(spectrum)
     cuts = np.maximum(by_neighbors, by_spectra)
     bound = least[0] * by_neighbors[0] + np.diff(least) @ cuts[1:]
     if objective.line is None:
@@ -108,19 +110,23 @@ def _block_spectra(affinity: Affinity) -> list[Floats]:
     """
     from scipy.linalg import eigvalsh
 
-    def spectrum(items: Ints) -> Floats:
-        block = from_square(affinity.among(items).square())
+    def spectrum(span: tuple[int, int]) -> Floats:
+        if affinity.dense:
+            block = affinity.among(order[slice(*span)])
+        else:  # taking a block's rows and columns by number would cost as much as there are items
+            block = from_square(ordered[slice(*span), slice(*span)].toarray())
         degree = degrees(block)
         values = eigvalsh(np.diag(degree) - block.square(), overwrite_a=True, check_finite=False)
-        values -= 2 * len(items) * np.finfo(np.float64).eps * degree.max()
+        values -= 2 * len(degree) * np.finfo(np.float64).eps * degree.max()
         return values.clip(0.0).astype(np.float64)
 
     n, order = affinity.n_items, np.arange(affinity.n_items)
     size = int(np.clip(np.sqrt(_SPECTRAL_WORK / n), _SMALLEST_BLOCK, _LARGEST_BLOCK))
     if n > size:
         order = Tree(average_linkage(Problem.of_items(affinity))).order
+    ordered: Any = None if affinity.dense else affinity.among(order).matrix()
     with single_threaded_blas():
-        return run_all(spectrum, np.split(order, range(size, n, size)), "Eigenvalues")
+        return run_all(spectrum, spans(n, size), "Eigenvalues")
 
 
 def _cuts_from(spectrum: Floats) -> Floats:

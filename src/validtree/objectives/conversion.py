@@ -17,7 +17,8 @@ from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import job, run_spans
 
 KERNELS = ("gaussian", "cosine", "shift")
-_SPAN = 2**20
+_SPAN = 2**16
+_SAMPLE = 2**16
 _BYTES_PER_NEIGHBOR = 200
 
 
@@ -50,7 +51,7 @@ def similarities(
             data = _by_angle(data)
         if data.n_items == 1 or (neighbors is None and not isinstance(data.source, Graph)):
             matrix: Any = data.condensed()
-            _convert(np.multiply(matrix, data.sign, out=matrix), kernel, bandwidth)
+            _convert(matrix if data.sign > 0 else np.negative(matrix, matrix), kernel, bandwidth)
         else:
             from scipy.sparse import csr_array
 
@@ -87,8 +88,12 @@ def _convert(values: Floats, kernel: str, bandwidth: float | None) -> None:
         width = bandwidth or _median(values)
 
         def fill(start: int, stop: int) -> None:
+            part = values[start:stop]
             with np.errstate(over="ignore", under="ignore"):
-                np.exp(-0.5 * (values[start:stop] / width) ** 2, out=values[start:stop])
+                part /= width
+                part *= part
+                part *= -0.5
+                np.exp(part, out=part)
 
         run_spans(fill, len(values), _SPAN)
         return
@@ -100,8 +105,35 @@ def _convert(values: Floats, kernel: str, bandwidth: float | None) -> None:
 
 
 def _median(distances: Floats) -> float:
-    usable = distances[(distances > 0) & (distances < np.inf)]
-    return float(np.median(usable, overwrite_input=True)) if len(usable) else 1.0
+    """That of the finite distances above 0. A sample brackets it, so that few are copied."""
+    median = None
+    if len(distances) > _SAMPLE:
+        sample = distances[:: 1 + len(distances) // _SAMPLE]
+        if len(sample := sample[(sample > 0) & (sample < np.inf)]):
+            median = _median_within(distances, *np.quantile(sample, [0.49, 0.51]))
+    if median is None:
+        usable = distances[(distances > 0) & (distances < np.inf)]
+        median = float(np.median(usable, overwrite_input=True)) if len(usable) else 1.0
+    return median
+
+
+def _median_within(distances: Floats, low: float, high: float) -> float | None:
+    """The same median, unless it lies outside this range."""
+
+    def sift(start: int, stop: int) -> tuple[Any, Any, Floats]:
+        part = distances[start:stop]
+        under, over = part < low, part > high
+        outside = under & (part > 0), over & (part < np.inf)
+        return np.count_nonzero(outside[0]), np.count_nonzero(outside[1]), part[~(under | over)]
+
+    below, above, kept = zip(*run_spans(sift, len(distances), _SPAN), strict=True)
+    inside = np.concatenate(kept)
+    count = sum(below) + len(inside) + sum(above)
+    first, second = (count - 1) // 2 - sum(below), count // 2 - sum(below)
+    if first < 0 or second >= len(inside):
+        return None
+    inside.partition([first, second])
+    return float(inside[first] / 2 + inside[second] / 2)
 
 
 def _check_settings(data: Data, kernel: str, neighbors: object, bandwidth: object) -> None:

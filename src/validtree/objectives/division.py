@@ -12,7 +12,8 @@ from validtree.runtime.jit import kernel
 from validtree.runtime.lanes import lowest_bit
 from validtree.runtime.workers import progress_bar
 
-Cutter: TypeAlias = Callable[[Problem], Bools]
+Cutter: TypeAlias = Callable[[Problem], list[Ints]]
+"""Gives two or more sets of parts, each of which is to be cut off from all the later ones."""
 
 
 def divide(problem: Problem, cut: Cutter, exact_up_to: int) -> Ints:
@@ -30,12 +31,20 @@ def divide(problem: Problem, cut: Cutter, exact_up_to: int) -> Ints:
                 node -= len(parts) - 1
                 bar.advance(len(parts))
                 continue
-            side = cut(piece)
-            for half in np.flatnonzero(side), np.flatnonzero(~side):
-                pending.append((piece.among(half), parts[half], node))
-            parent[node] = above
-            node -= 1
+            sides = cut(piece)
+            for rank, side in enumerate(sides):
+                if rank < len(sides) - 1:
+                    parent[node], above, node = above, node, node - 1
+                if len(side) == 1:
+                    parent[parts[side]] = above
+                    bar.advance()
+                else:
+                    pending.append((piece.among(side), parts[side], above))
     return parent
+
+
+def halves(side: Bools) -> list[Ints]:
+    return [np.flatnonzero(side), np.flatnonzero(~side)]
 
 
 def explore(problem: Problem, random: np.random.Generator) -> tuple[Bools | None, Floats]:

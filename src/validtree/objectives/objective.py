@@ -21,6 +21,7 @@ from validtree.validity.verdict import Verdict
 
 Scaling: TypeAlias = Callable[[int, int], Any]
 _KINDS = ("sum", "max")
+_MOST_CANCELLATION = 1000
 
 
 class Objective:
@@ -101,15 +102,21 @@ class Objective:
         return value
 
     def factors(self, a: Ints, b: Ints) -> Floats:
-        """g for each pair of sizes, in float64."""
-        if self.terms is None:
-            base = int(b.max(initial=0)) + 1
-            keys, places = np.unique(a * base + b, return_inverse=True)
-            return np.array([self(*divmod(key, base)) for key in keys.tolist()], float)[places]
-        total, product = (a + b).astype(np.float64), a * b.astype(np.float64)
-        factors = np.zeros(len(a))
-        for (i, j), coefficient in self.terms.items():
-            factors += float(coefficient) * total**i * product**j
+        """g for each pair of sizes, in float64. Where its terms cancel, it is found exactly."""
+        factors, doubtful = np.zeros(len(a)), np.ones(len(a), bool)
+        if self.terms is not None:
+            total, product = (a + b).astype(np.float64), a * b.astype(np.float64)
+            magnitude = np.zeros(len(a))
+            for (i, j), coefficient in self.terms.items():
+                term = float(coefficient) * total**i * product**j
+                factors += term
+                magnitude += abs(term)
+            doubtful = magnitude > _MOST_CANCELLATION * abs(factors)
+        if doubtful.any():
+            base = int(b.max()) + 1
+            keys, places = np.unique((a * base + b)[doubtful], return_inverse=True)
+            exact = np.array([self(*divmod(key, base)) for key in keys.tolist()], np.float64)
+            factors[doubtful] = exact[places]
         return factors
 
     @property

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from validtree.objectives.division import divide, explore, least_density
+from validtree.objectives.division import divide, explore, halves, least_density
 from validtree.objectives.objective import Objective
 from validtree.objectives.problem import Problem
 from validtree.objectives.spectral import (
@@ -24,6 +24,7 @@ CutFunction: TypeAlias = Callable[[Any], Any]
 EXACT_PARTS = 16
 CERTIFIED_PARTS = 400
 _TOLERANCE, _MOST_STEPS = 0.01, 5000
+_NEARLY_SPARSEST = 1.1
 
 
 class SparsestCuts:
@@ -40,12 +41,12 @@ class SparsestCuts:
     def __call__(self, problem: Problem) -> Ints:
         return divide(problem, self._cut, EXACT_PARTS if self._own_cut is None else 2)
 
-    def _cut(self, problem: Problem) -> Bools:
+    def _cut(self, problem: Problem) -> list[Ints]:
         free, guess = explore(problem, self._random)
         if self._own_cut is not None:
             side = _as_side(self._own_cut(problem.affinity.matrix()), problem.n_parts)
         elif free is not None:
-            return free
+            return halves(free)
 
         if free is not None:
             floor = 0.0
@@ -57,9 +58,38 @@ class SparsestCuts:
             floor = value / problem.mass.sum()
             if self._own_cut is None:
                 side = cut_along(problem, degree, vector, balance=0.0)
+                if side.sum() in (1, len(side) - 1) and (
+                    sides := self._shed(problem, degree, value)
+                ):
+                    return sides
         if (density := _density(problem, side)) > floor:
             self.phi = max(self.phi, float(density) / float(floor) if floor else np.inf)
-        return side
+        return halves(side)
+
+    def _shed(self, problem: Problem, degree: Floats, value: float) -> list[Ints]:
+        """Cut off the loosest parts one by one, while one eigenvalue shows each cut to be sparse.
+
+        To eliminate a part with links w lowers no λ₂, and leaves a clique with the Laplacian
+        diag(w) − wwᵀ/Σw. That is at most diag(w), and at most twice its own diagonal, so taking the
+        cliques out too costs λ₂ no more than the largest `loss` for its mass.
+        """
+        mass, total = problem.mass, int(problem.mass.sum())
+        left, loss, worst, sides = np.ones(len(mass), bool), np.zeros(len(mass)), 0.0, []
+        for part in np.argsort(degree / mass, kind="stable")[:-EXACT_PARTS]:
+            others, links = problem.affinity.links(part)
+            links = links * left[others]
+            crossing, floor = links.sum(), (value - worst) / total
+            density = crossing / mass[part] / (total - mass[part])
+            if not 0 < density <= _NEARLY_SPARSEST * floor:
+                break
+            self.phi = max(self.phi, float(density / floor))
+            loss[others] += (
+                2 * links * (1 - links / crossing) if 2 * links.max() > crossing else links
+            )
+            worst = max(worst, (loss[others] / mass[others]).max())
+            left[part], total = False, total - mass[part]
+            sides.append(np.array([part]))
+        return sides and [*sides, np.flatnonzero(left)]
 
     def _eigenpair(self, problem: Problem, degree: Floats, guess: Floats) -> Eigenpair:
         if problem.n_parts <= CERTIFIED_PARTS:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.objectives.division import divide
+from validtree.objectives.division import divide, halves
 from validtree.objectives.objective import Objective
 from validtree.objectives.problem import Problem, in_size_order
 from validtree.objectives.regraft import branches_of, regraft, scratch_for
@@ -17,7 +17,7 @@ from validtree.objectives.scale import Scale
 from validtree.objectives.splits import across, layout_of, side_sizes
 from validtree.objectives.starts import rough_cut, rough_steps
 from validtree.objectives.within import refine
-from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.progress import Bar
 from validtree.tree.traversal import sizes
 from validtree.tree.tree import Tree
@@ -105,11 +105,11 @@ class Walk:
         solve = partial(divide, cut=self._cut, exact_up_to=_EXACT_CUTS)
         return self._ground.score(refine(tree.restrict(tree.size <= keep), problem, False, solve))
 
-    def _cut(self, problem: Problem) -> Bools:
+    def _cut(self, problem: Problem) -> list[Ints]:
         self._check_time()
         entries = len(problem.affinity.values)
         self._spend(_WORK_PER_PYTHON_STEP + entries * (20 + rough_steps(problem)) / 4)
-        return rough_cut(problem, self._random)
+        return halves(rough_cut(problem, self._random))
 
     def _sweep(self, tree: Candidate, heat: float, limit: float) -> Candidate:
         ground, before = self._ground, self.work
