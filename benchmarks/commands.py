@@ -48,7 +48,7 @@ GENIECLUST = (
     "import genieclust; model = genieclust.Genie(2, gini_threshold=1).fit(X)\n"
     "Z = model.children_, model.distances_; import numpy as np; np.savez('out.npz', *Z)\n"
 )
-HDBSCAN = "from {} import HDBSCAN; groups = HDBSCAN(min_cluster_size=20).fit(X).labels_\n" + GROUPS
+HDBSCAN = "from {} import HDBSCAN; groups = HDBSCAN(min_cluster_size=20).fit_predict(X.copy())\n"
 COPHENET = (
     "from scipy.cluster.hierarchy import cophenet; from scipy.spatial.distance import pdist\n"
     "print(cophenet(Z, pdist(X))[0])\n"
@@ -133,10 +133,10 @@ def cases():
         command = "linkage data.csv -m average -o out.npy"
         yield Case(command, "2 features", n, plane, "fastcluster", script)
     for n, peer in (100, "sklearn.cluster"), (10_000, "sklearn.cluster"), (10**6, "fast_hdbscan"):
-        script = POINTS + HDBSCAN.format(peer)
+        script = POINTS + HDBSCAN.format(peer) + GROUPS
         yield Case("robust data.csv -o out.csv", "2 features", n, plane, peer, script)
     for verb in "prune", "audit":
-        for n in 100, 10_000, 20_000:
+        for n in 100, 10_000:  # at 20,000, cophenet needs 11 GiB
             command = f"{verb} tree.npy data.csv -o out.json"
             yield Case(command, "2 features", n, with_tree, "cophenet", POINTS + TREE + COPHENET)
     for n in 100, 10_000, 10**6:

@@ -24,9 +24,10 @@ OUTPUTS = [
     (".npy", None),
     *(
         (suffix, table)
-        for suffix in (".csv", ".parquet", ".xlsx")
+        for suffix in (".csv", ".parquet")
         for table in ("items", "clusters", "linkage")
     ),
+    (".xlsx", "items"),
 ]
 
 
@@ -70,8 +71,8 @@ def reading(folder, scale):
         )
 
 
-def random_tree(n):
-    """A binary tree, which has the most nodes, with labels and a value that needs 17 digits."""
+def random_tree(n, n_values):
+    """A binary tree, which has the most nodes, with labels and values that need 17 digits."""
     rng = np.random.default_rng(0)
     parent, level, next_node = np.full(2 * n - 1, 2 * n - 2), np.arange(n), n
     while len(level) > 1:
@@ -80,26 +81,23 @@ def random_tree(n):
         merged = next_node + np.arange(count)
         parent[level[: 2 * count]] = merged.repeat(2)
         level, next_node = np.concatenate([level[2 * count :], merged]), next_node + count
-    height, gap = rng.random((2, 2 * n - 1))
-    return vt.Tree(parent, np.sort(height), [f"s{item}" for item in range(n)], values={"gap": gap})
+    height, *columns = rng.random((1 + n_values, 2 * n - 1))
+    values = {f"value{at}": column for at, column in enumerate(columns)}
+    return vt.Tree(parent, np.sort(height), [f"s{item}" for item in range(n)], values=values)
 
 
 def writing(folder, scale, with_memory):
-    tree, small = random_tree(int(1_000_000 * scale)), random_tree(9)
+    n = int(1_000_000 * scale)
+    trees = random_tree(n, 1), random_tree(n, 6)
     for suffix, table in OUTPUTS:
         path = (folder / "tree").with_suffix(suffix)
-        vt.write(small, path, table)
+        vt.write(random_tree(9, 1), path, table)
         # A copy has none of the traversals that the last format worked out.
-        call = partial(vt.write, tree.replace(), path, table)
-        [taken] = seconds(call, repeats=1)
-        memory = f"{peak_mib(call):,.0f} MiB" if with_memory else ""
-        yield (
-            suffix,
-            table or "",
-            f"{taken:.1f} s",
-            f"{path.stat().st_size / 2**20:.0f} MiB",
-            memory,
-        )
+        calls = [partial(vt.write, tree.replace(), path, table) for tree in trees]
+        holds_values = suffix in (".nwk", ".json") or table == "clusters"
+        times = [f"{taken:.1f} s" for taken in seconds(*calls[: 1 + holds_values], repeats=1)]
+        memory = f"{peak_mib(calls[holds_values]):,.0f} MiB" if with_memory else ""
+        yield suffix, table or "", times[0], times[-1] * holds_values, memory
 
 
 if __name__ == "__main__":
@@ -114,4 +112,4 @@ if __name__ == "__main__":
             print_table(header, reading(Path(name), arguments.scale))
         if "write" in arguments.parts:
             rows = writing(Path(name), arguments.scale, arguments.memory)
-            print_table(["Format", "Table", "Time", "File", "Peak"], rows)
+            print_table(["Format", "Table", "One value", "Six values", "Peak"], rows)

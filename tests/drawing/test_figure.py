@@ -322,3 +322,14 @@ def test_the_heatmap_of_a_folded_tree_keeps_each_wedge_to_its_rows():
         low, high = np.rint(np.sort(line[:2, 1]) * len(cells) / length).astype(int)
         assert np.flatnonzero(cells[low] == 0).tolist() == list(range(low, high))
     assert len(lines(ax, "boxes")) == 3
+
+
+def test_another_programs_percentages_are_judged_as_such():
+    tree = vt.Tree.from_newick("((a,b)[&&NHX:bp=80],(c,d)[&&NHX:bp=99],e);")
+    assert "bp ≥ 95%: 1 of 2 clusters" in legend_texts(plotted(tree))
+
+
+def test_weak_links_show_beside_a_strong_one():
+    weights = np.r_[100.0, np.ones(8)]
+    data = vt.Similarities(sparse.diags_array([weights] * 2, offsets=[-1, 1]))
+    assert plotted(vt.finest(data), data).images[0].norm(1.0) > 0.2

@@ -196,3 +196,9 @@ def test_numbering_order_and_shared_clusters_follow_their_definitions():
         assert shared[:n].all()
         assert shared[-1]
         assert (tree <= tree.restrict(shared)) == (set(own) <= set(others))
+
+
+def test_the_whole_outline_of_a_huge_chain_is_refused():
+    n = 10**6
+    with pytest.raises(vt.TooLargeError, match="Newick"):
+        vt.Tree(np.r_[n, n : 2 * n - 1, n + 1 : 2 * n - 1, 2 * n - 2]).to_text(None)

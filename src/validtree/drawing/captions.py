@@ -1,6 +1,7 @@
 """The texts at the leaves and at the nodes, which never collide."""
 
 from collections.abc import Sequence
+from math import isclose
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ def draw_labels(scene: Scene, layout: Layout, canvas: Canvas, up: float) -> Floa
     # Laying out text is most of a figure's time, so only those that may stand out are measured.
     lengths = size * widths(texts)
     for short in np.argsort(lengths)[:-_MEASURED]:
-        labels[short].set_in_layout(not texts[short].isascii())
+        labels[short].set_in_layout(not texts[short].replace("…", "").isascii())
     return canvas.place(layout.along[: len(texts)], up - lengths - size / 2)
 
 
@@ -132,6 +133,7 @@ class _Shrinker(_Fitter):
     def draw(self, renderer: RendererBase) -> None:
         pitch = np.hypot(*np.diff(self.pixels([0, 1e-3], 0), axis=0)[0]) * 1e3
         size = min(self.size, pitch / self.point / LINE_SPACING)
+        size = self.size if isclose(size, self.size, rel_tol=1e-3) else size  # keeps the layouts
         for text in self.texts:
             text.set_fontsize(size)
 

@@ -29,12 +29,12 @@ def value_texts(tree: Tree, names: Iterable[str], nodes: Ints) -> list[str]:
     columns |= tree.values
     texts = []
     for name in names:
-        is_share = _is_share(tree, name)
-        texts.append([_text(value, is_share) for value in columns[name][nodes].tolist()])
+        as_percent = is_share(tree, name)
+        texts.append([_text(value, as_percent) for value in columns[name][nodes].tolist()])
     return ["/".join(parts) for parts in zip(*texts, strict=True)]
 
 
-def _is_share(tree: Tree, name: str) -> bool:
+def is_share(tree: Tree, name: str) -> bool:
     """Other programs' trees may hold the same results as percentages already."""
     return (
         name in _SHARES
@@ -43,7 +43,7 @@ def _is_share(tree: Tree, name: str) -> bool:
     )
 
 
-def _text(value: object, is_share: bool) -> str:
+def _text(value: object, as_percent: bool) -> str:
     """Shares are percentages, rounded down so that 95 means at least 95."""
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -51,11 +51,9 @@ def _text(value: object, is_share: bool) -> str:
         return str(value)
     if value != value:
         return "–"
-    text = f"{(100 * value + 1e-6) // 1:.0f}" if is_share else f"{value:.3g}"
+    text = f"{(100 * value + 1e-6) // 1:.0f}" if as_percent else f"{value:.3g}"
     return text.replace("-", "−").replace("inf", "∞")
 
 
 def values_title(tree: Tree, names: Iterable[str]) -> str:
-    return "Numbers: " + "/".join(
-        f"{name} (%)" if _is_share(tree, name) else name for name in names
-    )
+    return "Numbers: " + "/".join(f"{name} (%)" if is_share(tree, name) else name for name in names)

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validtree.drawing.columns import is_share
 from validtree.drawing.palette import PALETTE
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError, check_choice
@@ -15,7 +16,7 @@ from validtree.tree.tree import Tree
 Color: TypeAlias = str | int | ArrayLike
 
 NO_GROUP = -1
-_FIRM_SHARE = 0.95
+_FIRM_PERCENT = 95
 _SELECTING_VERBS = ("finest", "prune", "robust")
 
 
@@ -31,9 +32,9 @@ def judgement(tree: Tree) -> Judgement | None:
     """The verdict of an audit or else of a bootstrap, if the tree holds one."""
     if "valid" in tree.values:
         passed, names = tree.values["valid"] == 1, ("Valid", "Not valid")
-    elif "bp" in tree.values:
-        share = f"{_FIRM_SHARE:.0%}"
-        passed, names = tree.values["bp"] >= _FIRM_SHARE, (f"bp ≥ {share}", f"bp < {share}")
+    elif "bp" in tree.values and tree.values["bp"].dtype.kind in "iuf":
+        passed = tree.values["bp"] >= _FIRM_PERCENT / (100 if is_share(tree, "bp") else 1)
+        names = f"bp ≥ {_FIRM_PERCENT}%", f"bp < {_FIRM_PERCENT}%"
     else:
         return None
     passed[: tree.n_items] = passed[-1] = False

@@ -15,7 +15,7 @@ from validtree.drawing.canvas import Canvas
 from validtree.drawing.emphasis import NO_GROUP, is_selective
 from validtree.drawing.layout import CELLS_PER_LEAF, Layout
 from validtree.drawing.palette import PALETTE
-from validtree.drawing.scale import measure_name
+from validtree.drawing.scale import is_crowded, measure_name
 from validtree.drawing.scene import Scene
 from validtree.runtime.arrays import Bools, Floats, Ints
 
@@ -23,6 +23,7 @@ from validtree.runtime.arrays import Bools, Floats, Ints
 _SHADES = LinearSegmentedColormap.from_list("close", ["#1F2733", "#76828F", "#D3D8DD", "#FFFFFF"])
 _PLAIN_BOX: dict[str, Any] = {"edgecolor": (PALETTE[1], 0.7), "fill": False, "linewidth": 0.5}
 _BEYOND = 0.5
+_MOST_OF_PARENT = 0.8
 _USUAL_CELLS, _MOST_CELLS = 300, 1200
 
 
@@ -33,7 +34,9 @@ def draw_heatmap(
     block_of_cell, bounds = _cells(scene, layout)
     values = data.sign * block_means(data, scene.items_by_leaf, bounds, sample=1)
     is_coarse = len(values) < data.n_items
-    norm = _norm(values, logarithmic=is_coarse and _is_graph(data))
+    norm = _norm(
+        values, logarithmic=_is_graph(data) and (is_coarse or is_crowded(values[values > 0]))
+    )
     low, high = np.array([norm.vmin, norm.vmax], dtype=float)
     cells = np.clip(np.where(np.isnan(values), low if data.sign > 0 else high, values), low, high)
     (x0, y0), (x1, y1) = canvas.place([0, canvas.length], [top, top - side])
@@ -92,12 +95,13 @@ def _meaning(data: Data, is_coarse: bool) -> str:
 
 
 def _draw_boxes(scene: Scene, layout: Layout, canvas: Canvas, top: float, side: float) -> None:
-    """The clusters that are claimed or, in a plain linkage tree, all of them faintly."""
+    """The clusters that are claimed or, in a plain linkage tree, those unlike their parents."""
     tree, node, boxes = scene.tree, scene.sketch.node, defaultdict(list)
     clusters = (node >= tree.n_items) & (node != tree.root) & ~scene.sketch.is_remainder
     claimed = clusters & _claimed(scene)[node]
+    stands_out = tree.size[node] < _MOST_OF_PARENT * tree.size[tree.parent[node]]
     is_plain = not claimed.any() and scene.judgement is None
-    for box in np.flatnonzero(clusters if is_plain else claimed):
+    for box in np.flatnonzero(clusters & stands_out if is_plain else claimed):
         outline = _square(canvas, layout.low[box], layout.high[box], top, side)
         boxes[int(scene.color[node[box]])].append(outline)
     for color, outlines in boxes.items():

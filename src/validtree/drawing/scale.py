@@ -60,7 +60,7 @@ def scale_of(tree: Tree, shown: Ints) -> Scale:
     If most of them are tiny beside that one, as in a large graph, the axis is their logarithm.
     """
     clusters, origin, name = shown[shown >= tree.n_items], float(tree.height[0]), _name(tree)
-    if tree.sign < 0 and tree.height.min() >= 0 and _is_crowded(tree.height[clusters]):
+    if tree.sign < 0 and tree.height.min() >= 0 and is_crowded(tree.height[clusters]):
         with np.errstate(divide="ignore"):
             tree = tree.replace(height=1 + np.log10(tree.height / origin))
         origin, name = float(np.log10(origin)), "log₁₀ similarity"
@@ -75,7 +75,8 @@ def scale_of(tree: Tree, shown: Ints) -> Scale:
     return Scale(rising, origin, tree.sign, low, high, finite, endless, name)
 
 
-def _is_crowded(similarities: Floats) -> bool:
+def is_crowded(similarities: Floats) -> bool:
+    """Whether most are so small beside the largest that only a logarithm tells them apart."""
     if len(similarities) < 3:
         return False
     return bool(0 < np.median(similarities) < _CROWDED * similarities.max())

@@ -48,7 +48,8 @@ class Scene(NamedTuple):
     @property
     def items_by_leaf(self) -> Ints:
         """The items of the sketch's first leaf, then those of its second, and so on."""
-        return np.lexsort((self.start[: self.tree.n_items], self.sketch.leaf_of))
+        items = inverse(self.start[: self.tree.n_items])
+        return items[np.argsort(self.sketch.leaf_of[items], kind="stable")]  # nearly in order
 
 
 def compose(tree: Tree, data: Data | None, color: Color, max_leaves: int, fill: bool) -> Scene:

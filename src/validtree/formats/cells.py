@@ -28,6 +28,7 @@ def _number_pattern(mark: str, other: str) -> re.Pattern[str]:
 _OTHER_MARK = {".": ",", ",": "."}
 _NUMBERS = {mark: _number_pattern(mark, other) for mark, other in _OTHER_MARK.items()}
 _WHOLE = re.compile(r"[-+]?[0-9]+")
+_FORMULA_STARTS = "' =+-@\t\r"
 _FORMULA = re.compile(r"'* *[=+\-@\t\r]")
 
 
@@ -89,7 +90,7 @@ def as_seen(label: str) -> str:
 
 def escape_formulas(texts: Iterable[str]) -> list[str]:
     """Texts with an apostrophe before each that a spreadsheet would run, or that looks escaped."""
-    return ["'" + text if _FORMULA.match(text) else text for text in texts]
+    return [f"'{x}" if x[:1] in _FORMULA_STARTS and _FORMULA.match(x) else x for x in texts]
 
 
 def unescape_formula(text: str) -> str:

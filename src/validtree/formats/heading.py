@@ -56,7 +56,7 @@ def is_level(cells: Cells) -> bool:
 def count_titles(rows: Sequence[Row], kind: str | None) -> int:
     """The number of rows above the table: titles, notes and `#` comments."""
     table = [row.cells for row in rows]
-    data = [cells for cells in table if not _is_comment(cells) and word_share(cells[1:]) < 0.5]
+    data = [cells for cells in table if not _is_comment(cells) and _is_mostly_numbers(cells)]
     widest = max(map(reach, data or table))
 
     def has_gap(at: int) -> bool:
@@ -83,6 +83,10 @@ def count_titles(rows: Sequence[Row], kind: str | None) -> int:
     if count and _is_comment(table[count - 1]):
         return count - (reach(_uncommented(table[count - 1], widest)) == widest > 1)
     return count - bool(count and _begins_table(table[count - 1 :], kind))
+
+
+def _is_mostly_numbers(cells: Cells) -> bool:
+    return word_share(cells[1:_COLUMNS_TESTED]) < 0.5
 
 
 def _is_comment(cells: Cells) -> bool:

@@ -1,7 +1,10 @@
 """A list of pairs, such as Mash, fastANI and `snp-dists -m` write, as a matrix."""
 
 import re
+from collections import defaultdict
+from itertools import count
 from math import comb
+from unicodedata import normalize
 
 import numpy as np
 
@@ -9,7 +12,7 @@ from validtree.formats.cells import all_whole, as_seen, is_word, word_share
 from validtree.formats.columns import find_columns, is_text
 from validtree.formats.heading import diagonal, is_level, names_pairs
 from validtree.formats.sheet import Sheet
-from validtree.formats.squares import Matrix, exact, names_its_rows, plain
+from validtree.formats.squares import Matrix, exact, names_its_rows
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.labels import repeated
@@ -54,11 +57,11 @@ def could_be_pairs(values: Array) -> bool:
     if values.shape[1] != 3 or not (values[:100, :2] == np.floor(values[:100, :2])).all():
         return False
     items, ends = np.unique(values[:, :2], return_inverse=True)
-    (first, second), n, count = ends.reshape(-1, 2).T, len(items), len(values)
-    is_complete = count in (n * (n - 1) // 2, n * (n + 1) // 2, n * (n - 1), n * n)
+    (first, second), n, rows = ends.reshape(-1, 2).T, len(items), len(values)
+    is_complete = rows in (n * (n - 1) // 2, n * (n + 1) // 2, n * (n - 1), n * n)
     has_no_gap = items[0] in (0, 1) and items[-1] == items[0] + n - 1
-    is_graph = (first != second).all() and (has_no_gap or count > 2 * n)
-    return n > 2 and (is_complete or is_graph) and len(np.unique(first * n + second)) == count
+    is_graph = (first != second).all() and (has_no_gap or rows > 2 * n)
+    return n > 2 and (is_complete or is_graph) and len(np.unique(first * n + second)) == rows
 
 
 def _are_names(first: list[str], second: list[str]) -> bool:
@@ -115,16 +118,17 @@ def read_pairs(sheet: Sheet) -> Matrix:
         raise InputError(f"{sheet.describe(row, value_column or 0)}, where a value is needed.")
 
     n = len(labels)
-    keys, earliest, way = np.unique(
-        first[rows] * n + second[rows], return_index=True, return_inverse=True
-    )
-    for row in np.flatnonzero(values[rows] != values[rows[earliest]][way])[:1]:
+    keys = first[rows] * n + second[rows]
+    rows, keys = rows[order := np.argsort(keys)], keys[order]
+    is_new = np.diff(keys, prepend=-1) > 0
+    again = np.flatnonzero(~is_new)
+    for at in again[values[rows[again]] != values[rows[again - 1]]][:1]:
         here, there = (
-            sheet.describe(at, value_column or 0) for at in (rows[earliest[way[row]]], rows[row])
+            sheet.describe(row, value_column or 0) for row in sorted(rows[at - 1 : at + 1])
         )
-        pair = listed([labels[first[rows[row]]], labels[second[rows[row]]]])
+        pair = listed([labels[first[rows[at]]], labels[second[rows[at]]]])
         raise InputError(f"The pair {pair} is listed twice, and differently. {here}. {there}.")
-    return _matrix(keys, values[rows[earliest]], labels, sheet)
+    return _matrix(keys[is_new], values[rows[is_new]], labels, sheet)
 
 
 def _value_column(sheet: Sheet) -> int | None:
@@ -152,16 +156,22 @@ def _numbered(first: list[str], second: list[str]) -> tuple[list[str], Ints, Int
     """The items in the order in which they appear, and each pair as their numbers."""
     ends = first + second
     ends[::2], ends[1::2] = first, second
-    spellings = {label: as_seen(label) for label in dict.fromkeys(ends)}
-    items = {label: at for at, label in enumerate(dict.fromkeys(spellings.values()))}
-    number = {label: items[composed] for label, composed in spellings.items()}
-    numbers = np.fromiter(map(number.__getitem__, ends), np.int64, len(ends))
-    return list(items), numbers[::2], numbers[1::2]
+    labels, numbers = _in_order_met(ends)
+    if not "".join(labels).isascii():
+        labels, merged = _in_order_met(list(map(as_seen, labels)))
+        numbers = merged[numbers]
+    return labels, numbers[::2], numbers[1::2]
+
+
+def _in_order_met(texts: list[str]) -> tuple[list[str], Ints]:
+    number: dict[str, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(number.__getitem__, texts), np.int64, len(texts))
+    return list(number), numbers
 
 
 def _check_look_alikes(labels: list[str], n_pairs: int, sheet: Sheet) -> None:
     """A slip of the pen makes a new item, which no header is there to contradict."""
-    keys = [plain(label).strip(".") for label in labels]
+    keys = [normalize("NFKC", x).casefold().replace("_", " ").strip(".") for x in labels]
     if (key := repeated(tuple(keys))) is None:
         return
     both = listed([label for label, own in zip(labels, keys, strict=True) if own == key][:2])

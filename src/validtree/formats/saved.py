@@ -13,7 +13,7 @@ import numpy as np
 
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
-from validtree.tree.spelling import spelled
+from validtree.tree.spelling import with_commas
 from validtree.tree.tree import Tree
 
 _FORMAT = "validtree"
@@ -50,7 +50,7 @@ def _dump(value: object) -> str:
 def _numbers(column: Array) -> str:
     if column.dtype.kind == "b":
         return _dump(column.tolist())
-    return "[" + ",".join(spelled(column, '"NaN"', ('"-Infinity"', '"Infinity"'))) + "]"
+    return "[" + with_commas(column, '"NaN"', '"-Infinity"', '"Infinity"') + "]"
 
 
 def _column(column: Array) -> str:

@@ -36,10 +36,10 @@ def delimited_bytes(columns: Columns, delimiter: str) -> bytes:
 
 
 def _text_cells(column: Sequence[str]) -> Iterable[str]:
-    return [
-        '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
-        for text in escape_formulas(column)
-    ]
+    texts = escape_formulas(column)
+    if not _NEEDS_QUOTES.search("".join(texts)):
+        return texts
+    return ['"' + x.replace('"', '""') + '"' if _NEEDS_QUOTES.search(x) else x for x in texts]
 
 
 def parquet_bytes(columns: Columns) -> bytes:

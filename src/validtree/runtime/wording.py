@@ -7,7 +7,7 @@ _MOST_NAMES, _LONGEST_NAME = 6, 40
 
 def counted(number: int, noun: str) -> str:
     """Such as "1 row" and "2,000 rows"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(names: Iterable[str]) -> str:

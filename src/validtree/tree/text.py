@@ -9,7 +9,9 @@ import numpy as np
 
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.labels import printable
+from validtree.runtime.memory import require_memory
 from validtree.runtime.wording import counted
+from validtree.tree.traversal import sum_down
 
 if TYPE_CHECKING:
     from validtree.tree.tree import Tree
@@ -19,12 +21,16 @@ _LONGEST_LABEL = 60
 _DEEPEST = 16
 _VALUES_SHOWN = 4
 _NEARLY_ALL = 0.9
+_BYTES_PER_LEVEL = 40
 
 
 def outline(tree: Tree, max_clusters: int | None) -> str:
     """See `Tree.to_text`."""
     if tree.n_items == 1:
         return f"1 item: {_names(tree, np.arange(1), _WIDTH)}"
+    if max_clusters is None:  # the indents of a deep tree grow with the square of its depth
+        levels = sum_down(tree.parent, np.ones(tree.n_nodes, np.int64))[tree.n_items :].sum()
+        require_memory(_BYTES_PER_LEVEL * int(levels), "The whole outline", "Write Newick or JSON.")
     is_long = max_clusters is not None and len(tree.cluster_nodes) > max_clusters
     if is_long and tree.is_binary and (links := _chain_links(tree)).any():
         skipped = counted(int(links.sum()), "cluster")
