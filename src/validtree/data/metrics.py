@@ -13,7 +13,7 @@ from validtree.data.binary import FORMULAS, BinaryRows
 from validtree.data.moments import Moments, first_out_of_range, row_moments
 from validtree.data.numbers import computed_rtol, epsilon, is_sparse
 from validtree.data.pairwise import AS_IS, CENTRED, EXTRAPOLATED, RANKED, UNIT, IncompleteRows
-from validtree.data.rows import DenseRows, SparseRows
+from validtree.data.rows import rows_of
 from validtree.data.vectors import Vectors
 from validtree.runtime.arrays import Array, Bools, Floats, frozen
 from validtree.runtime.errors import InputError
@@ -47,7 +47,6 @@ STRETCH = {
 """`Data.stretch` for true metrics, and for their squares."""
 _DENSE_ONLY = {"haversine", "spearman", *POOLED}
 _COMPLETE_ONLY = {"haversine", "jensenshannon", "mahalanobis", *FORMULAS} - {"hamming"}
-_WIDEST_SPARSE = 2**17  # features; beyond this, those that no item has are dropped
 _LARGEST_POWER_OF_TEN = 260  # a sum of p-th powers must stay well inside float64's range
 
 
@@ -82,7 +81,7 @@ class Measurer:
         rounding = self._rounding(fold, treatment, moments, matrix.shape[1])
         if incomplete:
             return IncompleteRows(frozen(matrix), self.name_item, fold, treatment), rounding
-        return Vectors(fold, _rows(matrix, *self._standards(treatment, moments))), rounding
+        return Vectors(fold, rows_of(matrix, *self._standards(treatment, moments))), rounding
 
     def _fold(self, n_features: int) -> tuple[folds.Fold, int]:
         if self.metric == "hamming":
@@ -164,29 +163,19 @@ class Measurer:
         )
 
 
-def _rows(matrix: Any, shift: Floats, scale: Floats) -> DenseRows | SparseRows:
-    if not is_sparse(matrix):
-        return DenseRows(frozen(matrix), shift, scale)
-    indices, n_features, shifted = matrix.indices, matrix.shape[1], bool(shift.any())
-    if not shifted and n_features > _WIDEST_SPARSE:
-        used, places = np.unique(indices, return_inverse=True)
-        indices, n_features = places.astype(indices.dtype), len(used)
-    structure = frozen(matrix.indptr), frozen(indices), n_features, shifted
-    return SparseRows(frozen(matrix.data), shift, scale, *structure)
-
-
 def _whiten(matrix: Floats) -> Array:
     """Coordinates whose Euclidean distance is the Mahalanobis distance, for any order of rows."""
     order = np.lexsort(matrix.T)
     ordered = matrix[order]
     centred = ordered - ordered.mean(axis=0)
     spread = np.sqrt(np.square(centred).sum(axis=0))
-    if not spread.all() or np.linalg.matrix_rank(centred / spread) < matrix.shape[1]:
+    triangle = np.linalg.qr(centred / np.where(spread, spread, 1.0), mode="r")
+    if np.linalg.matrix_rank(triangle, rtol=len(matrix) * epsilon(matrix.dtype)) < len(spread):
         raise InputError(
             "The features' covariance is singular, so there is no mahalanobis distance. "
             "Drop constant or dependent features, or add items."
         )
-    triangle = np.linalg.qr(centred / spread, mode="r") * spread / sqrt(len(matrix) - 1)
+    triangle *= spread / sqrt(len(matrix) - 1)
     whitened = np.empty_like(matrix)
     whitened[order] = np.einsum("ij,jk->ik", ordered, np.linalg.inv(triangle))
     return whitened

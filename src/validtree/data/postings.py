@@ -6,7 +6,7 @@ import numpy as np
 
 from validtree.data.folds import Fold, finish, step
 from validtree.data.rows import SparseRows, standard
-from validtree.runtime.arrays import Floats, Ints, frozen
+from validtree.runtime.arrays import Floats, Ints, as_items
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.workers import spans
 
@@ -27,7 +27,7 @@ class Postings(NamedTuple):
     absent: Floats
 
 
-def postings_of(rows: SparseRows, items: Ints) -> Postings:
+def _postings_of(rows: SparseRows, items: Ints) -> Postings:
     count = (rows.indptr[items + 1] - rows.indptr[items]).sum()
     bounds = np.zeros(rows.n_features + 2, np.int64)
     postings = Postings(bounds, np.empty(count, np.uint32), np.empty(count), np.empty(len(items)))
@@ -41,8 +41,25 @@ def sparse_tile(fold: Fold, table: SparseRows, rows: Ints, columns: Ints) -> Flo
         return np.ascontiguousarray(sparse_tile(fold, table, columns, rows).T)
     tile = np.empty((len(rows), len(columns)))
     for start, stop in spans(len(columns), _WIDEST):
-        postings = postings_of(table, frozen(columns[start:stop]))
+        postings = _postings_of(table, columns[start:stop])
         _fold_rows(fold, table, rows, postings, np.empty((3, stop - start)), tile, start)
+    return tile
+
+
+def sums_alone(fold: Fold, table: SparseRows) -> Floats:
+    """Each row's sum against a row of zeros."""
+    sums = np.empty(len(table.indptr) - 1)
+    _sum_alone(fold, table, sums)
+    return sums
+
+
+def quick_sums(fold: Fold, table: SparseRows, alone: Floats, rows: Ints, columns: Ints) -> Floats:
+    """A tile of sums: the two rows' `alone`, corrected on the few features that they share.
+
+    They round differently from the fold's own, unless all values are small whole numbers.
+    """
+    tile, postings = np.empty((len(rows), len(columns))), _postings_of(table, as_items(columns))
+    _sum_shared(fold, table, as_items(rows), postings, alone[rows], alone[columns], tile)
     return tile
 
 
@@ -111,3 +128,38 @@ def _fold_rows(
         distances = tile[r, left:]
         for c in range(len(absent)):
             distances[c] = finish(fold, first[c], second[c])
+
+
+@helper
+def _term(fold: Fold, a: float, b: float) -> float:
+    return float(step(fold, (0.0, 0.0), a, b)[0])
+
+
+@kernel
+def _sum_alone(fold: Fold, table: SparseRows, sums: Floats) -> None:
+    for item in range(len(sums)):
+        scale, sums[item] = standard(table, item)[1], 0.0
+        for at in range(table.indptr[item], table.indptr[item + 1]):
+            sums[item] += _term(fold, table.values[at] * scale, 0.0)
+
+
+@kernel
+def _sum_shared(
+    fold: Fold,
+    table: SparseRows,
+    rows: Ints,
+    postings: Postings,
+    row_sums: Floats,
+    column_sums: Floats,
+    tile: Floats,
+) -> None:
+    bounds, place, value, _ = postings
+    for r in range(len(rows)):
+        sums, own, scale = tile[r], row_sums[r], standard(table, rows[r])[1]
+        for c in range(len(sums)):
+            sums[c] = own + column_sums[c]
+        for at in range(table.indptr[rows[r]], table.indptr[rows[r] + 1]):
+            f, a = table.indices[at], table.values[at] * scale
+            for k in range(np.uint64(bounds[f]), np.uint64(bounds[f + 1])):
+                b = value[k]
+                sums[place[k]] += _term(fold, a, b) - _term(fold, a, 0.0) - _term(fold, b, 0.0)

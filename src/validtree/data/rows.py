@@ -1,13 +1,14 @@
 """A table of features as kernels read it, and the distance between two of its rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from validtree.data.folds import Fold, finish, step
-from validtree.runtime.arrays import Array, Floats
+from validtree.runtime.arrays import Array, Floats, frozen
 from validtree.runtime.jit import by_type, helper, variant
 
+_WIDEST_SPARSE = 2**17  # features; beyond this, those that no item has are dropped
 _ABSENT_OR_PRESENT = np.array([0.0, 1.0])  # a conversion would be compiled to a branch
 
 
@@ -36,6 +37,18 @@ class SparseRows(NamedTuple):
     indices: Array
     n_features: int
     shifted: bool
+
+
+def rows_of(matrix: Any, shift: Floats, scale: Floats) -> DenseRows | SparseRows:
+    """The rows of a C-ordered array or a CSR matrix."""
+    if isinstance(matrix, np.ndarray):
+        return DenseRows(frozen(matrix), shift, scale)
+    indices, n_features, shifted = matrix.indices, matrix.shape[1], bool(shift.any())
+    if not shifted and n_features > _WIDEST_SPARSE:
+        used, places = np.unique(indices, return_inverse=True)
+        indices, n_features = places.astype(indices.dtype), len(used)
+    structure = frozen(matrix.indptr), frozen(indices), n_features, shifted
+    return SparseRows(frozen(matrix.data), shift, scale, *structure)
 
 
 @helper

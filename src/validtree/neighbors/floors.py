@@ -19,14 +19,18 @@ from validtree.runtime.jit import kernel
 Area = tuple[Ints, Ints | None]
 """The pairs between two lists of items, or within one. The first is sorted by component."""
 
+HOPES = (2**30, 2, 0)
+"""The first wave joins the pieces of a group, the second the groups; the last finds little."""
 _SMALLEST_CELL = 64
-_MOST_CELLS = 2048  # their table is quadratic
+MOST_CUTS = 1024  # of each kind; the cells' table is quadratic
 
 
-def cells_along(order: Ints) -> Ints:
-    """Each item's cell, where cells are runs of this order."""
+def cells_along(order: Ints, region: Ints) -> Ints:
+    """Each item's cell. Cells are runs of this order, cut at even steps and between regions."""
+    cuts = np.diff(region[order], prepend=-1) != 0
+    cuts[:: max(_SMALLEST_CELL, -(-len(order) // MOST_CUTS))] = True
     cell = np.empty(len(order), np.intp)
-    cell[order] = np.arange(len(order)) // max(_SMALLEST_CELL, -(-len(order) // _MOST_CELLS))
+    cell[order] = np.cumsum(cuts) - 1
     return cell
 
 
@@ -39,15 +43,20 @@ class Floors:
         self._lock = Lock()
 
     def note(self, panel: Panel) -> None:
-        """Take in a computed panel whose rows and columns are sorted by cell."""
+        """Take in a computed panel whose rows and columns each go through consecutive cells."""
         tile = panel.values.reshape(len(panel.rows), -1)
-        rows, tops = np.unique(self.cell[panel.rows], return_index=True)
-        columns, lefts = np.unique(self.cell[panel.columns], return_index=True)
+        (rows, tops), (columns, lefts) = self._runs(panel.rows), self._runs(panel.columns)
         bands = [tile[a:b].min(axis=0) for a, b in zip(tops, [*tops[1:], None], strict=True)]
         lowest = panel.scale * np.minimum.reduceat(bands, lefts, axis=1).astype(np.float64)
         if isinstance(panel.vectors, Vectors):
             lowest = panel.vectors.finished(np.maximum(lowest, 0.0))
         self.lower(rows, columns, lowest)
+
+    def _runs(self, items: Ints) -> tuple[Ints, Ints]:
+        """The cells that these items pass through, and where each begins."""
+        cell = self.cell[items]
+        cells = np.arange(cell[0], cell[-1] + 1)
+        return cells, cell.searchsorted(cells)
 
     def lower(self, rows: Ints, columns: Ints, lowest: Floats) -> None:
         with self._lock:
@@ -75,16 +84,16 @@ class Sieve:
         order = np.argsort(floor)
         self._cells, self._floor = cells[order], floor[order]
 
-    def areas(self, known: SpanningTree, hopeful: bool) -> list[Area]:
+    def areas(self, known: SpanningTree, hope: int) -> list[Area]:
         """The pairs not yet handed out that can hold a shorter way between components than `known`.
 
-        If `hopeful`, a pair of cells with one component each is taken to join them at its floor.
-        That is nearly true, so what remains afterwards is little.
+        A pair whose two cells count at most `hope` components is taken to join two of them at its
+        floor. With a hope of 0, nothing that matters is left.
         """
         wanted, leader = np.empty(len(self._floor), dtype=bool), np.arange(self._held.max() + 1)
         ends = self._component[np.column_stack(known[:2])]
         state = self._cells, self._floor, self._bounds, self._held, ends, known.length
-        _mark_wanted(*state, hopeful, leader, wanted)
+        _mark_wanted(*state, hope, leader, wanted)
         areas: list[Area] = [(self._items, None)]
         if wanted.sum() > len(wanted) // 2:
             wanted[:] = True
@@ -111,7 +120,7 @@ def _mark_wanted(
     held: Ints,
     ends: Ints,
     length: Floats,
-    hopeful: bool,
+    hope: int,
     leader: Ints,
     wanted: Bools,
 ) -> None:
@@ -128,5 +137,5 @@ def _mark_wanted(
                 root = find(leader, held[at])
                 other, count = other if root == own else root, count + 1
         wanted[pair] = other != own
-        if hopeful and count == 2:
+        if count <= hope:
             leader[other] = own

@@ -14,7 +14,9 @@ from validtree.data.vectors import Vectors
 from validtree.neighbors.forest import Forest, Frontier, Proposals
 from validtree.neighbors.kdtree import NO_CELL, KDTree, build, extents
 from validtree.neighbors.lists import NOBODY, Lists, Neighbors, SpanningTree
+from validtree.neighbors.panels import pair_cost, panels_for
 from validtree.neighbors.route import Route
+from validtree.neighbors.scan import BlockRoute
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import by_type, helper, kernel, variant
 from validtree.runtime.lanes import WIDTH, Lanes, greatest, least, load, lowest_bit, repeat, store
@@ -22,6 +24,9 @@ from validtree.runtime.workers import progress_bar, run_spans
 
 _SCOUT_EVERY = 64
 _TASK_NANOSECONDS = 3e7
+_BRIEF_NANOSECONDS = 3e5  # too little to be worth a thread
+_CHEAP_SEARCH = 2000  # nanoseconds
+_DEAR_ROUNDS = 2  # about as many searches are left for each item, once lists have run out
 _DEEPEST_STACK = 12 * WIDTH
 
 
@@ -55,23 +60,22 @@ class KDRoute(Route):
         self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 2 else 32)
         plain = DenseRows(frozen(self.tree.points), np.empty(0), np.empty(0))
         self.source = Vectors(vectors.fold, plain)
+        self._vector_cost: int = (6 + d) * (30 if isinstance(vectors.fold, Minkowski) else 1)
         self.cost = self._measure_cost()
         """Roughly the nanoseconds for one search, from the work of a few."""
-        self.queries_per_task = int(np.clip(_TASK_NANOSECONDS / self.cost, 16, 2**15))
+        task = min(_TASK_NANOSECONDS, max(_BRIEF_NANOSECONDS, n * self.cost / 16))
+        self.queries_per_task = max(16, min(int(task / self.cost), 2**15))
 
     def _measure_cost(self) -> float:
-        (n, d), stack = self.tree.points.shape, new_stack()
-        found = Neighbors.empty(1, min(self.list_length, max(1, n - 1)))
-        queries = range(0, n, 1 + n // _SCOUT_EVERY)
-        work: int = sum(
-            _find_neighbors(self.tree, self.source.fold, stack, found, q) for q in queries
-        )
-        return (
-            work
-            / len(queries)
-            * (6 + int(d))
-            * (30 if isinstance(self.source.fold, Minkowski) else 1)
-        )
+        n = self.source.n_items
+        stride = 1 + n // _SCOUT_EVERY
+        found = Neighbors.empty(n // stride or 1, min(self.list_length, max(1, n - 1)))
+        work = _find_neighbors(self.tree, self.source.fold, new_stack(), found, 0, stride)
+        return work / len(found.index) * self._vector_cost
+
+    def beats_scan(self, cost: float) -> bool:
+        """Whether so many nanoseconds for each item are less than comparing all pairs takes."""
+        return cost < max(pair_cost(self.source) * self.source.n_items / 2, _CHEAP_SEARCH)
 
     def neighbors(self, k: int) -> Neighbors:
         n = self.source.n_items
@@ -79,7 +83,7 @@ class KDRoute(Route):
 
         def search(start: int, stop: int) -> None:
             part = Neighbors(found.index[start:stop], found.distance[start:stop])
-            _find_neighbors(self.tree, self.source.fold, new_stack(), part, start)
+            _find_neighbors(self.tree, self.source.fold, new_stack(), part, start, 1)
 
         run_spans(
             search, n, max(16, self.queries_per_task * 8 // max(k, 8)), title="Nearest neighbours"
@@ -93,27 +97,42 @@ class KDRoute(Route):
                 doubtful = forest.propose()
                 certain = forest.certain(doubtful)
                 if np.count_nonzero(certain) < 0.75 * before:
-                    self._resolve(forest, forest.outside_largest(doubtful))
+                    if not self._resolve(forest, forest.outside_largest(doubtful)):
+                        return BlockRoute(panels_for(self.source)).resume(forest, lists)
                     largest = forest.proposals.size.argmax()
                     certain[:largest] = certain[largest + 1 :] = True
                 forest.merge(certain)
                 bar.advance(np.log2(before / forest.n_components))
         return forest.complete()
 
-    def _resolve(self, forest: Forest, doubtful: Ints) -> None:
-        """A few scouts go first, and shorten the proposals that bound everyone else's search."""
+    def _resolve(self, forest: Forest, doubtful: Ints) -> bool:
+        """A few scouts go first, and shorten the proposals that bound everyone else's search.
+
+        Gives up if they show that boxes prune little, as between groups in many dimensions.
+        """
         component = np.empty(len(self.tree.blocks) * WIDTH, np.int32)
         component[: self.source.n_items] = forest.frontier.component
-        low, high = extents(self.tree.cells, forest.frontier.component[:, None])
+        low, high = extents(self.tree.cells, forest.frontier.component[:, None].astype(np.float64))
         scope = Foreigners(component, np.where(low == high, low, -1.0).reshape(-1))
         state = self.tree, self.source.fold, scope, forest.frontier, forest.proposals
 
-        def search(items: Ints, start: int, stop: int) -> None:
-            _find_foreigners(*state, new_stack(), Neighbors.empty(1, 1), items[start:stop])
+        def search(items: Ints) -> int:
+            def fill(start: int, stop: int) -> int:
+                return _find_foreigners(
+                    *state, new_stack(), Neighbors.empty(1, 1), items[start:stop]
+                )
 
-        for wave in doubtful[::_SCOUT_EVERY].copy(), doubtful:
-            run_spans(search, len(wave), self.queries_per_task // 4, wave)
-            forest.offer(wave)
+            work = sum(run_spans(fill, len(items), self.queries_per_task // 2))
+            forest.offer(items)
+            return work
+
+        scouts = doubtful[:: _SCOUT_EVERY // 2]
+        search(scouts[::2].copy())
+        cost = search(scouts[1::2].copy()) * _SCOUT_EVERY * self._vector_cost / self.source.n_items
+        if not self.beats_scan(_DEAR_ROUNDS * cost):
+            return False
+        search(doubtful)
+        return True
 
 
 def new_stack() -> Stack:
@@ -254,13 +273,17 @@ def _search(
 
 
 @kernel
-def _find_neighbors(tree: KDTree, fold: Fold, stack: Stack, found: Neighbors, first: int) -> int:
-    """Fill the lists of the points from `first` on, and return the number of vectors measured."""
+def _find_neighbors(
+    tree: KDTree, fold: Fold, stack: Stack, found: Neighbors, first: int, stride: int
+) -> int:
+    """Fill the lists of evenly spaced points, and return the number of vectors measured."""
     work = 0
     for row in range(len(found.index)):
         sums = found.distance[row]
         sums[:] = np.inf
-        work += _search(tree, fold, Anyone(True), stack, first + row, found.index[row], sums)
+        work += _search(
+            tree, fold, Anyone(True), stack, first + row * stride, found.index[row], sums
+        )
         for k in range(len(sums)):
             sums[k] = finish(fold, sums[k], 0.0)
     return work
@@ -276,13 +299,22 @@ def _find_foreigners(
     stack: Stack,
     found: Neighbors,
     queries: Ints,
-) -> None:
-    """Give each query its nearest foreigner, or else its component's proposal as a floor."""
+) -> int:
+    """Give each query its nearest foreigner, or else its component's proposal as a floor.
+
+    Returns the number of vectors measured.
+    """
     index, sums = found.index[0], found.distance[0]
+    last, work = NOBODY, 0
     for query in queries:
         bar = proposals.length[frontier.component[query]]
         if frontier.target[query] == NOBODY and frontier.reach[query] < bar:
-            index[0], sums[0] = NOBODY, unfinish(fold, bar) * (1 + ROUND_TRIP)
-            _search(tree, fold, scope, stack, query, index, sums)
+            repeats = last != NOBODY and frontier.component[last] == frontier.component[query]
+            for f in range(tree.points.shape[1]):
+                repeats = repeats and tree.points[last, f] == tree.points[query, f]
+            if not repeats:
+                index[0], sums[0], last = NOBODY, unfinish(fold, bar) * (1 + ROUND_TRIP), query
+                work += _search(tree, fold, scope, stack, query, index, sums)
             frontier.target[query] = index[0]
             frontier.reach[query] = bar if index[0] == NOBODY else finish(fold, sums[0], 0.0)
+    return work

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.runtime.arrays import Array, Floats, Ints
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, greatest, least
 from validtree.runtime.workers import run_all, run_spans, thread_count
@@ -52,9 +52,11 @@ def build(points: Floats, leaf_size: int) -> tuple[KDTree, Ints]:
     def divide(part: tuple[int, int]) -> list[tuple[int, int]]:
         start, stop = part
         if stop - start <= largest_task:
-            _split_all(points, items, start, stop, leaf_size)
+            _split_down(points, items, start, stop, leaf_size)
             return []
-        middle = _split(points, items, start, stop, leaf_size)
+        half = leaf_size << ((stop - start - 1) // leaf_size).bit_length() - 1
+        _split_down(points, items, start, stop, half)
+        middle = start + half
         return [(start, middle), (middle, stop)]
 
     while parts:
@@ -70,7 +72,7 @@ def build(points: Floats, leaf_size: int) -> tuple[KDTree, Ints]:
     return KDTree(points, blocks, low, high, cells), items
 
 
-def extents(cells: Cells, values: Array) -> tuple[Floats, Floats]:
+def extents(cells: Cells, values: Floats) -> tuple[Floats, Floats]:
     """The least and the greatest over each cell, for each column of values that points have."""
     shape = len(cells.first_child), values.shape[1]
     low, high = np.full(shape, np.inf), np.full(shape, -np.inf)
@@ -95,24 +97,21 @@ def _cells(n: int, leaf_size: int) -> Cells:
 
 
 @kernel
-def _split_all(points: Floats, items: Ints, start: int, stop: int, leaf_size: int) -> None:
-    """Every left part is a power of two of leaves, so the parts can be visited level by level."""
-    size = leaf_size
+def _split_down(points: Floats, items: Ints, start: int, stop: int, part_size: int) -> None:
+    """Every left part is a power of two of the last, so the parts can be visited level by level."""
+    size = part_size
     while size < stop - start:
         size *= 2
-    while size > leaf_size:
+    while size > part_size:
         for first in range(start, stop - size // 2, size):
-            _split(points, items, first, min(first + size, stop), leaf_size)
+            _split(points, items, first, first + size // 2, min(first + size, stop))
         size //= 2
 
 
-@kernel
-def _split(points: Floats, items: Ints, start: int, stop: int, leaf_size: int) -> int:
-    """Split along the widest feature, with the largest power of two of leaves on the left."""
-    left = leaf_size
-    while 2 * left < stop - start:
-        left *= 2
-    middle, feature = start + left, _widest(points, start, stop)
+@helper
+def _split(points: Floats, items: Ints, start: int, middle: int, stop: int) -> None:
+    """Split at `middle` along the widest feature."""
+    feature = _widest(points, start, stop)
     state = np.uint64(start + stop)
     while stop - start > 1:
         # A median of three scattered points: no order of the input makes it bad every time.
@@ -130,7 +129,6 @@ def _split(points: Floats, items: Ints, start: int, stop: int, leaf_size: int) -
         if below == middle:
             break
         start, stop = (below, stop) if below < middle else (start, below)
-    return middle
 
 
 @helper
@@ -176,14 +174,14 @@ def _fill_blocks(points: Floats, blocks: Floats, start: int, stop: int) -> None:
 
 @kernel
 def _leaf_extents(
-    leaf_size: int, values: Array, low: Floats, high: Floats, start: int, stop: int
+    leaf_size: int, values: Floats, low: Floats, high: Floats, start: int, stop: int
 ) -> None:
     for leaf in range(start, stop):
         rows = values[leaf * leaf_size : (leaf + 1) * leaf_size]
         for f in range(values.shape[1]):
             smallest = largest = rows[0, f]
             for row in range(len(rows)):
-                smallest, largest = min(rows[row, f], smallest), max(rows[row, f], largest)
+                smallest, largest = least(rows[row, f], smallest), greatest(rows[row, f], largest)
             low[leaf, f], high[leaf, f] = smallest, largest
 
 

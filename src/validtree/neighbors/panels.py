@@ -116,6 +116,12 @@ def panels_for(source: Source) -> Panels:
     return Panels(source)
 
 
+def pair_cost(vectors: Vectors) -> float:
+    """Roughly the nanoseconds that a scan spends on one pair of dense rows."""
+    d: int = vectors.rows.values.shape[1]
+    return 1 + (d / 45 if isinstance(vectors.fold, Squares) else vectors.cost)
+
+
 def stored_panel(matrix: DenseMatrix, rows: Ints, columns: Ints) -> Panel:
     """The pairs of these rows with the later ones of consecutive columns, read in place."""
     firsts, offsets = np.maximum(rows + 1 - columns[0], 0), matrix.offsets[rows] + columns[0]

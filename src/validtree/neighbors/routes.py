@@ -6,7 +6,7 @@ import numpy as np
 
 from validtree.data.base import Data
 from validtree.data.dense import DenseMatrix
-from validtree.data.folds import Norm, Squares
+from validtree.data.folds import Norm
 from validtree.data.graph import Graph
 from validtree.data.points import Points
 from validtree.data.rows import DenseRows
@@ -24,7 +24,6 @@ from validtree.runtime.workers import current_client
 
 _MOST_ITEMS = 2**30  # nodes are numbered in 32 bits
 _MOST_DIMENSIONS = 64
-_CHEAP_SEARCH = 2000  # nanoseconds
 _BYTES_PER_ITEM = 240
 _SAMPLE = "Work on a sample of them."
 
@@ -83,6 +82,4 @@ def _kd_route(vectors: Vectors, points: Points) -> KDRoute | None:
     elif not fits_in_memory(n_bytes):
         return None
     route = KDRoute(vectors)
-    # Nanoseconds for a pair: by matrix products, or else by the fold.
-    pair = 0.9 + d / 40 if isinstance(vectors.fold, Squares) else 2 + vectors.cost
-    return route if route.cost < max(pair * n / 2, _CHEAP_SEARCH) else None
+    return route if route.beats_scan(route.cost) else None

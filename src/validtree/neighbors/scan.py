@@ -16,7 +16,7 @@ from validtree.data.dense import DenseMatrix
 from validtree.data.folds import Squares
 from validtree.data.vectors import Vectors
 from validtree.neighbors.bridges import Bridges, shorten
-from validtree.neighbors.floors import Area, Floors, Sieve, cells_along
+from validtree.neighbors.floors import HOPES, MOST_CUTS, Area, Floors, Sieve, cells_along
 from validtree.neighbors.forest import Forest
 from validtree.neighbors.lists import Lists, Neighbors, SpanningTree
 from validtree.neighbors.panels import Panel, Panels, stored_panel
@@ -32,7 +32,6 @@ Span = tuple[int, int]
 _MOST_BRIDGED = 2048  # components; their table is quadratic
 _SMALLEST_SIDE = 128
 _ITEMS_PER_PIVOT = 64
-_MOST_PIVOTS = 1024
 
 
 class ScanRoute(Route):
@@ -63,12 +62,16 @@ class ScanRoute(Route):
         n = self.source.n_items
         order = np.arange(n)
         if n >= self.floors_from:
-            order = self._compact_order()
-            self._floors = Floors(cells_along(order))
+            order, region = self._compact_order()
+            self._floors = Floors(cells_along(order, region))
         return self._nearest_foreigners(order, np.arange(n, dtype=np.int32), k, self._floors)
 
     def span(self, lists: Lists) -> SpanningTree:
-        n, forest = self.source.n_items, Forest(lists)
+        return self.resume(Forest(lists), lists)
+
+    def resume(self, forest: Forest, lists: Lists) -> SpanningTree:
+        """Complete a forest that began with these lists."""
+        n = self.source.n_items
         component, distinct = forest.frontier.component, self._distinct(lists)
         while len(doubtful := forest.outside_largest(forest.grow())):
             if len(doubtful) <= self.few_rows * n:
@@ -107,20 +110,30 @@ class ScanRoute(Route):
             self.find_bridges(table, component, [(items, None)])
         else:
             sieve = Sieve(self._floors, component, items)
-            for hopeful in True, False:
-                areas = sieve.areas(table.spanning_edges(component), hopeful)
+            for hope in HOPES:
+                areas = sieve.areas(table.spanning_edges(component), hope)
                 self.find_bridges(table, component, areas)
         return table.spanning_edges(component)
 
-    def _compact_order(self) -> Ints:
-        """The items by their nearest pivot, and the pivots so that near ones follow each other."""
-        n = self.source.n_items
-        count = min(_MOST_PIVOTS, 1 + n // _ITEMS_PER_PIVOT)
+    def _compact_order(self) -> tuple[Ints, Ints]:
+        """The items by their nearest pivot, and the pivots so that near ones follow each other.
+
+        Also gives each item's region: these end at the longest steps between pivots.
+        """
+        n, home = self.source.n_items, self._homes()
+        count = min(MOST_CUTS, 1 + n // _ITEMS_PER_PIVOT)
         pivots = np.sort(np.random.default_rng(0).choice(n, count, replace=False))
         nearest = Shortlists.empty(np.arange(n), np.zeros(n, np.int32), 1)
         self.offer_pairs(nearest, Shortlists.closed(pivots, np.ones(n, np.int32)))
-        visit = np.argsort(prim_walk(self._square(pivots))[0])
-        return np.lexsort((nearest.distance[:, 0], visit[pivots.searchsorted(nearest.index[:, 0])]))
+        walk, steps = prim_walk(self._square(pivots))
+        visit = np.argsort(walk)[pivots.searchsorted(nearest.index[:, 0])]
+        longest = np.sort(np.argsort(-steps)[: min(1 + count // 2, MOST_CUTS // (home.max() + 1))])
+        region = home * (count + 1) + longest.searchsorted(visit, "right")
+        return np.lexsort((nearest.distance[:, 0], visit, home)), region
+
+    def _homes(self) -> Ints:
+        """The part of the data that each item lies in. No cell spans two."""
+        return np.zeros(self.source.n_items, np.intp)
 
     def _square(self, items: Ints) -> Floats:
         """The tile of these items against themselves, from all the workers."""

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from validtree.data.folds import PLAIN, Fold, Squares, step
-from validtree.data.postings import Postings, postings_of
+from validtree.data.folds import PLAIN, Squares
+from validtree.data.postings import quick_sums, sums_alone
 from validtree.data.rows import DenseRows, SparseRows, standard
 from validtree.data.vectors import Vectors
 from validtree.runtime.arrays import Array, Floats, Ints, as_items
-from validtree.runtime.jit import helper, kernel
+from validtree.runtime.jit import kernel
 from validtree.runtime.lanes import WIDTH, load, repeat
 from validtree.runtime.strided import total
 
@@ -92,10 +92,7 @@ class DenseScreen:
 
 
 class SparseScreen:
-    """A sum is the two rows' own sums against 0, corrected on the few features that they share.
-
-    Shifting would fill the rows, so its effect on a sum of squares is subtracted afterwards.
-    """
+    """Shifting would fill the rows, so its effect on a sum of squares is subtracted afterwards."""
 
     is_sharp = True
 
@@ -104,18 +101,12 @@ class SparseScreen:
         assert isinstance(rows, SparseRows)
         self._rows = rows._replace(shift=np.zeros_like(rows.shift), shifted=False)
         self._means = np.sqrt(rows.n_features) * rows.shift * rows.scale if rows.shifted else None
-        own = np.empty(vectors.n_items)
-        _sum_alone(self._fold, self._rows, own)
+        own = sums_alone(self._fold, self._rows)
         self._doubt = 8 * _doubt_share(rows.n_features, np.float64) * own
         self._own = own - self._doubt
 
     def bounds(self, rows: Ints, columns: Ints) -> Bounds:
-        lower, postings = (
-            np.empty((len(rows), len(columns))),
-            postings_of(self._rows, as_items(columns)),
-        )
-        own = self._own[rows], self._own[columns]
-        _sum_shared(self._fold, self._rows, as_items(rows), postings, *own, lower)
+        lower = quick_sums(self._fold, self._rows, self._own, rows, columns)
         if self._means is not None:
             lower -= np.square(self._means[rows, None] - self._means[columns])
         return Bounds(lower, 1.0, 2 * (self._doubt[rows] + self._doubt[columns].max()))
@@ -143,38 +134,3 @@ def _centre_rows(
         for f in range(d - d % WIDTH, d):
             rest += np.float64(packed[f]) * packed[f]
         norms[r] = total(lanes) + rest
-
-
-@helper
-def _term(fold: Fold, a: float, b: float) -> float:
-    return float(step(fold, (0.0, 0.0), a, b)[0])
-
-
-@kernel
-def _sum_alone(fold: Fold, table: SparseRows, sums: Floats) -> None:
-    for item in range(len(sums)):
-        scale, sums[item] = standard(table, item)[1], 0.0
-        for at in range(table.indptr[item], table.indptr[item + 1]):
-            sums[item] += _term(fold, table.values[at] * scale, 0.0)
-
-
-@kernel
-def _sum_shared(
-    fold: Fold,
-    table: SparseRows,
-    rows: Ints,
-    postings: Postings,
-    row_sums: Floats,
-    column_sums: Floats,
-    tile: Floats,
-) -> None:
-    bounds, place, value, _ = postings
-    for r in range(len(rows)):
-        sums, own, scale = tile[r], row_sums[r], standard(table, rows[r])[1]
-        for c in range(len(sums)):
-            sums[c] = own + column_sums[c]
-        for at in range(table.indptr[rows[r]], table.indptr[rows[r] + 1]):
-            f, a = table.indices[at], table.values[at] * scale
-            for k in range(np.uint64(bounds[f]), np.uint64(bounds[f + 1])):
-                b = value[k]
-                sums[place[k]] += _term(fold, a, b) - _term(fold, a, 0.0) - _term(fold, b, 0.0)

@@ -161,10 +161,8 @@ class ShardRoute(ScanRoute):
 
         self._run(list(parts), prepare, absorb, "Spanning tree")
 
-    def _compact_order(self) -> Ints:
-        """Cells stay within a shard, so that a task fills few of the floors."""
-        order = super()._compact_order()
-        return order[np.argsort(order // self._length, kind="stable")]
+    def _homes(self) -> Ints:
+        return np.arange(self.source.n_items) // self._length
 
     def _cut(self, left: Ints, right: Ints | None) -> dict[_Pair, Area]:
         """For each two shards, the places in the lists that make up their part of the pairs."""

@@ -57,7 +57,7 @@ def _admits(lists: Shortlists, row: int, item: int, value: float, bar: float, pl
     if value != bar:
         return value < bar
     low, high = _tie_winners(lists, row, place)
-    return low < item < high
+    return bool(low < item < high)
 
 
 @helper

@@ -2,15 +2,16 @@
 
 A public verb opens `job(n_jobs, progress)`; the layers below it call `run_all` and need not pass
 those settings along. A kernel cannot be interrupted, so a task should take well under a second.
-Threads last for one `run_all` only, which leaves nothing behind for a fork to break.
 """
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import cache
 from numbers import Integral
-from threading import Lock, Thread
+from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
 from validtree.runtime.errors import InputError
@@ -29,6 +30,16 @@ class _Settings(NamedTuple):
 _DEFAULTS = _Settings()
 _INSIDE_A_TASK = _Settings(threads=1, progress=False)
 _settings = ContextVar("settings", default=_DEFAULTS)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Starts a thread only when none is idle, so concurrent jobs never wait for each other."""
+    return ThreadPoolExecutor(2**16, "validtree")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of its threads
 
 
 def usable_cores() -> int:
@@ -113,12 +124,9 @@ def run_all(work: Callable[[Task], Result], tasks: Sequence[Task], title: str = 
             failures.append(failure)
 
     with progress_bar(title, len(tasks)) as bar:
-        others = [Thread(target=serve) for _ in range(min(thread_count(), len(tasks)) - 1)]
-        for thread in others:
-            thread.start()
+        others = [_pool().submit(serve) for _ in range(min(thread_count(), len(tasks)) - 1)]
         serve()
-        for thread in others:
-            thread.join()
+        wait([other for other in others if not other.cancel()])
     if failures:
         raise failures[0]
     return results

@@ -55,7 +55,7 @@ def settle_by_boxes(candidates: Candidates, route: KDRoute, criterion: Criterion
         return
     rank = np.full(len(tree.blocks) * WIDTH, -1, np.int32)
     rank[:n] = candidates.start[:n]
-    ranges = (side.reshape(-1) for side in extents(tree.cells, rank[:n, None]))
+    ranges = (side.reshape(-1) for side in extents(tree.cells, rank[:n, None].astype(np.float64)))
     space = Space(tree, route.source.fold, rank, *ranges)
     boxes = np.empty((len(nodes), 2, d))
     run_spans(_bound_clusters, len(nodes), 64, tree.points, candidates, nodes, boxes)
@@ -142,28 +142,29 @@ def _run_passes(
     for member in run[: len(run) if len(criterion.slack) else 0]:
         if criterion.slack[member] > criterion.slack[hardest]:
             hardest = member
-    inner = _extreme(space, cluster, box, stack, True)
-    if passes(criterion, hardest, inner, way_out):
-        return True
-    return not criterion.is_global and passes(
-        criterion, hardest, inner, _extreme(space, cluster, box, stack, False)
-    )
+    inner, outer = -np.inf, way_out
+    for side in range(1 if criterion.is_global else 2):  # the way out is a floor, and often enough
+        found = _extreme(space, cluster, box, stack, side == 0)
+        inner, outer = (inner, found) if side else (found, outer)
+        if passes(criterion, hardest, inner, outer):
+            return True
+    return False
 
 
-@kernel
+@helper
 def _extreme(space: Space, cluster: Cluster, box: Floats, stack: Stack, inside: bool) -> float:
     """The box's greatest distance to a member if `inside`, else its least to an outsider.
 
     Sums are negated on the inside, so that both searches look for the least.
     """
-    tree, best = space.tree, np.inf
-    height = _push_group(space, cluster, box, stack, inside, 0, len(tree.low) * WIDTH - WIDTH, best)
+    tree, best, size = space.tree, np.inf, space.tree.cells.leaf_size
+    stack.cell[0], stack.bound[0], height = NO_CELL, -np.inf, 1
     while height:
         height -= 1
-        cell, size = stack.cell[height], tree.cells.leaf_size
+        cell = stack.cell[height]
         if stack.bound[height] >= best:
             continue
-        below = tree.cells.first_child[cell]
+        below = (len(tree.low) - 1) * WIDTH if cell == NO_CELL else tree.cells.first_child[cell]
         if below != NO_CELL:
             height = _push_group(space, cluster, box, stack, inside, height, below, best)
             continue

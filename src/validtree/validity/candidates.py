@@ -64,14 +64,15 @@ def settle_by_lists(candidates: Candidates, lists: Lists, criterion: Criterion) 
         status[:] = np.where(fits & (status == OPEN), VALID, INVALID)
 
 
-def refute_by_probes(candidates: Candidates, route: Route) -> None:
-    """A cluster is invalid if some member is as far from its gate as the nearest outsider is."""
+def refute_by_probes(candidates: Candidates, route: Route, criterion: Criterion) -> None:
+    """A cluster is invalid if some member is about as far from its gate as the nearest outsider."""
     parent, size, gate, start, order, height, status = candidates
     nodes = np.flatnonzero(status == OPEN)
     for place in _PROBES:
         members = order[start[nodes] + (place * (size[nodes] - 1)).astype(np.intp)]
-        far = route.pairs(gate[nodes], members) >= height[parent[nodes]]
-        far &= members != gate[nodes]
+        gates = gate[nodes].astype(np.intp)
+        far = failing(criterion, gates, route.pairs(gates, members), height[parent[nodes]])
+        far &= members != gates
         status[nodes[far]] = INVALID
         nodes = nodes[~far]
 
@@ -85,14 +86,14 @@ def settle_by_radius(candidates: Candidates, route: Route, criterion: Criterion)
         return
     owner, ends = np.repeat(np.arange(len(nodes)), size[nodes]), np.cumsum(size[nodes])
     members = order[np.arange(ends[-1]) + (start[nodes] + size[nodes] - ends)[owner]]
-    gates = gate[nodes][owner]
-    reach = np.where(members == gates, -np.inf, route.pairs(gates, members))
+    gates = gate[nodes].astype(np.intp)
+    reach = np.where(members == gates[owner], -np.inf, route.pairs(gates[owner], members))
     radius, way_out = np.maximum.reduceat(reach, ends - size[nodes]), height[parent[nodes]]
     if np.isfinite(route.stretch):
         diameter = route.stretch * _ROUNDING * radius
         status[nodes] = VALID
         status[nodes[owner[failing(criterion, members, diameter[owner], way_out[owner])]]] = OPEN
-    status[nodes[radius >= way_out]] = INVALID
+    status[nodes[failing(criterion, gates, radius, way_out)]] = INVALID
 
 
 @kernel

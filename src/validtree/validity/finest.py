@@ -108,7 +108,7 @@ def valid_hierarchy(route: Route, criterion: Criterion) -> tuple[Ints, Floats]:
     candidates = candidates_from(route.span(lists))
     settle_by_lists(candidates, lists, criterion)
     del lists
-    refute_by_probes(candidates, route)
+    refute_by_probes(candidates, route, criterion)
     if isinstance(route, KDRoute):
         settle_by_boxes(candidates, route, criterion)
     elif isinstance(route, ScanRoute):

@@ -1,7 +1,7 @@
 """Deciding the open clusters from rows of distances, in quadratic time however deep they nest.
 
 Three sweeps go from cheap to dear, each over the items that the last left in doubt: the inside of
-the clusters, by bounds; all items, by bounds; all items, exactly.
+the clusters, by bounds, unless that is most of a row; all items, by bounds; all items, exactly.
 """
 
 from collections.abc import Callable
@@ -26,6 +26,7 @@ from validtree.validity.rings import Nest, Rings, judge, widen_rings
 
 Result = TypeVar("Result")
 
+_SCOUTS = 32
 _WIDEST_TILE = 4096
 _SKIPPED_COLUMNS = 256  # a shorter gap between two runs of columns is cheaper to read
 
@@ -39,34 +40,46 @@ class _Sweep(NamedTuple):
 
 def settle_by_rows(candidates: Candidates, route: ScanRoute, criterion: Criterion) -> None:
     """Decide every open cluster."""
-    status = candidates.status
-
-    def doubtful_after(items: Ints, whole: bool, exact: bool) -> Ints:
-        if not len(items) or not (status == OPEN).any():
-            return items[:0]
-        nest, order = _open_nest(candidates)
-        items = items[nest.parent[items] != len(nest.parent) - 1]
-        sweep = _Sweep(whole and not criterion.is_global, exact)
-
-        def weigh(rows: Ints, low: Rings, high: Rings) -> Ints:
-            doubtful = np.zeros(len(rows), dtype=bool)
-            judge(nest, criterion, rows, low, high, sweep.whole, status, doubtful)
-            return np.compress(doubtful, rows)
-
-        if not len(items):
-            return np.empty(0, np.intp)
-        if isinstance(route, ShardRoute):
-            return weigh(items, *_read_remotely(route, nest, order, sweep, items))
-        assert isinstance(route, BlockRoute)
-        parts = _Reader(route, nest, order, sweep).read(items, weigh)
-        return np.sort(np.concatenate(parts, dtype=np.intp))
-
+    status, n = candidates.status, len(candidates.order)
     if isinstance(route, MatrixRoute) and (status == OPEN).any():
-        _accept_by_diameter(candidates, route.source, criterion)
-    doubtful = np.arange(len(candidates.order))
-    for whole, exact in (False, False), (True, False), (True, True):
-        doubtful = doubtful_after(doubtful, whole, exact)
+        _settle_by_diameter(candidates, route.source, criterion)
+    doubtful = np.arange(n)
+    # A few rows refute most of the large clusters that the probes missed.
+    _sweep(candidates, route, criterion, doubtful, _Sweep(False, False), _SCOUTS)
+    if candidates.size[status == OPEN].max(initial=0) <= n // 2:
+        doubtful = _sweep(candidates, route, criterion, doubtful, _Sweep(False, False), n)
+    for exact in False, True:
+        sweep = _Sweep(not criterion.is_global, exact)
+        doubtful = _sweep(candidates, route, criterion, doubtful, sweep, n)
     status[status == OPEN] = VALID
+
+
+def _sweep(
+    candidates: Candidates,
+    route: ScanRoute,
+    criterion: Criterion,
+    items: Ints,
+    sweep: _Sweep,
+    most: int,
+) -> Ints:
+    """Refute what the rows of at most so many items can, and return those still in doubt."""
+    if not len(items) or not (candidates.status == OPEN).any():
+        return items[:0]
+    nest, order = _open_nest(candidates)
+    items = items[nest.parent[items] != len(nest.parent) - 1]
+    if not len(items):
+        return np.empty(0, np.intp)
+    items = np.ascontiguousarray(items[:: -(-len(items) // most)])
+
+    def weigh(rows: Ints, low: Rings, high: Rings) -> Ints:
+        doubtful = np.zeros(len(rows), dtype=bool)
+        judge(nest, criterion, rows, low, high, sweep.whole, candidates.status, doubtful)
+        return np.compress(doubtful, rows)
+
+    if isinstance(route, ShardRoute):
+        return weigh(items, *_read_remotely(route, nest, order, sweep, items))
+    assert isinstance(route, BlockRoute)
+    return np.sort(np.concatenate(_Reader(route, nest, order, sweep).read(items, weigh)))
 
 
 def _open_nest(candidates: Candidates) -> tuple[Nest, Ints]:
@@ -191,7 +204,7 @@ def _read_share(
     return _Reader(route, nest, order, sweep).read(rows, lambda *batch: batch)
 
 
-def _accept_by_diameter(candidates: Candidates, matrix: DenseMatrix, criterion: Criterion) -> None:
+def _settle_by_diameter(candidates: Candidates, matrix: DenseMatrix, criterion: Criterion) -> None:
     """Accept the clusters whose every pair passes. This needs only the stored half of each row."""
     nest, order = _open_nest(candidates)
     clusters = slice(len(order), -1)

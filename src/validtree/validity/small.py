@@ -10,7 +10,7 @@ from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import greatest, least
 from validtree.validity.criterion import Criterion, passes
 
-FEW_ITEMS = 600
+FEW_ITEMS = 1000
 
 
 def small_hierarchy(data: Data, criterion: Criterion) -> tuple[Ints, Floats]:
