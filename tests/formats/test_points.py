@@ -295,7 +295,7 @@ def test_an_archives_texts_are_labels_and_annotations(read, others):
 
 def test_parquet_spreads_a_column_of_vectors(read):
     X = np.random.default_rng(0).random((5, 70), np.float32)
-    frame = pd.DataFrame({"text": list("abcde"), "embedding": list(X)})
+    frame = pd.DataFrame({"text": list("abcde"), "embedding": list(X), "words": [9, 4, 7, 7, 30]})
     data = read(frame.to_parquet())
     assert (data.labels, data.features[1]) == (tuple("abcde"), "embedding_1")
     np.testing.assert_array_equal(data.values, X, strict=True)
@@ -337,3 +337,8 @@ def test_a_tab_can_be_spelled(read):
 
 def test_an_empty_column_of_names_gives_no_labels(read):
     assert not read("name,x,y\n,1.5,2\n,3,5\n,9,4\n").has_labels
+
+
+def test_a_doubtful_mark_is_asked_about_however_late_it_comes(read):
+    with pytest.raises(vt.InputError, match=r"'1,234'.*decimals or thousands"):
+        read("x;y\n" + "7;5\n" * 200 + "1,234;5\n")

@@ -30,7 +30,7 @@ def choose_roles(sheet: Sheet) -> Roles:
     settings = sheet.settings
     label = None if settings.label is None else find_column(sheet, settings.label)
     annotated = find_columns(sheet, settings.annotate)
-    chosen = find_columns(sheet, settings.features)
+    chosen = find_columns(sheet, settings.features or sheet.grid.features)
     taken = {label, *annotated}
     free = sorted(set(range(sheet.width)).difference(taken, chosen))
     texts = [index for index in free if is_text(sheet, index) or _is_code(sheet, index)]

@@ -1,6 +1,7 @@
 """A file as a grid of cells: workbooks and Parquet, whose cells have types, or else text."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import chain
 from typing import Any
 
@@ -55,7 +56,10 @@ class _Parquet(Grid):
             ):
                 names = ["" if name is None else name for name in frame.index.names]
                 frame = frame.reset_index(names=names, allow_duplicates=True)
-        self._frame = _with_vectors_spread(frame)
+        vectors = [name for name, column in frame.items() if _holds_vectors(column)]
+        if vectors:  # such as embeddings, beside which a count or a score is no feature
+            self.features = (f"{frame.shape[1] - len(vectors) + 1}:",)
+        self._frame = reduce(_spread, vectors, frame)
 
     def rows(self) -> Iterator[Row]:
         yield Row(0, list(map(str, self._frame.columns)))
@@ -76,22 +80,21 @@ def _has_numbers(rows: list[list[object]]) -> bool:
     return not {int, float}.isdisjoint(map(type, chain.from_iterable(rows)))
 
 
-def _with_vectors_spread(frame: Any) -> Any:
-    """A column that holds a list of numbers in each row, such as an embedding, becomes many."""
+def _holds_vectors(column: Any) -> bool:
+    first = next(iter(column.dropna()), None) if column.dtype == object else None
+    return isinstance(first, np.ndarray) and first.dtype.kind in "biuf"
+
+
+def _spread(frame: Any, name: str) -> Any:
+    """A frame in which a column of lists of numbers has become its last columns."""
     import pandas as pd
 
-    parts = []
-    for name, column in frame.items():
-        first = next(iter(column.dropna()), None) if column.dtype == object else None
-        if isinstance(first, np.ndarray) and first.dtype.kind in "biuf":
-            for row, vector in enumerate(column, 1):
-                if vector is None or len(vector) != len(first):
-                    raise InputError(
-                        f"Row {row:,} of {name!r} is no list of {len(first):,} numbers."
-                    )
-            column = pd.DataFrame(np.stack(column), frame.index, copy=False).add_prefix(f"{name}_")
-        parts.append(column)
-    return pd.concat(parts, axis=1) if any(part.ndim > 1 for part in parts) else frame
+    length = len(frame[name].dropna().iloc[0])
+    for row, vector in enumerate(frame[name], 1):
+        if vector is None or len(vector) != length:
+            raise InputError(f"Row {row:,} of {name!r} is no list of {length:,} numbers.")
+    numbers = pd.DataFrame(np.stack(frame[name]), frame.index, copy=False).add_prefix(f"{name}_")
+    return pd.concat([frame.drop(columns=name), numbers], axis=1)
 
 
 def _as_text(rows: list[list[object]], first_line: int) -> Iterator[Row]:

@@ -30,6 +30,8 @@ class Grid(ABC):
     """`None` unless the file is text."""
     has_header: bool | None = None
     """`None` unless the format says."""
+    features: tuple[str, ...] = ()
+    """The columns to cluster on by default, if the file sets some apart."""
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:

@@ -105,9 +105,7 @@ class Sheet:
         self, numbers: Sequence[int], texts: Sequence[int] = (), *, ragged: bool = False
     ) -> Body:
         """These columns, in full. With `ragged`, a short row ends in missing values."""
-        if self.grid.delimiter and not self._mark:
-            cells = [row[index] for row in self.sample for index in numbers if index < len(row)]
-            self._mark = likely_mark(cells, self.grid.delimiter, self.settings)
+        self._settle_mark([row[at] for row in self.sample for at in numbers if at < len(row)])
         others = set(range(self.width)).difference(numbers)
         plan = Plan(self._first_line, self.width, others, self._mark or ".", self.sample, ragged)
         if (body := self._read_quickly(plan, numbers, texts)) is not None:
@@ -159,7 +157,7 @@ class Sheet:
 
     def _numbers(self, rows: list[Row], columns: Sequence[int]) -> Array:
         cells = [row.cells[index] for row in rows for index in columns]
-        self._mark = self._mark or proven_mark(cells)
+        self._settle_mark(cells)
         try:
             return to_numbers(cells, self._mark or ".").reshape(len(rows), len(columns))
         except ValueError:
@@ -170,6 +168,11 @@ class Sheet:
                     except ValueError:
                         raise self._bad_cell(row, index) from None
             raise
+
+    def _settle_mark(self, cells: list[str]) -> None:
+        self._mark = self._mark or proven_mark(cells)
+        if self.grid.delimiter and not self._mark:
+            self._mark = likely_mark(cells, self.grid.delimiter, self.settings)
 
     # Messages
 

@@ -75,9 +75,10 @@ class Source:
         for magic, what in _FOREIGN.items():
             if re.match(magic, self.content[:8]):
                 raise InputError(f"This is {what}.")
-        # A mapped file of ASCII is parsed where it lies: decoding would take longer than parsing.
+        # A large file of ASCII is parsed where it lies: decoding would take longer than parsing.
         codes = np.frombuffer(self.content, np.int8)
-        if self.path and all(run_spans(lambda a, b: codes[a:b].min() > 0, len(codes), 2**23)):
+        is_large = len(codes) > LARGE_BYTES
+        if is_large and all(run_spans(lambda a, b: codes[a:b].min() > 0, len(codes), 2**23)):
             return self
         from charset_normalizer import from_bytes
 
