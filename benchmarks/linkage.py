@@ -1,162 +1,191 @@
-"""`vt.linkage` beside fastcluster and SciPy.
+"""`vt.linkage` beside fastcluster, SciPy and scikit-network.
 
-python benchmarks/linkage.py [PART ...] [--sizes N ...]
+python benchmarks/linkage.py [PART ...]
+
+A cell says how many times faster validtree is, and has its time in brackets.
 """
 
 import argparse
-import itertools
-from collections.abc import Callable, Iterator
 from functools import partial
 
 import fastcluster
 import numpy as np
+import pandas as pd
+from objectives import as_distances, paris
+from scipy import sparse
 from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import squareform
+from sklearn.metrics import pairwise_distances
 
 import validtree as vt
 
-from harness import peak_mib, print_table, seconds
+import shapes
+from harness import duration, peak_mib, print_table, seconds
 
 METHODS = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
-Rows = Iterator[list[object]]
+SOME = ("single", "average", "ward", "centroid")
 
 
-def points(shape: str, n: int, d: int) -> np.ndarray:
-    rng = np.random.default_rng(n)
-    cloud = rng.normal(size=(n, d))
-    return (
-        cloud
-        if shape == "cloud"
-        else cloud + 6 * rng.normal(size=(20, d))[rng.integers(20, size=n)]
-    )
+def race(ours, peer):
+    own, other = seconds(ours, peer, patience=0.5)
+    return f"{other / own:.1f} ({duration(own)})"
 
 
-def condensed(shape: str, n: int) -> np.ndarray:
-    rank = np.arange(n, dtype=float)
-    rows = {
-        "all equal": lambda i: np.ones(n - 1 - i),
-        "chain": lambda i: rank[i + 1 :] ** 2 - i**2,
-        "reversed chain": lambda i: (n - i) ** 2 - (n - rank[i + 1 :]) ** 2,
-        "star": lambda i: 2 * n - i - rank[i + 1 :],
-    }
-    if shape in rows:
-        return np.concatenate([rows[shape](i) for i in range(n)])
-    return vt.Points(points(shape, n, 100 if shape == "cloud" else 10)).condensed()
+def on_matrix(y, methods):
+    return [race(partial(vt.linkage, y, m), partial(fastcluster.linkage, y, m)) for m in methods]
 
 
-def race(ours: Callable[[], object], peer: Callable[[], object], **options: float) -> list[str]:
-    own, other = seconds(ours, peer, **options)
-    return [f"{own:.3g}", f"{other:.3g}", f"{other / own:.1f}"]
-
-
-def matrices(sizes: list[int], shapes: tuple[str, ...] = ("grouped", "cloud")) -> None:
-    """Times faster than fastcluster, with our seconds in brackets."""
-
-    def rows() -> Rows:
-        for n, shape in itertools.product(sizes, shapes):
-            y, cells = condensed(shape, n), []
-            for method in METHODS:
-                calls = partial(vt.linkage, y, method), partial(fastcluster.linkage, y, method)
-                own, _, ratio = race(*calls, patience=1.0)
-                cells.append(f"{ratio} ({own} s)")
-            peak = peak_mib(partial(vt.linkage, y, "ward"))
-            yield [f"{n:,} {shape}", *cells, f"{peak:,.0f} / {y.nbytes / 2**20:,.0f}"]
+def matrices():
+    def rows():
+        for n in 5000, 20_000:
+            for make, d in (shapes.groups, 10), (shapes.cloud, 100):
+                y = vt.Points(make(n, d)).condensed()
+                memory = (
+                    f"{peak_mib(partial(vt.linkage, y, 'ward')):,.0f} / {y.nbytes / 2**20:,.0f}"
+                )
+                yield f"{n:,} {make.__name__}", *on_matrix(y, METHODS), memory
 
     print_table(["Condensed matrix", *METHODS, "Peak MiB / fastcluster's copy"], rows())
 
 
-def degenerate(sizes: list[int]) -> None:
-    matrices(sizes[:1], ("all equal", "chain", "reversed chain", "star"))
+def last_hub(n):
+    """The last item is everyone's nearest, so each merge outdates all that was known."""
+    first, second = np.triu_indices(n, 1)
+    return np.where(second == n - 1, 1, 2) - first * 1e-9
 
 
-def small(_: list[int]) -> None:
-    """Times faster than fastcluster over 50 different inputs, with our microseconds in brackets."""
+def odd_matrices(n=10_000):
+    def rows():
+        for name in *shapes.MATRICES, "chain":
+            yield name, *on_matrix(shapes.matrix(name, n), SOME)
+        yield "last hub", *on_matrix(last_hub(n), SOME[:3]), ""
 
-    def each(function: Callable[..., object], inputs: list[np.ndarray], method: str) -> None:
+    print_table([f"{n:,} items", *SOME], rows())
+
+
+def peer_for(X, method, metric):
+    """The fastest way to the same tree with fastcluster."""
+    if sparse.issparse(X):
+        return lambda: fastcluster.linkage(
+            squareform(pairwise_distances(X, metric=metric), checks=False), method
+        )
+    lean = method != "average" and X.shape[0] > 100 and X.shape[1] <= 10
+    return partial(fastcluster.linkage_vector if lean else fastcluster.linkage, X, method, metric)
+
+
+def on_points(X, method, metric):
+    if method in SOME[2:] and (metric != "euclidean" or sparse.issparse(X)):
+        return ""
+    return race(partial(vt.linkage, X, method, metric), peer_for(X, method, metric))
+
+
+def points():
+    """Single linkage of points is the spanning tree, which `finest.py` times."""
+    names = [
+        *("euclidean", "duplicated", "answers", "uneven", "uneven, 64 features", "chain"),
+        *("chain, 64 features", "star", "star, 64 features", "far groups", "seuclidean"),
+        *("cityblock", "chebyshev", "cosine", "correlation", "canberra", "braycurtis"),
+        *("hamming", "jaccard", "sparse cosine", "sparse euclidean", "sparse cityblock"),
+    ]
+    cases = [(100, "average"), *((10_000, method) for method in SOME[1:])]
+
+    def rows():
+        for name in names:
+            X, metric = shapes.points(name, 100)
+            vt.linkage(X, "average", metric)
+            yield name, *(on_points(shapes.points(name, n)[0], m, metric) for n, m in cases)
+
+    print_table(["Points", *(f"{method}, {n:,}" for n, method in cases)], rows())
+
+
+def small():
+    """Each call has 50 different inputs, so that the processor cannot learn one by heart."""
+
+    def each(function, inputs, method):
         for y in inputs:
             function(y, method)
 
-    def rows() -> Rows:
-        for shape, d in ("grouped", 4), ("cloud", 50):
-            tables = np.split(points(shape, 50 * 100, d), 50)
-            for form, inputs in ("condensed", list(map(pdist, tables))), (f"× {d}", tables):
-                cells = []
-                for method in METHODS:
-                    calls = (
-                        partial(each, f, inputs, method) for f in (vt.linkage, fastcluster.linkage)
-                    )
-                    own, other = seconds(*calls, repeats=5)
-                    cells.append(f"{other / own:.1f} ({own / 50 * 1e6:.0f} µs)")
-                yield [f"{shape}, {form}", *cells]
+    def cell(inputs, method):
+        calls = (partial(each, f, inputs, method) for f in (vt.linkage, fastcluster.linkage))
+        own, other = seconds(*calls)
+        return f"{other / own:.1f} ({own / len(inputs) * 1e6:.0f} µs)"
 
-    print_table(["100 items", *METHODS], rows())
-
-
-def against(
-    title: str, cases: list[tuple[str, int, int, str]], peer: Callable[..., object]
-) -> None:
-    def rows() -> Rows:
-        for shape, n, d, method in cases:
-            X = points(shape, n, d)
-            ours = partial(vt.linkage, X, method)
-            times = race(ours, partial(peer, X, method), patience=2.0)
-            yield [f"{method}, {n:,} × {d} {shape}", *times, f"{peak_mib(ours):,.0f}"]
-
-    print_table(["Points", "validtree (s)", f"{title} (s)", "Times faster", "Peak MiB"], rows())
+    tables = np.split(shapes.groups(50 * 100, 10), 50)
+    forms = {
+        "condensed": [vt.Points(X).condensed() for X in tables],
+        "condensed, few values": [np.ceil(vt.Points(X).condensed() / 10) for X in tables],
+        "10 features": tables,
+        "10 features, data frame": list(map(pd.DataFrame, tables)),
+    }
+    rows = ([name, *(cell(inputs, m) for m in METHODS)] for name, inputs in forms.items())
+    print_table(["100 items", *METHODS], rows)
 
 
-def few_features(_: list[int]) -> None:
-    cases = [("grouped", 50_000, 2, method) for method in ("ward", "centroid", "median")]
-    against(
-        "linkage_vector", [*cases, ("cloud", 10_000, 20, "centroid")], fastcluster.linkage_vector
-    )
-    print()
-    against("our single", [("grouped", 10**6, 2, "ward")], lambda X, _: vt.linkage(X))
+def graphs():
+    """With uniform weights, Paris is average linkage. On a hub the full matrix is quicker."""
+
+    def cell(name, n):
+        data = vt.Similarities(shapes.graph(name, n))
+        ours = partial(vt.linkage, data, "average")
+        if name != "hub":
+            return race(ours, partial(paris, data, "uniform"))
+        if n <= 10_000:
+            return race(ours, partial(fastcluster.average, as_distances(data)))
+        return f"({duration(*seconds(ours))})"
+
+    sizes = 100, 10_000, 200_000
+    rows = ([name, *(cell(name, n) for n in sizes)] for name in shapes.GRAPHS)
+    print_table(["Average linkage of a graph", *(f"{n:,}" for n in sizes)], rows)
 
 
-def many_features(_: list[int]) -> None:
-    cases = [("cloud", 20_000, 384, "ward"), ("grouped", 20_000, 384, "average")]
-    against("fastcluster.linkage", cases, fastcluster.linkage)
+def large():
+    def row(name, peer_name, ours, peer):
+        return name, peer_name, race(ours, peer), f"{peak_mib(ours):,.0f}"
 
-
-def extras(_: list[int]) -> None:
-    y = condensed("grouped", 2000)
-    large = condensed("grouped", 10_000)
-
-    def rule(d12: float, d13: float, d23: float, n1: int, n2: int, n3: int) -> float:
+    def mean(d12, d13, d23, n1, n2, n3):
         return (n1 * d13 + n2 * d23) / (n1 + n2)
 
-    def rows() -> Rows:
+    def rows():
+        for make, n, d, method in [
+            (shapes.groups, 50_000, 2, "ward"),
+            (shapes.groups, 50_000, 2, "centroid"),
+            (shapes.cloud, 20_000, 384, "ward"),
+        ]:
+            X, name = make(n, d), f"{method}, {n:,} × {d} {make.__name__}"
+            ours, peer = partial(vt.linkage, X, method), peer_for(X, method, "euclidean")
+            yield row(name, f"fastcluster.{peer.func.__name__}", ours, peer)
+        X = shapes.groups(10**6, 2)
+        ours, peer = (partial(vt.linkage, X, method) for method in ("ward", "single"))
+        yield row("ward, 1,000,000 × 2 groups", "our single linkage", ours, peer)
+        y = vt.Points(shapes.groups(2000, 10)).condensed()
         ours, peer = (
             partial(f, y, "average", optimal_ordering=True) for f in (vt.linkage, hierarchy.linkage)
         )
-        yield ["Optimal ordering, 2,000 items; SciPy", *race(ours, peer), f"{peak_mib(ours):,.0f}"]
-        ours, peer = partial(vt.linkage, large, rule), partial(fastcluster.average, large)
-        title = "Average as a Python rule, 10,000 items; fastcluster's own"
-        yield [title, *race(ours, peer), f"{peak_mib(ours):,.0f}"]
+        yield row("optimal ordering, 2,000 items", "SciPy", ours, peer)
+        y = vt.Points(shapes.groups(10_000, 10)).condensed()
+        ours, peer = partial(vt.linkage, y, mean), partial(fastcluster.average, y)
+        yield row("average as a Python rule, 10,000 items", "fastcluster's own", ours, peer)
 
-    print_table(["Task; peer", "validtree (s)", "Peer (s)", "Times faster", "Peak MiB"], rows())
+    print_table(["Task", "Peer", "Times faster", "Peak MiB"], rows())
 
 
-def warm_up() -> None:
-    for method, d in itertools.product(METHODS, (2, 40)):
-        X = points("grouped", 1200, d)
-        for y in X, pdist(X), X[:50], pdist(X[:50]):
-            vt.linkage(y, method)
+def warm_up():
+    for d in 2, 40:
+        X = shapes.cloud(1200, d)
+        for method in SOME:
+            for y in X, vt.Points(X).condensed(), X[:50]:
+                vt.linkage(y, method)
+    vt.linkage(last_hub(1200), "average")
+    vt.linkage(vt.Similarities(shapes.graph("path", 1200)), "average")
     vt.linkage(X[:50], lambda *values: values[1], optimal_ordering=True)
 
 
 if __name__ == "__main__":
-    parts = {
-        f.__name__: f for f in (matrices, degenerate, small, few_features, many_features, extras)
-    }
+    parts = {f.__name__: f for f in (matrices, odd_matrices, points, small, graphs, large)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "parts", nargs="*", metavar="PART", help=f"{', '.join(parts)}; default: all"
-    )
-    parser.add_argument("--sizes", type=int, nargs="+", default=[5000, 10_000, 20_000])
-    arguments = parser.parse_args()
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)}, or all")
+    chosen = parser.parse_args().parts or parts
     warm_up()
-    for name in arguments.parts or parts:
-        parts[name](arguments.sizes)
+    for name in chosen:
+        parts[name]()
         print()

@@ -2,6 +2,8 @@
 
 python benchmarks/objectives.py graphs FOLDER     Dasgupta's cost on the folder's .mtx.gz graphs
 python benchmarks/objectives.py large             large, generated inputs
+python benchmarks/objectives.py odd               graphs of odd shapes, from 100 items
+python benchmarks/objectives.py kernels           `similarities` against scikit-learn
 python benchmarks/objectives.py scoring           `cost` against Higra
 python benchmarks/objectives.py bounds FOLDER     sparsest cut and the lower bound
 python benchmarks/objectives.py classes FOLDER    objectives on .csv points with a `label` column
@@ -11,20 +13,23 @@ import argparse
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
-import fastcluster
 import higra
 import numpy as np
 import pandas as pd
 from scipy import io, sparse
 from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist
+from sklearn.neighbors import kneighbors_graph
 from sknetwork.hierarchy import Paris
 
 import validtree as vt
 from validtree.tree.traversal import sum_up
 
-from harness import peak_mib, print_table, seconds
+import shapes
+from harness import duration, peak_mib, print_table, seconds
 
 GRAPHS = ["football", "polblogs", "citeseer", "cora_ml", "openflight", "pubmed"]
 TABLES = ["iris", "wine", "glass", "ecoli", "wdbc", "digits"]
@@ -41,9 +46,7 @@ def read_graph(folder: Path, name: str) -> vt.Similarities:
 
 
 def mixture(n: int, dimensions: int) -> np.ndarray:
-    rng = np.random.default_rng(n)
-    centres = 2 * rng.normal(size=(20, dimensions))
-    return rng.normal(size=(n, dimensions)) + centres[rng.integers(0, 20, n)]
+    return shapes.groups(n, dimensions, apart=2.0)
 
 
 def as_distances(data: vt.Similarities) -> np.ndarray:
@@ -51,11 +54,11 @@ def as_distances(data: vt.Similarities) -> np.ndarray:
     return np.subtract(values.max(), values, out=values)
 
 
-def paris(data: vt.Similarities, weights: str) -> vt.Tree:
+def paris(data: vt.Similarities, weights: str) -> np.ndarray:
     adjacency = sparse.csr_matrix(data.source.matrix.copy())
     adjacency.data = adjacency.data.clip(1e-6)  # Paris divides by zero on far smaller weights
     adjacency.indices, adjacency.indptr = map(np.int32, (adjacency.indices, adjacency.indptr))
-    return vt.Tree.from_linkage(Paris(weights, reorder=False).fit_predict(adjacency))
+    return Paris(weights, reorder=False).fit_predict(adjacency)
 
 
 def best_peer(data: vt.Similarities) -> float:
@@ -88,17 +91,53 @@ def large() -> None:
 
     def rows() -> Rows:
         data = vt.similarities(mixture(5000, 10))
-        yield row("5,000 dense", data, fastcluster.linkage(as_distances(data), "average"))
-        for dimensions in 2, 8:
-            data = vt.similarities(mixture(200_000, dimensions), neighbors=10)
-            yield row(f"200,000 × {dimensions}, 10 neighbours", data, paris(data, "uniform"))
+        yield row("5,000 dense", data, vt.linkage(data, "average"))
+        data = vt.similarities(mixture(200_000, 8), neighbors=10)
+        yield row("200,000 × 8, 10 neighbours", data, vt.linkage(data, "average"))
 
-    print_table(["Input", "Cost / peer's", "Seconds", "MiB"], rows())
+    print_table(["Input", "Cost / average linkage's", "Seconds", "MiB"], rows())
+
+
+def odd() -> None:
+    def rows() -> Rows:
+        for name, n in product(shapes.GRAPHS, (100, 10_000)):
+            data = vt.Similarities(shapes.graph(name, n))
+            best, searching = timed(partial(vt.optimize, data))
+            ratio = best.info["cost"] / vt.cost(vt.linkage(data, "average"), data)
+            others = (
+                partial(vt.optimize, data, method="sparsest-cut"),
+                partial(vt.lower_bound, data),
+            )
+            yield [f"{n:,} {name}", f"{ratio:.3f}", searching, *(timed(f)[1] for f in others)]
+
+    times = "optimize (s)", "Sparsest cut (s)", "lower_bound (s)"
+    print_table(["Graph", "Cost / average linkage's", *times], rows())
+
+
+def kernels() -> None:
+    def dense(X: np.ndarray) -> np.ndarray:
+        distances = pdist(X)
+        return np.exp(-0.5 * (distances / np.median(distances)) ** 2)
+
+    def near(X: np.ndarray) -> sparse.csr_matrix:
+        graph = kneighbors_graph(X, 10, mode="distance", n_jobs=-1 if len(X) > 100 else 1)
+        graph.data = np.exp(-0.5 * (graph.data / np.median(graph.data)) ** 2)
+        return graph.maximum(graph.T)
+
+    def rows() -> Rows:
+        for n, k in (100, None), (10_000, None), (100, 10), (10_000, 10), (200_000, 10):
+            X = mixture(n, 5)
+            own = partial(vt.similarities, X, neighbors=k)
+            ours, theirs = seconds(own, partial(near if k else dense, X), patience=1.0)
+            name = f"{n:,}, {f'{k} neighbours' if k else 'dense'}"
+            yield [name, duration(ours), f"{theirs / ours:.1f}", f"{peak_mib(own):,.0f}"]
+
+    print_table(["Points × 5", "validtree", "Times faster", "MiB"], rows())
 
 
 def scoring() -> None:
     def rows() -> Rows:
-        for n, k in (300, None), (3000, None), (2000, 10), (20_000, 10), (500_000, 10):
+        for n, k in (100, None), (3000, None), (100, 10), (10_000, 10), (500_000, 10):
             points = mixture(n, 3)
             data = vt.similarities(points, neighbors=k)
             tree = vt.Tree.from_linkage(vt.linkage(points, "single" if k else "average"))
@@ -120,16 +159,16 @@ def scoring() -> None:
             assert np.isclose(own(), peer(), rtol=1e-9)
             ours, theirs = seconds(own, peer, repeats=7)
             name = f"{n:,}, {'dense' if k is None else f'{k} neighbours'}"
-            times = f"{1e3 * ours:.2f}", f"{1e3 * theirs:.2f}", f"{theirs / ours:.1f}"
+            times = duration(ours), duration(theirs), f"{theirs / ours:.1f}"
             yield [name, *times, f"{peak_mib(own):.1f}"]
 
-    print_table(["Items", "validtree, ms", "Higra, ms", "Times faster", "MiB"], rows())
+    print_table(["Items", "validtree", "Higra", "Times faster", "MiB"], rows())
 
 
 def bounds(folder: Path) -> None:
     def rows() -> Rows:
         inputs = {name: read_graph(folder, name) for name in GRAPHS}
-        inputs["1,000 dense"] = vt.similarities(mixture(1000, 10))
+        inputs["2,000 dense"] = vt.similarities(mixture(2000, 10))
         for name, data in inputs.items():
             best = vt.optimize(data).info["cost"]
             cuts, cutting = timed(partial(vt.optimize, data, method="sparsest-cut"))
@@ -186,14 +225,14 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parts = parser.add_subparsers(required=True)
-    for part in graphs, large, scoring, bounds, classes:
+    for part in graphs, large, odd, kernels, scoring, bounds, classes:
         options = parts.add_parser(part.__name__)
         options.set_defaults(part=part)
-        if part not in (large, scoring):
+        if part in (graphs, bounds, classes):
             options.add_argument("folder", type=Path)
     arguments = vars(parser.parse_args())
     for neighbors in None, 5:  # load the compiled code
-        data = vt.similarities(mixture(50, 2), neighbors=neighbors)
+        data = vt.similarities(mixture(500, 5), neighbors=neighbors)
         vt.optimize(data), vt.optimize(data, method="sparsest-cut"), vt.lower_bound(data)
     arguments.pop("part")(**arguments)
 

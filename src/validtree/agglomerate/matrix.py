@@ -43,7 +43,7 @@ Update = Callable[[float, Floats, Floats, float, float, Floats], Floats]
 """A rule applied to every third cluster at once: `(d12, d13, d23, n1, n2, n3)`."""
 
 _ENTRIES_PER_CALL = 2**24
-_SWEEPS_PER_ITEM = 16  # ordinary data takes two to five
+_SWEEPS_PER_ITEM = 16  # ordinary data takes five at most
 _LARGEST_CREW = 4  # enough to use all that the memory can deliver
 
 
@@ -53,7 +53,7 @@ def merge_by_method(source: Source, method: int) -> Floats:
     scale = _unit_scale(source) if squared else 1.0
     Z = _by_bounds(_table(source, scale, squared), method)
     if Z is None:
-        Z = _by_chain(_table(source, scale, squared), method)
+        Z = linkage_along(cheapest_first(_by_chain(_table(source, scale, squared), method)))
     if squared:
         if not np.isfinite(Z[:, 2]).all():
             raise InputError(
@@ -64,8 +64,18 @@ def merge_by_method(source: Source, method: int) -> Floats:
     return Z
 
 
+def merge_by_chain(source: Source, method: int, size: Ints) -> Log:
+    """The merges of clusters of these sizes, under complete, average or weighted linkage.
+
+    This runs longer than `merge_by_method`, and compiles seconds sooner.
+    """
+    table = _table(source, 1.0, False)
+    table.size[: len(size)] = size
+    return _by_chain(table, method)
+
+
 def merge_by_rule(source: Source, update: Update) -> Floats:
-    """The same under a rule that takes and returns dissimilarities."""
+    """The linkage matrix under a rule that takes and returns dissimilarities."""
     n = source.n_items
     table, Z = _table(source, 1.0, False), np.empty((n - 1, 4))
     places, (d13, d23, n3) = np.empty(n, np.int64), np.zeros((3, len(table.size)))
@@ -104,7 +114,7 @@ def _sweep_together(table: Table, method: int, Z: Floats, step: int, sweeps: int
     return run_all(work, range(threads))[0] or 0
 
 
-def _by_chain(table: Table, method: int) -> Floats:
+def _by_chain(table: Table, method: int) -> Log:
     """Quadratic time at worst, but each search reads a column too. Places stay those of items."""
     n = table.extent[0]
     chain, log = new_chain(n), new_log(method, n)
@@ -112,7 +122,7 @@ def _by_chain(table: Table, method: int) -> Floats:
         while (before := log.done[0]) < n - 1:
             _follow(table, chain, log, 1 + _ENTRIES_PER_CALL // n)
             bar.advance(log.done[0] - before)
-    return linkage_along(cheapest_first(log))
+    return log
 
 
 def _unit_scale(source: Source) -> float:

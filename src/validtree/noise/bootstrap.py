@@ -83,7 +83,7 @@ def bootstrap(
 
     with job(n_jobs, progress, client):
         require_memory(
-            (60 if data.incomplete else 36) * n * n * thread_count(),
+            (44 if data.incomplete else 20) * n * n * thread_count(),
             f"Resampling {n:,} items on {thread_count()} threads",
             "Lower n_jobs, or use robust, which needs no matrix.",
         )

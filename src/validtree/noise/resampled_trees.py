@@ -3,18 +3,18 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.spatial.distance import squareform
 
 from validtree.agglomerate.linkage import linkage
 from validtree.agglomerate.matrix import merge_by_rule
 from validtree.agglomerate.rules import Rule, as_update
-from validtree.data.dense import condensed_offsets
-from validtree.data.matrices import Distances
+from validtree.data.base import rows_per_tile
+from validtree.data.dense import DenseMatrix, condensed_offsets
 from validtree.data.points import Points
 from validtree.noise.resampling import Resampler
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import helper, kernel
+from validtree.runtime.workers import spans
 from validtree.tree.tree import Tree
 from validtree.validity.candidates import OPEN
 from validtree.validity.criterion import criterion_for
@@ -61,12 +61,16 @@ class Trial:
         heights = zip(tree.height, tree.height[tree.parent], strict=True)
         self.tree = tree.restrict([not _tied(self._rounding, *pair) for pair in heights])
         self._nest, self._node_at = Nest.of(self.tree), _nodes_by_end(self.tree)
+        self._n_rings, self._offsets = (
+            self._nest.ring_counts().max(),
+            condensed_offsets(points.n_items),
+        )
         n_calls = n_trees * points.n_items**2 // 2
         self._update = as_update(method, 1.0, n_calls) if callable(method) else None
 
     def __call__(self, batch: Batch) -> Tally:
         n, n_units = self.tree.n_items, self._unit_of.max() + 1
-        tally, offsets = Tally.empty(self.tree.n_nodes), condensed_offsets(n)
+        tally = Tally.empty(self.tree.n_nodes)
         shuffled, runs = np.empty(n * (n - 1) // 2), np.empty((2, 2 * n - 1), np.int64)
         for resample in range(batch.start, batch.stop):
             random = np.random.default_rng([self._seed, batch.size, resample])
@@ -80,7 +84,7 @@ class Trial:
                 tally.valid[self._valid_nodes(condensed)] += 1
             # The order of the items settles ties, so a fixed one would favour some clusters.
             order = random.permutation(n)
-            _reorder(condensed, offsets, order, shuffled)
+            _reorder(condensed, self._offsets, order, shuffled)
             runs[:, :n] = self._nest.start[order]
             known = self._nest.start, self._nest.size, self._node_at
             _count_rebuilt(self._merges(shuffled), self._rounding, *known, runs, tally.rebuilt)
@@ -89,15 +93,20 @@ class Trial:
     def _merges(self, condensed: Floats) -> Floats:
         if self._update is None:
             return linkage(condensed, self._method)
-        return merge_by_rule(Distances(condensed).source, self._update)
+        return merge_by_rule(self._source(condensed), self._update)
+
+    def _source(self, condensed: Floats) -> DenseMatrix:
+        return DenseMatrix(frozen(condensed), frozen(self._offsets), 1.0)
 
     def _valid_nodes(self, condensed: Floats) -> Ints:
-        nest, n = self._nest, self.tree.n_items
-        rings, rows = Rings.empty(n, nest.ring_counts().max()), np.arange(n)
-        tile = squareform(condensed).take(self.tree.order, axis=1)
-        widen_rings(nest, rows, tile, 1.0, 0, rings)
-        status = np.full(self.tree.n_nodes, OPEN, np.int8)
-        judge(nest, self._criterion, rows, rings, rings, True, status, np.empty(n, bool))
+        tree, nest, source = self.tree, self._nest, self._source(condensed)
+        status = np.full(tree.n_nodes, OPEN, np.int8)
+        for start, stop in spans(tree.n_items, rows_per_tile(source, tree.n_items)):
+            rows, rings = np.arange(start, stop), Rings.empty(stop - start, self._n_rings)
+            widen_rings(nest, rows, source.tile(rows, tree.order), 1.0, 0, rings)
+            judge(
+                nest, self._criterion, rows, rings, rings, True, status, np.empty(len(rows), bool)
+            )
         return np.flatnonzero(status == OPEN)
 
 

@@ -15,6 +15,7 @@ from validtree.objectives.inputs import affinity_of, as_similarities, unusable
 from validtree.objectives.objective import Objective, ObjectiveLike, as_objective
 from validtree.objectives.optimize import INSTANT_PARTS, optimize
 from validtree.objectives.problem import Problem
+from validtree.objectives.scale import by_total
 from validtree.objectives.spectral import degrees
 from validtree.objectives.starts import average_linkage
 from validtree.objectives.triples import ranked_totals, triangle_minima
@@ -94,10 +95,7 @@ def _least_factors(objective: Objective, n: int) -> Floats:
     else:
         least = np.zeros(n - 1)
         products = np.array([totals - 1, totals**2 // 4], np.float64)  # the extremes of ab
-        by_power: dict[int, Floats] = {}
-        for (i, j), coefficient in objective.terms.items():
-            by_power[j] = by_power.get(j, 0.0) + float(coefficient) * totals.astype(float) ** i
-        for j, coefficients in by_power.items():
+        for j, coefficients in enumerate(by_total(objective.terms, n)[2:].T):
             least += (coefficients * products**j).min(axis=0)
     return np.minimum.accumulate(least[::-1].astype(np.float64))[::-1]
 

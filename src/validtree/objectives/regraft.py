@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.objectives.affinity import Affinity, combine, shared_columns
-from validtree.objectives.scale import Scale, factor
+from validtree.objectives.scale import Linear, Scale, factor, is_max
 from validtree.runtime.arrays import Bools, Floats, Ints
-from validtree.runtime.jit import helper, kernel
+from validtree.runtime.jit import by_type, helper, kernel, variant
 
 _ROUNDING = 1e-12
 _PATIENCE = 8
@@ -75,7 +75,7 @@ def regraft(
 
     A move may raise the cost by its `daring` times about what the subtree's pairs cost at home.
     """
-    work, maximum, pull = 0, scale.maximum, scratch.pull
+    work, maximum, pull = 0, is_max(scale), scratch.pull
     for turn, node in enumerate(nodes):
         if work > budget:
             return turn, work
@@ -91,7 +91,7 @@ def regraft(
             pull[above] = combine(maximum, pull[above], pull[below])
         doubtful = _withdraw(maximum, tree, pull, route, home, size)
         if doubtful != home:
-            work += _renew_maxima(affinity, tree, scratch, home, doubtful)
+            work += _renew_maxima(scale, affinity, tree, scratch, home, doubtful)
         place, rise = _best_place(scale, tree, scratch, route, home, size)
         stake = abs(factor(scale, tree.size[home], size) - factor(scale, 1, 1)) * pull[route[0]]
         if not rise < daring[turn] * stake:
@@ -218,8 +218,10 @@ def _withdraw(
     return doubtful
 
 
-@kernel
-def _renew_maxima(affinity: Affinity, tree: Branches, scratch: Scratch, node: int, top: int) -> int:
+@by_type
+def _renew_maxima(
+    scale: Scale, affinity: Affinity, tree: Branches, scratch: Scratch, node: int, top: int
+) -> int:
     """Find anew each maximum, up to `top`, that the subtree held. Returns the work."""
     leaves, below, work = scratch.leaves, scratch.below, 0
     for leaf in leaves[: _list_leaves(tree, node, leaves)]:
@@ -246,6 +248,14 @@ def _renew_maxima(affinity: Affinity, tree: Branches, scratch: Scratch, node: in
     return work + 6 * count
 
 
+@variant(_renew_maxima, Linear)
+def _no_maxima(
+    scale: Scale, affinity: Affinity, tree: Branches, scratch: Scratch, node: int, top: int
+) -> int:
+    """Spares the default objective a second of compiling."""
+    return 0
+
+
 @helper
 def _best_place(
     scale: Scale, tree: Branches, scratch: Scratch, route: Ints, home: int, size: int
@@ -258,7 +268,7 @@ def _best_place(
     for node in route[1:]:
         above, other = np.uint64(tree.parent[node]), np.uint64(tree.sibling[node])
         mine, theirs, cross = tree.size[node], tree.size[other], tree.cross[above]
-        after = combine(scale.maximum, cross, pull[other]) * factor(scale, mine + size, theirs)
+        after = combine(is_max(scale), cross, pull[other]) * factor(scale, mine + size, theirs)
         toll[node] = toll[above] + (after - cross * factor(scale, mine, theirs))
         price = toll[node] + pull[node] * factor(scale, mine, size)
         if price < least and node != home:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from validtree.objectives.polynomial import Terms
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import by_type, variant
 
@@ -18,7 +19,7 @@ _KNOT_RATIO = 1.04
 
 
 class Linear(NamedTuple):
-    """g = a + b."""
+    """g = a + b, of the sum type."""
 
     maximum: bool = False
 
@@ -47,10 +48,7 @@ def scale_of(objective: Objective, n: int) -> Scale:
     if objective.line is not None:
         return Linear()
     if objective.terms is not None:
-        by_total = np.zeros((n + 1, 1 + max((j for _, j in objective.terms), default=0)))
-        for (i, j), coefficient in objective.terms.items():
-            by_total[:, j] += float(coefficient) * np.arange(n + 1.0) ** i
-        return Polynomial(objective.kind == "max", by_total)
+        return Polynomial(objective.kind == "max", by_total(objective.terms, n))
 
     steps = max(0, int(np.log(n / EXACT_SIZES) / np.log(_KNOT_RATIO)) + 2)
     wide = np.geomspace(min(n, EXACT_SIZES), n, steps).round().astype(np.int64)
@@ -60,6 +58,25 @@ def scale_of(objective: Objective, n: int) -> Scale:
     values[rows, columns] = values[columns, rows] = objective.factors(knots[rows], knots[columns])
     past, below = np.modf(np.interp(np.arange(n + 1), knots, np.arange(len(knots))))
     return Table(objective.kind == "max", values, below.astype(np.int64), past)
+
+
+def by_total(terms: Terms, n: int) -> Floats:
+    """For each a + b up to n, the coefficients of g as a polynomial in ab."""
+    coefficients = np.zeros((n + 1, 1 + max((j for _, j in terms), default=0)))
+    for (i, j), coefficient in terms.items():
+        coefficients[:, j] += float(coefficient) * np.arange(n + 1.0) ** i
+    return coefficients
+
+
+@by_type
+def is_max(scale: Any) -> bool:
+    """`scale.maximum`, but known to the compiler for Dasgupta's objective."""
+    return bool(scale.maximum)
+
+
+@variant(is_max, Linear)
+def _never_max(scale: Any) -> bool:
+    return False
 
 
 @by_type

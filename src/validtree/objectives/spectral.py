@@ -12,7 +12,8 @@ from validtree.objectives.affinity import Affinity, shared_columns
 from validtree.objectives.problem import Problem
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.lanes import WIDTH, load, repeat, store
+from validtree.runtime.lanes import WIDTH, load, repeat
+from validtree.runtime.strided import total as total_of
 
 _ENTRIES_PER_CALL = 10**8
 _MOST_PASSES = 20
@@ -64,7 +65,7 @@ def solve_iteratively(
     chunk, value, slope = 1 + _ENTRIES_PER_CALL // len(affinity.values), 0.0, np.inf
     for done in range(0, steps, chunk):
         settings = tolerance, min(chunk, steps - done), slope
-        value, slope = _descend(affinity, degree, mass, descent, np.empty(WIDTH), *settings)
+        value, slope = _descend(affinity, degree, mass, descent, *settings)
         if slope == 0:
             break
     return Eigenpair(value if value > 0 else 0.0, descent.x)
@@ -82,9 +83,7 @@ def cut_along(problem: Problem, degree: Floats, vector: Floats, balance: float) 
 
 
 @helper
-def _apply_laplacian(
-    affinity: Affinity, degree: Floats, x: Floats, image: Floats, spill: Floats
-) -> None:
+def _apply_laplacian(affinity: Affinity, degree: Floats, x: Floats, image: Floats) -> None:
     for row in range(len(x)):
         at, stop, total = affinity.bounds[row], affinity.bounds[row + 1], 0.0
         shift = shared_columns(affinity, row)
@@ -93,9 +92,7 @@ def _apply_laplacian(
             while at + WIDTH <= stop:
                 lanes = lanes + load(affinity.values, at) * load(x, at - shift)
                 at += WIDTH
-            store(spill, 0, lanes)
-            for lane in range(WIDTH):
-                total += spill[lane]
+            total = total_of(lanes)
         for k in range(at, stop):
             column = np.uint64(affinity.columns[np.uint64(k - shift)])
             total += affinity.values[np.uint64(k)] * x[column]
@@ -118,7 +115,6 @@ def _descend(
     degree: Floats,
     mass: Floats,
     descent: _Descent,
-    spill: Floats,
     tolerance: float,
     steps: int,
     last_slope: float,
@@ -126,7 +122,7 @@ def _descend(
     """Returns the estimate, and the squared gradient, which is 0 once there is no more to do."""
     x, image, direction, direction_image, step = descent
     _centre(x, mass)
-    _apply_laplacian(affinity, degree, x, image, spill)
+    _apply_laplacian(affinity, degree, x, image)
     estimate = 0.0
     for _ in range(steps):
         energy = norm = 0.0
@@ -145,7 +141,7 @@ def _descend(
         for k in range(len(x)):
             direction[k] = keep * direction[k] - step[k]
         _centre(direction, mass)
-        _apply_laplacian(affinity, degree, direction, direction_image, spill)
+        _apply_laplacian(affinity, degree, direction, direction_image)
         length = _best_length(descent, mass, energy, norm)
         if not np.isfinite(length):
             return estimate, 0.0

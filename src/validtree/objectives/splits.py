@@ -8,7 +8,9 @@ from validtree.data.dense import DenseMatrix
 from validtree.objectives.affinity import Affinity, combine
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.lanes import WIDTH, greatest, load, repeat, store
+from validtree.runtime.lanes import WIDTH, greatest, load, repeat
+from validtree.runtime.strided import highest
+from validtree.runtime.strided import total as total_of
 from validtree.runtime.workers import run_spans
 from validtree.tree.traversal import starts
 
@@ -52,7 +54,7 @@ def across(matrix: Affinity | DenseMatrix, layout: Layout, maximum: bool) -> Flo
         if isinstance(matrix, Affinity):
             _add_edges(matrix, layout.start, meetings, maximum, totals, first, stop)
         else:
-            _add_rows(matrix, layout, maximum, np.zeros(n), np.empty(WIDTH), totals, first, stop)
+            _add_rows(matrix, layout, maximum, np.zeros(n), totals, first, stop)
         return totals
 
     # The shares depend on the input alone, so the sums round alike on any number of threads.
@@ -130,7 +132,6 @@ def _add_rows(
     layout: Layout,
     maximum: bool,
     by_rank: Floats,
-    spill: Floats,
     totals: Floats,
     first: int,
     stop: int,
@@ -149,21 +150,19 @@ def _add_rows(
         node, low, high = np.uint64(item), start[item], start[item] + 1
         while high - low < len(by_rank):
             node = np.uint64(parent[node])
-            before = _fold(by_rank, start[node], low, maximum, spill, totals[node])
-            totals[node] = _fold(by_rank, high, start[node] + size[node], maximum, spill, before)
+            before = _fold(by_rank, start[node], low, maximum, totals[node])
+            totals[node] = _fold(by_rank, high, start[node] + size[node], maximum, before)
             low, high = start[node], start[node] + size[node]
 
 
 @helper
-def _fold(values: Floats, at: int, stop: int, maximum: bool, spill: Floats, total: float) -> float:
+def _fold(values: Floats, at: int, stop: int, maximum: bool, total: float) -> float:
     if stop - at >= 2 * WIDTH:
         lanes = repeat(0.0)
         while at + WIDTH <= stop:
             lanes = greatest(lanes, load(values, at)) if maximum else lanes + load(values, at)
             at += WIDTH
-        store(spill, 0, lanes)
-        for lane in range(WIDTH):
-            total = combine(maximum, total, spill[lane])
+        total = combine(maximum, total, highest(lanes) if maximum else total_of(lanes))
     while at < stop:
         total = combine(maximum, total, values[np.uint64(at)])
         at += 1

@@ -5,7 +5,7 @@ import numpy as np
 from validtree.agglomerate.edges import cheapest_first
 from validtree.agglomerate.formulas import AVERAGE
 from validtree.agglomerate.graph import merge_graph
-from validtree.agglomerate.matrix import merge_by_method
+from validtree.agglomerate.matrix import merge_by_chain
 from validtree.data.matrices import Similarities
 from validtree.neighbors.spanning import merge_along, spanning_tree
 from validtree.objectives.affinity import from_square
@@ -13,7 +13,6 @@ from validtree.objectives.division import explore
 from validtree.objectives.problem import Problem
 from validtree.objectives.spectral import cut_along, degrees, solve_iteratively
 from validtree.runtime.arrays import Bools, Ints, frozen
-from validtree.tree.shapes import from_linkage_matrix
 
 _TOLERANCE, _FLOOR = 0.02, 0.3
 
@@ -24,7 +23,9 @@ def average_linkage(problem: Problem) -> Ints:
     if given.dense:
         if problem.mass.max() > 1:
             given = from_square(given.square() / np.outer(problem.mass, problem.mass))
-        return from_linkage_matrix(merge_by_method(given.source(), AVERAGE))[0]
+        return merge_along(
+            cheapest_first(merge_by_chain(given.source(), AVERAGE, problem.mass))
+        ).parent
     log = merge_graph(given.bounds, given.columns, given.values, -1.0, AVERAGE, problem.mass)
     # Joining the components two by two, and not in a row, keeps the top of the tree shallow.
     apart = slice(log.done[0], None)

@@ -6,7 +6,8 @@ from validtree.data.base import TILE_ENTRIES
 from validtree.objectives.affinity import Affinity, from_rows
 from validtree.runtime.arrays import Floats
 from validtree.runtime.jit import kernel
-from validtree.runtime.lanes import WIDTH, least, load, repeat, store
+from validtree.runtime.lanes import WIDTH, least, load, repeat
+from validtree.runtime.strided import total as total_of
 from validtree.runtime.workers import run_spans
 
 _ROWS_PER_TASK = 8
@@ -31,15 +32,7 @@ def triangle_minima(affinity: Affinity, most_steps: float) -> float | None:
     if affinity.dense:
         if n**3 / 6 > most_steps:
             return None
-        square = affinity.square()
-        return sum(
-            run_spans(
-                lambda *span: _dense(square, np.empty(WIDTH), *span),
-                n,
-                _ROWS_PER_TASK,
-                title="Triples",
-            )
-        )
+        return sum(run_spans(_dense, n, _ROWS_PER_TASK, affinity.square(), title="Triples"))
     # With edges pointing to the busier end, no hub has a long row.
     rows, count = affinity.rows(), np.diff(affinity.bounds)
     ahead = count[rows] * n + rows < count[affinity.columns] * n + affinity.columns
@@ -51,7 +44,7 @@ def triangle_minima(affinity: Affinity, most_steps: float) -> float | None:
 
 
 @kernel
-def _dense(square: Floats, spill: Floats, start: int, stop: int) -> float:
+def _dense(square: Floats, start: int, stop: int) -> float:
     n, total, lanes = len(square), 0.0, repeat(0.0)
     for middle in range(start + 1, n):
         for first in range(start, min(stop, middle)):  # these few rows stay in the cache
@@ -62,10 +55,7 @@ def _dense(square: Floats, spill: Floats, start: int, stop: int) -> float:
             lanes = lanes + partial
             for third in range(last, n):
                 total += min(pair, square[first, third], square[middle, third])
-    store(spill, 0, lanes)
-    for lane in range(WIDTH):
-        total += spill[lane]
-    return total
+    return total + total_of(lanes)
 
 
 @kernel
