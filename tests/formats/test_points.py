@@ -342,3 +342,8 @@ def test_an_empty_column_of_names_gives_no_labels(read):
 def test_a_doubtful_mark_is_asked_about_however_late_it_comes(read):
     with pytest.raises(vt.InputError, match=r"'1,234'.*decimals or thousands"):
         read("x;y\n" + "7;5\n" * 200 + "1,234;5\n")
+
+
+def test_a_large_table_keeps_the_digits_of_tiny_numbers(read, large):
+    data = read("".join([*large[0], "z,0.000000000000000000123,2,k\n"]))
+    assert data.values[-1, 0] == 1.23e-19

@@ -77,6 +77,9 @@ class Delimited(Grid):
             skipinitialspace=self._is_padded,
             compression=None,
         )
+        if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+            # Its quick converter stops after 17 digits, and counts leading zeros among them.
+            read = partial(read, float_precision="round_trip")
         cells = [cell for row in plan.sample for at in plan.texts for cell in row[at : at + 1]]
         if all(is_word(cell) and cell.lower() not in TRUTHS for cell in cells):
             # pandas is twice as fast with no options for single columns, and words need none.
