@@ -54,13 +54,21 @@ def last_hub(n):
     return np.where(second == n - 1, 1, 2) - first * 1e-9
 
 
-def odd_matrices(n=10_000):
+def odd_matrices():
+    sizes, methods = (5000, 10_000), ("single", "average", "centroid")
+
     def rows():
         for name in *shapes.MATRICES, "chain":
-            yield name, *on_matrix(shapes.matrix(name, n), SOME)
-        yield "last hub", *on_matrix(last_hub(n), SOME[:3]), ""
+            yield (
+                name,
+                *(cell for n in sizes for cell in on_matrix(shapes.matrix(name, n), methods)),
+            )
+        yield (
+            "last hub",
+            *(cell for n in sizes for cell in (*on_matrix(last_hub(n), methods[:2]), "")),
+        )
 
-    print_table([f"{n:,} items", *SOME], rows())
+    print_table(["Matrix", *(f"{method}, {n:,}" for n in sizes for method in methods)], rows())
 
 
 def peer_for(X, method, metric):
@@ -84,7 +92,7 @@ def points():
     names = [
         *("euclidean", "duplicated", "answers", "uneven", "uneven, 64 features", "chain"),
         *("chain, 64 features", "star", "star, 64 features", "far groups", "seuclidean"),
-        *("cityblock", "chebyshev", "cosine", "correlation", "canberra", "braycurtis"),
+        *("cityblock", "cosine", "correlation", "canberra", "braycurtis"),
         *("hamming", "jaccard", "sparse cosine", "sparse euclidean", "sparse cityblock"),
     ]
     cases = [(100, "average"), *((10_000, method) for method in SOME[1:])]

@@ -137,6 +137,21 @@ def test_centres_far_from_the_origin(method):
     assert_same(merge_centres(X, CODES[method]), hierarchy.linkage(X, method))
 
 
+@pytest.mark.parametrize("method", PLAIN[1:])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "seuclidean", "russellrao"])
+def test_repeated_points_merge_as_their_matrix_does(method, metric):
+    X = grouped(40, 30)[np.random.default_rng(15).integers(40, size=SMALL + 1)]
+    points = vt.Points(X > 0 if metric == "russellrao" else X, metric)
+    assert_same(vt.linkage(points, method), vt.linkage(points.condensed(), method))
+
+
+def test_repeated_points_need_no_matrix_of_them_all(monkeypatch):
+    monkeypatch.setattr(memory, "available_memory", lambda: 2**30)
+    Z = vt.linkage(np.tile([[0.0], [1], [4]], (50_000, 1)), "average")
+    assert Z[-3:, 2:].tolist() == [[0, 50_000], [1, 100_000], [3.5, 150_000]]
+    assert not vt.linkage(np.ones((150_000, 2)), "complete")[:, 2].any()
+
+
 def test_large_tied_single_linkage_has_the_right_heights_for_any_thread_count():
     X = np.random.default_rng(4).integers(40, size=(SMALL + 100, 2))
     for y in X, pdist(X):

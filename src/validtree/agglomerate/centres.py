@@ -25,6 +25,7 @@ from validtree.agglomerate.nearest import (
     search_for,
     steps_per_call,
 )
+from validtree.agglomerate.repeats import merge_repeats
 from validtree.data.numbers import is_sparse
 from validtree.neighbors.kdsearch import Stack, new_stack
 from validtree.neighbors.kdtree import NO_CELL, KDTree, build
@@ -53,7 +54,7 @@ def merge_centres(values: Any, method: int) -> Floats:
     # Centres round relative to their distance from the origin. A median point keeps integers whole.
     origin = np.quantile(values[:: 1 + n // 1000], 0.5, axis=0, method="lower")
     log = new_log(method, n)
-    clusters = _distinct(np.subtract(values, origin, dtype=np.float64), log)
+    clusters = _distinct(np.subtract(values, origin, dtype=np.float64, order="C"), log)
     with progress_bar("Linkage", len(clusters.size) - 1) as bar, single_threaded_blas():
         while len(clusters.size) > 1:
             clusters = _stage(clusters, log, bar)
@@ -63,17 +64,9 @@ def merge_centres(values: Any, method: int) -> Floats:
 
 def _distinct(points: Floats, log: Log) -> Clusters:
     """Merge equal points beforehand: among them, a search could rule out nothing."""
-    n, item, size = len(points), np.arange(len(points)), np.ones(len(points))
-    if not np.diff(np.sort(points[:, 0])).all():
-        points += 0.0  # −0.0 becomes 0.0, so that equal rows are equal bytes
-        rows = points.view((np.void, points[0].nbytes)).ravel()
-        _, item, group, count = np.unique(rows, True, True, True)
-        first = item[group]
-        repeats = np.flatnonzero(first != np.arange(n))
-        repeats = repeats[np.argsort(first[repeats], kind="stable")]
-        log.done[0] = done = len(repeats)
-        log.low[:done], log.high[:done] = first[repeats], repeats
-        points, size = points[item], count.astype(np.float64)
+    points += 0.0  # −0.0 becomes 0.0, so that equal rows are equal bytes
+    item, count = merge_repeats(points, log)
+    points, size = points if len(item) == len(points) else points[item], count.astype(np.float64)
     weight = size.copy() if log.method == WARD else np.ones(len(size))
     return Clusters(points, size, weight, item, np.zeros(len(size)))
 

@@ -11,6 +11,7 @@ from validtree.agglomerate.formulas import CODES, SINGLE, WEIGHTED, is_geometric
 from validtree.agglomerate.graph import merge_graph
 from validtree.agglomerate.matrix import merge_by_method, merge_by_rule
 from validtree.agglomerate.ordering import optimally_ordered, require_room_to_order
+from validtree.agglomerate.repeats import merge_distinct
 from validtree.agglomerate.rules import Rule, as_update, check_method, name_of
 from validtree.agglomerate.small import SMALL, condensed_linkage, quick_linkage
 from validtree.data.base import Data
@@ -46,8 +47,9 @@ def linkage(
     other cluster has the earliest item. (Single linkage of over 1,000 items takes equal merges as
     its spanning tree lists them.) `prune(linkage(data, method), data)` keeps the valid clusters.
 
-    Single linkage takes linear memory, and so do Ward, centroid and median on points. All
-    else works on one copy of the distances, 4n² bytes. The input is never changed.
+    Single linkage takes linear memory. So do Ward, centroid and median on points, and complete and
+    average on a sparse matrix. All else works on one copy of the distances, 4n² bytes. The input
+    is never changed.
 
     Args:
         y: Condensed distances, a table of points, or `Points`, `Distances` or `Similarities`.
@@ -126,7 +128,8 @@ def _merges(data: Data, method: str | Rule) -> Floats:
     elif CODES[method] == SINGLE:
         Z = linkage_along(spanning_tree(data))
     else:
-        Z = merge_by_method(data.source, CODES[method])
+        found = merge_distinct(data, CODES[method]) if isinstance(data, Points) else None
+        Z = merge_by_method(data.source, CODES[method]) if found is None else found
     Z[:, 2] *= data.sign
     return Z
 

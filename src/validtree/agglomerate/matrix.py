@@ -43,7 +43,7 @@ Update = Callable[[float, Floats, Floats, float, float, Floats], Floats]
 """A rule applied to every third cluster at once: `(d12, d13, d23, n1, n2, n3)`."""
 
 _ENTRIES_PER_CALL = 2**24
-_SWEEPS_PER_ITEM = 16  # ordinary data takes five at most
+_SWEEPS_PER_ITEM = 8  # ordinary data takes five at most
 _LARGEST_CREW = 4  # enough to use all that the memory can deliver
 
 
@@ -137,7 +137,8 @@ def _table(source: Source, scale: float, squared: bool) -> Table:
         8 * cell_count(n),
         f"This linkage of {n:,} items works on all their distances, and",
         "Single linkage and finest need no such matrix, nor do Ward, centroid and median linkage "
-        "of points. Otherwise, work on a sample of the items.",
+        "of points, or complete and average linkage of a sparse matrix. Otherwise, work on a "
+        "sample of the items.",
     )
     table = new_table(n)
 
