@@ -5,6 +5,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics.pairwise import haversine_distances
 
 import validtree as vt
+from validtree.data.metrics import STRETCH
 
 NUMERIC = [
     *("euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation"),
@@ -83,3 +84,43 @@ def test_pairwise_missing_uses_shared_features(metric, growth):
         return value / shared.mean() ** growth
 
     check(vt.Points(X, metric, missing="pairwise"), pdist(X, on_shared))
+
+
+@pytest.mark.parametrize(
+    ("metric", "value"), [("correlation", 0.7), ("spearman", 0.7), ("cosine", 0)]
+)
+def test_a_row_with_no_length_on_the_shared_features_is_named(metric, value):
+    X = np.array([[1, 2, 4, 3], [1, 5, 2, np.nan], [value, value, value, 9]])
+    with pytest.raises(vt.InputError, match=r"item 1 and item 2.*does not vary"):
+        vt.finest(vt.Points(X, metric, missing="pairwise"))
+
+
+def test_jensen_shannon_does_not_tell_proportional_rows_apart():
+    row = np.random.default_rng(0).random(9)
+    X = np.vstack([np.outer(np.arange(1, 12) / 10, row), row[::-1]])
+    points = vt.Points(X, "jensenshannon")
+    assert squareform(points.condensed())[:-1, :-1].max() < 1e-14
+    assert [len(members) for members in vt.finest(points).clusters()] == [11]
+
+
+@pytest.mark.parametrize("metric", [*NUMERIC, "abscorrelation", "jaccard", "yule"])
+def test_every_form_of_tile_has_the_same_bits(metric, monkeypatch):
+    monkeypatch.setattr("validtree.data.postings._WIDEST", 16)
+    monkeypatch.setattr("validtree.data.vectors._TURNED_ENTRIES", 700)
+    monkeypatch.setattr("validtree.data.rows._WIDEST_SPARSE", 10)
+    X, rng = np.hstack([table(70, 66), np.zeros((70, 3))]), np.random.default_rng(3)
+    few, many = rng.integers(70, size=5), rng.integers(70, size=67)
+    for form in np.asarray, sparse.csr_array:
+        source = vt.Points(form(X), metric).source
+        D = source.pairs(*np.indices((70, 70)).reshape(2, -1)).reshape(70, 70)
+        for rows, columns in (few, many), (many, few), (many, many), (few[:0], few):
+            np.testing.assert_array_equal(source.tile(rows, columns), D[np.ix_(rows, columns)])
+
+
+@pytest.mark.parametrize("metric", sorted(STRETCH))
+def test_stretch_bounds_every_triangle(metric):
+    X = table(40, 5) + np.eye(40, 5)
+    points = vt.Points(X[np.ptp(X, axis=1) > 0], metric)
+    D = squareform(points.condensed())
+    radius = np.maximum(D[:, :, None], D[:, None, :])
+    assert (points.stretch * radius * (1 + 1e-12) >= D).all()

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
 from validtree.validity import audit as auditing
 from validtree.validity import removal
 
 import oracles
-from samples import groups, tied_matrix
+from samples import grid, groups, repeats, tied_matrix
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -66,6 +66,17 @@ def test_sampled_support_is_within_its_error(monkeypatch):
     assert 0.5 < np.sqrt(np.sum(error**2) / np.sum(sampled.support_se**2)) < 1.5
 
 
+@pytest.mark.parametrize("shape", [grid, repeats])
+def test_sampling_keeps_small_clusters_exact_among_ties(shape, monkeypatch):
+    X = shape(np.random.default_rng(0), 400, 2)
+    Z = linkage(X, "average")
+    exact = vt.audit(Z, X).to_frame()
+    monkeypatch.setattr(auditing, "EXACT_ITEMS", 100)
+    monkeypatch.setattr(auditing, "_SAMPLED_MEMBERS", 10)
+    monkeypatch.setattr(auditing, "rows_per_tile", lambda *_: 8)
+    assert vt.audit(Z, X).to_frame().support.eq(exact.support)[exact["size"] <= 10].all()
+
+
 def test_audit_refuses_past_its_limit(monkeypatch):
     monkeypatch.setattr(auditing, "MOST_ITEMS", 2)
     with pytest.raises(vt.TooLargeError, match="prune"):
@@ -90,6 +101,13 @@ def test_explain_finds_the_worst_triple_and_a_remedy(seed, monkeypatch):
     assert found.gap == oracles.gap(members, D) == D[member, outsider] - D[member, fellow]
     assert valid_without(found.remove, members, D)
     assert len(set(members) - set(found.remove)) >= 2
+
+
+def test_explain_of_scattered_members_removes_only_what_it_must():
+    X = np.random.default_rng(2).random((600, 2))
+    remove, D = vt.explain([0, 1, 2], X).remove, squareform(pdist(X))
+    assert valid_without(remove, [0, 1, 2], D)
+    assert not any(valid_without(set(remove) - {item}, [0, 1, 2], D) for item in remove[::10])
 
 
 def test_explain_blames_the_strays():

@@ -1,6 +1,7 @@
 """Small cases from the paper, and from its corrections, with answers found by enumeration."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
@@ -123,6 +124,11 @@ def test_is_valid_takes_labels_masks_and_large_groups():
             vt.is_valid(members, data)
 
 
+def test_a_labelled_mask_follows_its_labels():
+    data = vt.Points([[0], [1], [4], [10]], labels=list("abcd"))
+    assert vt.is_valid(pd.Series([False, True, False, True], list("cadb")), data)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_is_ultrametric(seed):
     rng = np.random.default_rng(seed)
@@ -134,6 +140,9 @@ def test_is_ultrametric(seed):
     expected = oracles.is_ultrametric(D)
     assert vt.is_ultrametric(vt.Distances(D)) == expected
     assert vt.is_ultrametric(vt.Similarities(sparse.csr_array(D.max() - D))) == expected
+    assert (
+        vt.is_ultrametric(vt.Points(np.arange(n)[:, None], lambda a, b: D[a[0], b[0]])) == expected
+    )
     if expected:
         np.testing.assert_array_equal(vt.finest(vt.Distances(D)).cophenetic(), condensed)
 

@@ -10,9 +10,9 @@ import numpy as np
 from validtree.data import folds
 from validtree.data.base import Rounding, Source
 from validtree.data.binary import FORMULAS, BinaryRows
+from validtree.data.incomplete import AS_IS, CENTRED, EXTRAPOLATED, RANKED, UNIT, IncompleteRows
 from validtree.data.moments import Moments, first_out_of_range, row_moments
 from validtree.data.numbers import computed_rtol, epsilon, is_sparse
-from validtree.data.pairwise import AS_IS, CENTRED, EXTRAPOLATED, RANKED, UNIT, IncompleteRows
 from validtree.data.rows import rows_of
 from validtree.data.vectors import Vectors
 from validtree.runtime.arrays import Array, Bools, Floats, frozen

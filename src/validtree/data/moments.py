@@ -51,7 +51,7 @@ def first_out_of_range(sizes: Floats, limit: float) -> int:
 
 
 @helper
-def mean_and_length(row: Array, n_features: int, centre: bool) -> tuple[float, float]:
+def _mean_and_length(row: Array, n_features: int, centre: bool) -> tuple[float, float]:
     """The mean is taken about the first value, so that a constant row has length exactly 0."""
     n_zeros = n_features - len(row)
     mean = 0.0
@@ -84,6 +84,6 @@ def _fill(
         for value in row:
             total += abs(np.float64(value))
         totals[item] = total
-        mean, lengths[item] = mean_and_length(row, n_features, centre)
+        mean, lengths[item] = _mean_and_length(row, n_features, centre)
         if centre:
             means[item] = mean

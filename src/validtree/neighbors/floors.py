@@ -25,13 +25,15 @@ _SMALLEST_CELL = 64
 MOST_CUTS = 1024  # of each kind; the cells' table is quadratic
 
 
-def cells_along(order: Ints, region: Ints) -> Ints:
-    """Each item's cell. Cells are runs of this order, cut at even steps and between regions."""
-    cuts = np.diff(region[order], prepend=-1) != 0
-    cuts[:: max(_SMALLEST_CELL, -(-len(order) // MOST_CUTS))] = True
-    cell = np.empty(len(order), np.intp)
-    cell[order] = np.cumsum(cuts) - 1
-    return cell
+def cell_starts(steps: Floats, visit: Ints, most_cuts: int) -> Bools:
+    """Where cells begin among items that are sorted by the `visit` of a walk to their pivot.
+
+    They are cut at even intervals, and at the walk's longest `steps`, which lie between groups.
+    """
+    longest = np.sort(np.argsort(-steps)[: min(1 + len(steps) // 2, most_cuts)])
+    starts: Bools = np.diff(longest.searchsorted(visit, "right"), prepend=-1) != 0
+    starts[:: max(_SMALLEST_CELL, -(-len(visit) // most_cuts))] = True
+    return starts
 
 
 class Floors:

@@ -8,22 +8,24 @@ reads only the pairs that the first pass could not rule out (see `floors`).
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from math import isqrt
 from threading import Lock
 
 import numpy as np
 
+from validtree.data.base import pairs_per_task
 from validtree.data.dense import DenseMatrix
 from validtree.data.folds import Squares
 from validtree.data.vectors import Vectors
 from validtree.neighbors.bridges import Bridges, shorten
-from validtree.neighbors.floors import HOPES, MOST_CUTS, Area, Floors, Sieve, cells_along
+from validtree.neighbors.floors import HOPES, MOST_CUTS, Area, Floors, Sieve, cell_starts
 from validtree.neighbors.forest import Forest
 from validtree.neighbors.lists import Lists, Neighbors, SpanningTree
 from validtree.neighbors.panels import Panel, Panels, stored_panel
 from validtree.neighbors.prim import prim_walk
 from validtree.neighbors.route import Route
 from validtree.neighbors.shortlists import Shortlists, shortlist
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.workers import run_all, spans, thread_count
 
@@ -58,12 +60,16 @@ class ScanRoute(Route):
     def find_bridges(self, table: Bridges, component: Ints, areas: list[Area]) -> None:
         """Offer these pairs to the table of the shortest between each two components."""
 
+    @abstractmethod
+    def cells(self, most_cuts: int) -> tuple[Ints, Bools]:
+        """An order in which near items mostly stand together, and where its cells begin."""
+
     def neighbors(self, k: int) -> Neighbors:
         n = self.source.n_items
         order = np.arange(n)
         if n >= self.floors_from:
-            order, region = self._compact_order()
-            self._floors = Floors(cells_along(order, region))
+            order, starts = self.cells(MOST_CUTS)
+            self._floors = Floors((np.cumsum(starts) - 1)[np.argsort(order)])
         return self._nearest_foreigners(order, np.arange(n, dtype=np.int32), k, self._floors)
 
     def span(self, lists: Lists) -> SpanningTree:
@@ -114,33 +120,6 @@ class ScanRoute(Route):
                 areas = sieve.areas(table.spanning_edges(component), hope)
                 self.find_bridges(table, component, areas)
         return table.spanning_edges(component)
-
-    def _compact_order(self) -> tuple[Ints, Ints]:
-        """The items by their nearest pivot, and the pivots so that near ones follow each other.
-
-        Also gives each item's region: these end at the longest steps between pivots.
-        """
-        n, home = self.source.n_items, self._homes()
-        count = min(MOST_CUTS, 1 + n // _ITEMS_PER_PIVOT)
-        pivots = np.sort(np.random.default_rng(0).choice(n, count, replace=False))
-        nearest = Shortlists.empty(np.arange(n), np.zeros(n, np.int32), 1)
-        self.offer_pairs(nearest, Shortlists.closed(pivots, np.ones(n, np.int32)))
-        walk, steps = prim_walk(self._square(pivots))
-        visit = np.argsort(walk)[pivots.searchsorted(nearest.index[:, 0])]
-        longest = np.sort(np.argsort(-steps)[: min(1 + count // 2, MOST_CUTS // (home.max() + 1))])
-        region = home * (count + 1) + longest.searchsorted(visit, "right")
-        return np.lexsort((nearest.distance[:, 0], visit, home)), region
-
-    def _homes(self) -> Ints:
-        """The part of the data that each item lies in. No cell spans two."""
-        return np.zeros(self.source.n_items, np.intp)
-
-    def _square(self, items: Ints) -> Floats:
-        """The tile of these items against themselves, from all the workers."""
-        above, below = np.triu_indices(len(items), 1)
-        square = np.zeros((len(items), len(items)))
-        square[above, below] = square[below, above] = self.pairs(items[above], items[below])
-        return square
 
     def _nearest_foreigners(
         self, order: Ints, component: Ints, k: int, floors: Floors | None = None
@@ -198,6 +177,18 @@ class BlockRoute(ScanRoute):
         tasks = [task for area in areas for task in self._bridging_tasks(component, *area)]
         with self.blas():
             run_all(scan, tasks, "Spanning tree")
+
+    def cells(self, most_cuts: int) -> tuple[Ints, Bools]:
+        """The items by their nearest pivot, and the pivots so that near ones follow each other."""
+        n = self.source.n_items
+        count = min(isqrt(pairs_per_task(self.source)), 1 + n // _ITEMS_PER_PIVOT)
+        pivots = np.sort(np.random.default_rng(0).choice(n, count, replace=False))
+        nearest = Shortlists.empty(np.arange(n), np.zeros(n, np.int32), 1)
+        self.offer_pairs(nearest, Shortlists.closed(pivots, np.ones(n, np.int32)))
+        walk, steps = prim_walk(self.source.tile(pivots, pivots))
+        visit = np.argsort(walk)[pivots.searchsorted(nearest.index[:, 0])]
+        order = np.lexsort((nearest.distance[:, 0], visit))
+        return order, cell_starts(steps, visit[order], most_cuts)
 
     def blas(self) -> AbstractContextManager[None]:
         """The context in which to compute panels on several threads."""

@@ -19,7 +19,7 @@ from validtree.neighbors.lists import NOBODY, SpanningTree
 from validtree.neighbors.panels import panels_for
 from validtree.neighbors.scan import BlockRoute, ScanRoute
 from validtree.neighbors.shortlists import Shortlists, enlist_all
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.cluster import cluster_threads, run_remotely, send
 from validtree.runtime.workers import spans
 
@@ -161,8 +161,19 @@ class ShardRoute(ScanRoute):
 
         self._run(list(parts), prepare, absorb, "Spanning tree")
 
-    def _homes(self) -> Ints:
-        return np.arange(self.source.n_items) // self._length
+    def cells(self, most_cuts: int) -> tuple[Ints, Bools]:
+        """Each shard has cells of its own."""
+        n, share = self.source.n_items, most_cuts // len(self._shards)
+        order, starts = np.arange(n), np.empty(n, dtype=bool)
+
+        def prepare(pair: _Pair) -> tuple[Any, ...]:
+            return np.arange(*spans(n, self._length)[pair[0]]), BlockRoute.cells, share
+
+        def absorb(pair: _Pair, items: Ints, found: tuple[Ints, Bools]) -> None:
+            order[items], starts[items] = items[found[0]], found[1]
+
+        self._run([(shard, shard) for shard in range(len(self._shards))], prepare, absorb)
+        return order, starts
 
     def _cut(self, left: Ints, right: Ints | None) -> dict[_Pair, Area]:
         """For each two shards, the places in the lists that make up their part of the pairs."""

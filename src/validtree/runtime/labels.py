@@ -23,10 +23,12 @@ def as_labels(
         raise InputError(
             f"{what} must be a sequence with an entry for each of the {of}; got {values!r}."
         )
-    labels = tuple(map(str, values))
+    labels: Any = tuple(values)
+    if not {str}.issuperset(map(type, labels)):
+        labels = tuple(map(str, labels))
     if len(labels) != count:
         raise InputError(f"There are {len(labels):,} {what} for {count:,} {of}.")
-    return labels
+    return tuple(labels)
 
 
 def in_order_of(labels: Labels, values: Any) -> Any:

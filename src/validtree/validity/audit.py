@@ -97,7 +97,7 @@ def audit(
 
 def _read_rows(tree: Tree, data: Data, criterion: Criterion, largest: Floats) -> _Findings:
     n, nest, order, lock = tree.n_items, Nest.of(tree), tree.order, Lock()
-    depth = nest.ring_counts()
+    depth, by_need = nest.ring_counts(), np.argsort(largest, kind="stable")
     found = _Findings(
         np.full(tree.n_nodes, np.inf),
         np.full(tree.n_nodes, -np.inf),
@@ -106,12 +106,10 @@ def _read_rows(tree: Tree, data: Data, criterion: Criterion, largest: Floats) ->
     )
 
     def read(start: int, stop: int) -> None:
-        rows = np.arange(start, stop)
+        rows = by_need[start:stop]
         tile, rings = data.source.tile(rows, order), Rings.empty(len(rows), depth[rows].max())
         widen_rings(nest, rows, tile, 1.0, 0, rings)
-        counts = np.full(rings.nearest.shape, -1)
-        for row, item in enumerate(range(start, stop)):
-            count_fellows(nest, criterion, item, tile[row], largest[item], counts[row])
+        counts = count_fellows(nest, criterion, rows, tile, largest[rows], rings.nearest.shape[1])
         with lock:
             _record(nest, rows, rings, counts, found)
 
@@ -128,10 +126,12 @@ def _triples(tree: Tree, data: Data, worst: Ints, valid: Bools) -> Ints:
     def locate(start: int, stop: int) -> None:
         items, row_of = np.unique(worst[nodes[start:stop]], return_inverse=True)
         tile = data.source.tile(items, order)
-        for node, row in zip(nodes[start:stop], row_of, strict=True):
-            first, size = tree.start[node], tree.size[node]
-            fellow, outsider = farthest_and_nearest(tile[row], tree.start[items[row]], first, size)
-            triples[node] = items[row], order[fellow], order[outsider]
+        part, members = nodes[start:stop], items[row_of]
+        runs = tree.start[members], tree.start[part], tree.size[part]
+        triples[part, 0], triples[part, 1:] = (
+            members,
+            order[farthest_and_nearest(tile, row_of, *runs)].T,
+        )
 
     run_spans(locate, len(nodes), rows_per_tile(data.source, len(order)), title="Violating triples")
     return triples

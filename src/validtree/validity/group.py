@@ -12,11 +12,13 @@ from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import kernel
 from validtree.runtime.labels import in_order_of
+from validtree.runtime.lanes import greatest, least
 from validtree.runtime.workers import job, run_spans
 from validtree.tree.pairing import as_tree
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import criterion_for, failing
 from validtree.validity.finest import finest
+from validtree.validity.rings import run_extremes
 
 _LARGEST_READ_BY_ROWS = 256  # beyond this, finding all valid clusters is as quick
 
@@ -78,13 +80,12 @@ def as_members(members: Any, data: Data) -> Ints:
 
 def extremes(source: Source, members: Ints) -> Extremes:
     """The extremes of a group of at least two members against at least one outsider."""
-    outsiders = np.setdiff1d(np.arange(source.n_items), members, assume_unique=True)
-    size, columns = len(members), np.concatenate([members, outsiders])
+    size, columns = len(members), np.concatenate([members, outside(source, members)])
 
     def measure(start: int, stop: int) -> Extremes:
         tile, rows = source.tile(members[start:stop], columns), np.arange(stop - start)
-        places = [farthest_and_nearest(tile[row], start + row, 0, size) for row in range(len(rows))]
-        fellow, outsider = np.transpose(places)
+        first = np.zeros_like(rows)
+        fellow, outsider = farthest_and_nearest(tile, rows, start + rows, first, first + size)
         return Extremes(
             tile[rows, fellow], columns[fellow], tile[rows, outsider], columns[outsider]
         )
@@ -93,16 +94,33 @@ def extremes(source: Source, members: Ints) -> Extremes:
     return Extremes._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
+def outside(source: Source, members: Ints) -> Ints:
+    """The other items, in order."""
+    return np.delete(np.arange(source.n_items), members)
+
+
+def farthest_and_nearest(tile: Floats, rows: Ints, own: Ints, start: Ints, size: Ints) -> Ints:
+    """The places of each row's largest entry in a run, `own` aside, and of its least outside."""
+    places = np.empty((2, len(rows)), np.intp)
+    _locate(tile, rows, own, start, start + size, places)
+    return places
+
+
 @kernel
-def farthest_and_nearest(row: Floats, own: int, start: int, size: int) -> tuple[int, int]:
-    """The places of the largest entry in a run, `own` aside, and of the smallest outside it."""
-    fellow, outsider = start + (own == start), 0 if start else size
-    inner, outer = row[fellow], row[outsider]
-    for place in range(len(row)):
-        value = row[place]
-        if not start <= place < start + size:
-            if value < outer:
-                outsider, outer = place, value
-        elif value > inner and place != own:
-            fellow, inner = place, value
-    return fellow, outsider
+def _locate(tile: Floats, rows: Ints, own: Ints, start: Ints, stop: Ints, places: Ints) -> None:
+    """Finding an extreme and then its place is quicker than tracking the place."""
+    for k in range(len(rows)):
+        row, inner, outer = tile[rows[k]], -np.inf, np.inf
+        cuts = 0, start[k], own[k], own[k] + 1, stop[k], len(row)
+        for part in 0, 1, 3, 4:
+            low, high = run_extremes(row, cuts[part], cuts[part + 1])
+            if part in (1, 3):
+                inner = greatest(high, inner)
+            else:
+                outer = least(low, outer)
+        fellow, outsider = start[k], 0
+        while fellow == own[k] or row[fellow] != inner:
+            fellow += 1
+        while outsider == start[k] or row[outsider] != outer:
+            outsider = stop[k] if outsider == start[k] else outsider + 1
+        places[0, k], places[1, k] = fellow, outsider

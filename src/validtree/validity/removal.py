@@ -11,6 +11,7 @@ from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.workers import run_spans
 from validtree.validity.criterion import Criterion, passes
+from validtree.validity.group import outside
 
 _MOST_ENTRIES = 10**8  # failing members times suspects, for the greedy search
 
@@ -26,7 +27,8 @@ def spoilers(
     suspects = np.concatenate([members, intruders])
     if len(failing) * len(suspects) <= _MOST_ENTRIES:
         lineups = _line_up(source, criterion, failing, suspects, len(members))
-        options.append(suspects[_search(lineups, np.flatnonzero(fails), len(members))])
+        found = _search(lineups, np.flatnonzero(fails), len(members), min(map(len, options)))
+        options.append(suspects[found])
     return np.sort(min(options, key=len))
 
 
@@ -34,7 +36,7 @@ def _intruders(
     source: Source, criterion: Criterion, members: Ints, failing: Ints, inner: Floats
 ) -> Ints:
     """The outsiders that some member does not clearly find farther than its farthest fellow."""
-    outsiders = np.setdiff1d(np.arange(source.n_items), members, assume_unique=True)
+    outsiders = outside(source, members)
     intrudes = np.zeros(len(outsiders), dtype=bool)
 
     def mark(start: int, stop: int) -> None:
@@ -59,10 +61,12 @@ def _line_up(source: Source, criterion: Criterion, rows: Ints, suspects: Ints, s
     return lineups
 
 
-def _search(lineups: Ints, owners: Ints, size: int) -> Ints:
-    """Suspects to remove, where the first `size` are members and `owners` have the lineups."""
-    present = np.ones(lineups.shape[1], dtype=bool)
-    removed: list[int] = []
+def _search(lineups: Ints, owners: Ints, size: int, enough: int) -> Ints:
+    """Suspects to remove, where the first `size` are members and `owners` have the lineups.
+
+    They go in growing batches, so that removing `enough`, which is known to do, takes few rounds.
+    """
+    present, removed = np.ones(lineups.shape[1], dtype=bool), np.empty(0, np.intp)
 
     def count(start: int, stop: int) -> Floats:
         triples = np.zeros(len(present))
@@ -71,31 +75,39 @@ def _search(lineups: Ints, owners: Ints, size: int) -> Ints:
 
     step = max(8, 4 * TILE_ENTRIES // len(present))
     while (triples := np.sum(run_spans(count, len(owners), step), axis=0)).any():
-        ranked = np.lexsort((-np.arange(len(present)), -triples))  # of equals, outsiders first
-        ranked = ranked[triples[ranked] > 0]
         spare = np.count_nonzero(present[:size]) - 2
-        ranked = ranked[(ranked >= size) | (np.cumsum(ranked < size) <= spare)]
-        batch = ranked[: 1 + len(removed) // 16]  # growing batches keep the rounds few
-        present[batch] = False
-        removed += batch.tolist()
-    _give_back(np.argsort(lineups, axis=1), owners, size, present, removed[::-1])
+        triples[:size] *= spare > 0
+        wanted = min(1 + max(len(removed) // 8, enough // 64), int(np.count_nonzero(triples)))
+        ranked = np.flatnonzero(triples >= np.partition(triples, -wanted)[-wanted])[::-1]
+        ranked = ranked[np.argsort(-triples[ranked], kind="stable")]  # of equals, outsiders first
+        batch = ranked[(ranked >= size) | (np.cumsum(ranked < size) <= spare)][:wanted]
+        present[batch], removed = False, np.concatenate([batch[::-1], removed])
+    place = np.empty(lineups.shape[::-1], np.int32)
+    np.put_along_axis(place.T, lineups, np.arange(len(present)), axis=1)
+    last = np.max(place[:size], axis=0, where=present[:size, None], initial=-1)
+    first = np.min(place[size:], axis=0, where=present[size:, None], initial=len(present))
+    _give_back(place, owners, size, removed, last, first, present)
     return np.flatnonzero(~present)
 
 
-def _give_back(place: Ints, owners: Ints, size: int, present: Bools, removed: list[int]) -> None:
-    """In each row of `place`, the last member must stay before the first outsider."""
-    last = np.max(place[:, :size], axis=1, where=present[:size], initial=-1)
-    first = np.min(place[:, size:], axis=1, where=present[size:], initial=len(present))
+@kernel
+def _give_back(
+    place: Ints, owners: Ints, size: int, removed: Ints, last: Ints, first: Ints, present: Bools
+) -> None:
+    """In each lineup, the `last` member must stay before the `first` outsider."""
     for suspect in removed:
-        present[suspect] = True
-        if suspect < size:
-            new_last, new_first = np.maximum(last, place[:, suspect]), first
-        else:
-            new_last, new_first = last, np.minimum(first, place[:, suspect])
-        if (new_last < new_first)[present[owners]].all():
-            last, first = new_last, new_first
-        else:
-            present[suspect] = False
+        present[suspect], is_member = True, suspect < size
+        for r in range(len(owners)):
+            at = place[suspect, r]
+            fits = last[r] < first[r] and (at < first[r] if is_member else last[r] < at)
+            if present[owners[r]] and not fits:
+                present[suspect] = False
+                break
+        for r in range(len(owners) if present[suspect] else 0):
+            if is_member:
+                last[r] = max(last[r], place[suspect, r])
+            else:
+                first[r] = min(first[r], place[suspect, r])
 
 
 @kernel

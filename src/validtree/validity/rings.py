@@ -74,14 +74,15 @@ def widen_rings(nest: Nest, rows: Ints, tile: Array, scale: float, left: int, ri
                 start, stop = ring_side(nest, node, side)
                 start, stop = max(start - left, 0), min(stop - left, len(row))
                 if start < stop:
-                    low, high = _extremes(row, start, stop)
+                    low, high = run_extremes(row, start, stop)
                     rings.nearest[r, ring] = least(scale * low, rings.nearest[r, ring])
                     rings.farthest[r, ring] = greatest(scale * high, rings.farthest[r, ring])
             node, ring = nest.parent[node], ring + 1
 
 
 @helper
-def _extremes(row: Array, start: int, stop: int) -> tuple[float, float]:
+def run_extremes(row: Array, start: int, stop: int) -> tuple[float, float]:
+    """The least and the greatest of `row[start:stop]`."""
     low, high = np.inf, -np.inf
     if stop - start >= 2 * WIDTH:
         lows, highs = repeat(low), repeat(high)

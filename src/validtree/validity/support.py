@@ -9,69 +9,110 @@ from validtree.validity.rings import Nest, ring_side
 
 
 def count_fellows(
-    nest: Nest, criterion: Criterion, item: int, row: Floats, largest: float, counts: Ints
-) -> None:
-    """For each cluster C around the item, count the members among its |C| − 1 nearest items.
+    nest: Nest, criterion: Criterion, rows: Ints, tile: Floats, largest: Floats, n_rings: int
+) -> Ints:
+    """For each row and each cluster C around it, the members among its |C| − 1 nearest items.
 
-    `row` is in tree order, and is overwritten. `counts` has a place for each ring; those of
-    clusters with more than `largest` items are left alone.
+    The tile's columns are in tree order, and each row's own entry is overwritten. The count is −1
+    for the root, and for a cluster of more than the row's `largest` items.
     """
-    n, own = len(row), nest.start[item]
-    row[own] = -np.inf
-    if largest < n // 4:
-        near = np.flatnonzero(row <= np.partition(row, int(largest))[int(largest)])
-        near = near[np.argsort(row[near])]
-    else:
-        near = np.argsort(row)
-    near = near[near != own]
-    scratch = np.empty(n, np.int32), np.zeros((2, len(counts) + 1), np.int32)
-    _count(nest, criterion, item, near, row[near], float(largest), *scratch, counts)
+    n = tile.shape[1]
+    tile[np.arange(len(rows)), nest.start[rows]] = -np.inf
+    counts = np.full((len(rows), n_rings), -1)
+    scratch = np.empty((2, n_rings)), np.empty((2, n_rings), int), np.empty((2, n_rings + 1), int)
+    # Only the start of each sorted row is needed, unless ties run on beyond it.
+    if (needed := 2 * largest.max()) < n // 2:
+        near = np.sort(np.partition(tile, int(needed))[:, : int(needed)])
+        if _count(nest, criterion, rows, tile, near, largest, *scratch, counts):
+            return counts
+    _count(nest, criterion, rows, tile, np.sort(tile), largest, *scratch, counts)
+    return counts
 
 
 @kernel
 def _count(
     nest: Nest,
     criterion: Criterion,
-    item: int,
-    near: Ints,
-    distance: Floats,
-    largest: float,
-    ring_at: Ints,
+    rows: Ints,
+    tile: Floats,
+    near: Floats,
+    largest: Floats,
+    bars: Floats,
+    totals: Ints,
     tally: Ints,
     counts: Ints,
-) -> None:
-    """Around the cut at |C| − 1 lies a zone of ties, `clear` to `tied`, where outsiders go first.
+) -> bool:
+    """Around the cut at |C| − 1 lies a zone of ties, in which outsiders go first.
 
-    Both ends only move outwards with the clusters, so the whole chain takes one sweep. For each
-    end, `tally` counts the items before it by ring, and a running sum counts the members.
+    For each end of each zone, `bars` has the last distance before it and `totals` the number of
+    items. `tally` counts items by the first cluster in which they are members within that bar.
+    Returns whether the sorted rows in `near` were long enough.
     """
-    _label_rings(nest, item, ring_at)
-    node, ring = nest.parent[item], 0
-    clear = tied = clear_members = tied_members = 0
-    while nest.parent[node] != node and nest.size[node] <= largest:
-        cut = nest.size[node] - 1
-        clear_members += tally[0, ring]
-        tied_members += tally[1, ring]
-        while clear < cut and passes(criterion, item, distance[clear], distance[cut]):
-            tally[0, ring_at[near[clear]]] += 1
-            clear_members += ring_at[near[clear]] <= ring
-            clear += 1
-        while tied < len(near) and (
-            tied < cut or not passes(criterion, item, distance[cut - 1], distance[tied])
-        ):
-            tally[1, ring_at[near[tied]]] += 1
-            tied_members += ring_at[near[tied]] <= ring
-            tied += 1
-        tied_outsiders = (tied - clear) - (tied_members - clear_members)
-        counts[ring] = clear_members + max(0, cut - clear - tied_outsiders)
-        node, ring = nest.parent[node], ring + 1
+    for r in range(len(rows)):
+        item, row = rows[r], tile[r]
+        depth = _find_zones(nest, criterion, item, near[r, 1:], largest[r], bars, totals)
+        if depth and totals[1, depth - 1] + 1 == near.shape[1] < len(row):
+            return False
+        tally[:] = 0
+        node = item
+        for ring in range(depth):
+            for side in range(2):
+                start, stop = ring_side(nest, node, side)
+                for end in range(2):
+                    _tally(row[start:stop], bars[end, ring:depth], tally[end, ring:])
+            node = nest.parent[node]
+        node, clear_members, tied_members = item, 0, 0
+        for ring in range(depth):
+            node = nest.parent[node]
+            clear_members, tied_members = (
+                clear_members + tally[0, ring],
+                tied_members + tally[1, ring],
+            )
+            tied_outsiders = totals[1, ring] - totals[0, ring] - (tied_members - clear_members)
+            spare = nest.size[node] - 1 - totals[0, ring] - tied_outsiders
+            counts[r, ring] = clear_members + max(0, spare)
+    return True
 
 
 @helper
-def _label_rings(nest: Nest, item: int, ring_at: Ints) -> None:
-    node, ring = item, 0
-    while nest.parent[node] != node:
-        for side in range(2):
-            start, stop = ring_side(nest, node, side)
-            ring_at[start:stop] = ring
+def _find_zones(
+    nest: Nest,
+    criterion: Criterion,
+    item: int,
+    near: Floats,
+    largest: float,
+    bars: Floats,
+    totals: Ints,
+) -> int:
+    """Both ends only move outwards with the clusters. Returns the number of clusters."""
+    node, ring, clear, tied = nest.parent[item], 0, 0, 0
+    while nest.parent[node] != node and nest.size[node] <= largest:
+        cut = nest.size[node] - 1
+        if passes(criterion, item, near[cut - 1], near[cut]):
+            clear = tied = cut
+        else:
+            while passes(criterion, item, near[clear], near[cut]):
+                clear += 1
+            tied = max(tied, cut)
+            while tied < len(near) and not passes(criterion, item, near[cut - 1], near[tied]):
+                tied += 1
+        bars[0, ring], bars[1, ring] = near[clear - 1] if clear else np.nan, near[tied - 1]
+        totals[0, ring], totals[1, ring] = clear, tied
         node, ring = nest.parent[node], ring + 1
+    return ring
+
+
+@helper
+def _tally(values: Floats, bars: Floats, tally: Ints) -> None:
+    """Count each value at the first of the rising bars that it is within; NaN holds none."""
+    within = 0
+    for at in range(len(values)):
+        within += values[at] <= bars[0]
+    tally[0] += within
+    for at in range(len(values) if within < len(values) and len(bars) > 1 else 0):
+        value, first, count = values[at], np.uint64(0), np.uint64(len(bars))
+        while count > 1:
+            half = count >> np.uint64(1)
+            first += half * np.uint64(not value <= bars[first + half])
+            count -= half
+        tally[first + np.uint64(1)] += not value <= bars[0]

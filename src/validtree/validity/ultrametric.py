@@ -18,6 +18,8 @@ from validtree.validity.criterion import Criterion, criterion_for, failing, pass
 from validtree.validity.diameters import diameters, joins
 from validtree.validity.small import FEW_ITEMS
 
+_TRIED_FIRST = 8  # items, which are enough to refute most data
+
 
 def is_ultrametric(
     data: Data | ArrayLike,
@@ -35,14 +37,21 @@ def is_ultrametric(
         data = as_data(data)
         criterion, n = criterion_for(data, rtol=rtol), data.n_items
         if n <= FEW_ITEMS:
-            order, steps = prim_walk(square := square_of(data))
-            return _rows_fit(square, order, order, order, steps, criterion)
+            return _square_fits(square_of(data), criterion)
+        first = np.arange(min(n, _TRIED_FIRST))
+        if not _square_fits(data.source.tile(first, first), criterion):
+            return False
         route = route_for(data)
         criterion, lists = criterion.renumbered(route.items), route.lists()
         tree = candidates_from(route.span(lists))
         if not all(run_spans(_lists_fit, n, 2**16, tree, lists, criterion)):
             return False
         return not np.isnan(lists.rest) or _all_pairs_fit(tree, route.source, criterion)
+
+
+def _square_fits(square: Floats, criterion: Criterion) -> bool:
+    order, steps = prim_walk(square)
+    return _rows_fit(square, order, order, order, steps, criterion)
 
 
 def _all_pairs_fit(tree: Candidates, source: Source, criterion: Criterion) -> bool:
