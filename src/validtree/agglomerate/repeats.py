@@ -1,6 +1,5 @@
 """Equal rows of a table merge first, at 0, so that the rest of a linkage has fewer clusters."""
 
-
 import numpy as np
 
 from validtree.agglomerate.edges import Log, cheapest_first, linkage_along, new_log

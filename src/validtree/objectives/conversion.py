@@ -106,34 +106,40 @@ def _convert(values: Floats, kernel: str, bandwidth: float | None) -> None:
 
 def _median(distances: Floats) -> float:
     """That of the finite distances above 0. A sample brackets it, so that few are copied."""
-    median = None
-    if len(distances) > _SAMPLE:
-        sample = distances[:: 1 + len(distances) // _SAMPLE]
-        if len(sample := sample[(sample > 0) & (sample < np.inf)]):
-            median = _median_within(distances, *np.quantile(sample, [0.49, 0.51]))
-    if median is None:
-        usable = distances[(distances > 0) & (distances < np.inf)]
-        median = float(np.median(usable, overwrite_input=True)) if len(usable) else 1.0
-    return median
+    if len(distances) > _SAMPLE and len(
+        sample := _usable(distances[:: 1 + len(distances) // _SAMPLE])
+    ):
+        bracket = np.quantile(sample, [0.49, 0.51])
+        below, above, kept = zip(
+            *run_spans(_sift, len(distances), _SPAN, distances, *bracket), strict=True
+        )
+        if median := _middle(sum(below), np.concatenate(kept), sum(above)):
+            return median
+    return _middle(0, _usable(distances), 0) or 1.0
 
 
-def _median_within(distances: Floats, low: float, high: float) -> float | None:
-    """The same median, unless it lies outside this range."""
+def _usable(distances: Floats) -> Floats:
+    return distances[(distances > 0) & (distances < np.inf)]
 
-    def sift(start: int, stop: int) -> tuple[Any, Any, Floats]:
-        part = distances[start:stop]
-        under, over = part < low, part > high
-        outside = under & (part > 0), over & (part < np.inf)
-        return np.count_nonzero(outside[0]), np.count_nonzero(outside[1]), part[~(under | over)]
 
-    below, above, kept = zip(*run_spans(sift, len(distances), _SPAN), strict=True)
-    inside = np.concatenate(kept)
-    count = sum(below) + len(inside) + sum(above)
-    first, second = (count - 1) // 2 - sum(below), count // 2 - sum(below)
+def _sift(
+    distances: Floats, low: float, high: float, start: int, stop: int
+) -> tuple[Any, Any, Floats]:
+    """How many usable distances lie below a range and above it, and those that lie within."""
+    part = distances[start:stop]
+    under, over = part < low, part > high
+    below, above = np.count_nonzero(under & (part > 0)), np.count_nonzero(over & (part < np.inf))
+    return below, above, part[~(under | over)]
+
+
+def _middle(below: int, inside: Floats, above: int) -> float | None:
+    """The median of some numbers, if it lies among those that are given `inside`."""
+    count = below + len(inside) + above
+    first, second = (count - 1) // 2 - below, count // 2 - below
     if first < 0 or second >= len(inside):
         return None
-    inside.partition([first, second])
-    return float(inside[first] / 2 + inside[second] / 2)
+    inside.partition(second)  # at one place, which is several times quicker than at two
+    return float(inside[: first + 1].max() / 2 + inside[second] / 2)
 
 
 def _check_settings(data: Data, kernel: str, neighbors: object, bandwidth: object) -> None:

@@ -24,6 +24,7 @@ CutFunction: TypeAlias = Callable[[Any], Any]
 EXACT_PARTS = 16
 CERTIFIED_PARTS = 400
 _TOLERANCE, _MOST_STEPS = 0.01, 5000
+_FEW_PARTS = 64  # for which the dense solver is the quicker one too
 _NEARLY_SPARSEST = 1.1
 
 
@@ -92,7 +93,7 @@ class SparsestCuts:
         return sides and [*sides, np.flatnonzero(left)]
 
     def _eigenpair(self, problem: Problem, degree: Floats, guess: Floats) -> Eigenpair:
-        if problem.n_parts <= CERTIFIED_PARTS:
+        if problem.n_parts <= (CERTIFIED_PARTS if self.certified else _FEW_PARTS):
             return solve_densely(problem, degree)
         self.certified = False
         mass = problem.mass.astype(np.float64)
