@@ -199,6 +199,11 @@ def test_extreme_scales(method, scale):
     assert_same(vt.linkage(y * scale, method), vt.linkage(y, method) * [1, 1, scale, 1])
 
 
+def test_ward_tells_tiny_distances_apart():
+    Z = vt.linkage([3e-180, 1e-180, 5, 2e-180, 5, 5], "ward")
+    assert Z[0].tolist() == [0, 2, 1e-180, 2]
+
+
 @pytest.mark.parametrize("metric", ["cosine", "cityblock", lambda u, v: abs(u - v).max()])
 def test_metrics(metric):
     X = grouped(40, 4)
@@ -430,7 +435,10 @@ def test_optimal_ordering_of_similarities_and_absent_pairs():
 
 
 @pytest.mark.parametrize("method", ["ward", "centroid", "median"])
-@pytest.mark.parametrize("y", [[np.inf] * 3, [1, 1, 1, 1e200, 1e200, 1e200], [np.inf] * 190])
+@pytest.mark.parametrize(
+    "y",
+    [[np.inf] * 3, [1, 1, 1, 1e200, 1e200, 1e200], [3, 1, 1e300, 2, 1e300, 1e300], [np.inf] * 190],
+)
 def test_distances_that_cannot_be_squared_are_refused(method, y):
     with pytest.raises(vt.InputError, match="finite distances"):
         vt.linkage(np.array(y, dtype=float), method)

@@ -55,12 +55,8 @@ def merge_by_method(source: Source, method: int) -> Floats:
     if Z is None:
         Z = linkage_along(cheapest_first(_by_chain(_table(source, scale, squared), method)))
     if squared:
-        if not np.isfinite(Z[:, 2]).all():
-            raise InputError(
-                "Ward, centroid and median linkage need finite distances within a range that can "
-                "be squared. Single, complete, average and weighted linkage take any."
-            )
         Z[:, 2] = np.sqrt(Z[:, 2]) / scale
+        _check_squares(Z, source)
     return Z
 
 
@@ -126,9 +122,20 @@ def _by_chain(table: Table, method: int) -> Log:
 
 
 def _unit_scale(source: Source) -> float:
-    """A power of two that brings the distances near 1, so that their squares stay in range."""
+    """A power of two that keeps squares in range, from 1e-200 to 1e90 of the first row's top."""
     first_row = source.tile(np.arange(1), np.arange(1, source.n_items))
-    return 2.0 ** -max(-1000, frexp(first_row.max(initial=0.0))[1])
+    return 2.0 ** min(1000, 200 - frexp(first_row.max(initial=0.0))[1])
+
+
+def _check_squares(Z: Floats, source: Source) -> None:
+    """One that overflowed shows in some height, and one that vanished in that of two items."""
+    of_items = Z[Z[:, 1] < source.n_items]
+    given = source.pairs(*of_items[:, :2].T.astype(np.int64))
+    if not (np.isfinite(Z[:, 2]).all() and (abs(of_items[:, 2] - given) <= 1e-9 * given).all()):
+        raise InputError(
+            "Ward, centroid and median linkage need finite distances within a range that can "
+            "be squared. Single, complete, average and weighted linkage take any."
+        )
 
 
 def _table(source: Source, scale: float, squared: bool) -> Table:
