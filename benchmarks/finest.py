@@ -1,95 +1,136 @@
 """`finest`, validity included, against the peers' single linkage alone.
 
-python benchmarks/finest.py [matrices] [few] [ten] [many] [discs]
+python benchmarks/finest.py [large] [shapes] [first]
 """
 
+import os
+import subprocess
 import sys
+import tempfile
+from functools import partial
+from pathlib import Path
 
-import fastcluster
 import genieclust
 import numpy as np
-import quitefastmst
+import peers
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
 
-from harness import peak_mib, print_table, seconds
+import shapes
+from harness import duration, peak_mib, print_table, ratio, seconds
+
+TRIAL_ITEMS = 1500
 
 
-def cloud(n, d):
-    return np.random.default_rng(0).normal(size=(n, d))
+def on_points(X, metric="euclidean"):
+    return lambda: vt.finest(vt.Points(X, metric)), peers.for_points(X, metric)
 
 
-def groups(n, d):
-    """Twenty Gaussian groups, most of which are valid in ten dimensions or more."""
-    rng = np.random.default_rng(1)
-    return cloud(n, d) + 6 * rng.normal(size=(20, d))[rng.integers(20, size=n)]
+def on_matrix(y):
+    return lambda: vt.finest(vt.Distances(y)), peers.for_matrix(y)
 
 
-def row(name, ours, peer_name, peer):
+def on_graph(S):
+    return lambda: vt.finest(vt.Similarities(S)), peers.for_graph(S)
+
+
+def fastest(calls):
+    return min(zip(seconds(*calls.values(), patience=0.1), calls, strict=True))[1]
+
+
+def race(ours, peer):
     ours()
-    our_time, peer_time = seconds(ours, peer)
-    times = f"{our_time:.2f} s", peer_name, f"{peer_time:.2f} s", f"{peer_time / our_time:.1f}×"
-    return name, *times, f"{peak_mib(ours):,.0f} MiB"
+    our_time, peer_time = seconds(ours, peer, patience=1.0)
+    return duration(our_time), ratio(peer_time, our_time)
 
 
-def matrices():
-    """The peer always gets condensed float64, its native form. Our time includes the checks."""
-    for shape in cloud, groups:
-        condensed = pdist(shape(20_000, 10))
-        for form, dtype in [
-            (f, t) for f in ("condensed", "square") for t in ("float64", "float32")
-        ]:
-            D = condensed.astype(dtype, copy=False)
-            D = squareform(D) if form == "square" else D
-            yield row(
-                f"20,000 {form} {dtype}, {shape.__name__}",
-                lambda D=D: vt.finest(vt.Distances(D)),
-                "fastcluster",
-                lambda y=condensed: fastcluster.linkage(y, "single"),
+def large_cases():
+    y = pdist(shapes.groups(20_000, 10))
+    ours, calls = on_matrix(y)
+    yield "20,000 condensed float64, groups", ours, calls
+    D = squareform(y.astype(np.float32))
+    yield "20,000 square float32, groups", lambda: vt.finest(vt.Distances(D)), calls
+    D = y = ours = calls = None
+    yield "20,000 condensed float64, nested", *on_matrix(shapes.matrix("nested", 20_000))
+    for name, X in (
+        ("× 2, groups", shapes.groups(10**6, 2)),
+        ("× 3, duplicated", shapes.duplicated(10**6, 3)),
+        ("× 2, uneven", shapes.uneven(10**6, 2)),
+        ("× 8, answers", shapes.answers(10**6, 8)),
+    ):
+        ours, calls = on_points(X)
+        calls["genieclust"] = partial(genieclust.Genie(gini_threshold=1).fit, X)
+        yield f"1,000,000 {name}", ours, calls
+    yield "100,000 × 10, groups", *on_points(shapes.groups(100_000, 10))
+    ours, calls = on_points(shapes.groups(20_000, 384))
+    yield "20,000 × 384, groups", ours, {name: calls[name] for name in calls if "scikit" in name}
+    yield "30,000 × 32, cityblock", *on_points(*shapes.points("cityblock", 30_000))
+    yield "20,000 documents, sparse cosine", *on_points(*shapes.points("sparse cosine", 20_000))
+    yield "1,000,000 nodes, communities", *on_graph(shapes.graph("communities", 10**6))
+
+
+def large():
+    def rows():
+        for name, ours, calls in large_cases():
+            ours()
+            our_time, *times = seconds(ours, *calls.values(), patience=1.5)
+            theirs = (
+                f"{peer}: {duration(t)}, {ratio(t, our_time)}"
+                for peer, t in zip(calls, times, strict=True)
+            )
+            yield name, duration(our_time), f"{peak_mib(ours):,.0f} MiB", "; ".join(theirs)
+
+    print_table(["Input", "validtree", "Peak memory", "Peer: time, ratio"], rows())
+
+
+def shape_cases():
+    for name in shapes.POINTS:
+        yield name, lambda n, name=name: on_points(*shapes.points(name, n))
+    for name in *shapes.MATRICES, "duplicated", "chain":
+        yield f"matrix: {name}", lambda n, name=name: on_matrix(shapes.matrix(name, n))
+    for name in shapes.GRAPHS:
+        yield f"graph: {name}", lambda n, name=name: on_graph(shapes.graph(name, n))
+
+
+def every_shape():
+    """At 10,000 items only the peer that wins a smaller trial runs."""
+
+    def rows():
+        for name, case in shape_cases():
+            ours, calls = case(100)
+            small = race(ours, calls[fastest(calls)])
+            peer = fastest(case(TRIAL_ITEMS)[1])
+            ours, calls = case(10_000)
+            yield name, *small, *race(ours, calls[peer]), peer
+
+    print_table(["Shape", "100 items", "Ratio", "10,000", "Ratio", "Peer at 10,000"], rows())
+
+
+FIRST_CALLS = {
+    "up to 1,000 points": "shapes.groups(500, 10)",
+    "a larger matrix": "vt.Distances(shapes.matrix('euclidean', 2000))",
+    "more points, by matrix products": "shapes.groups(3000, 100)",
+    "more points, by the k-d tree": "shapes.uneven(3000, 2)",
+    "more points, by both": "shapes.groups(10_000, 32)",
+}
+
+
+def first():
+    def cold(data):
+        with tempfile.TemporaryDirectory() as cache:
+            subprocess.run(
+                [sys.executable, "-c", f"import validtree as vt, shapes; vt.finest({data})"],
+                cwd=Path(__file__).parent,
+                env=os.environ | {"NUMBA_CACHE_DIR": cache},
+                check=True,
             )
 
-
-def points(n, d, peer_name, peer):
-    for shape in cloud, groups:
-        X = shape(n, d)
-        yield row(
-            f"{n:,} × {d}, {shape.__name__}",
-            lambda X=X: vt.finest(X),
-            peer_name,
-            lambda X=X: peer(X),
-        )
-
-
-def few():
-    for d in 2, 3:
-        yield from points(
-            10**6, d, "genieclust", lambda X: genieclust.Genie(gini_threshold=1).fit(X)
-        )
-
-
-def ten():
-    return points(100_000, 10, "quitefastmst", quitefastmst.mst_euclid)
-
-
-def many():
-    return points(20_000, 384, "quitefastmst", quitefastmst.mst_euclid)
-
-
-def discs():
-    """Two large valid clusters, with a gap of 1.05 diameters between them, against one disc."""
-    rng = np.random.default_rng(2)
-    angle, radius = rng.uniform(0, 2 * np.pi, 10**6), np.sqrt(rng.random(10**6))
-    one = np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
-    two = one + np.outer(np.arange(10**6) % 2, [4.1, 0])
-    yield row(
-        "two discs of 500,000", lambda: vt.finest(two), "ours, one disc", lambda: vt.finest(one)
-    )
+    times = (seconds(partial(cold, data), repeats=1)[0] for data in FIRST_CALLS.values())
+    print_table(["First call on", "Time"], zip(FIRST_CALLS, map(duration, times), strict=True))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (matrices, few, ten, many, discs)}
-    print_table(
-        ["Input", "validtree", "Peer", "Peer's time", "Ratio", "Our peak memory"],
-        (line for name in sys.argv[1:] or parts for line in parts[name]()),
-    )
+    parts = {"large": large, "shapes": every_shape, "first": first}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

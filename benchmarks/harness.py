@@ -5,7 +5,6 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterable, Sequence
 
-
 _SHORTEST_TURN = 0.01  # seconds
 
 
@@ -30,6 +29,11 @@ def seconds(*calls: Callable[[], object], repeats: int = 3, patience: float = 4.
 def duration(taken: float) -> str:
     """Seconds as a table shows them."""
     return f"{taken:.3g} s" if taken >= 0.1 else f"{1000 * taken:.3g} ms"
+
+
+def ratio(theirs: float, ours: float) -> str:
+    """How many times faster we are, as a table shows it."""
+    return f"{theirs / ours:.{0 if theirs > 10 * ours else 1 if theirs > ours else 2}f}×"
 
 
 def peak_mib(call: Callable[[], object]) -> float:

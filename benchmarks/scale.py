@@ -20,18 +20,9 @@ import validtree as vt
 from validtree.runtime.workers import run_all, spans
 
 from harness import peak_mib, print_table, seconds
+from shapes import cloud, groups
 
 HEADER = ["Job", "Time", "Yardstick", "Its time", "Ours / yardstick", "Memory"]
-
-
-def cloud(n, d, dtype=np.float64):
-    return np.random.default_rng(0).standard_normal((n, d), dtype)
-
-
-def groups(n, d, dtype=np.float64):
-    X = cloud(n, d, dtype)
-    X += (6 * np.random.default_rng(1).standard_normal((20, d), dtype))[np.arange(n) % 20]
-    return X
 
 
 def row(name, ours, yardstick, theirs, memory=""):
@@ -71,17 +62,10 @@ def products(X):
 
 def embeddings():
     vt.finest(groups(4000, 384, np.float32))
-    [one_pass] = seconds(partial(products, cloud(200_000, 384, np.float32)), repeats=1)
-    for shape in cloud, groups:
-        X = shape(200_000, 384, np.float32)
-        ours, memory = timed_peak(lambda X=X: vt.finest(X))
-        yield row(
-            f"200,000 × 384 float32, {shape.__name__}",
-            ours,
-            "one pass of products",
-            one_pass,
-            memory,
-        )
+    X = groups(200_000, 384, np.float32)
+    [one_pass] = seconds(partial(products, X), repeats=1)
+    ours, memory = timed_peak(lambda: vt.finest(X))
+    yield row("200,000 × 384 float32, groups", ours, "one pass of products", one_pass, memory)
 
 
 def mapped(n=70_000):
@@ -101,14 +85,14 @@ def mapped(n=70_000):
 def dask():
     from distributed import Client
 
-    X = cloud(100_000, 384, np.float32)
+    X = groups(100_000, 384, np.float32)
     with Client(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as client:
         vt.finest(X[:8000], client=client)
         vt.finest(X[:8000])
         times = seconds(lambda: vt.finest(X, client=client), lambda: vt.finest(X, n_jobs=2))
-    yield row("100,000 × 384, two Dask workers", times[0], "two local threads", times[1])
+    yield row("100,000 × 384, groups, two Dask workers", times[0], "two local threads", times[1])
 
 
 def plane(n):

@@ -86,6 +86,10 @@ def test_negative_distances():
         (lambda: vt.Points(pd.DataFrame({"x": [1], "kind": ["a"]})), "'kind' is not numeric"),
         (lambda: vt.Points([[1, 2], [3]]), "rectangular"),
         (lambda: vt.Points([[1j]]), "real"),
+        (lambda: vt.Points(L * [1, np.nan], "seuclidean", missing="pairwise"), "column 1"),
+        (lambda: vt.Points([[1, 2], [2, 4], [3, 6]], "mahalanobis"), "singular"),
+        (lambda: vt.Similarities(nx.Graph([("a", "b", {"weight": "x"})])), "must be numbers"),
+        (lambda: vt.is_valid([[0, 1], [0, 1, 2]], L), "from_clusters"),
         (lambda: vt.Points(np.empty((0, 2))), "no items"),
         (lambda: vt.Points(L, labels=["a"]), "1 labels for 4 items"),
         (lambda: vt.Distances([1, 2]), "not a condensed matrix"),
@@ -109,6 +113,8 @@ def test_bad_input_names_the_cause(make, cause):
     [
         vt.Points([[0.1], [0.2], [0.3]]),
         vt.Points(np.float32([[0.1], [0.2], [0.3]])),
+        vt.Points(pd.DataFrame({"x": [0.1, 0.2, 0.3], "y": 0}, dtype="Float32")),
+        vt.Points(pd.DataFrame({"x": np.float32([0.1, 0.2, 0.3]), "y": True})),
         vt.Points(np.array([[0.1], [0.2], [0.3]]) + 1e6),
         vt.Points(np.array([[0.1], [0.2], [0.3]]) + 1e6, "sqeuclidean"),
         vt.Points(np.arange(1000)[:, None] / 10 + 1e6),
@@ -175,6 +181,24 @@ def test_pair_indices_do_not_overflow(n):
 def test_a_stored_zero_is_a_distance():
     matrix = sparse.coo_array(([0.0, 0, 2, 2], ([0, 1, 1, 2], [1, 0, 2, 1])))
     assert clusters(vt.Distances(matrix)) == [[0, 1]]
+
+
+def test_the_zeros_that_pad_a_block_are_no_distances():
+    path = sparse.diags_array([[1.0, 5, 1]] * 2, offsets=[1, -1])
+    assert clusters(vt.Distances(path.tobsr((2, 2)))) == [[0, 1], [2, 3]]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_sparse_matrix_is_read_in_place_only_if_it_is_clean(seed):
+    rng = np.random.default_rng(seed)
+    dense = squareform(rng.integers(0, 3, 21) * rng.integers(0, 2, 21)).astype(float)
+    dense[tuple(rng.integers(7, size=2))] += seed % 2
+    given = sparse.csr_array(dense)
+    data = vt.Similarities(given, symmetrize="max")
+    assert np.shares_memory(data.source.matrix.data, given.data) == (seed % 2 == 0)
+    expected = squareform(np.maximum(dense, dense.T), checks=False)
+    np.testing.assert_array_equal(data.condensed(), expected)
+    np.testing.assert_array_equal(data.source.pairs(*np.triu_indices(7, 1)), -expected)
 
 
 def test_a_graph_of_three_pairs():

@@ -59,6 +59,11 @@ def test_minkowski(p):
     check(vt.Points(table(), "minkowski", p=p), pdist(table(), "minkowski", p=p))
 
 
+def test_bray_curtis_of_opposite_and_of_empty_rows():
+    distances = vt.Points([[1, -2], [-1, 2], [0, 0], [0, 0]], "braycurtis").condensed()
+    assert distances.tolist() == [np.inf, 1, 1, 1, 1, 0]
+
+
 def test_haversine():
     X = np.random.default_rng(0).uniform(-1, 1, (20, 2)) * [1.5, 3]
     check(vt.Points(X, "haversine"), squareform(haversine_distances(X), checks=False))

@@ -7,9 +7,10 @@ from scipy.spatial.distance import squareform
 
 import validtree as vt
 from validtree.neighbors import floors
+from validtree.neighbors.blocks import BlockRoute
+from validtree.neighbors.kdroute import KDRoute
 from validtree.neighbors.panels import Panels, ScreenedPanels
 from validtree.neighbors.routes import nearest_neighbors
-from validtree.neighbors.scan import BlockRoute
 from validtree.neighbors.screen import DenseScreen, SparseScreen
 from validtree.neighbors.spanning import spanning_tree
 from validtree.runtime.workers import job
@@ -60,6 +61,33 @@ def test_skipping_cells_by_their_floors_changes_no_edge(shape, kind, monkeypatch
     plain, skipping = BlockRoute(panels), BlockRoute(panels)
     skipping.floors_from = 0
     np.testing.assert_array_equal(skipping.span(skipping.lists()), plain.span(plain.lists()))
+
+
+def test_separate_groups_are_joined_without_a_second_pass(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 30)) + 9 * rng.normal(size=(5, 30))[rng.integers(5, size=3000)]
+    route, read, panel = BlockRoute(Panels(vt.Points(X).source)), [], Panels.panel
+    lists = route.lists()
+    monkeypatch.setattr(
+        Panels, "panel", lambda *a, **k: read.append(a[1].size * a[2].size) or panel(*a, **k)
+    )
+    np.testing.assert_allclose(route.span(lists).length, linkage(X)[:, 2])
+    assert 0 < sum(read) < len(X) ** 2 / 8
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_scan_can_finish_what_the_kd_tree_began(shape, monkeypatch):
+    points = vt.Points(shape(np.random.default_rng(3), 900, 5))
+    route = KDRoute(points.source)
+    monkeypatch.setattr(route, "beats_scan", lambda cost: False)
+    edges = route.span(route.lists())
+    np.testing.assert_array_equal(edges.length, linkage(points.condensed())[:, 2])
+
+
+def test_long_sparse_rows_are_sorted():
+    D = squareform(np.random.default_rng(4).integers(1, 50, 200 * 199 // 2))
+    distance = nearest_neighbors(vt.Distances(sparse.csr_array(D)), 199).distance
+    np.testing.assert_array_equal(distance, np.sort(D)[:, 1:])
 
 
 def test_sparse_neighbors_are_padded():

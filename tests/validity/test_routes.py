@@ -6,10 +6,10 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import validtree as vt
-from validtree.neighbors.kdsearch import KDRoute
+from validtree.neighbors.blocks import BlockRoute
+from validtree.neighbors.kdroute import KDRoute
 from validtree.neighbors.panels import Panels, ScreenedPanels
 from validtree.neighbors.routes import route_for
-from validtree.neighbors.scan import BlockRoute
 from validtree.validity.criterion import criterion_for
 from validtree.validity.finest import valid_hierarchy
 from validtree.validity.small import small_hierarchy

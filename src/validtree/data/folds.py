@@ -57,7 +57,7 @@ class Canberra(NamedTuple):
 class BrayCurtis(NamedTuple):
     """Σ|a − b| / Σ|a + b|, where 0 / 0 is 0."""
 
-    tiny: float = _TINY
+    unused: bool = True
 
 
 class JensenShannon(NamedTuple):
@@ -160,7 +160,7 @@ def _step_bray_curtis(fold: BrayCurtis, sums: Sums, a: Lanes, b: Lanes) -> Sums:
 
 @variant(finish, BrayCurtis)
 def _finish_bray_curtis(fold: BrayCurtis, first: float, second: float) -> float:
-    return first / float(greatest(second, fold.tiny))
+    return first / second if first else 0.0
 
 
 @variant(step, JensenShannon)

@@ -102,7 +102,10 @@ class Similarities(_Matrix):
             return super()._unwrap(matrix)
         if len(matrix) == 0:
             raise InputError("The graph has no nodes.")
-        return networkx.to_scipy_sparse_array(matrix), list(matrix)
+        try:
+            return networkx.to_scipy_sparse_array(matrix), list(matrix)
+        except (TypeError, ValueError):
+            raise InputError("The weights of the graph's edges must be numbers.") from None
 
 
 def _count(shape: tuple[int, ...]) -> int:

@@ -35,7 +35,13 @@ _FOLDS: dict[str, tuple[folds.Fold, int]] = {
     "jensenshannon": (folds.JensenShannon(), AS_IS),
 }
 NAMES = sorted({*_FOLDS, *FORMULAS, "minkowski"})
-ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean", "pearson": "correlation"}
+ALIASES = {
+    "manhattan": "cityblock",
+    "l1": "cityblock",
+    "l2": "euclidean",
+    "pearson": "correlation",
+    "matching": "hamming",
+}
 MINKOWSKI_NAMES = {1.0: "cityblock", 2.0: "euclidean", inf: "chebyshev"}
 POOLED = ("mahalanobis", "seuclidean")
 """The metrics under which a pair's distance depends on all the other items."""
@@ -99,14 +105,7 @@ class Measurer:
                 ties: Any = "dense" if incomplete else "average"
                 return np.ascontiguousarray(rankdata(matrix, ties, axis=1, nan_policy="omit") - 1.0)
             case "seuclidean":
-                # Sorted, so that not even the last bit depends on the order of the rows.
-                spread = np.nanstd(np.sort(matrix.astype(np.float64), axis=0), axis=0)
-                for feature in np.flatnonzero(np.nanmin(matrix, 0) == np.nanmax(matrix, 0))[:1]:
-                    raise InputError(
-                        f"There is no scale for {self.name_feature(feature)}: it is constant."
-                    )
-                count = np.isfinite(matrix).sum(axis=0)
-                return matrix / (spread * np.sqrt(count / (count - 1)))
+                return matrix / self._deviations(matrix)
             case "mahalanobis":
                 return _whiten(matrix.astype(np.float64))
             case "haversine":
@@ -114,6 +113,14 @@ class Measurer:
             case "jensenshannon":
                 self._refuse((matrix < 0).sum(axis=1) > 0, "has a negative share")
         return matrix
+
+    def _deviations(self, matrix: Array) -> Floats:
+        """Each column is sorted, so that not even the last bit depends on the order of the rows."""
+        ordered = np.sort(matrix.astype(np.float64), axis=0)
+        for feature in np.flatnonzero(~(ordered > ordered[0]).any(axis=0))[:1]:
+            raise InputError(f"There is no scale for {self.name_feature(feature)}: it is constant.")
+        deviation = np.nanstd if np.isnan(ordered[-1]).any() else np.std
+        return np.asarray(deviation(ordered, axis=0, ddof=1))
 
     def _on_sphere(self, matrix: Floats) -> Floats:
         if matrix.shape[1] != 2:

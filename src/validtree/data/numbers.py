@@ -78,7 +78,12 @@ def _from_frame(frame: Any) -> Array:
                     f"Column {str(name)!r} is not numeric ({error}). "
                     "Drop it, or make it the index to use it as labels."
                 ) from None
-    return np.asarray(frame.to_numpy(dtype=np.float64, na_value=np.nan))
+    # Nullable and Arrow columns come out as objects, and must keep the rounding of their type.
+    types = [getattr(dtype, "numpy_dtype", dtype) for dtype in frame.dtypes]
+    narrow = (
+        all(isinstance(t, np.dtype) for t in types) and np.result_type(*set(types)) == np.float32
+    )
+    return np.asarray(frame.to_numpy(dtype=np.float32 if narrow else np.float64, na_value=np.nan))
 
 
 def canonical_rows(matrix: Any) -> Any:
@@ -86,6 +91,9 @@ def canonical_rows(matrix: Any) -> Any:
     from scipy.sparse import csr_array
 
     rows = matrix if type(matrix) is csr_array else csr_array(matrix)
+    if matrix.format == "bsr":  # its zeros only pad the blocks
+        rows = rows.copy()
+        rows.eliminate_zeros()
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()

@@ -1,4 +1,4 @@
-"""The route for few dimensions: searches of a k-d tree.
+"""Searching a k-d tree for a point's nearest others, or for its nearest in another component.
 
 Searches compare a norm's unfinished sums. A box is measured by the same fold as a point, applied
 to its nearest corner, and rounding is monotone, so pruning is exact with no margin.
@@ -8,25 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.folds import ROUND_TRIP, Fold, Minkowski, finish, step, unfinish
-from validtree.data.rows import DenseRows
-from validtree.data.vectors import Vectors
-from validtree.neighbors.forest import Forest, Frontier, Proposals
-from validtree.neighbors.kdtree import NO_CELL, KDTree, build, extents
-from validtree.neighbors.lists import NOBODY, Lists, Neighbors, SpanningTree
-from validtree.neighbors.panels import pair_cost, panels_for
-from validtree.neighbors.route import Route
-from validtree.neighbors.scan import BlockRoute
-from validtree.runtime.arrays import Floats, Ints, frozen
+from validtree.data.folds import ROUND_TRIP, Fold, finish, step, unfinish
+from validtree.neighbors.forest import Frontier, Proposals
+from validtree.neighbors.kdtree import NO_CELL, KDTree
+from validtree.neighbors.lists import NOBODY, Neighbors
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import by_type, helper, kernel, variant
 from validtree.runtime.lanes import WIDTH, Lanes, greatest, least, load, lowest_bit, repeat, store
-from validtree.runtime.workers import progress_bar, run_spans
 
-_SCOUT_EVERY = 64
-_TASK_NANOSECONDS = 3e7
-_BRIEF_NANOSECONDS = 3e5  # too little to be worth a thread
-_CHEAP_SEARCH = 2000  # nanoseconds
-_DEAR_ROUNDS = 2  # about as many searches are left for each item, once lists have run out
 _DEEPEST_STACK = 12 * WIDTH
 
 
@@ -49,90 +38,6 @@ class Foreigners(NamedTuple):
 
     component: Ints
     only: Floats
-
-
-class KDRoute(Route):
-    source: Vectors
-
-    def __init__(self, vectors: Vectors) -> None:
-        n, d = vectors.rows.values.shape
-        self.list_length = 5
-        self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 2 else 32)
-        plain = DenseRows(frozen(self.tree.points), np.empty(0), np.empty(0))
-        self.source = Vectors(vectors.fold, plain)
-        self._vector_cost: int = (6 + d) * (30 if isinstance(vectors.fold, Minkowski) else 1)
-        self.cost = self._measure_cost()
-        """Roughly the nanoseconds for one search, from the work of a few."""
-        task = min(_TASK_NANOSECONDS, max(_BRIEF_NANOSECONDS, n * self.cost / 16))
-        self.queries_per_task = max(16, min(int(task / self.cost), 2**15))
-
-    def _measure_cost(self) -> float:
-        n = self.source.n_items
-        stride = 1 + n // _SCOUT_EVERY
-        found = Neighbors.empty(n // stride or 1, min(self.list_length, max(1, n - 1)))
-        work = _find_neighbors(self.tree, self.source.fold, new_stack(), found, 0, stride)
-        return work / len(found.index) * self._vector_cost
-
-    def beats_scan(self, cost: float) -> bool:
-        """Whether so many nanoseconds for each item are less than comparing all pairs takes."""
-        return cost < max(pair_cost(self.source) * self.source.n_items / 2, _CHEAP_SEARCH)
-
-    def neighbors(self, k: int) -> Neighbors:
-        n = self.source.n_items
-        found = Neighbors(np.empty((n, k), np.int32), np.empty((n, k)))
-
-        def search(start: int, stop: int) -> None:
-            part = Neighbors(found.index[start:stop], found.distance[start:stop])
-            _find_neighbors(self.tree, self.source.fold, new_stack(), part, start, 1)
-
-        run_spans(
-            search, n, max(16, self.queries_per_task * 8 // max(k, 8)), title="Nearest neighbours"
-        )
-        return found
-
-    def span(self, lists: Lists) -> SpanningTree:
-        forest = Forest(lists)
-        with progress_bar("Spanning tree", np.log2(forest.n_components)) as bar:
-            while (before := forest.n_components) > 1:
-                doubtful = forest.propose()
-                certain = forest.certain(doubtful)
-                if np.count_nonzero(certain) < 0.75 * before:
-                    if not self._resolve(forest, forest.outside_largest(doubtful)):
-                        return BlockRoute(panels_for(self.source)).resume(forest, lists)
-                    largest = forest.proposals.size.argmax()
-                    certain[:largest] = certain[largest + 1 :] = True
-                forest.merge(certain)
-                bar.advance(np.log2(before / forest.n_components))
-        return forest.complete()
-
-    def _resolve(self, forest: Forest, doubtful: Ints) -> bool:
-        """A few scouts go first, and shorten the proposals that bound everyone else's search.
-
-        Gives up if they show that boxes prune little, as between groups in many dimensions.
-        """
-        component = np.empty(len(self.tree.blocks) * WIDTH, np.int32)
-        component[: self.source.n_items] = forest.frontier.component
-        low, high = extents(self.tree.cells, forest.frontier.component[:, None].astype(np.float64))
-        scope = Foreigners(component, np.where(low == high, low, -1.0).reshape(-1))
-        state = self.tree, self.source.fold, scope, forest.frontier, forest.proposals
-
-        def search(items: Ints) -> int:
-            def fill(start: int, stop: int) -> int:
-                return _find_foreigners(
-                    *state, new_stack(), Neighbors.empty(1, 1), items[start:stop]
-                )
-
-            work = sum(run_spans(fill, len(items), self.queries_per_task // 2))
-            forest.offer(items)
-            return work
-
-        scouts = doubtful[:: _SCOUT_EVERY // 2]
-        search(scouts[::2].copy())
-        cost = search(scouts[1::2].copy()) * _SCOUT_EVERY * self._vector_cost / self.source.n_items
-        if not self.beats_scan(_DEAR_ROUNDS * cost):
-            return False
-        search(doubtful)
-        return True
 
 
 def new_stack() -> Stack:
@@ -273,7 +178,7 @@ def _search(
 
 
 @kernel
-def _find_neighbors(
+def find_neighbors(
     tree: KDTree, fold: Fold, stack: Stack, found: Neighbors, first: int, stride: int
 ) -> int:
     """Fill the lists of evenly spaced points, and return the number of vectors measured."""
@@ -290,7 +195,7 @@ def _find_neighbors(
 
 
 @kernel
-def _find_foreigners(
+def find_foreigners(
     tree: KDTree,
     fold: Fold,
     scope: Foreigners,

@@ -11,11 +11,11 @@ from validtree.data.graph import Graph
 from validtree.data.points import Points
 from validtree.data.rows import DenseRows
 from validtree.data.vectors import Vectors
-from validtree.neighbors.kdsearch import KDRoute
+from validtree.neighbors.blocks import BlockRoute, MatrixRoute
+from validtree.neighbors.kdroute import KDRoute
 from validtree.neighbors.lists import Neighbors
 from validtree.neighbors.panels import FEW_ITEMS, panels_for
 from validtree.neighbors.route import Route
-from validtree.neighbors.scan import BlockRoute, MatrixRoute
 from validtree.neighbors.shards import ShardRoute
 from validtree.neighbors.sparse import SparseRoute
 from validtree.runtime.errors import TooLargeError

@@ -7,24 +7,24 @@ ties are broken as they are locally, so the result is the same to the bit.
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from math import ceil, sqrt
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
+from validtree.neighbors.blocks import BlockRoute
 from validtree.neighbors.bridges import Bridges
 from validtree.neighbors.floors import Area, Floors
-from validtree.neighbors.lists import NOBODY, SpanningTree
-from validtree.neighbors.panels import panels_for
-from validtree.neighbors.scan import BlockRoute, ScanRoute
+from validtree.neighbors.lists import SpanningTree
+from validtree.neighbors.scan import ScanRoute
+from validtree.neighbors.shard_tasks import Entries, Side, bridge_areas, fill_lists, on_worker
 from validtree.neighbors.shortlists import Shortlists, enlist_all
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.cluster import cluster_threads, run_remotely, send
 from validtree.runtime.workers import spans
 
 _Pair = tuple[int, int]
-_Entries = tuple[Ints, Ints, Floats]  # the row of a list, an item for it, and its distance
 
 MOST_SHARDS = 256  # so a pass has at most 65,536 tasks
 _SHARD_BYTES = 2**28
@@ -114,26 +114,24 @@ class ShardRoute(ScanRoute):
                 yield left if right is None else right, share.columns
 
         def prepare(share: Share) -> tuple[Any, ...]:
-            return (
-                _offer_pairs,
-                None if floors is None else floors.cell[share.items],
-                *(
-                    _Side(
-                        share.local(lists.items[at]),
-                        lists.component[at],
-                        lists.distance[at, -1],
-                        lists.index.shape[1],
-                    )
-                    for lists, at in sides(share)
-                ),
-            )
+            parts = [
+                Side(
+                    share.local(lists.items[at]),
+                    lists.component[at],
+                    lists.distance[at, -1],
+                    lists.index.shape[1],
+                )
+                for lists, at in sides(share)
+            ]
+            return fill_lists, parts, None if floors is None else floors.cell[share.items]
 
-        def absorb(share: Share, result: tuple[list[_Entries], tuple[Any, ...]]) -> None:
+        def absorb(share: Share, result: tuple[list[Entries], Floats | None]) -> None:
             found, lowest = result
             for (lists, at), (rows, items, lengths) in zip(sides(share), found, strict=True):
                 enlist_all(lists, at[rows], share.items[items], lengths)
-            if floors is not None:
-                floors.lower(*lowest)
+            if floors is not None and lowest is not None:
+                cells = np.unique(floors.cell[share.items])
+                floors.lower(cells, cells, lowest)
 
         self.spread(left.items, None if right is None else right.items, prepare, absorb, title)
 
@@ -152,7 +150,7 @@ class ShardRoute(ScanRoute):
                 (items.searchsorted(left), None if right is None else items.searchsorted(right))
                 for left, right in parts[pair]
             ]
-            return items, _find_bridges, component[items], local
+            return items, bridge_areas, component[items], local
 
         def absorb(pair: _Pair, items: Ints, edges: SpanningTree) -> None:
             table.offer(
@@ -199,7 +197,7 @@ class ShardRoute(ScanRoute):
         def call(pair: _Pair) -> tuple[Any, ...]:
             running[pair], *work = prepare(pair)
             shards = (self._shards[shard] for shard in sorted(pair))
-            return _on_worker, *shards, self._length, self._options, running[pair], *work
+            return on_worker, *shards, self._length, self._options, running[pair], *work
 
         def finish(pair: _Pair, found: Any) -> None:
             absorb(pair, running.pop(pair), found)
@@ -207,74 +205,8 @@ class ShardRoute(ScanRoute):
         run_remotely(self._client, pairs, call, finish, title)
 
 
-class _Side(NamedTuple):
-    """Lists to fill afresh: only what is within each one's `bar` matters."""
-
-    items: Ints
-    component: Ints
-    bar: Floats
-    length: int
-
-
 def _groups(keys: Ints) -> dict[int, Ints]:
     """The places of each key, in order."""
     order = np.argsort(keys, kind="stable")
     distinct, starts = np.unique(keys[order], return_index=True)
     return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
-
-
-def _on_worker(
-    first: Any,
-    second: Any,
-    length: int,
-    options: dict[str, Any],
-    items: Ints,
-    work: Any,
-    *args: Any,
-) -> Any:
-    shard, row = np.divmod(items, length)
-    parts = _take(first, row[shard == shard[0]]), _take(second, row[shard != shard[0]])
-    if is_sparse(first):
-        from scipy.sparse import vstack
-
-        table = vstack(parts)
-    else:
-        table = np.concatenate(parts)
-    return work(BlockRoute(panels_for(Points(table, labels=items, **options).source)), *args)
-
-
-def _take(shard: Any, rows: Ints) -> Any:
-    return shard if len(rows) == shard.shape[0] else shard[rows]
-
-
-def _offer_pairs(
-    route: BlockRoute, cell: Ints | None, *sides: _Side
-) -> tuple[list[_Entries], tuple[Any, ...]]:
-    """Returns what entered the lists, and the arguments for `Floors.lower`."""
-    lists = [
-        Shortlists(
-            items,
-            component,
-            np.full((len(items), k), NOBODY, np.int32),
-            np.repeat(bar[:, None], k, axis=1),
-        )
-        for items, component, bar, k in sides
-    ]
-    floors, lowest = None, cast(tuple[Any, ...], ())
-    if cell is not None:
-        cells, local = np.unique(cell, return_inverse=True)
-        floors = Floors(local)
-        lowest = cells, cells, floors.table
-    route.offer_pairs(lists[0], lists[1] if len(lists) > 1 else None, floors=floors)
-    filled = [np.nonzero(side.index != NOBODY) for side in lists]
-    return [
-        (at[0], side.index[at], side.distance[at]) for side, at in zip(lists, filled, strict=True)
-    ], lowest
-
-
-def _find_bridges(route: BlockRoute, component: Ints, areas: list[Area]) -> SpanningTree:
-    """An edge outside this part's spanning forest is outside the whole one too."""
-    present, component = np.unique(component, return_inverse=True)
-    table, component = Bridges.empty(len(present)), component.astype(np.int32)
-    route.find_bridges(table, component, areas)
-    return table.spanning_edges(component)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from validtree.data.base import Data, Source
 from validtree.data.points import Points
+from validtree.neighbors.blocks import BlockRoute
 from validtree.neighbors.panels import Panels
 from validtree.neighbors.route import Route
 from validtree.neighbors.routes import route_for
-from validtree.neighbors.scan import BlockRoute
 from validtree.runtime.arrays import Floats, Ints
 
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.folds import Fold, finish, step
-from validtree.neighbors.kdsearch import KDRoute, Stack, new_stack, push
+from validtree.neighbors.kdroute import KDRoute
+from validtree.neighbors.kdsearch import Stack, new_stack, push
 from validtree.neighbors.kdtree import NO_CELL, KDTree, extents
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
-from validtree.neighbors.kdsearch import KDRoute
+from validtree.neighbors.kdroute import KDRoute
 from validtree.neighbors.route import Route
 from validtree.neighbors.routes import route_for
 from validtree.neighbors.scan import ScanRoute

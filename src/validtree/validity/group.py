@@ -50,7 +50,7 @@ def is_valid(
     with job(n_jobs, progress):
         data = as_data(data)
         criterion = criterion_for(data, margin, rtol, separation)
-        if isinstance(members, Tree) or np.ndim(members) == 2:  # type: ignore[arg-type]
+        if isinstance(members, Tree) or _dimensions(members) == 2:
             tree = as_tree(members, data)  # type: ignore[arg-type]
         else:
             group = as_members(members, data)
@@ -68,7 +68,7 @@ def is_valid(
 
 def as_members(members: Any, data: Data) -> Ints:
     """Sorted item numbers, from numbers, labels or a mask."""
-    if np.ndim(members) == 1 and np.asarray(members).dtype == bool:
+    if _dimensions(members) == 1 and np.asarray(members).dtype == bool:
         if len(members) != data.n_items:
             raise InputError(f"The mask has {len(members):,} entries for {data.n_items:,} items.")
         members = np.flatnonzero(in_order_of(data.labels, members) if data.has_labels else members)
@@ -76,6 +76,13 @@ def as_members(members: Any, data: Data) -> Ints:
     if not len(items):
         raise InputError("The group has no members.")
     return items
+
+
+def _dimensions(members: Any) -> int:
+    try:
+        return np.ndim(members)
+    except ValueError:
+        raise InputError("Give one group of items, or Tree.from_clusters of several.") from None
 
 
 def extremes(source: Source, members: Ints) -> Extremes:

@@ -126,7 +126,8 @@ def judge(
             if not criterion.is_global:
                 outer_low = greatest(low.nearest[r, ring + 1], outer_low)
                 outer_high = high.nearest[r, ring + 1]
-            if not passes(criterion, item, inner_low, outer_high):
-                status[nest.node[node]] = INVALID
-            elif not passes(criterion, item, inner_high, outer_low):
-                doubtful[r] = True
+            if not passes(criterion, item, inner_high, outer_low):
+                if passes(criterion, item, inner_low, outer_high):
+                    doubtful[r] = True
+                else:
+                    status[nest.node[node]] = INVALID

@@ -12,8 +12,9 @@ import numpy as np
 from validtree.data.base import rows_per_tile
 from validtree.data.dense import DenseMatrix
 from validtree.data.vectors import Vectors
+from validtree.neighbors.blocks import BlockRoute, MatrixRoute
 from validtree.neighbors.panels import ScreenedPanels
-from validtree.neighbors.scan import BlockRoute, MatrixRoute, ScanRoute
+from validtree.neighbors.scan import ScanRoute
 from validtree.neighbors.shards import ShardRoute, Share
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.memory import require_memory
