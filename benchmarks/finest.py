@@ -21,6 +21,7 @@ import shapes
 from harness import duration, peak_mib, print_table, ratio, seconds
 
 TRIAL_ITEMS = 1500
+LIKE_JACCARD = ("dice", "rogerstanimoto", "russellrao", "sokalsneath")  # but for a last formula
 
 
 def on_points(X, metric="euclidean"):
@@ -35,14 +36,18 @@ def on_graph(S):
     return lambda: vt.finest(vt.Similarities(S)), peers.for_graph(S)
 
 
-def fastest(calls):
-    return min(zip(seconds(*calls.values(), patience=0.1), calls, strict=True))[1]
+def contenders(calls):
+    """The peers that are within twice the time of the fastest."""
+    times = seconds(*calls.values(), patience=0.1)
+    return [peer for peer, taken in zip(calls, times, strict=True) if taken < 2 * min(times)]
 
 
-def race(ours, peer):
+def race(ours, calls):
+    """Our time, and our ratio to the fastest peer, and its name."""
     ours()
-    our_time, peer_time = seconds(ours, peer, patience=1.0)
-    return duration(our_time), ratio(peer_time, our_time)
+    our_time, *times = seconds(ours, *calls.values(), patience=1.0)
+    peer_time, peer = min(zip(times, calls, strict=True))
+    return duration(our_time), ratio(peer_time, our_time), peer
 
 
 def large_cases():
@@ -86,7 +91,8 @@ def large():
 
 def shape_cases():
     for name in shapes.POINTS:
-        yield name, lambda n, name=name: on_points(*shapes.points(name, n))
+        if name not in LIKE_JACCARD:
+            yield name, lambda n, name=name: on_points(*shapes.points(name, n))
     for name in *shapes.MATRICES, "duplicated", "chain":
         yield f"matrix: {name}", lambda n, name=name: on_matrix(shapes.matrix(name, n))
     for name in shapes.GRAPHS:
@@ -94,15 +100,13 @@ def shape_cases():
 
 
 def every_shape():
-    """At 10,000 items only the peer that wins a smaller trial runs."""
+    """At 10,000 items, only the contenders of a smaller trial run."""
 
     def rows():
         for name, case in shape_cases():
-            ours, calls = case(100)
-            small = race(ours, calls[fastest(calls)])
-            peer = fastest(case(TRIAL_ITEMS)[1])
+            small, kept = race(*case(100)), contenders(case(TRIAL_ITEMS)[1])
             ours, calls = case(10_000)
-            yield name, *small, *race(ours, calls[peer]), peer
+            yield name, *small[:2], *race(ours, {peer: calls[peer] for peer in kept})
 
     print_table(["Shape", "100 items", "Ratio", "10,000", "Ratio", "Peer at 10,000"], rows())
 

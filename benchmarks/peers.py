@@ -47,7 +47,8 @@ def for_points(X, metric):
     if metric in ("spearman", "abscorrelation", "jensenshannon"):
         return calls
     if X.shape[0] <= MOST_FOR_A_MATRIX or not calls:
-        calls["fastcluster"] = partial(fastcluster.linkage_vector, X, "single", metric)
+        spelled = metric.replace("chebyshev", "chebychev")
+        calls["fastcluster"] = partial(fastcluster.linkage_vector, X, "single", spelled)
     return calls
 
 
