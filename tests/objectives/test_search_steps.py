@@ -12,10 +12,11 @@ from validtree.objectives.problem import Problem, in_size_order
 from validtree.objectives.regraft import branches_of, regraft, scratch_for
 from validtree.objectives.scale import EXACT_SIZES, factor, scale_of
 from validtree.objectives.spectral import degrees, solve_densely, solve_iteratively
-from validtree.objectives.starts import average_linkage
+from validtree.objectives.starts import average_linkage, single_linkage
 from validtree.runtime.arrays import frozen
 
 import objective_oracles as plain
+from oracles import cluster_sets
 
 
 def problem_of(S):
@@ -74,6 +75,19 @@ def test_sparse_average_linkage_matches_scipy():
         S *= squareform(rng.random(n * (n - 1) // 2))
         expected = vt.Tree.from_linkage(linkage(squareform(5 - S, checks=False), "average"))
         assert vt.Tree(average_linkage(problem_of(sparse.csr_array(S)))) == expected
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_the_starts_weigh_kept_clusters_by_their_items(form):
+    rng = np.random.default_rng(3)
+    means, mass = squareform(rng.random(45)), rng.integers(1, 5, 10)
+    part = np.repeat(np.arange(10), mass)
+    Z = linkage(squareform((1 - means[np.ix_(part, part)]) * (part[:, None] != part)), "average")
+    expected = {frozenset(part[members]) for members in vt.Tree.from_linkage(Z).clusters()}
+    problem = problem_of(form(means * np.outer(mass, mass)))._replace(mass=frozen(mass))
+    assert cluster_sets(vt.Tree(average_linkage(problem))) == {c for c in expected if len(c) > 1}
+    single = vt.Tree.from_linkage(linkage(1 - squareform(means), "single"))
+    assert vt.Tree(single_linkage(problem_of(form(means)))) == single
 
 
 def test_sparse_average_linkage_joins_components_in_a_shallow_tree():

@@ -61,7 +61,7 @@ def merge_by_method(source: Source, method: int) -> Floats:
 
 
 def merge_by_chain(source: Source, method: int, size: Ints) -> Log:
-    """The merges of clusters of these sizes, under complete, average or weighted linkage.
+    """The merges of clusters of these sizes, under a rule that is not geometric.
 
     This runs longer than `merge_by_method`, and compiles seconds sooner.
     """

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from validtree.agglomerate.edges import cheapest_first
-from validtree.agglomerate.formulas import AVERAGE
+from validtree.agglomerate.edges import Log, cheapest_first
+from validtree.agglomerate.formulas import AVERAGE, SINGLE
 from validtree.agglomerate.graph import merge_graph
 from validtree.agglomerate.matrix import merge_by_chain
 from validtree.data.matrices import Similarities
@@ -23,20 +23,24 @@ def average_linkage(problem: Problem) -> Ints:
     if given.dense:
         if problem.mass.max() > 1:
             given = from_square(given.square() / np.outer(problem.mass, problem.mass))
-        return merge_along(
-            cheapest_first(merge_by_chain(given.source(), AVERAGE, problem.mass))
-        ).parent
+        return _parents(merge_by_chain(given.source(), AVERAGE, problem.mass))
     log = merge_graph(given.bounds, given.columns, given.values, -1.0, AVERAGE, problem.mass)
     # Joining the components two by two, and not in a row, keeps the top of the tree shallow.
     apart = slice(log.done[0], None)
     roots = np.append(0, log.high[apart])
     rank = np.arange(1, len(roots))
     log.low[apart], log.cost[apart] = roots[rank & (rank - 1)], rank & -rank
-    return merge_along(cheapest_first(log)).parent
+    return _parents(log)
 
 
 def single_linkage(problem: Problem) -> Ints:
+    if problem.affinity.dense:
+        return _parents(merge_by_chain(problem.affinity.source(), SINGLE, problem.mass))
     return merge_along(spanning_tree(Similarities(problem.affinity.matrix()))).parent
+
+
+def _parents(log: Log) -> Ints:
+    return merge_along(cheapest_first(log)).parent
 
 
 def rough_cut(problem: Problem, random: np.random.Generator) -> Bools:
