@@ -56,17 +56,11 @@ def last_hub(n):
 
 def odd_matrices():
     sizes, methods = (5000, 10_000), ("single", "average", "centroid")
+    makers = {name: partial(shapes.matrix, name) for name in (*shapes.MATRICES, "chain")}
 
     def rows():
-        for name in *shapes.MATRICES, "chain":
-            yield (
-                name,
-                *(cell for n in sizes for cell in on_matrix(shapes.matrix(name, n), methods)),
-            )
-        yield (
-            "last hub",
-            *(cell for n in sizes for cell in (*on_matrix(last_hub(n), methods[:2]), "")),
-        )
+        for name, make in (makers | {"last hub": last_hub}).items():
+            yield name, *(cell for n in sizes for cell in on_matrix(make(n), methods))
 
     print_table(["Matrix", *(f"{method}, {n:,}" for n in sizes for method in methods)], rows())
 
