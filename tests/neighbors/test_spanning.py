@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 from scipy.spatial.distance import squareform
 
 import validtree as vt
@@ -82,6 +83,17 @@ def test_a_scan_can_finish_what_the_kd_tree_began(shape, monkeypatch):
     monkeypatch.setattr(route, "beats_scan", lambda cost: False)
     edges = route.span(route.lists())
     np.testing.assert_array_equal(edges.length, linkage(points.condensed())[:, 2])
+
+
+def test_long_runs_of_ties_leave_the_kd_tree_sharp():
+    rng = np.random.default_rng(5)
+    X = np.hstack([3.0 * rng.integers(0, 3, (9000, 1)), rng.random((9000, 2))])
+    route = KDRoute(vt.Points(X).source)
+    np.testing.assert_array_equal(route.tree.points, X[route.items])
+    assert np.count_nonzero(np.diff(route.tree.points[:, 0])) == 2
+    np.testing.assert_allclose(
+        route.neighbors(3).distance, KDTree(X).query(X[route.items], 4)[0][:, 1:]
+    )
 
 
 def test_long_sparse_rows_are_sorted():

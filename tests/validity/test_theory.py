@@ -116,9 +116,9 @@ def test_is_valid_takes_labels_masks_and_large_groups():
     data = vt.Points([[0], [1], [4], [10]], labels=list("abcd"))
     assert vt.is_valid(["a", "b"], data)
     assert not vt.is_valid([False, True, True, False], data)
-    X = np.r_[0:300, 700:1000][:, None]
-    assert vt.is_valid(range(300), X)
-    assert not vt.is_valid(range(299), X)
+    X = np.r_[0:2000, 5000:5300][:, None]
+    assert vt.is_valid(range(2000), X)
+    assert not vt.is_valid(range(1999), X)
     for members, cause in ([], "no members"), (["z"], "labelled 'z'"), ([4], "0 to 3"):
         with pytest.raises(vt.InputError, match=cause):
             vt.is_valid(members, data)

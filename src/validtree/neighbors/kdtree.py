@@ -1,9 +1,9 @@
 """A k-d tree laid out for vector instructions: eight points to a block, eight boxes to a node.
 
-Median splits put the points in an order in which every aligned run of `leaf_size * 8**level` is
-compact. Those runs are the *cells*. They are numbered level by level from the leaves, each level
-padded to a multiple of eight, so that siblings are `8 * g` to `8 * g + 7` and one vector operation
-measures all their boxes.
+Splits near the median put the points in an order in which every aligned run of
+`leaf_size * 8**level` is compact. Those runs are the *cells*. They are numbered level by level from
+the leaves, each level padded to a multiple of eight, so that siblings are `8 * g` to `8 * g + 7`
+and one vector operation measures all their boxes.
 """
 
 from typing import NamedTuple
@@ -18,6 +18,8 @@ from validtree.runtime.workers import run_all, run_spans, thread_count
 NO_CELL = -1
 _POINTS_PER_TASK = 2**17
 _SPREAD_SAMPLE = 64
+_LONG_RUN = 8  # a run of ties is long from this fraction of its part
+_DEEPEST = 64
 
 
 class Cells(NamedTuple):
@@ -52,11 +54,9 @@ def build(points: Floats, leaf_size: int) -> tuple[KDTree, Ints]:
     def divide(part: tuple[int, int]) -> list[tuple[int, int]]:
         start, stop = part
         if stop - start <= largest_task:
-            _split_down(points, items, start, stop, leaf_size)
+            _split_down(points, items, start, stop, leaf_size, np.empty((_DEEPEST, 2), np.int64))
             return []
-        half = leaf_size << ((stop - start - 1) // leaf_size).bit_length() - 1
-        _split_down(points, items, start, stop, half)
-        middle = start + half
+        middle = _split_down(points, items, start, stop, leaf_size, np.empty((1, 2), np.int64))
         return [(start, middle), (middle, stop)]
 
     while parts:
@@ -97,21 +97,39 @@ def _cells(n: int, leaf_size: int) -> Cells:
 
 
 @kernel
-def _split_down(points: Floats, items: Ints, start: int, stop: int, part_size: int) -> None:
-    """Every left part is a power of two of the last, so the parts can be visited level by level."""
-    size = part_size
-    while size < stop - start:
-        size *= 2
-    while size > part_size:
-        for first in range(start, stop - size // 2, size):
-            _split(points, items, first, first + size // 2, min(first + size, stop))
-        size //= 2
+def _split_down(
+    points: Floats, items: Ints, start: int, stop: int, leaf_size: int, parts: Ints
+) -> int:
+    """Split until each part lies within a leaf, or only once if the stack `parts` has one place.
+
+    Returns the place of the last split.
+    """
+    parts[0, 0], parts[0, 1], height, middle = start, stop, 1, start
+    while height:
+        height -= 1
+        start, stop = parts[height, 0], parts[height, 1]
+        size = leaf_size
+        while (start ^ (stop - 1)) >= 2 * size:
+            size *= 2
+        middle = (stop - 1) & -size  # the end of the largest cell that the part spans
+        if middle > start:
+            middle = _split(points, items, start, middle, stop)
+            if len(parts) > 1:  # the smaller part goes on top, which keeps the stack low
+                left = height + (middle - start < stop - middle)
+                right = 2 * height + 1 - left
+                parts[left, 0], parts[left, 1] = start, middle
+                parts[right, 0], parts[right, 1] = middle, stop
+                height += 2
+    return middle
 
 
 @helper
-def _split(points: Floats, items: Ints, start: int, middle: int, stop: int) -> None:
-    """Split at `middle` along the widest feature."""
-    feature = _widest(points, start, stop)
+def _split(points: Floats, items: Ints, first: int, middle: int, end: int) -> int:
+    """Split along the widest feature, at `middle` or next to a long run of equal values there.
+
+    Cutting through the run would leave both sides with boxes that cover it.
+    """
+    start, stop, feature = first, end, _widest(points, first, end)
     state = np.uint64(start + stop)
     while stop - start > 1:
         # A median of three scattered points: no order of the input makes it bad every time.
@@ -124,11 +142,15 @@ def _split(points: Floats, items: Ints, start: int, middle: int, stop: int) -> N
         below = _partition(points, items, start, stop, feature, pivot)
         if below == start:  # the pivot is the least value: set aside all that equal it
             below = _partition(points, items, start, stop, feature, np.nextafter(pivot, np.inf))
-            if below >= middle:
-                break
+            if below > middle:
+                if (below - start) * _LONG_RUN < end - first or (start == first and below == end):
+                    break
+                nearer = below == end or (start > first and middle - start < below - middle)
+                return start if nearer else below
         if below == middle:
             break
         start, stop = (below, stop) if below < middle else (start, below)
+    return middle
 
 
 @helper

@@ -20,7 +20,9 @@ from validtree.validity.criterion import criterion_for, failing
 from validtree.validity.finest import finest
 from validtree.validity.rings import run_extremes
 
-_LARGEST_READ_BY_ROWS = 256  # beyond this, finding all valid clusters is as quick
+# Beyond both of these, for each item, finding all valid clusters is as quick as reading rows.
+_FEW_MEMBERS = 256
+_SEARCH_NANOSECONDS = 2000
 
 
 class Extremes(NamedTuple):
@@ -56,7 +58,7 @@ def is_valid(
             group = as_members(members, data)
             if len(group) in (1, data.n_items):
                 return True
-            if len(group) <= _LARGEST_READ_BY_ROWS:
+            if len(group) <= max(_FEW_MEMBERS, _SEARCH_NANOSECONDS / data.source.cost):
                 inner, _, outer, _ = extremes(data.source, group)
                 if criterion.is_global:
                     outer[:] = outer.min()

@@ -53,12 +53,13 @@ def _count(
         depth = _find_zones(nest, criterion, item, near[r, 1:], largest[r], bars, totals)
         if depth and totals[1, depth - 1] + 1 == near.shape[1] < len(row):
             return False
-        tally[:] = 0
-        node = item
+        node, tally[:], has_ties = item, 0, False
+        for ring in range(depth):
+            has_ties |= totals[0, ring] != totals[1, ring]
         for ring in range(depth):
             for side in range(2):
                 start, stop = ring_side(nest, node, side)
-                for end in range(2):
+                for end in range(1 + has_ties):
                     _tally(row[start:stop], bars[end, ring:depth], tally[end, ring:])
             node = nest.parent[node]
         node, clear_members, tied_members = item, 0, 0
@@ -66,7 +67,7 @@ def _count(
             node = nest.parent[node]
             clear_members, tied_members = (
                 clear_members + tally[0, ring],
-                tied_members + tally[1, ring],
+                tied_members + tally[int(has_ties), ring],
             )
             tied_outsiders = totals[1, ring] - totals[0, ring] - (tied_members - clear_members)
             spare = nest.size[node] - 1 - totals[0, ring] - tied_outsiders
