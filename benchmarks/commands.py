@@ -142,7 +142,7 @@ def cases():
     for n in 100, 10_000, 10**6:
         yield Case("explain data.csv s0 s1 s2", "2 features", n, plane, "cdist", POINTS + MARGINS)
     command = "bootstrap data.csv --metric correlation --resamples 100 -o out.csv --table clusters"
-    for n in 100, 300:
+    for n in 100, 200:
         yield Case(command, "384 features", n, wide, "pvclust", PVCLUST)
     for n in 100, 10_000, 200_000:
         command = "cost tree.npy data.csv --kind similarities"
