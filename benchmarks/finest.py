@@ -37,9 +37,10 @@ def on_graph(S):
 
 
 def contenders(calls):
-    """The peers that are within twice the time of the fastest."""
-    times = seconds(*calls.values(), patience=0.1)
-    return [peer for peer, taken in zip(calls, times, strict=True) if taken < 2 * min(times)]
+    """The peers within twice the time of the fastest, and the one that can grow more slowly."""
+    times = dict(zip(calls, seconds(*calls.values(), patience=1.0), strict=True))
+    near = 2 * min(times.values())
+    return [peer for peer in calls if times[peer] < near or peer == "quitefastmst"]
 
 
 def race(ours, calls):
