@@ -1,54 +1,62 @@
-"""Fit the two constants in `validtree.noise.level` to structureless data.
+"""Fit the constants in `validtree.noise.level` to structureless data.
 
     python benchmarks/calibrate_robust.py [--effort 1]
 
-False alarms are counted at the default level, and their excess over it
-is fitted as a line in the logarithm of the number of density peaks. Constants that are right come
-back unchanged, within their errors.
+Each draw is searched at several levels. The logarithm of the rate of false alarms is then fitted as
+linear in the bar, the logarithm of the number of items, and the reciprocal of the dimension.
+The offset is that of the family with the most false alarms.
 """
 
 import argparse
 
 import numpy as np
+import pandas as pd
+from sklearn.linear_model import PoissonRegressor
 
 import validtree as vt
-from validtree.noise import level
-from validtree.noise.basins import basins
+from validtree.noise.level import Level
+from validtree.noise.merging import partition
 from validtree.noise.neighborhood import neighborhood_of
 
-from harness import print_table
-from structureless import CALIBRATION, alarms
+from structureless import CALIBRATION
 
-ALPHA = 0.01
-DRAWS = {50: 40, 200: 25, 800: 15, 3200: 8}
+LEVELS = 0.003, 0.01, 0.02, 0.05
+DRAWS = {50: 60, 200: 40, 800: 20, 3200: 8, 12_800: 2}
 
 
-def log_peaks(n: int) -> float:
-    rng = np.random.default_rng(n)
-    found = (neighborhood_of(vt.Points(family(rng, n)), 12) for family in CALIBRATION.values())
-    return np.mean([np.log(basins(each.neighbors, each.spacing).max() + 1) for each in found])
+def trials(effort: int) -> pd.DataFrame:
+    rows = []
+    for n, draws in DRAWS.items():
+        for number, (name, family) in enumerate(CALIBRATION.items()):
+            rng = np.random.default_rng([1, n, number])
+            for _ in range(effort * draws):
+                around = neighborhood_of(vt.Points(family(rng, n)), 12)
+                distinct, dimension = len(around.item), around.texture.dimension
+                alarm = True
+                for alpha in sorted(LEVELS, reverse=True):  # a star stays one at lower levels
+                    alarm = alarm and partition(around, alpha).label.any()
+                    bar = Level(alpha, distinct, dimension).bar(2)
+                    rows.append((name, n, alpha, bar, np.log(distinct), 1 / dimension, alarm))
+    columns = ["family", "n", "alpha", "bar", "GROWTH", "NARROWNESS", "alarm"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--effort", type=int, default=1, help="multiplies the number of draws")
-    draws = {n: count * parser.parse_args().effort for n, count in DRAWS.items()}
-    peaks = np.array([log_peaks(n) for n in draws])
-    total = len(CALIBRATION) * np.array(list(draws.values()))
-    fired = np.array(
-        [
-            sum(alarms(family, n, count, ALPHA, seed=1) for family in CALIBRATION.values())
-            for n, count in draws.items()
-        ]
-    )
-    rows = zip(draws, np.exp(peaks).round(), total, (fired / total).round(3), strict=True)
-    print_table(["Items", "Peaks", "Draws", f"False alarms at {ALPHA}"], rows)
+    table = trials(parser.parse_args().effort)
+    for by in "family", "n":
+        print(table.pivot_table("alarm", by, "alpha", margins=by == "n").round(3), end="\n\n")
 
-    excess, weight = np.log((fired + 0.5) / total / ALPHA), np.sqrt(fired + 0.5)
-    (slope, intercept), covariance = np.polyfit(peaks, excess, 1, w=weight, cov="unscaled")
-    errors = np.sqrt(covariance.diagonal())
-    print(f"\nOFFSET = {level.OFFSET + intercept:.1f} ± {errors[1]:.1f}")
-    print(f"PEAK_EXPONENT = {level.PEAK_EXPONENT + slope:.2f} ± {errors[0]:.2f}")
+    model = PoissonRegressor(alpha=0, solver="newton-cholesky")
+    terms = table[["bar", "GROWTH", "NARROWNESS"]]
+    table["expected"] = model.fit(terms, table.alarm).predict(terms)
+    counts = table.groupby("family")[["alarm", "expected"]].sum()
+    worst = np.log((counts.alarm / counts.expected).max())
+    tail = -1 / model.coef_[0]
+    fitted = tail * np.array([model.intercept_ + worst, *model.coef_[1:], 1])
+    for name, value in zip(("OFFSET", "GROWTH", "NARROWNESS", "TAIL"), fitted, strict=True):
+        print(f"{name} = {value:.2f}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """`robust` beside HDBSCAN.
 
 python benchmarks/robust.py classes FOLDER   CSV files of points, with a last column of classes
+python benchmarks/robust.py generated        the same scores on generated shapes
 python benchmarks/robust.py noise            false alarms on structureless data
 python benchmarks/robust.py large-noise      the same at 100,000 points
 python benchmarks/robust.py speed            beside fast_hdbscan
@@ -11,13 +12,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from labelled import LABELLED
 from sklearn.cluster import HDBSCAN
 from sklearn.datasets import make_blobs
 from sklearn.metrics.cluster import contingency_matrix
 
 import validtree as vt
 
-from harness import peak_mib, print_table, seconds
+from harness import duration, peak_mib, print_table, ratio, seconds
 from structureless import CALIBRATION, HARD, HELD_OUT, alarms
 
 DRAWS = {50: 20, 300: 20, 2000: 5}
@@ -34,13 +36,26 @@ def f1(found: np.ndarray, truth: np.ndarray) -> float:
     return 2 / (1 / jaccard.max(axis=0).mean() + 1 / jaccard.max(axis=1).mean())
 
 
+def scores_on(points: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
+    peer = HDBSCAN(min_cluster_size=10, copy=True).fit_predict(points)
+    return f1(vt.robust(points).groups(), truth), f1(peer, truth)
+
+
 def classes(folder: Path) -> None:
     scores = {}
     for path in sorted(folder.glob("*.csv")):
         table = np.loadtxt(path, delimiter=",", skiprows=1)
-        points, truth = table[:, :-1], table[:, -1].astype(int)
-        peer = HDBSCAN(min_cluster_size=10, copy=True).fit_predict(points)
-        scores[path.stem] = f1(vt.robust(points).groups(), truth), f1(peer, truth)
+        scores[path.stem] = scores_on(table[:, :-1], table[:, -1].astype(int))
+    print_scores(scores)
+
+
+def generated() -> None:
+    rng = np.random.default_rng(2)
+    draws = {name: [scores_on(*draw(rng)) for _ in range(3)] for name, draw in LABELLED.items()}
+    print_scores({name: np.mean(scores, axis=0) for name, scores in draws.items()})
+
+
+def print_scores(scores: dict) -> None:
     scores["mean"] = np.mean(list(scores.values()), axis=0)
     rows = ((name, f"{ours:.3f}", f"{peer:.3f}") for name, (ours, peer) in scores.items())
     print_table(["Data", "robust", "HDBSCAN"], rows)
@@ -75,11 +90,11 @@ def speed() -> None:
         for call in calls:
             call(points[: 10_000 if d <= 10 else 1000])
         ours, *theirs = seconds(*(partial(call, points) for call in calls))
-        compared = [f"{theirs[0]:.2f} s", f"{theirs[0] / ours:.1f}×"] if theirs else ["", ""]
+        compared = [duration(theirs[0]), ratio(theirs[0], ours)] if theirs else ["", ""]
         memory = peak_mib(partial(vt.robust, points))
-        return [f"{n:,} × {d}", f"{ours:.2f} s", *compared, f"{memory:,.0f} MiB"]
+        return [f"{n:,} × {d}", duration(ours), *compared, f"{memory:,.0f} MiB"]
 
-    sizes = (2000, 2, 50), (1_000_000, 2, 50), (100_000, 10, 10), (100_000, 384, 1)
+    sizes = [(n, 2, 50) for n in (100, 10_000, 1_000_000)] + [(100_000, 10, 10), (100_000, 384, 1)]
     header = ["20 Gaussian groups", "robust", "fast_hdbscan", "Ratio", "Peak memory"]
     print_table(header, (row(*size) for size in sizes))
 
@@ -89,7 +104,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parts = parser.add_subparsers(required=True)
-    for run in classes, noise, large_noise, speed:
+    for run in classes, generated, noise, large_noise, speed:
         part = parts.add_parser(run.__name__.replace("_", "-"))
         part.set_defaults(run=run)
         if run is classes:

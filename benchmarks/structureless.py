@@ -1,9 +1,11 @@
 """Data without clusters, on which anything that `robust` reports is a false alarm."""
 
 from collections.abc import Callable
+from math import isqrt
 
 import numpy as np
 from scipy import sparse
+from scipy.stats import qmc
 from sklearn.neighbors import kneighbors_graph
 
 import validtree as vt
@@ -29,6 +31,12 @@ def _swiss_roll(rng, n):
 def _s_curve(rng, n):
     angle = 3 * np.pi * (rng.random(n) - 0.5)
     return np.c_[np.sin(angle), 2 * rng.random(n), np.sign(angle) * (np.cos(angle) - 1)]
+
+
+def _in_noise(rng, points, d, spread):
+    return np.pad(points, [(0, 0), (0, d - points.shape[1])]) + rng.normal(
+        0, spread, (len(points), d)
+    )
 
 
 def _random_graph(rng, n, degree):
@@ -69,6 +77,15 @@ HELD_OUT: dict[str, Family] = {
     "cosine 20-d": lambda rng, n: vt.Points(rng.exponential(size=(n, 20)), "cosine"),
     "cityblock 3-d": lambda rng, n: vt.Points(rng.random((n, 3)), "cityblock"),
     "random matrix": lambda rng, n: vt.Distances(rng.random(n * (n - 1) // 2)),
+    "Poisson counts 12-d": lambda rng, n: rng.poisson(np.geomspace(0.3, 30, 12), (n, 12)),
+    "sparse binary": lambda rng, n: vt.Points(rng.random((n, 200)) < 0.05, "jaccard"),
+    "low rank 50-d": lambda rng, n: (
+        rng.random((n, 2)) @ rng.normal(size=(2, 50)) + rng.normal(0, 0.1, (n, 50))
+    ),
+    "Halton 2-d": lambda rng, n: qmc.Halton(2, seed=rng).random(n),
+    "jittered grid": lambda rng, n: (
+        np.c_[np.divmod(np.arange(n), isqrt(n))] + 0.6 * rng.random((n, 2))
+    ),
     "correlations": lambda rng, n: vt.Similarities(np.corrcoef(rng.normal(size=(n, 40)))),
 }
 """Families that played no part in designing or fitting the rule."""
@@ -77,9 +94,8 @@ HARD: dict[str, Family] = {
     "spiral": _spiral,
     "S-curve": _s_curve,
     "Swiss roll": _swiss_roll,
-    "ring in 20-d noise": lambda rng, n: (
-        np.pad(_sphere(rng, n, 2), [(0, 0), (0, 18)]) + 0.1 * rng.normal(size=(n, 20))
-    ),
+    "ring in 20-d noise": lambda rng, n: _in_noise(rng, _sphere(rng, n, 2), 20, 0.1),
+    "S-curve in 20-d noise": lambda rng, n: _in_noise(rng, _s_curve(rng, n), 20, 0.15),
     "random graph, degree 4": lambda rng, n: _random_graph(rng, n, 4),
     "random graph, degree 20": lambda rng, n: _random_graph(rng, n, 20),
     "plane's neighbours, distances": lambda rng, n: _neighbor_graph(

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
-from sklearn.datasets import make_circles, make_moons
+from sklearn.datasets import make_circles, make_moons, make_swiss_roll
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
@@ -97,6 +97,39 @@ def test_a_lattice_and_one_spiral_are_stars():
         assert not len(vt.robust(X).cluster_nodes)
 
 
+def test_rolls_noisy_rings_and_a_planes_network_are_mostly_stars():
+    rng = np.random.default_rng(0)
+
+    def ring():
+        circle = np.exp(2j * np.pi * rng.random((600, 1))).view(float)
+        return np.pad(circle, [(0, 0), (0, 18)]) + rng.normal(0, 0.1, (600, 20))
+
+    families = [
+        lambda: make_swiss_roll(1500, random_state=rng.integers(1000))[0],
+        ring,
+        lambda: vt.Similarities(kneighbors_graph(rng.random((400, 2)), 15), symmetrize="max"),
+    ]
+    for draw in families:
+        assert sum(len(vt.robust(draw()).cluster_nodes) > 0 for _ in range(8)) <= 2
+
+
+def test_the_arms_of_a_spiral_are_groups():
+    angle = np.sqrt(np.random.default_rng(0).uniform(2, 70, 900))
+    arm = np.arange(900) % 3
+    X = (angle * np.exp(1j * (angle + 2 * np.pi * arm / 3)))[:, None].view(float)
+    assert_finds(vt.robust(X + np.random.default_rng(1).normal(0, 0.1, X.shape)), arm)
+
+
+def test_a_background_is_left_out_but_a_tail_is_not():
+    X, truth = blobs(TRIANGLE, 300)
+    assert np.mean(vt.robust(X).groups() < 0) < 0.02
+    background = np.random.default_rng(1).uniform(-15, 27, (500, 2))
+    groups = vt.robust(np.r_[X, background]).groups()
+    assert groups.max() == 2
+    assert np.mean(groups[900:] < 0) > 0.75
+    assert adjusted_rand_score(truth, groups[:900]) > 0.85
+
+
 def test_a_star_names_its_best_candidate_which_a_higher_level_accepts():
     X, _ = blobs([[0, 0], [3.6, 0]], 80, seed=1)
     tree = vt.robust(X, alpha=1e-6)
@@ -166,7 +199,7 @@ def test_large_groups_with_a_narrow_gap_or_a_shallow_valley_and_a_small_one():
     assert adjusted_rand_score(np.r_[np.arange(12_000) // 6000, truth + 2, [4] * 30], groups) > 0.85
 
 
-def test_hundreds_of_groups_survive_the_bulk_merging():
+def test_hundreds_of_groups_are_found_though_not_every_border_is_tested():
     X, truth = blobs(14 * np.indices((18, 18)).reshape(2, -1).T, 30)
     groups = vt.robust(X).groups()
     assert 324 <= groups.max() + 1 <= 330

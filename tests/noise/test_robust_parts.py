@@ -1,76 +1,157 @@
 import numpy as np
 import pytest
 from scipy import sparse, stats
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.spatial.distance import cdist
+from scipy.special import logsumexp
 
 import validtree as vt
-from validtree.noise.geometry import Geometry
+from validtree.noise.groups import UNTESTED, Groups
 from validtree.noise.level import Level
 from validtree.noise.neighborhood import neighborhood_of
 from validtree.noise.paths import Paths
-from validtree.noise.valleys import NO_VALLEY, deepest_valley
-from validtree.noise.views import direct_views
+from validtree.noise.valleys import NO_VALLEY, Chance, deepest_valley
+from validtree.noise.views import Anchors, curved_view, straight_view
 
 
 def valley_by_definition(position, split):
-    """The best of all windows and shoulders, as a binomial likelihood ratio."""
-    low, high = (np.sort(side)[len(side) // 2] for side in (position[:split], position[split:]))
-    t, best = np.sort(position), -np.inf
+    """The weighted sum of the best binomial likelihood ratio for each window and shoulder."""
+    t, terms = np.sort(position), []
+    low, high = t[split // 2], t[(split + len(t)) // 2]
     for c in range(4, len(t)):
         for v in range(1, 2 * c + 1):
+            ratios = [-np.inf]
             for i in range(c, len(t) - c - v):
                 window, shoulder = t[i + v] - t[i], max(t[i] - t[i - c], t[i + v + c] - t[i + v])
                 share, total = window / (window + 2 * shoulder), v + 2 * c
                 if low <= (t[i] + t[i + v]) / 2 <= high and share > v / total:
                     fitted, flat = stats.binom.logpmf(v, total, [v / total, share])
-                    best = max(best, fitted - flat + np.log(total))
-    return best
+                    ratios.append(fitted - flat)
+            terms.append(max(ratios) + np.log(v))
+    return logsumexp(terms)
+
+
+def graph_of(around):
+    index, length = around.neighbors
+    graph = sparse.csr_array((length.ravel(), index.ravel(), 10 * np.arange(len(index) + 1)))
+    return graph.maximum(graph.T)
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_scan_matches_the_definition_where_its_grid_is_complete(seed):
     position = np.random.default_rng(seed).normal(size=13) + 3.0 * (np.arange(13) >= 6)
-    assert deepest_valley(position, 6).strength == pytest.approx(valley_by_definition(position, 6))
+    found = deepest_valley(position, 6, Chance())
+    assert found.strength == pytest.approx(valley_by_definition(position, 6))
 
 
 def test_the_rows_of_a_lattice_are_no_valley_at_their_resolution():
     position = np.arange(8.0).repeat(20)
-    assert deepest_valley(position, 80).strength > 100
-    assert deepest_valley(position, 80, resolution=1.0) == NO_VALLEY
+    assert deepest_valley(position, 80, Chance()).strength > 100
+    assert deepest_valley(position, 80, Chance(resolution=1.0)) == NO_VALLEY
 
 
-def test_the_straight_view_leaves_each_item_out_of_its_own_centre():
-    X = np.random.default_rng(0).normal(size=(30, 5))
-    first = np.arange(30) < 12
+def test_a_valley_counts_only_below_its_floor():
+    position = np.cumsum(np.repeat([1.0, 2.5, 1.0], [300, 150, 300]))
+    assert deepest_valley(position, 375, Chance(lowest=0.6)).density == pytest.approx(0.4, 0.1)
+    assert deepest_valley(position, 375, Chance(lowest=0.39)) == NO_VALLEY
 
-    def to_centre(item, group):
-        return np.square(X[item] - X[group & (np.arange(30) != item)].mean(axis=0)).sum()
 
-    _, straight = direct_views(Geometry(vt.Points(X).source), np.arange(30), 12)
-    assert straight == pytest.approx(
-        [to_centre(i, first) - to_centre(i, ~first) for i in range(30)]
+@pytest.mark.parametrize("count", [3, 5, 48])
+def test_the_views_leave_each_item_out_of_its_own_group(count):
+    X = np.random.default_rng(0).normal(size=(40, 5))
+    anchors = Anchors.among(40, 17, count)
+    sides = np.split(anchors.places, [anchors.edge])
+    assert sides[0].max() < 17 == sides[1].min()
+    squares = cdist(X, X[anchors.places], "sqeuclidean")
+
+    def positions(measure):
+        to_first, to_second = ([measure(i, side[side != i]) for i in range(40)] for side in sides)
+        return pytest.approx(np.subtract(to_first, to_second))
+
+    def to_nearest(item, group):
+        return np.sort(np.square(X[item] - X[group]).sum(axis=1))[: max(3, anchors.edge // 4)].sum()
+
+    assert straight_view(squares, anchors) == positions(
+        lambda item, group: np.square(X[item] - X[group].mean(axis=0)).sum()
     )
+    assert curved_view(squares, anchors) == positions(to_nearest)
 
 
-def test_depths_are_shortest_paths_to_the_other_group():
+def test_the_halves_of_a_ring_have_no_straight_view():
+    X = np.exp(2j * np.pi * np.arange(60)[:, None] / 60).view(float)
+    assert straight_view(cdist(X, X, "sqeuclidean"), Anchors.among(60, 30, 48)) is None
+
+
+def test_fronts_and_their_paths_are_shortest():
     X = np.random.default_rng(0).random((120, 2))
     around = neighborhood_of(vt.Points(X), 12)
     label = (X[around.item, 0] > 0.4).astype(np.int32)
-    index, length = around.neighbors
-    graph = sparse.csr_array((length.ravel(), index.ravel(), 10 * np.arange(121)))
-    sides = [np.flatnonzero(label == side) for side in (0, 1)]
+    graph, sides = graph_of(around), [np.flatnonzero(label == side) for side in (0, 1)]
     to_side = [dijkstra(graph, False, side, min_only=True) for side in sides]
 
-    paths = Paths(around, label)
+    paths = Paths(around)
     for _ in range(2):  # the second search must find its scratch space as the first did
-        items, depth = paths.from_border(sides[0], 1, (len(sides[0]), 20))
-        own, other = np.split(items, [len(sides[0])])
+        front = paths.front(label, sides[0], 1, (len(sides[0]), 20))
+        own, other = np.split(front.items, [front.split])
         assert set(other) == set(sides[1][np.argsort(to_side[0][sides[1]])[:20]])
+        depth = paths.depths(front)
         shift = np.r_[to_side[1][own] + depth[:-20], to_side[0][other] - depth[-20:]]
         assert np.ptp(shift) < 1e-5
+        anchors = np.arange(0, len(front.items), 7)
+        within = dijkstra(graph[front.items][:, front.items], indices=anchors)
+        assert paths.squares(front, anchors) == pytest.approx(within.T**2, rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_borders_sum_the_shared_neighbours_of_their_links_after_every_round(seed):
+    X = np.random.default_rng(seed).integers(0, 6, (150, 2 + seed))
+    around = neighborhood_of(vt.Points(X), 12)
+    lists = [{item, *near} for item, near in enumerate(around.neighbors.index.tolist())]
+    weight = np.zeros((len(lists), len(lists)))
+    for item, own in enumerate(lists):
+        for near in own - {item}:
+            weight[item, near] = len(own & lists[near]) / len(own | lists[near])
+    weight[around.bridges.first, around.bridges.second] += 1e-4
+
+    groups = Groups(around)
+    while len(groups) > 1:
+        moves = groups.due(np.array([False]))
+        assert (groups.size[moves.small] <= groups.size[moves.large]).all()
+        assert len(set(moves.small) - set(moves.large)) == len(moves.small) > 0
+        groups.merge(moves.small, moves.large)
+        member = np.eye(len(groups))[groups.label]
+        found = np.zeros((len(groups), len(groups)))
+        found[groups.borders.first, groups.borders.second] = groups.borders.weight
+        assert found == pytest.approx(np.triu(member.T @ (weight + weight.T) @ member, 1))
+        inside = weight * (groups.label == groups.label[:, None])
+        assert connected_components(inside, directed=False)[0] == len(groups)
+
+
+def test_a_wall_bars_its_border_until_a_side_grows():
+    groups = Groups(neighborhood_of(vt.Points(np.random.default_rng(0).random((80, 2))), 12))
+    is_wall = np.array([True, False])
+    groups.merge(*groups.due(is_wall)[1:])
+    due = groups.due(is_wall)
+    groups.borders.test[:] = 0
+    assert not len(groups.due(is_wall).border)
+    groups.merge(due.small[:1], due.large[:1])
+    first, second, *_, test = groups.borders
+    grown = due.large[0] - (due.large[0] > due.small[0])
+    assert np.array_equal(test == UNTESTED, (first == grown) | (second == grown))
+
+
+@pytest.mark.parametrize("d", [1, 2, 5])
+def test_the_texture_of_independent_draws_and_of_an_even_spread(d):
+    rng = np.random.default_rng(d)
+    texture = neighborhood_of(vt.Points(rng.random((2000, d))), 12).texture
+    assert texture.dimension == pytest.approx(d, rel=0.2)
+    assert (texture.dispersion, texture.has_many_dimensions) == (1, d == 5)
+    grid = np.indices(d * [round(1000 ** (1 / d))]).reshape(d, -1).T
+    even = neighborhood_of(vt.Points(grid + 0.2 * rng.random(grid.shape)), 12).texture
+    assert even.dispersion < 0.7
 
 
 def test_a_valley_at_the_bar_has_the_level_as_its_p_value():
-    level = Level(0.02, n_peaks=40)
+    level = Level(0.02, n_items=400, dimension=2.0)
     assert level.p_value(level.bar(5), 5) == pytest.approx(0.02)
     assert level.bar(2) > level.bar(5)

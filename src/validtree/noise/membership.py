@@ -1,9 +1,10 @@
 """Settling who belongs to which group, once the groups are known."""
 
+from math import inf
+
 import numpy as np
 
-from validtree.noise.basins import rank_weights
-from validtree.noise.merging import members_by_label
+from validtree.noise.members import Members
 from validtree.noise.neighborhood import Neighborhood
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
@@ -14,27 +15,36 @@ STRAY = -1
 _VOTES = 2
 _FENCE = 6.0  # in steps from the lower quartile to the median, on a logarithmic scale
 _LEAST_FENCE = 1.5  # times the median
+_SHELL = 2.0  # times the lower quartile
 _ITEMS_PER_TASK = 2**16
 
 
 def settle(around: Neighborhood, label: Ints) -> Ints:
     """Let the items at borders follow their neighbours, and mark the strays. No group is lost."""
     index, settled = around.neighbors.index, label
-    fence = np.array([_fence(around.spacing[members]) for members in members_by_label(label)])
-    weights = rank_weights(index.shape[1])
+    fence, background = np.array([_limits(around.spacing[each]) for each in Members(label)]).T
+    weights = np.square(np.linspace(1, 0, index.shape[1], endpoint=False))
     for _ in range(_VOTES):
         before, settled = settled, settled.copy()
         run_spans(_vote, len(label), _ITEMS_PER_TASK, index, weights, before, settled)
     stray = around.spacing > fence[settled]
     stray[index[~stray]] = False  # the neighbours of the items inside the fence are the fringe
+    stray |= around.spacing > background[settled]
     settled[stray] = STRAY
     return settled if np.bincount(settled[~stray], minlength=len(fence)).min() > 1 else label
 
 
-def _fence(spacing: Floats) -> float:
-    """Taken from the denser half, since strays may be a large part of the rest."""
-    quartile, median = np.quantile(spacing, [0.25, 0.5])
-    return float(median * max((median / quartile) ** _FENCE, _LEAST_FENCE))
+def _limits(spacing: Floats) -> tuple[float, float]:
+    """The spacing past which a group's items are lone strays, and that of any background.
+
+    Both are taken from the denser half, since strays may be a large part of the rest. A group's own
+    tail thins out from one shell of spacings to the next; a background piles up beyond it.
+    """
+    spacing = np.sort(spacing)
+    quartile, median = spacing[len(spacing) // 4], spacing[len(spacing) // 2]
+    inner, outer = spacing.searchsorted([_SHELL * quartile, _SHELL**2 * quartile])
+    fence = median * max((median / quartile) ** _FENCE, _LEAST_FENCE)
+    return fence, (inf if len(spacing) - outer <= outer - inner else 1.5 * _SHELL * quartile)
 
 
 @kernel

@@ -7,10 +7,10 @@ import numpy as np
 from validtree.data.base import Data
 from validtree.neighbors.lists import Neighbors, SpanningTree
 from validtree.neighbors.route import Route
-from validtree.noise.basins import components
 from validtree.noise.geometry import Geometry
 from validtree.noise.links import Links, links_from
 from validtree.noise.subsets import route_among
+from validtree.noise.texture import Texture, texture_of
 from validtree.runtime.arrays import Floats, Ints
 from validtree.tree.traversal import inverse
 
@@ -18,8 +18,6 @@ NEIGHBORS = 10
 
 _COPY_LENGTH = 1e-3  # of the distance to the last neighbour
 _HARMLESS_COPIES = 0.02  # of the items: too few to repay a second search
-_TIE = 1e-6
-_MOST_DIMENSIONS = 8
 _SAMPLE = 2**14
 
 
@@ -36,9 +34,6 @@ class Neighborhood:
         spacing: The mean length to an item's neighbours: small where the data is dense.
         sparsity: Minus the logarithm of the density, up to a constant.
         lot: A number in [0, 1) for drawing samples. It depends on no item's position in the data.
-        grain: The share of neighbours that tie with the one before: near 1 on a lattice.
-        blur: How alike the nearest and the last neighbour are: near 0 on a line, and near 1 in
-            many dimensions, where a path's length only counts its hops.
     """
 
     geometry: Geometry
@@ -50,11 +45,10 @@ class Neighborhood:
     spacing: Floats
     sparsity: Floats
     lot: Floats
-    grain: float
-    blur: float
+    texture: Texture
 
 
-def neighborhood_of(data: Data, least_items: int) -> Neighborhood | None:
+def neighborhood_of(data: Data, least_items: int, network: bool = False) -> Neighborhood | None:
     """The neighbourhood, or `None` if fewer than `least_items` items are distinct."""
     place = distinct = np.arange(data.n_items)
     geometry = None
@@ -68,7 +62,8 @@ def neighborhood_of(data: Data, least_items: int) -> Neighborhood | None:
         neighbors = Neighbors(found.index, geometry.lengths(found.distance))
         original = _originals(neighbors)
         if original is None:
-            return _describe(geometry, place, distinct, neighbors, _bridges(route, found, geometry))
+            bridges = _bridges(route, found, geometry)
+            return _describe(geometry, place, distinct, neighbors, bridges, network)
         distinct, number = np.unique(distinct[original], return_inverse=True)
         place = number[place]
     return None
@@ -89,37 +84,42 @@ def _originals(neighbors: Neighbors) -> Ints | None:
     reach = _COPY_LENGTH * length[:, -1]
     if reach.all() and np.mean(length[:, 0] <= reach) <= _HARMLESS_COPIES:
         return None
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
     items, places = np.nonzero(length <= reach[:, None])
-    return components(len(index), items, index[items, places])
+    copies = csr_array(
+        (np.ones(len(items), bool), (items, index[items, places])), 2 * index.shape[:1]
+    )
+    piece = connected_components(copies, directed=False)[1]
+    return np.unique(piece, return_index=True)[1][piece]
 
 
 def _bridges(route: Route, found: Neighbors, geometry: Geometry) -> SpanningTree:
-    """The spanning tree's edges that the neighbour lists may lack."""
+    """The spanning tree's edges whose ends may not be mutual neighbours."""
     first, second, length = route.span(found.as_lists())
     radius = np.ascontiguousarray(found.distance[:, -1])
-    unlisted = (length >= radius[first]) & (length >= radius[second])
-    return SpanningTree(first[unlisted], second[unlisted], geometry.lengths(length[unlisted]))
+    unlisted = (length >= radius[first]) | (length >= radius[second])
+    first, second = (ends[unlisted].astype(np.int32) for ends in (first, second))
+    return SpanningTree(first, second, geometry.lengths(length[unlisted]))
 
 
 def _describe(
-    geometry: Geometry, place: Ints, item: Ints, neighbors: Neighbors, bridges: SpanningTree
+    geometry: Geometry,
+    place: Ints,
+    item: Ints,
+    neighbors: Neighbors,
+    bridges: SpanningTree,
+    network: bool,
 ) -> Neighborhood:
     spacing = np.einsum("ij->i", neighbors.distance) / NEIGHBORS
     lot = _lots(spacing)
-    sample = neighbors.distance[lot * len(lot) < _SAMPLE]
-    grain = float(np.mean(np.diff(sample) <= _TIE * sample[:, 1:]))
-    blur = float(np.mean(sample[:, 0] / sample[:, -1]) ** 2)
-    sparsity = _dimension(sample) * np.log(spacing)
+    texture = texture_of(neighbors.distance[lot * len(lot) < _SAMPLE], network)
+    sparsity = texture.dimension * np.log(spacing)
     links = links_from(neighbors, bridges)
     return Neighborhood(
-        geometry, place, item, neighbors, bridges, links, spacing, sparsity, lot, grain, blur
+        geometry, place, item, neighbors, bridges, links, spacing, sparsity, lot, texture
     )
-
-
-def _dimension(lengths: Floats) -> float:
-    """In d dimensions, twice the neighbours lie within 2^(1/d) times the length."""
-    growth = -np.log2(np.mean(lengths[:, NEIGHBORS // 2 - 1] / lengths[:, -1]))
-    return float(1 / max(growth, 1 / _MOST_DIMENSIONS))
 
 
 def _lots(spacing: Floats) -> Floats:

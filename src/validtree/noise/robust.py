@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.noise.graphs import stand_in
+from validtree.noise.members import Members
 from validtree.noise.membership import STRAY, settle
-from validtree.noise.merging import Candidate, Partition, members_by_label, partition
+from validtree.noise.merging import Candidate, Partition, partition
 from validtree.noise.neighborhood import Neighborhood, neighborhood_of
 from validtree.noise.nesting import mean_within, nest, sample_size
 from validtree.noise.walls import LEAST_GROUP
@@ -71,7 +72,8 @@ def robust(
 
 def _neighborhood(data: Data) -> Neighborhood | None:
     searched, items = stand_in(data)
-    around = None if searched is None else neighborhood_of(searched, _LEAST_ITEMS)
+    network = searched is not data and data.sign < 0
+    around = None if searched is None else neighborhood_of(searched, _LEAST_ITEMS, network)
     if around is None or len(items) == data.n_items:
         return around
     place = np.full(data.n_items, -1)
@@ -83,7 +85,7 @@ def _hierarchy(data: Data, around: Neighborhood, found: Partition, info: dict[st
     """Items come first, then the groups, then the clusters above them."""
     n, count = data.n_items, len(found.p_value)
     label = settle(around, found.label)
-    samples = [_sample(around, group, count) for group in members_by_label(label - STRAY)[1:]]
+    samples = [_sample(around, group, count) for group in list(Members(label - STRAY))[1:]]
     nesting = nest(data.source, samples, info["alpha"])
 
     label = np.append(label, STRAY)[around.place]

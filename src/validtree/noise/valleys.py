@@ -2,10 +2,10 @@
 
 A window of v items lies between two shoulders of c items each. If the density had no dip there,
 each of the v + 2c items would fall in the window with a chance of at least its share of the
-width. The binomial log likelihood ratio measures how far short the window falls.
+width. The binomial likelihood ratio measures how far short the window falls.
 """
 
-from math import inf, log
+from math import exp, inf, log, log1p
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +21,8 @@ class Valley(NamedTuple):
     """Valleys order by strength.
 
     Attributes:
-        strength: The log likelihood ratio, plus the log of the number of items in the window
-            and its shoulders: data holds fewer wide places to look than narrow ones.
+        strength: The log of the likelihood ratios summed over all v and c, each at its best place.
+            Each is weighted by v, as data holds fewer wide windows than narrow ones.
         density: The density in the valley, as a share of that of the lower shoulder.
     """
 
@@ -33,35 +33,44 @@ class Valley(NamedTuple):
 NO_VALLEY = Valley(-inf, 1.0)
 
 
-def deepest_valley(position: Floats, split: int, resolution: float = 0.0) -> Valley:
-    """The strongest valley between the medians of `position[:split]` and `position[split:]`.
+class Chance(NamedTuple):
+    """What data without a valley may look like. By default, like independent draws.
 
-    `resolution` is taken from every window's width and added to every shoulder's, so that the
-    gaps between the rows of a lattice are no valleys.
+    Attributes:
+        resolution: Taken from every window's width and added to every shoulder's, so that the gaps
+            between the rows of a lattice are no valleys.
+        dispersion: The variance of a count over its mean.
+        lowest: The density, as a share of the shoulders', that a valley must fall below.
     """
-    low, high = (
-        np.partition(side, len(side) // 2)[len(side) // 2]
-        for side in (position[:split], position[split:])
-    )
-    return Valley(*_scan(np.sort(position), low, high, resolution))
+
+    resolution: float = 0.0
+    dispersion: float = 1.0
+    lowest: float = 1.0
+
+
+def deepest_valley(position: Floats, split: int, chance: Chance) -> Valley:
+    """The valley between the middles of the lowest `split` positions and of the rest."""
+    return Valley(*_scan(np.sort(position), split, chance))
 
 
 @kernel
-def _scan(position: Floats, low: float, high: float, resolution: float) -> tuple[float, float]:
+def _scan(position: Floats, split: int, chance: Chance) -> tuple[float, float]:
     """Sizes grow geometrically, so the time is O(n log n) and few windows are tried twice."""
-    best, density, shoulder = -inf, 1.0, _LEAST_SHOULDER
+    low, high = position[split // 2], position[(split + len(position)) // 2]
+    total, best, density, shoulder = -inf, -inf, 1.0, _LEAST_SHOULDER
     while 2 * shoulder + 1 < len(position):
         inside = 1
         while inside <= 2 * shoulder and inside + 2 * shoulder < len(position):
-            width = _widest(position, low, high, resolution, inside, shoulder)
-            if width * 2 * shoulder > inside:
-                strength = _log_ratio(inside, 2 * shoulder, width)
-                strength += log(inside + 2 * shoulder)
+            width = _widest(position, low, high, chance.resolution, inside, shoulder)
+            if chance.lowest * width * 2 * shoulder > inside:
+                ratio = _log_ratio(inside, 2 * shoulder, chance.lowest * width)
+                strength = ratio / chance.dispersion + log(inside)
+                total = max(total, strength) + log1p(exp(-abs(total - strength)))
                 if strength > best:
                     best, density = strength, inside / (2 * shoulder * width)
             inside = max(inside + 1, int(1.5 * inside))
         shoulder = max(shoulder + 1, int(1.25 * shoulder))
-    return best, density
+    return total, density
 
 
 @helper

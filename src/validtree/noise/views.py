@@ -1,68 +1,104 @@
-"""Lining up the items of two groups by their direct distances, from the first to the second.
+"""Lining up the items of two groups, from the first to the second.
 
-An item's position is its squared distance to the first group less that to the second. It never
-counts as part of its own group, which in many dimensions would open a valley by itself.
+An item's position is its squared distance to the first group less that to the second. Each group is
+represented by some of its items, the anchors. An item never counts as an anchor for itself, which
+in many dimensions would open a valley where there is none.
 """
+
+from math import sqrt
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from validtree.noise.geometry import Geometry
-from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.jit import kernel
 
-_ANCHORS = 48  # a group is represented by this many of its items, or up to twice as many
 _NEAR_SHARE = 0.25
 _LEAST_NEAR = 3
 _HOLLOW = 0.6
 
 
-def direct_views(geometry: Geometry, items: Ints, split: int) -> list[Floats]:
-    """The positions of `items`, of which those before `split` are the first group, in each view."""
-    step = max(1, split // _ANCHORS)
-    anchors = np.concatenate([np.arange(0, split, step), np.arange(split, len(items), step)])
-    squares = geometry.squares(items, items[anchors])
-    own, edge = (anchors, np.arange(len(anchors))), -(-split // step)
+class Anchors(NamedTuple):
+    """Places in a list of items. The first group ends at `split`, and its anchors at `edge`."""
 
-    squares[own] = 0.0
-    first = _to_centre(squares[:, :edge], anchors[:edge])
-    second = _to_centre(squares[:, edge:], anchors[edge:])
+    places: Ints
+    split: int
+    edge: int
 
-    squares[own] = np.inf
+    @classmethod
+    def among(cls, n_items: int, split: int, count: int) -> Self:
+        """Evenly spread, with `count` or up to twice as many for the first group."""
+        step = max(1, split // count)
+        edge = -(-split // step)
+        places = np.arange(0, n_items - split + edge * step, step)
+        places[edge:] += split - edge * step
+        return cls(places, split, edge)
+
+
+def straight_view(squares: Floats, anchors: Anchors) -> Floats | None:
+    """Positions by the groups' centres: the best there are for round groups.
+
+    Args:
+        squares: The squared length from each item to each anchor.
+
+    Returns:
+        `None` if the items between the centres pass around the axis, as on a ring. A straight view
+        crowds such a shape at both ends, and so shows a valley that is not there.
+    """
+    first, second = np.empty((2, len(squares)))
+    _to_centre(squares, anchors.places, 0, anchors.edge, first)
+    _to_centre(squares, anchors.places, anchors.edge, len(anchors.places), second)
+    return None if _is_hollow(first, second, anchors.split) else first - second
+
+
+def curved_view(squares: Floats, anchors: Anchors) -> Floats:
+    """Positions by the nearest part of each group, so that a valley may bend. Spoils `squares`."""
+    edge = anchors.edge
+    squares[anchors.places, np.arange(len(anchors.places))] = np.inf
+    squares[:, :edge].sort()
+    squares[:, edge:].sort()
     near = max(_LEAST_NEAR, int(_NEAR_SHARE * edge))
-    curved = _to_nearest(squares[:, :edge], near) - _to_nearest(squares[:, edge:], near)
-    return [curved] if _is_hollow(first, second, split) else [curved, first - second]
+    position: Floats = np.einsum("ij->i", squares[:, :near] - squares[:, edge : edge + near])
+    return position
 
 
-def _to_nearest(squares: Floats, count: int) -> Floats:
-    """Measured to the near part of a group, a valley may curve along the border."""
-    total: Floats = np.einsum("ij->i", np.sort(squares, axis=1)[:, :count])
-    return total / count
+@kernel
+def _to_centre(squares: Floats, places: Ints, start: int, stop: int, to_centre: Floats) -> None:
+    """The square to a centre is the mean one to its anchors, less half theirs to each other."""
+    for column in range(start, stop):
+        squares[places[column], column] = 0.0
+    for row in range(len(squares)):
+        total = 0.0
+        for column in range(start, stop):
+            total += squares[row, column]
+        to_centre[row] = total
+    among = 0.0
+    for column in range(start, stop):
+        among += to_centre[places[column]]
+    column = start
+    for row in range(len(squares)):
+        own = column < stop and places[column] == row
+        count, rest = stop - start - own, among - 2 * own * to_centre[row]
+        to_centre[row] = to_centre[row] / count - rest / (2 * count * count)
+        column += own
 
 
-def _to_centre(squares: Floats, anchors: Ints) -> Floats:
-    """Measured to the centres, the view is straight: the best there is for round groups.
-
-    The squared distance to a centre is the mean one to the anchors, less half theirs to each other.
-    """
-    to_anchors: Floats = np.einsum("ij->i", squares)
-    count = np.full(len(squares), float(len(anchors)))
-    among = np.full(len(squares), to_anchors[anchors].sum())
-    count[anchors] -= 1
-    among[anchors] -= 2 * to_anchors[anchors]
-    to_centre: Floats = to_anchors / count - among / (2 * count**2)
-    return to_centre
-
-
+@kernel
 def _is_hollow(first: Floats, second: Floats, split: int) -> bool:
-    """Whether the items between the centres pass around the axis, as on a ring.
-
-    A straight view crowds such a shape at both ends, and so shows a valley that is not there.
-    """
-    position = first - second
-    apart = (position[split:].mean() - position[:split].mean()) / 2  # squared, between the centres
-    between: Bools = abs(position) < apart / 2
-    if not 1 < between.sum() < len(between):
+    """Whether the items between the centres lie clearly farther from the axis than the others."""
+    n, apart = len(first), 0.0  # squared, between the centres
+    for row in range(n):
+        apart += (first[row] - second[row]) / (2 * (n - split if row >= split else -split))
+    n_between, between, beside, beside_squared = 0, 0.0, 0.0, 0.0
+    for row in range(n):
+        position = first[row] - second[row]
+        off_axis = (first[row] + second[row]) / 2 - position * position / (4 * apart)
+        if abs(position) < apart / 2:
+            n_between, between = n_between + 1, between + off_axis
+        else:
+            beside, beside_squared = beside + off_axis, beside_squared + off_axis * off_axis
+    if not 1 < n_between < n:
         return False
-    off_axis = (first + second) / 2 - position**2 / (4 * apart)
-    beside = off_axis[~between]
-    excess = off_axis[between].mean() - beside.mean() - 2 * beside.std() / np.sqrt(between.sum())
-    return bool(excess > _HOLLOW * apart / 4)
+    beside /= n - n_between
+    error = sqrt(max(0.0, beside_squared / (n - n_between) - beside * beside) / n_between)
+    return between / n_between - beside - 2 * error > _HOLLOW * apart / 4

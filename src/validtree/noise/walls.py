@@ -1,122 +1,172 @@
 """The test of one border: is there a valley between these two groups?
 
 The valley must show twice. Direct distances are sharp in any dimension, but see a valley between
-the turns of one spiral. Distances along the neighbour graph follow the spiral, but in many
-dimensions see one everywhere.
+the turns of one spiral. Distances along the neighbour graph follow the spiral, but exaggerate every
+chance gap.
 """
 
-from math import log
+from math import inf, log
 from typing import NamedTuple
 
 import numpy as np
 
 from validtree.noise.neighborhood import Neighborhood
-from validtree.noise.paths import Paths
-from validtree.noise.valleys import NO_VALLEY, Valley, deepest_valley
-from validtree.noise.views import direct_views
-from validtree.runtime.arrays import Floats, Ints
+from validtree.noise.paths import Front, Paths
+from validtree.noise.valleys import NO_VALLEY, Chance, Valley, deepest_valley
+from validtree.noise.views import Anchors, curved_view, straight_view
+from validtree.runtime.arrays import Bools, Floats, Ints
 
 LEAST_GROUP = 6
 
-_MOST_TESTED = 1024  # items of the smaller group; past that, a close-up and a sample are tested
-_CLOSE_UP = 128
-_POOL = 2**14
-_LARGER_SIDE = 2  # of the larger group, only this many times the smaller one's items take part
+_MOST_TESTED = 1024  # items of the smaller group; past that, its front and a sample are tested
+_FRONT = 256
+_CLOSE_UP = 24  # anchors are too few to follow a long, winding border
+_LARGER_SIDE = 1.5  # of the larger group, only this many times the smaller one's items take part
+_MOST_DRAWN = 2**14
 _PROBES = 16
+_FEW_LINKS = 2
+_CHANCE_TIES = 1e-3
+_ANCHORS, _PATH_ANCHORS = 48, 16
 
 
-class Group(NamedTuple):
-    """Linked items with one label.
+class Pair(NamedTuple):
+    """Two linked groups, by their members, and each item's label."""
 
-    Attributes:
-        pool: The members that samples are drawn from.
-        sparsity: The sum of the members' sparsities.
-    """
-
-    label: int
-    members: Ints
-    pool: Ints
-    sparsity: float
+    small: Ints
+    large: Ints
+    label: Ints
 
 
 class Surveyor:
-    """Finds the valleys between the groups of a labelling, which may change between calls."""
+    """Finds the valleys between groups of items."""
 
-    def __init__(self, around: Neighborhood, label: Ints) -> None:
-        self._around = around
-        self._paths = Paths(around, label)
-        self._scratch = np.full(len(label), np.nan)
+    def __init__(self, around: Neighborhood) -> None:
+        self._around, self._texture = around, around.texture
+        self._paths = Paths(around)
+        self._scratch = np.full(len(around.spacing), np.nan)
 
-    def group(self, label: int, members: Ints) -> Group:
-        lot = self._around.lot
-        pool = members[lot[members] * len(lot) < _POOL]
-        return Group(label, members, pool, float(self._around.sparsity[members].sum()))
-
-    def valley(
-        self, small: Group, large: Group, strict: bool, floor: float, enough: float
-    ) -> Valley:
-        """The valley between two linked groups. If `strict`, it must show along the paths too.
+    def valley(self, pair: Pair, floor: float = -inf, enough: float = inf) -> Valley:
+        """The valley between two groups.
 
         To save time, a strength up to `floor` may be overstated as far as `floor`, and one above
         `enough` understated as far as `enough`.
         """
-        size = len(small.members)
-        if size < LEAST_GROUP:
-            return NO_VALLEY
-        taken = size if size <= _MOST_TESTED else _CLOSE_UP
-        items, depth = self._from_border(small, large, taken)
-        valley = self._seen_directly(items, taken)
-        if strict and valley.strength > floor:
-            valley = min(valley, self._seen_along_paths(items, depth, taken))
-        if taken == size or valley.strength > enough:
+        taken = len(pair.small) if len(pair.small) <= _MOST_TESTED else _FRONT
+        front = self._front(pair, taken)
+        valley = self._seen_directly(front.items, taken)
+        may_wind = not (self._texture.network or self._texture.has_many_dimensions)
+        if may_wind and taken > _LARGER_SIDE * _CLOSE_UP and valley.strength <= enough:
+            items = np.concatenate([front.items[:_CLOSE_UP], front.items[taken:][:_CLOSE_UP]])
+            valley = max(valley, self._seen_directly(items, _CLOSE_UP, straight=False))
+        valley = self._confirmed(valley, pair, front, 1.0, floor, enough)
+        if taken == len(pair.small) or valley.strength > enough:
             return valley
-        return max(valley, self._in_sample(small, large, strict, max(floor, valley.strength)))
+        return max(valley, self._in_sample(pair, max(floor, valley.strength), enough))
 
-    def _from_border(self, small: Group, large: Group, taken: int) -> tuple[Ints, Floats]:
-        counts = taken, min(_LARGER_SIDE * taken, len(large.members))
-        return self._paths.from_border(small.members, large.label, counts)
+    def _front(self, pair: Pair, taken: int, firm: bool = False) -> Front:
+        counts = taken, min(int(_LARGER_SIDE * taken), len(pair.large))
+        return self._paths.front(pair.label, pair.small, pair.label[pair.large[0]], counts, firm)
 
-    def _in_sample(self, small: Group, large: Group, strict: bool, floor: float) -> Valley:
+    def _in_sample(self, pair: Pair, floor: float, enough: float) -> Valley:
         lot = self._around.lot
-        rate = min(_MOST_TESTED / len(small.members), _POOL / len(lot))
-        first, second = (group.pool[lot[group.pool] < rate] for group in (small, large))
+        rate = min(_MOST_TESTED / len(pair.small), _MOST_DRAWN / len(pair.large))
+        first, second = (group[lot[group] < rate] for group in (pair.small, pair.large))
         if min(len(first), len(second)) < LEAST_GROUP:
             return NO_VALLEY
         first, second = first[np.argsort(lot[first])], second[np.argsort(lot[second])]
-        if len(second) > _LARGER_SIDE * len(first):
+        if self._texture.network and self._are_strangers(first):
+            return NO_VALLEY
+        most = int(_LARGER_SIDE * len(first))
+        if len(second) > most:
             nearness = self._around.geometry.squares(second, first[:_PROBES]).min(axis=1)
-            second = second[np.sort(np.argsort(nearness)[: _LARGER_SIDE * len(first)])]
-        if len(first) > len(second):
-            first = first[: len(second)]
-        allowance = -log(rate)
+            second = second[np.sort(np.argsort(nearness)[:most])]
+        first = first[: len(second)]
         valley = self._seen_directly(np.concatenate([first, second]), len(first))
-        if strict and valley.strength + allowance > floor:
-            items, depth = self._from_border(small, large, len(small.members))
-            drawn = lot[items] < rate
-            split = int(drawn[: len(small.members)].sum())
-            if drawn.sum() == split:
-                return NO_VALLEY
-            valley = min(valley, self._seen_along_paths(items[drawn], depth[drawn], split))
-        return valley._replace(strength=valley.strength + allowance)
+        gain = -log(rate)  # each item of a window stands for several
+        if valley.strength + gain > floor:
+            front = self._front(pair, len(pair.small))
+            valley = self._confirmed(valley, pair, front, rate, floor - gain, enough - gain)
+        return valley._replace(strength=valley.strength + gain)
 
-    def _seen_directly(self, items: Ints, split: int) -> Valley:
-        views = direct_views(self._around.geometry, items, split)
-        return max(self._deepest(items, position, split) for position in views)
+    def _are_strangers(self, items: Ints) -> bool:
+        """Whether most pairs are at the greatest distance, as in a network when no walks meet.
 
-    def _seen_along_paths(self, items: Ints, depth: Floats, split: int) -> Valley:
-        """Depths that only count hops come in lumps, which averaging over neighbours evens out."""
-        steps = self._steps(items, depth)
-        drift = np.nansum(steps, axis=1) / (1 + np.count_nonzero(steps == steps, axis=1))
-        return self._deepest(items, depth + self._around.blur * drift, split)
+        Their positions would crowd on either side of 0, with a valley between.
+        """
+        squares = self._around.geometry.squares(items, items[:_PROBES])
+        return bool(np.isclose(np.median(squares), squares.max()))
 
-    def _deepest(self, items: Ints, position: Floats, split: int) -> Valley:
+    def _seen_directly(self, items: Ints, split: int, straight: bool = True) -> Valley:
+        anchors = Anchors.among(len(items), split, _ANCHORS)
+        every = len(anchors.places) == len(items)  # one list against itself costs half
+        squares = self._around.geometry.squares(items, items if every else items[anchors.places])
+        views = [straight_view(squares, anchors)] if straight else []
+        views.append(curved_view(squares, anchors))
+        return max(self._deepest(items, view, split, 1.0) for view in views if view is not None)
+
+    def _confirmed(
+        self, valley: Valley, pair: Pair, front: Front, rate: float, floor: float, enough: float
+    ) -> Valley:
+        """The valley, but no stronger than paths show it: along all links, and along firm ones.
+
+        Unrolling costs a search from every anchor, so it is tried only where depths fall short.
+        Large groups need it only in many dimensions, where depths are held to a lower floor. Firm
+        links are too few there to find a way by.
+        """
+        if valley.strength <= floor:
+            return valley
+        many = self._texture.has_many_dimensions
+        may_unroll = front.split == len(pair.small) and (rate == 1 or many)
+        fronts = [front] if many else [front, self._front(pair, front.split, firm=True)]
+        drawn = [self._around.lot[each.items] <= rate for each in fronts]
+        if min(min(each[: front.split].sum(), each[front.split :].sum()) for each in drawn) < 2:
+            return NO_VALLEY
+        along = list(map(self._seen_in_depth, fronts, drawn))
+        for at, each in enumerate(fronts):
+            if may_unroll and min(along).strength < min(valley.strength, enough):
+                unrolled = self._seen_unrolled(each, drawn[at])
+                if each is front and unrolled >= valley:  # so no fold had a part in it
+                    return valley
+                along[at] = max(along[at], unrolled)
+                may_unroll = along[at].strength > floor
+        return min(valley, *along)
+
+    def _seen_in_depth(self, front: Front, drawn: Bools) -> Valley:
+        depth = self._paths.depths(front)[drawn]
+        return self._along_paths(front, drawn, depth, self._texture.floor(1.0))
+
+    def _seen_unrolled(self, front: Front, drawn: Bools) -> Valley:
+        """The straight view, with the lengths of paths in place of direct ones.
+
+        A group that is only a few links across cannot be folded, so any valley will do for it.
+        """
+        places, split = np.flatnonzero(drawn), int(drawn[: front.split].sum())
+        anchors = Anchors.among(len(places), split, _PATH_ANCHORS)
+        squares = self._paths.squares(front, places[anchors.places])[drawn]
+        position = straight_view(squares, anchors)
+        if position is None:
+            return NO_VALLEY
+        link = self._around.spacing[front.items[: front.split]].mean()
+        compact = np.sqrt(squares[:split, : anchors.edge]).mean() < _FEW_LINKS * link
+        floor = self._texture.floor(0.0 if compact else 0.5)
+        return self._along_paths(front, drawn, position, floor)
+
+    def _along_paths(self, front: Front, drawn: Bools, position: Floats, lowest: float) -> Valley:
+        """Lengths that only count hops come in lumps, which averaging over neighbours evens out."""
+        items, split = front.items[drawn], int(drawn[: front.split].sum())
+        steps = self._steps(items, position)
+        known = steps == steps
+        drift = steps.sum(axis=1, where=known) / (1 + known.sum(axis=1))
+        return self._deepest(items, position + self._texture.blur * drift, split, lowest)
+
+    def _deepest(self, items: Ints, position: Floats, split: int, lowest: float) -> Valley:
         """Tied distances mean rounded data, whose positions are only known to about a step."""
         resolution = 0.0
-        if self._around.grain:
+        if self._texture.grain > _CHANCE_TIES:
             steps = self._steps(items, position)[:, :4]
             if len(known := steps[steps == steps]):
-                resolution = self._around.grain * float(np.sqrt(np.mean(known**2)))
-        return deepest_valley(position, split, resolution)
+                resolution = self._texture.grain * float(np.sqrt(known @ known / len(known)))
+        return deepest_valley(position, split, Chance(resolution, self._texture.dispersion, lowest))
 
     def _steps(self, items: Ints, position: Floats) -> Floats:
         """The change in position from each item to each neighbour; NaN for those not in `items`."""
