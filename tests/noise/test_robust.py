@@ -199,6 +199,12 @@ def test_large_groups_with_a_narrow_gap_or_a_shallow_valley_and_a_small_one():
     assert adjusted_rand_score(np.r_[np.arange(12_000) // 6000, truth + 2, [4] * 30], groups) > 0.85
 
 
+def test_the_weak_borders_along_a_thread_do_not_hide_valleys_elsewhere():
+    X, truth = blobs([[0, 0], [5, 0], [0, 5], [5, 5]], 100)
+    thread = np.c_[np.random.default_rng(0).uniform(0, 300, 6000), np.full(6000, 30)]
+    assert_finds(vt.robust(np.r_[X, thread]), np.r_[truth, [4] * 6000])
+
+
 def test_hundreds_of_groups_are_found_though_not_every_border_is_tested():
     X, truth = blobs(14 * np.indices((18, 18)).reshape(2, -1).T, 30)
     groups = vt.robust(X).groups()

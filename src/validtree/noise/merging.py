@@ -16,7 +16,7 @@ from validtree.noise.walls import LEAST_GROUP, Pair, Surveyor
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.workers import progress_bar
 
-_PATIENCE = 16
+_LEAST_PATIENCE, _MOST_PATIENCE, _ITEMS_OF_PATIENCE = 16, 128, 2**15
 _FINALISTS = 8  # among this few groups, a near miss is measured too
 
 
@@ -63,7 +63,7 @@ class _Judge:
         self._strengths = np.array([-inf])
         self._hasty, self._provisional = True, False
         self._best: tuple[Valley, Ints] | None = None
-        self._open: dict[int, list[float]] = defaultdict(list)
+        self._open: dict[int, list[float]] = defaultdict(list)  # the grips that had no valley
 
     def walls(self) -> Bools:
         """For each test, and last for the untested, whether the border stands."""
@@ -83,24 +83,24 @@ class _Judge:
     def examine(self, moves: Moves) -> None:
         """Test the borders that could be walls, the least linked first.
 
-        Large data has too many to test. A border is passed over once `_PATIENCE` less linked ones,
-        of groups of about its size, have had no valley.
+        Large data has too many to test. A border is passed over once many less linked ones, of
+        groups of about its size, have had no valley: up to 128, as a thin shape elsewhere in the
+        data has weaker borders than a real valley here, and fewer where a test is costly.
         """
         borders, size = self._groups.borders, self._groups.size[moves.small]
         new = np.flatnonzero((size >= LEAST_GROUP) & (borders.test[moves.border] == UNTESTED))
         if not len(new):
             return
         grip = borders.weight[moves.border[new]] / np.sqrt(size[new])
-        order, members = np.argsort(grip), Members(self._groups.label)
-        scale = np.log2(size[new] / LEAST_GROUP).astype(int)
-        known = len(self._valleys)
-        for move, held, rank in zip(
-            *(of[order].tolist() for of in (new, grip, scale)), strict=True
-        ):
-            if bisect_left(self._open[rank], held) < _PATIENCE:
+        scale = 2 ** np.log2(size[new]).astype(int)
+        queue = sorted(zip(grip.tolist(), scale.tolist(), new.tolist(), strict=True))
+        members, known = Members(self._groups.label), len(self._valleys)
+        for held, items, move in queue:
+            patience = min(_MOST_PATIENCE, max(_LEAST_PATIENCE, _ITEMS_OF_PATIENCE // items))
+            if bisect_left(self._open[items], held) < patience:
                 borders.test[moves.border[move]] = len(self._valleys)
                 if not self._stands(members[moves.small[move]], members[moves.large[move]]):
-                    insort(self._open[rank], held)
+                    insort(self._open[items], held)
         fresh = [valley.strength for valley in self._valleys[known:]]
         self._strengths = np.concatenate([self._strengths[:-1], fresh, [-inf]])
 
