@@ -16,7 +16,7 @@ from validtree.noise.walls import LEAST_GROUP, Pair, Surveyor
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.workers import progress_bar
 
-_LEAST_PATIENCE, _MOST_PATIENCE, _ITEMS_OF_PATIENCE = 16, 128, 2**15
+_LEAST_PATIENCE, _MOST_PATIENCE, _ITEMS_OF_PATIENCE = 16, 128, 2**13
 _FINALISTS = 8  # among this few groups, a near miss is measured too
 
 
