@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
+from functools import cache
 from math import inf
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from validtree.noise.walls import LEAST_GROUP, Pair, Surveyor
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.workers import progress_bar
 
-_LEAST_PATIENCE, _MOST_PATIENCE, _ITEMS_OF_PATIENCE = 16, 128, 2**13
+_LEAST_PATIENCE, _ITEMS_OF_PATIENCE = 16, 2**13
 _FINALISTS = 8  # among this few groups, a near miss is measured too
 
 
@@ -84,8 +85,7 @@ class _Judge:
         """Test the borders that could be walls, the least linked first.
 
         Large data has too many to test. A border is passed over once many less linked ones, of
-        groups of about its size, have had no valley: up to 128, as a thin shape elsewhere in the
-        data has weaker borders than a real valley here, and fewer where a test is costly.
+        groups of about its size, have had no valley.
         """
         borders, size = self._groups.borders, self._groups.size[moves.small]
         new = np.flatnonzero((size >= LEAST_GROUP) & (borders.test[moves.border] == UNTESTED))
@@ -96,8 +96,7 @@ class _Judge:
         queue = sorted(zip(grip.tolist(), scale.tolist(), new.tolist(), strict=True))
         members, known = Members(self._groups.label), len(self._valleys)
         for held, items, move in queue:
-            patience = min(_MOST_PATIENCE, max(_LEAST_PATIENCE, _ITEMS_OF_PATIENCE // items))
-            if bisect_left(self._open[items], held) < patience:
+            if bisect_left(self._open[items], held) < _patience(items):
                 borders.test[moves.border[move]] = len(self._valleys)
                 if not self._stands(members[moves.small[move]], members[moves.large[move]]):
                     insort(self._open[items], held)
@@ -131,3 +130,13 @@ class _Judge:
             rejected = Candidate(members, float(level.p_value(valley.strength, 2)), valley.density)
         p_value = level.p_value(strength, max(2, len(groups)))
         return Partition(groups.label, p_value, density, rejected)
+
+
+@cache
+def _patience(size: int) -> int:
+    """How many borders without a valley end the tests of groups of this size.
+
+    A thin shape elsewhere in the data has weaker borders than a shallow valley here, so it takes
+    many. But a small group needs an empty gap, whose border comes first, and a large one is costly.
+    """
+    return max(_LEAST_PATIENCE, min(2 * size, _ITEMS_OF_PATIENCE // size))
