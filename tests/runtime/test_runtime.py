@@ -50,6 +50,29 @@ def test_the_cache_key_covers_helpers_in_other_files(monkeypatch):
     assert fingerprint("validtree.neighbors.shortlists") != before
 
 
+def test_compiling_deletes_only_the_stale_cache_files_of_its_module(tmp_path):
+    def run(fingerprint, checked="0"):
+        script = f"""
+from validtree.runtime import jit
+jit._fingerprint = lambda module: {fingerprint!r}
+import numpy as np
+from validtree.tree.traversal import max_up
+max_up(np.array([0]), np.zeros(1))
+"""
+        settings = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_BOUNDSCHECK": checked}
+        subprocess.run([sys.executable, "-c", script], env=os.environ | settings, check=True)
+        return sorted(tmp_path.rglob("*.nbi"))
+
+    [first] = run("older")
+    other = first.with_name("other_" + first.name)
+    other.touch()
+    run("newer", checked="1")
+    kept = run("newer")
+    assert kept[0] == other
+    assert ["newer" in path.name for path in kept[1:]] == [True, True]
+    assert len(list(tmp_path.rglob("*.nbc"))) == 2
+
+
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, ZeroDivisionError])
 def test_a_failure_starts_no_more_tasks(failure):
     started = []

@@ -5,6 +5,7 @@ survives either concurrent calls or a fork, depending on its threading layer, bu
 `fastmath` stays off, because infinities are data here and sums must round the same way everywhere.
 """
 
+import gc
 import hashlib
 import re
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching
+from numba.core import caching, compiler
 from numba.core.runtime import rtsys
 from numba.extending import overload
 
@@ -76,10 +77,22 @@ def _implement(function: Callable[..., Any], choose: Callable[..., Any]) -> None
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=_Compiler, **_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # no folder is writable: compile in each process instead
         dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
+
+
+class _Compiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        """Looking for garbage among the compiler's many objects would add a tenth to its time."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 @cache
@@ -101,8 +114,7 @@ def _fingerprint(module: str) -> str:
     reached = [module] if module.startswith("validtree.") else []
     for name in reached:
         reached.extend(sorted(set(_source(name)[1]).difference(reached)))
-    sources = b"".join(_source(name)[0] for name in reached)
-    return hashlib.sha256(sources + bytes([bool(numba.config.BOUNDSCHECK)])).hexdigest()[:12]
+    return hashlib.sha256(b"".join(_source(name)[0] for name in reached)).hexdigest()[:12]
 
 
 class _CacheFiles(caching.CompileResultCacheImpl):  # type: ignore[misc]
@@ -110,7 +122,9 @@ class _CacheFiles(caching.CompileResultCacheImpl):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._filename_base: str = f"{self.filename_base}.{_fingerprint(function.__module__)}"
+        self.module, self.fingerprint = function.__module__, _fingerprint(function.__module__)
+        checks = ".checked" if numba.config.BOUNDSCHECK else ""
+        self._filename_base: str = f"{self.filename_base}.{self.fingerprint}{checks}"
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
@@ -121,3 +135,12 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """Also deletes what other versions of the module left. Any process can do without it."""
+        super().save_overload(sig, data)
+        stem = self._impl.module.rpartition(".")[2]
+        for path in Path(self.cache_path).glob(f"{stem}.*.nb[ci]"):
+            if self._impl.fingerprint not in path.name:
+                with suppress(OSError):
+                    path.unlink()
