@@ -10,6 +10,7 @@ from validtree.noise.groups import UNTESTED, Groups
 from validtree.noise.level import Level
 from validtree.noise.neighborhood import neighborhood_of
 from validtree.noise.paths import Paths
+from validtree.noise.steps import Stepper
 from validtree.noise.valleys import NO_VALLEY, Chance, deepest_valley
 from validtree.noise.views import Anchors, curved_view, straight_view
 
@@ -44,6 +45,26 @@ def test_the_scan_matches_the_definition_where_its_grid_is_complete(seed):
     assert found.strength == pytest.approx(valley_by_definition(position, 6))
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_the_scan_tries_every_window_of_its_grid(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(20, 200)
+    split = rng.integers(2, n - 2)
+    t = np.sort(rng.normal(size=n) + 3.0 * (np.arange(n) >= split)).round(2)
+    low, high, terms = t[split // 2], t[(split + n) // 2], [-np.inf]
+    for c in 4, 5, 6, 7, 8, 10, 12, 15, 18, 22, 27, 33, 41, 51, 63, 78, 97:
+        for v in [v for v in (1, 2, 3, 4, 6, 9, 13, 19, 28, 42, 63, 94) if v <= 2 * c]:
+            i = np.arange(c, n - c - v, 1 + v // 8)
+            i = i[(2 * low <= t[i] + t[i + v]) & (t[i] + t[i + v] <= 2 * high)]
+            window = t[i + v] - t[i] - 0.003
+            shoulder = np.maximum(t[i] - t[i - c], t[i + v + c] - t[i + v]) + 0.003
+            share = np.max(window / (window + 2 * shoulder), where=window > 0, initial=0)
+            if share > v / (v + 2 * c):
+                fitted, flat = stats.binom.logpmf(v, v + 2 * c, [v / (v + 2 * c), share])
+                terms.append(fitted - flat + np.log(v))
+    assert deepest_valley(t, split, Chance(0.003)).strength == pytest.approx(logsumexp(terms))
+
+
 def test_the_rows_of_a_lattice_are_no_valley_at_their_resolution():
     position = np.arange(8.0).repeat(20)
     assert deepest_valley(position, 80, Chance()).strength > 100
@@ -58,14 +79,14 @@ def test_a_valley_counts_only_below_its_floor():
 
 @pytest.mark.parametrize("count", [3, 5, 48])
 def test_the_views_leave_each_item_out_of_its_own_group(count):
-    X = np.random.default_rng(0).normal(size=(40, 5))
-    anchors = Anchors.among(40, 17, count)
+    X = np.random.default_rng(0).normal(size=(43, 5))
+    anchors = Anchors.among(43, 17, count)
     sides = np.split(anchors.places, [anchors.edge])
     assert sides[0].max() < 17 == sides[1].min()
-    squares = cdist(X, X[anchors.places], "sqeuclidean")
+    squares = cdist(X[anchors.places], X, "sqeuclidean")
 
     def positions(measure):
-        to_first, to_second = ([measure(i, side[side != i]) for i in range(40)] for side in sides)
+        to_first, to_second = ([measure(i, side[side != i]) for i in range(43)] for side in sides)
         return pytest.approx(np.subtract(to_first, to_second))
 
     def to_nearest(item, group):
@@ -99,7 +120,48 @@ def test_fronts_and_their_paths_are_shortest():
         assert np.ptp(shift) < 1e-5
         anchors = np.arange(0, len(front.items), 7)
         within = dijkstra(graph[front.items][:, front.items], indices=anchors)
-        assert paths.squares(front, anchors) == pytest.approx(within.T**2, rel=1e-5)
+        assert paths.squares(front, anchors) == pytest.approx(within**2, rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_firm_front_keeps_to_firm_links_and_its_border_runs_between_facing_items(seed):
+    X = np.random.default_rng(seed).integers(0, 14, (150, 2))
+    around = neighborhood_of(vt.Points(X), 12)
+    links, n = around.links, len(around.item)
+    label = (X[around.item, 0] > 6).astype(np.int32)
+    tail, head = np.arange(n).repeat(np.diff(links.bounds)), links.item.astype(int)
+    length, step = links.length.astype(float), around.neighbors.distance[:, 0]
+    front = Paths(around).front(label, np.flatnonzero(label == 0), 1, np.bincount(label), firm=True)
+
+    crossing = (label[tail] < label[head]) & links.firm
+    nearest = np.full(n, np.inf)
+    for ends in tail, head:
+        np.minimum.at(nearest, ends[crossing], length[crossing])
+    distance, inner = nearest.copy(), label[tail] == label[head]
+    for _ in range(n):
+        through = distance[tail] + length * np.where(links.firm, 1, 10)
+        np.minimum.at(distance, head[inner], through[inner])
+    assert np.array_equal(front.items, np.lexsort([np.arange(n), distance, label]))
+    assert np.array_equal(front.distance, distance[front.items])
+
+    facing = crossing & (length == nearest[tail]) & (length == nearest[head])
+    slant = (1 - 1 / len(set(tail[facing]))) * step[np.r_[tail[facing], head[facing]]].mean()
+    width = length[facing].mean() + (1 - around.texture.blur) * slant
+    expected = (2 * label - 1) * (distance - width / 2)
+    assert Paths(around).depths(front) == pytest.approx(expected[front.items])
+
+
+def test_steps_count_only_the_neighbours_on_the_line():
+    rng = np.random.default_rng(0)
+    neighbors = rng.integers(0, 30, (30, 10))
+    stepper = Stepper(neighbors)
+    for items in rng.permutation(30).reshape(2, 15):
+        known = np.full(30, np.nan)
+        known[items] = rng.random(15)
+        steps = known[neighbors[items]] - known[items, None]
+        drift, size = stepper.measure(items, known[items])
+        assert drift == pytest.approx(np.nanmean(np.c_[steps, np.zeros(15)], axis=1))
+        assert size == pytest.approx(np.sqrt(np.nanmean(steps[:, :4] ** 2)))
 
 
 @pytest.mark.parametrize("seed", range(4))

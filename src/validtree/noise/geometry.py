@@ -7,7 +7,10 @@ import numpy as np
 
 from validtree.data.base import Source
 from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.jit import kernel
+from validtree.runtime.lanes import greatest, least
 
+_LEAST_UNIT = 1e-308  # whose reciprocal is finite
 _LONGEST = 1e30  # stands in for infinity; fits float32, and its square leaves room for sums
 
 
@@ -33,17 +36,20 @@ class Geometry:
         return replace(self, unit=float(np.median(sizes)) if len(sizes) else 1.0)
 
     def lengths(self, values: Floats) -> Floats:
-        sizes = self._sizes(values - self.zero)
+        sizes = values.copy()
+        _rescale(sizes.reshape(-1), self.zero, self.unit, False)
         return np.sqrt(sizes, out=sizes) if self.squared else sizes
 
     def squares(self, rows: Ints, columns: Ints) -> Floats:
         """The squared length from every row item to every column item."""
         tile = self.source.tile(rows, columns)
-        tile -= self.zero
-        sizes = self._sizes(tile)
-        return sizes if self.squared else np.square(sizes, out=sizes)
+        _rescale(tile.reshape(-1), self.zero, self.unit, not self.squared)
+        return tile
 
-    def _sizes(self, values: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            values /= self.unit
-        return np.clip(values, 0.0, _LONGEST, out=values)
+
+@kernel
+def _rescale(values: Floats, zero: float, unit: float, square: bool) -> None:
+    scale = 1 / greatest(unit, _LEAST_UNIT)
+    for at in range(len(values)):
+        size = least(greatest((values[at] - zero) * scale, 0.0), _LONGEST)
+        values[at] = size * size if square else size

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from validtree.neighbors.lists import SpanningTree
+from validtree.noise.links import Overlap
 from validtree.noise.neighborhood import Neighborhood
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.workers import run_spans
 
 UNTESTED = -1
 
@@ -16,7 +17,6 @@ _BRIDGE_WEIGHT = 1e-4
 _DENSITY_KNOWN = 4  # the items that it takes to judge a group's density
 _TIE_BREAK = 1e-6
 _NEARLY_BEST = 0.9  # waiting for the very best border could take a round for every merge
-_ITEMS_PER_TASK = 2**16
 
 
 class Borders(NamedTuple):
@@ -86,31 +86,33 @@ def _sums(number: Ints, values: Floats) -> Floats:
 
 def _links_as_borders(around: Neighborhood) -> Borders:
     """A link weighs the share of neighbours that its ends have in common: few across a valley."""
-    index, bridges = around.neighbors.index, around.bridges
-    weight = np.empty(index.shape)
-    run_spans(_weigh, len(index), _ITEMS_PER_TASK, index, weight)
-    kept = np.flatnonzero(weight)
-    first = np.concatenate([kept // index.shape[1], bridges.first], dtype=np.int32)
-    second = np.concatenate([index.take(kept), bridges.second], dtype=np.int32)
-    weight = np.concatenate([weight.take(kept), np.full(len(bridges.first), _BRIDGE_WEIGHT)])
-    sparsity = weight * (around.sparsity.take(first) + around.sparsity.take(second)) / 2
-    return Borders(first, second, weight, sparsity, np.full(len(first), UNTESTED, np.int32))
+    mutual, bridges = around.overlap.mutual, around.bridges
+    count = mutual.size - int(np.count_nonzero(mutual)) // 2 + len(bridges.first)
+    kinds = np.int32, np.int32, np.float64, np.float64, np.int32
+    borders = Borders._make(np.full(count, UNTESTED, kind) for kind in kinds)
+    _list_links(around.neighbors.index, around.overlap, bridges, around.sparsity, borders)
+    return borders
 
 
 @kernel
-def _weigh(index: Ints, weight: Floats, start: int, stop: int) -> None:
+def _list_links(
+    index: Ints, overlap: Overlap, bridges: SpanningTree, sparsity: Floats, borders: Borders
+) -> None:
     """Jaccard's index, with each item on its own list. A mutual link counts twice, at one end."""
-    k = index.shape[1]
-    for item in range(start, stop):
+    (first, second, weight, between, _), k, count = borders, index.shape[1], 0
+    for item in range(len(index)):
         for place in range(k):
-            near, mutual, shared = index[item, place], 0, 1
-            for theirs in range(k):
-                mutual += index[near, theirs] == item
-                for own in range(k):
-                    shared += index[near, theirs] == index[item, own]
-            shared += mutual
-            times = 2 * (item < near) if mutual else 1
-            weight[item, place] = times * shared / (2 * (k + 1) - shared)
+            near, mutual = index[item, place], overlap.mutual[item, place]
+            if item < near or not mutual:
+                shared = overlap.shared[item, place] + 1 + mutual
+                first[count], second[count] = item, near
+                weight[count] = (1 + mutual) * shared / (2 * (k + 1) - shared)
+                count += 1
+    for at in range(len(weight)):
+        if at >= count:
+            first[at], second[at] = bridges.first[at - count], bridges.second[at - count]
+            weight[at] = _BRIDGE_WEIGHT
+        between[at] = weight[at] * (sparsity[first[at]] + sparsity[second[at]]) / 2
 
 
 @kernel

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validtree.runtime.arrays import Ints
+from validtree.runtime.arrays import Array, Ints
 from validtree.runtime.jit import kernel
 
 
 class Members:
     """The items with each label from 0 to the largest, in ascending order."""
 
-    def __init__(self, label: Ints) -> None:
-        self._bounds = np.concatenate([[0], np.bincount(label).cumsum()])
+    def __init__(self, label: Ints, size: Array | None = None) -> None:
+        size = np.bincount(label) if size is None else size
+        self._bounds = np.concatenate([[0], size.cumsum(dtype=np.intp)])
         self._items = np.empty(len(label), np.intp)
         _deal(label, self._bounds.copy(), self._items)
 

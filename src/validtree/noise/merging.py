@@ -94,7 +94,7 @@ class _Judge:
         grip = borders.weight[moves.border[new]] / np.sqrt(size[new])
         scale = 2 ** np.log2(size[new]).astype(int)
         queue = sorted(zip(grip.tolist(), scale.tolist(), new.tolist(), strict=True))
-        members, known = Members(self._groups.label), len(self._valleys)
+        members, known = Members(self._groups.label, self._groups.size), len(self._valleys)
         for held, items, move in queue:
             if bisect_left(self._open[items], held) < _patience(items):
                 borders.test[moves.border[move]] = len(self._valleys)

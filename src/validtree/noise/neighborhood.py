@@ -8,7 +8,7 @@ from validtree.data.base import Data
 from validtree.neighbors.lists import Neighbors, SpanningTree
 from validtree.neighbors.route import Route
 from validtree.noise.geometry import Geometry
-from validtree.noise.links import Links, links_from
+from validtree.noise.links import Links, Overlap, links_from, overlap_of
 from validtree.noise.subsets import route_among
 from validtree.noise.texture import Texture, texture_of
 from validtree.runtime.arrays import Floats, Ints
@@ -40,6 +40,7 @@ class Neighborhood:
     place: Ints
     item: Ints
     neighbors: Neighbors
+    overlap: Overlap
     bridges: SpanningTree
     links: Links
     spacing: Floats
@@ -116,9 +117,10 @@ def _describe(
     lot = _lots(spacing)
     texture = texture_of(neighbors.distance[lot * len(lot) < _SAMPLE], network)
     sparsity = texture.dimension * np.log(spacing)
-    links = links_from(neighbors, bridges)
+    overlap = overlap_of(neighbors.index)
+    links = links_from(neighbors, overlap.mutual, bridges)
     return Neighborhood(
-        geometry, place, item, neighbors, bridges, links, spacing, sparsity, lot, texture
+        geometry, place, item, neighbors, overlap, bridges, links, spacing, sparsity, lot, texture
     )
 
 

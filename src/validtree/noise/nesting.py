@@ -53,7 +53,7 @@ def nest(source: Source, samples: list[Ints], alpha: float) -> Nesting:
 
 def mean_within(source: Source, items: Ints) -> float:
     """The mean over the pairs of some items, the infinite ones aside if any is finite."""
-    values = source.tile(items, items)[np.triu_indices(len(items), 1)]
+    values = source.tile(items, items)[np.tri(len(items), k=-1, dtype=bool)]
     finite = values[np.isfinite(values)]
     return float((finite if len(finite) else values[:1]).mean()) if len(values) else 0.0
 

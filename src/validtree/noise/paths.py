@@ -1,19 +1,27 @@
 """Distances along the neighbour graph, which follow the data wherever it bends."""
 
-import heapq
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
+from validtree.noise.dijkstra import Heap, search
 from validtree.noise.links import Links
 from validtree.noise.neighborhood import Neighborhood
 from validtree.runtime.arrays import Floats, Ints
-from validtree.runtime.jit import allocating_kernel, kernel
-from validtree.runtime.workers import run_spans
+from validtree.runtime.jit import kernel
+from validtree.runtime.lanes import least
 
-_LINKS_PER_TASK = 2**22
 _MOST_STEPS = 5  # strays may face each other from much farther than the groups do
 _DETOUR = 10.0
+
+
+class Crossings(NamedTuple):
+    """Links from one group to another."""
+
+    tail: Ints
+    head: Ints
+    length: Floats
 
 
 class Front(NamedTuple):
@@ -21,16 +29,13 @@ class Front(NamedTuple):
 
     Attributes:
         distance: From each item to the other group, ascending on each side.
-        crossings: The positions in the `Links` of those that leave the first group.
-        tails: The item that each of those leaves from.
         detour: How many times its length a link counts if it is not firm.
     """
 
     items: Ints
     split: int
     distance: Floats
-    crossings: Ints
-    tails: Ints
+    crossings: Crossings
     detour: float
 
 
@@ -38,9 +43,10 @@ class Paths:
     """Searches that cost only as much as the items they reach."""
 
     def __init__(self, around: Neighborhood) -> None:
-        self._around = around
-        self._best = np.full(len(around.spacing), np.inf)  # restored after each use
-        self._crossings = np.empty((2, len(around.links.item)), np.intp)  # touched only as needed
+        self._links, self._sharpness = around.links, 1 - around.texture.blur
+        self._step = np.ascontiguousarray(around.neighbors.distance[:, 0])
+        self._most_links = int(np.diff(around.links.bounds).max())
+        self._heap = Heap.for_items(len(self._step))
 
     def front(
         self, label: Ints, members: Ints, other: int, counts: tuple[int, int], firm: bool = False
@@ -54,37 +60,29 @@ class Paths:
             counts: How many items to take from each.
             firm: Whether to keep to firm links wherever they lead on.
         """
-        links = self._around.links
-        count = _cross(links, label, members, other, self._crossings)
-        crossings, tails = self._crossings[:, :count].copy()
-        if firm and (kept := links.firm[crossings]).any():
-            crossings, tails = crossings[kept], tails[kept]
+        links, heap, split = self._links, self._heap, counts[0]
+        room = min(len(members) * self._most_links, len(links.item))
+        tail, head, length = np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room)
+        count = _cross(links, label, members, other, firm, tail, head, length)
+        count = count or _cross(links, label, members, other, False, tail, head, length)
+        tail, head, length = tail[:count].copy(), head[:count].copy(), length[:count].copy()
         items, distance = np.empty(sum(counts), np.intp), np.empty(sum(counts))
-        front = Front(items, counts[0], distance, crossings, tails, _DETOUR if firm else 1.0)
-        _search(links, label, other, self._best, front)
-        return front
+        detour = _DETOUR if firm else 1.0
+        search(links, detour, label, tail, length, heap, items[:split], distance[:split])
+        search(links, detour, label, head, length, heap, items[split:], distance[split:])
+        return Front(items, split, distance, Crossings(tail, head, length), detour)
 
     def squares(self, front: Front, anchors: Ints) -> Floats:
-        """The squared length of a path within the front, from each item to each at `anchors`."""
-        from scipy.sparse import csr_array
-        from scipy.sparse.csgraph import dijkstra
-
-        links, items = self._around.links, front.items
-        count = links.bounds[items + 1] - links.bounds[items]
-        bounds = np.concatenate([[0], count.cumsum()])
-        at = np.arange(bounds[-1]) + (links.bounds[items] - bounds[:-1]).repeat(count)
-        self._best[items] = np.arange(len(items))
-        place = np.minimum(self._best[links.item[at]], len(items)).astype(np.int32)
-        self._best[items] = np.inf
-        length = links.length[at] * np.where(links.firm[at], 1.0, front.detour)
-        bounds = np.append(bounds, bounds[-1]).astype(np.int32)  # one dead end for all other items
-        graph = csr_array((length, place, bounds), 2 * (len(items) + 1,))
-        parts = run_spans(
-            lambda start, stop: dijkstra(graph, indices=anchors[start:stop])[:, :-1].T,
-            len(anchors),
-            1 + _LINKS_PER_TASK // len(at),
-        )
-        return np.square(np.hstack(parts), order="C")
+        """The squared length of a path within the front, from each item at `anchors` to all."""
+        links, heap, items, at_once = self._links, self._heap, front.items, np.zeros(1)
+        inside = np.zeros(len(self._step), np.int32)
+        inside[items] = 1
+        order, distance = np.empty_like(items), np.empty(len(items))
+        squares = np.empty((len(anchors), len(items)))
+        for row, anchor in zip(squares, items[anchors, None], strict=True):
+            search(links, front.detour, inside, anchor, at_once, heap, order, distance)
+            np.square(distance.take(heap.place.take(items)), out=row)
+        return squares
 
     def depths(self, front: Front) -> Floats:
         """How far each item is from the border; negative in the first group.
@@ -92,57 +90,50 @@ class Paths:
         The border runs midway between the items that face each other. Where many do, paths to them
         also slant, by about half a step; left in, that would pass for a valley.
         """
-        links, step = self._around.links, self._around.neighbors.distance[:, 0]
-        sharpness = 1 - self._around.texture.blur
-        ends = np.stack([front.tails, links.item[front.crossings]])
-        lengths = links.length[front.crossings].astype(float)
-        longest = lengths.min() + _MOST_STEPS * sharpness * np.median(step[front.items])
-        np.minimum.at(self._best, ends.ravel(), np.tile(lengths, 2))
-        facing = (self._best[ends] == lengths).all(axis=0) & (lengths <= longest)
-        self._best[ends] = np.inf
-        n_pairs = len(np.unique(ends[0, facing]))
-        slant = (1 - 1 / n_pairs) * sharpness * step[ends[:, facing]].mean()
-        depths: Floats = front.distance - min(lengths[facing].mean() + slant, longest) / 2
+        steps = np.sort(self._step.take(front.items))
+        median = (steps[len(steps) // 2] + steps[~(len(steps) // 2)]) / 2
+        slack, shortest = _MOST_STEPS * self._sharpness * median, self._heap.best
+        width = _border_width(front.crossings, self._step, self._sharpness, slack, shortest)
+        depths: Floats = front.distance - width / 2
         depths[: front.split] *= -1
         return depths
 
 
 @kernel
-def _cross(links: Links, label: Ints, members: Ints, other: int, crossings: Ints) -> int:
+def _cross(
+    links: Links,
+    label: Ints,
+    members: Ints,
+    other: int,
+    only_firm: bool,
+    tail: Ints,
+    head: Ints,
+    length: Floats,
+) -> int:
     count = 0
     for item in members:
         for at in range(links.bounds[item], links.bounds[item + 1]):
-            if label[links.item[at]] == other:
-                crossings[0, count], crossings[1, count] = at, item
+            if label[links.item[at]] == other and links.firm[at] >= only_firm:
+                tail[count], head[count], length[count] = item, links.item[at], links.length[at]
                 count += 1
     return count
 
 
-@allocating_kernel
-def _search(links: Links, label: Ints, other: int, best: Floats, front: Front) -> None:
-    """Dijkstra's from both ends of the crossings, without changing label."""
-    queue, reached = [(np.inf, np.intp(0))], []
-    for crossing in range(len(front.tails)):
-        at = front.crossings[crossing]
-        for end in front.tails[crossing], np.intp(links.item[at]):
-            if links.length[at] < best[end]:
-                best[end] = links.length[at]
-                reached.append(end)
-                heapq.heappush(queue, (best[end], end))
-    filled, full = [0, front.split], (front.split, len(front.items))
-    while len(queue) > 1:
-        here, item = heapq.heappop(queue)
-        side = int(label[item] == other)
-        if here > best[item] or filled[side] == full[side]:
-            continue
-        front.items[filled[side]], front.distance[filled[side]] = item, here
-        filled[side] += 1
-        for at in range(links.bounds[item], links.bounds[item + 1]):
-            near = np.intp(links.item[at])
-            there = here + links.length[at] * (1.0 if links.firm[at] else front.detour)
-            if there < best[near] and label[near] == label[item]:
-                best[near] = there
-                reached.append(near)
-                heapq.heappush(queue, (there, near))
-    for item in reached:
-        best[item] = np.inf
+@kernel
+def _border_width(
+    crossings: Crossings, step: Floats, sharpness: float, slack: float, shortest: Floats
+) -> float:
+    """Two items face each other if each is the other's nearest across. `shortest` is infinite."""
+    (tail, head, length), longest = crossings, inf
+    for at in range(len(length)):
+        shortest[tail[at]] = least(shortest[tail[at]], length[at])
+        shortest[head[at]] = least(shortest[head[at]], length[at])
+        longest = least(longest, length[at] + slack)
+    n_links, n_pairs, last, lengths, steps = 0, 0, -1, 0.0, 0.0
+    for at in range(len(length)):
+        if length[at] <= least(least(shortest[tail[at]], shortest[head[at]]), longest):
+            n_links, n_pairs, last = n_links + 1, n_pairs + (tail[at] != last), tail[at]
+            lengths, steps = lengths + length[at], steps + (step[tail[at]] + step[head[at]]) / 2
+    for at in range(len(length)):
+        shortest[tail[at]] = shortest[head[at]] = inf
+    return float(least((lengths + (1 - 1 / n_pairs) * sharpness * steps) / n_links, longest))

@@ -5,13 +5,14 @@ each of the v + 2c items would fall in the window with a chance of at least its 
 width. The binomial likelihood ratio measures how far short the window falls.
 """
 
-from math import exp, inf, log, log1p
+from math import exp, inf, log
 from typing import NamedTuple
 
 import numpy as np
 
 from validtree.runtime.arrays import Floats
 from validtree.runtime.jit import helper, kernel
+from validtree.runtime.lanes import greatest
 
 _LEAST_SHOULDER = 4
 _EMPTIEST = 1e6  # a window's width over its shoulders': items in one spot are not infinite evidence
@@ -56,39 +57,50 @@ def deepest_valley(position: Floats, split: int, chance: Chance) -> Valley:
 @kernel
 def _scan(position: Floats, split: int, chance: Chance) -> tuple[float, float]:
     """Sizes grow geometrically, so the time is O(n log n) and few windows are tried twice."""
-    low, high = position[split // 2], position[(split + len(position)) // 2]
-    total, best, density, shoulder = -inf, -inf, 1.0, _LEAST_SHOULDER
-    while 2 * shoulder + 1 < len(position):
-        inside = 1
-        while inside <= 2 * shoulder and inside + 2 * shoulder < len(position):
-            width = _widest(position, low, high, chance.resolution, inside, shoulder)
-            if chance.lowest * width * 2 * shoulder > inside:
-                ratio = _log_ratio(inside, 2 * shoulder, chance.lowest * width)
-                strength = ratio / chance.dispersion + log(inside)
-                total = max(total, strength) + log1p(exp(-abs(total - strength)))
-                if strength > best:
-                    best, density = strength, inside / (2 * shoulder * width)
-            inside = max(inside + 1, int(1.5 * inside))
-        shoulder = max(shoulder + 1, int(1.25 * shoulder))
-    return total, density
+    n, low, high = len(position), position[split // 2], position[(split + len(position)) // 2]
+    total, best, density, inside = 0.0, -inf, 1.0, 1  # the total is in units of the best term
+    first, last = split // 2 + 1, n - 1
+    while inside + 2 * _LEAST_SHOULDER < n:
+        # The windows whose middle lies between `low` and `high` start from `first` to `last`.
+        first, last = min(first, n - inside), min(last, n - inside - 1)
+        while first and position[first - 1] + position[first - 1 + inside] >= 2 * low:
+            first -= 1
+        while last and position[last] + position[last + inside] > 2 * high:
+            last -= 1
+        shoulder = _LEAST_SHOULDER
+        while inside + 2 * shoulder < n:
+            if inside <= 2 * shoulder:
+                width = _widest(position, first, last, chance.resolution, inside, shoulder)
+                if chance.lowest * width * 2 * shoulder > inside:
+                    ratio = _log_ratio(inside, 2 * shoulder, chance.lowest * width)
+                    strength = ratio / chance.dispersion + log(inside)
+                    share = exp(-abs(strength - best))
+                    if strength > best:
+                        total, best = total * share + 1, strength
+                        density = inside / (2 * shoulder * width)
+                    else:
+                        total += share
+            shoulder = max(shoulder + 1, int(1.25 * shoulder))
+        inside = max(inside + 1, int(1.5 * inside))
+    return best + log(total), density
 
 
 @helper
 def _widest(
-    position: Floats, low: float, high: float, resolution: float, inside: int, shoulder: int
+    position: Floats, first: int, last: int, resolution: float, inside: int, shoulder: int
 ) -> float:
     """The largest width of a window, over twice that of its wider shoulder."""
-    widest = 0.0
-    for left in range(shoulder, len(position) - shoulder - inside, 1 + inside // 8):
-        right = left + inside
-        if 2 * low <= position[left] + position[right] <= 2 * high:
-            window = position[right] - position[left] - resolution
-            before = position[left] - position[left - shoulder]
-            after = position[right + shoulder] - position[right]
-            shoulders = 2 * (max(before, after) + resolution)
-            if window > widest * shoulders:
-                widest = min(window / shoulders, _EMPTIEST)
-    return widest
+    stride, widest = 1 + inside // 8, 0.0
+    start = max(0, (first - shoulder + stride - 1) // stride * stride)
+    stop = min(last + 1, len(position) - shoulder - inside) - shoulder
+    for outer in range(np.uintp(start), np.uintp(max(0, stop)), np.uintp(stride)):
+        left = outer + np.uintp(shoulder)
+        right = left + np.uintp(inside)
+        before = position[left] - position[outer]
+        after = position[right + np.uintp(shoulder)] - position[right]
+        window = position[right] - position[left] - resolution
+        widest = greatest(window / (greatest(before, after) + resolution), widest)
+    return min(widest / 2, _EMPTIEST)
 
 
 @helper

@@ -5,13 +5,14 @@ represented by some of its items, the anchors. An item never counts as an anchor
 in many dimensions would open a valley where there is none.
 """
 
-from math import sqrt
+from math import inf, sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
+from validtree.runtime.lanes import WIDTH, greatest, least, load, repeat, store
 
 _NEAR_SHARE = 0.25
 _LEAST_NEAR = 3
@@ -31,7 +32,8 @@ class Anchors(NamedTuple):
         step = max(1, split // count)
         edge = -(-split // step)
         places = np.arange(0, n_items - split + edge * step, step)
-        places[edge:] += split - edge * step
+        if split % step:
+            places[edge:] += split - edge * step
         return cls(places, split, edge)
 
 
@@ -39,48 +41,72 @@ def straight_view(squares: Floats, anchors: Anchors) -> Floats | None:
     """Positions by the groups' centres: the best there are for round groups.
 
     Args:
-        squares: The squared length from each item to each anchor.
+        squares: The squared length from each anchor to each item.
 
     Returns:
         `None` if the items between the centres pass around the axis, as on a ring. A straight view
         crowds such a shape at both ends, and so shows a valley that is not there.
     """
-    first, second = np.empty((2, len(squares)))
-    _to_centre(squares, anchors.places, 0, anchors.edge, first)
-    _to_centre(squares, anchors.places, anchors.edge, len(anchors.places), second)
+    to_centres = np.zeros((2, squares.shape[1]))
+    _to_centres(squares, anchors.places, anchors.edge, to_centres)
+    first, second = to_centres[0], to_centres[1]
     return None if _is_hollow(first, second, anchors.split) else first - second
 
 
 def curved_view(squares: Floats, anchors: Anchors) -> Floats:
-    """Positions by the nearest part of each group, so that a valley may bend. Spoils `squares`."""
-    edge = anchors.edge
-    squares[anchors.places, np.arange(len(anchors.places))] = np.inf
-    squares[:, :edge].sort()
-    squares[:, edge:].sort()
-    near = max(_LEAST_NEAR, int(_NEAR_SHARE * edge))
-    position: Floats = np.einsum("ij->i", squares[:, :near] - squares[:, edge : edge + near])
+    """Positions by the nearest part of each group, so that a valley may bend.
+
+    Spoils `squares`, which must have at least eight columns.
+    """
+    nearest = np.empty((max(_LEAST_NEAR, int(_NEAR_SHARE * anchors.edge)), WIDTH))
+    position = np.empty(squares.shape[1])
+    _by_nearest(squares, anchors.places, anchors.edge, nearest, position)
     return position
 
 
 @kernel
-def _to_centre(squares: Floats, places: Ints, start: int, stop: int, to_centre: Floats) -> None:
+def _to_centres(squares: Floats, places: Ints, edge: int, to_centres: Floats) -> None:
     """The square to a centre is the mean one to its anchors, less half theirs to each other."""
-    for column in range(start, stop):
-        squares[places[column], column] = 0.0
-    for row in range(len(squares)):
-        total = 0.0
-        for column in range(start, stop):
-            total += squares[row, column]
-        to_centre[row] = total
-    among = 0.0
-    for column in range(start, stop):
-        among += to_centre[places[column]]
-    column = start
-    for row in range(len(squares)):
-        own = column < stop and places[column] == row
-        count, rest = stop - start - own, among - 2 * own * to_centre[row]
-        to_centre[row] = to_centre[row] / count - rest / (2 * count * count)
-        column += own
+    for side in range(2):
+        start, stop = side * edge, len(places) if side else edge
+        sums, count, among = to_centres[side], stop - start, 0.0
+        for anchor in range(start, stop):
+            squares[anchor, places[anchor]] = 0.0
+            for item in range(len(sums)):
+                sums[item] += squares[anchor, item]
+        for anchor in range(start, stop):
+            among += sums[places[anchor]]
+        for item in range(len(sums)):
+            own = start < stop and places[start] == item
+            others, rest = count - own, among - 2 * own * sums[item]
+            sums[item] = (sums[item] - rest / (2 * others)) / others
+            start += own
+
+
+@kernel
+def _by_nearest(
+    squares: Floats, places: Ints, edge: int, nearest: Floats, position: Floats
+) -> None:
+    """Each lane is an item, whose `nearest` are kept in order while two anchors at a time pass."""
+    n = len(position)
+    for anchor in range(len(places)):
+        squares[anchor, places[anchor]] = inf
+    for block in range(0, n, WIDTH):
+        item, total = min(block, n - WIDTH), repeat(0.0)
+        for start, stop, sign in (0, edge, 1.0), (edge, len(places), -1.0):
+            for rank in range(len(nearest)):
+                store(nearest, rank * WIDTH, repeat(inf))
+            for anchor in range(start, stop, 2):
+                a = load(squares, anchor * n + item)
+                b = load(squares, (anchor + 1) * n + item) if anchor + 1 < stop else repeat(inf)
+                for rank in range(len(nearest)):
+                    held = load(nearest, rank * WIDTH)
+                    held, a = least(held, a), greatest(held, a)
+                    held, b = least(held, b), greatest(held, b)
+                    store(nearest, rank * WIDTH, held)
+            for rank in range(len(nearest)):
+                total = total + sign * load(nearest, rank * WIDTH)
+        store(position, item, total)
 
 
 @kernel

@@ -12,9 +12,10 @@ import numpy as np
 
 from validtree.noise.neighborhood import Neighborhood
 from validtree.noise.paths import Front, Paths
+from validtree.noise.steps import Stepper
 from validtree.noise.valleys import NO_VALLEY, Chance, Valley, deepest_valley
 from validtree.noise.views import Anchors, curved_view, straight_view
-from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.arrays import Floats, Ints
 
 LEAST_GROUP = 6
 
@@ -37,13 +38,22 @@ class Pair(NamedTuple):
     label: Ints
 
 
+class _Draw(NamedTuple):
+    """Some places in a front, and their items. The first `split` are in the first group."""
+
+    front: Front
+    places: Ints
+    items: Ints
+    split: int
+
+
 class Surveyor:
     """Finds the valleys between groups of items."""
 
     def __init__(self, around: Neighborhood) -> None:
         self._around, self._texture = around, around.texture
         self._paths = Paths(around)
-        self._scratch = np.full(len(around.spacing), np.nan)
+        self._steps = Stepper(around.neighbors.index)
 
     def valley(self, pair: Pair, floor: float = -inf, enough: float = inf) -> Valley:
         """The valley between two groups.
@@ -78,7 +88,7 @@ class Surveyor:
             return NO_VALLEY
         most = int(_LARGER_SIDE * len(first))
         if len(second) > most:
-            nearness = self._around.geometry.squares(second, first[:_PROBES]).min(axis=1)
+            nearness = self._around.geometry.squares(first[:_PROBES], second).min(axis=0)
             second = second[np.sort(np.argsort(nearness)[:most])]
         first = first[: len(second)]
         valley = self._seen_directly(np.concatenate([first, second]), len(first))
@@ -93,13 +103,13 @@ class Surveyor:
 
         Their positions would crowd on either side of 0, with a valley between.
         """
-        squares = self._around.geometry.squares(items, items[:_PROBES])
+        squares = self._around.geometry.squares(items[:_PROBES], items)
         return bool(np.isclose(np.median(squares), squares.max()))
 
     def _seen_directly(self, items: Ints, split: int, straight: bool = True) -> Valley:
         anchors = Anchors.among(len(items), split, _ANCHORS)
         every = len(anchors.places) == len(items)  # one list against itself costs half
-        squares = self._around.geometry.squares(items, items if every else items[anchors.places])
+        squares = self._around.geometry.squares(items if every else items[anchors.places], items)
         views = [straight_view(squares, anchors)] if straight else []
         views.append(curved_view(squares, anchors))
         return max(self._deepest(items, view, split, 1.0) for view in views if view is not None)
@@ -118,59 +128,50 @@ class Surveyor:
         many = self._texture.has_many_dimensions
         may_unroll = front.split == len(pair.small) and (rate == 1 or many)
         fronts = [front] if many else [front, self._front(pair, front.split, firm=True)]
-        drawn = [self._around.lot[each.items] <= rate for each in fronts]
-        if min(min(each[: front.split].sum(), each[front.split :].sum()) for each in drawn) < 2:
+        draws = [self._draw(each, rate) for each in fronts]
+        if any(min(draw.split, len(draw.items) - draw.split) < 2 for draw in draws):
             return NO_VALLEY
-        along = list(map(self._seen_in_depth, fronts, drawn))
-        for at, each in enumerate(fronts):
+        along = [self._seen_in_depth(draw) for draw in draws]
+        for at, draw in enumerate(draws):
             if may_unroll and min(along).strength < min(valley.strength, enough):
-                unrolled = self._seen_unrolled(each, drawn[at])
-                if each is front and unrolled >= valley:  # so no fold had a part in it
+                unrolled = self._seen_unrolled(draw)
+                if draw.front is front and unrolled >= valley:  # so no fold had a part in it
                     return valley
                 along[at] = max(along[at], unrolled)
                 may_unroll = along[at].strength > floor
         return min(valley, *along)
 
-    def _seen_in_depth(self, front: Front, drawn: Bools) -> Valley:
-        depth = self._paths.depths(front)[drawn]
-        return self._along_paths(front, drawn, depth, self._texture.floor(1.0))
+    def _draw(self, front: Front, rate: float) -> _Draw:
+        places = (self._around.lot.take(front.items) <= rate).nonzero()[0]
+        return _Draw(front, places, front.items.take(places), int(places.searchsorted(front.split)))
 
-    def _seen_unrolled(self, front: Front, drawn: Bools) -> Valley:
+    def _seen_in_depth(self, draw: _Draw) -> Valley:
+        depth = self._paths.depths(draw.front).take(draw.places)
+        return self._along_paths(draw, depth, self._texture.floor(1.0))
+
+    def _seen_unrolled(self, draw: _Draw) -> Valley:
         """The straight view, with the lengths of paths in place of direct ones.
 
         A group that is only a few links across cannot be folded, so any valley will do for it.
         """
-        places, split = np.flatnonzero(drawn), int(drawn[: front.split].sum())
+        front, places, _, split = draw
         anchors = Anchors.among(len(places), split, _PATH_ANCHORS)
-        squares = self._paths.squares(front, places[anchors.places])[drawn]
+        squares = self._paths.squares(front, places[anchors.places]).take(places, axis=1)
         position = straight_view(squares, anchors)
         if position is None:
             return NO_VALLEY
         link = self._around.spacing[front.items[: front.split]].mean()
-        compact = np.sqrt(squares[:split, : anchors.edge]).mean() < _FEW_LINKS * link
-        floor = self._texture.floor(0.0 if compact else 0.5)
-        return self._along_paths(front, drawn, position, floor)
+        compact = np.sqrt(squares[: anchors.edge, :split]).mean() < _FEW_LINKS * link
+        return self._along_paths(draw, position, self._texture.floor(0.0 if compact else 0.5))
 
-    def _along_paths(self, front: Front, drawn: Bools, position: Floats, lowest: float) -> Valley:
+    def _along_paths(self, draw: _Draw, position: Floats, lowest: float) -> Valley:
         """Lengths that only count hops come in lumps, which averaging over neighbours evens out."""
-        items, split = front.items[drawn], int(drawn[: front.split].sum())
-        steps = self._steps(items, position)
-        known = steps == steps
-        drift = steps.sum(axis=1, where=known) / (1 + known.sum(axis=1))
-        return self._deepest(items, position + self._texture.blur * drift, split, lowest)
+        drift = self._steps.measure(draw.items, position).drift
+        return self._deepest(draw.items, position + self._texture.blur * drift, draw.split, lowest)
 
     def _deepest(self, items: Ints, position: Floats, split: int, lowest: float) -> Valley:
         """Tied distances mean rounded data, whose positions are only known to about a step."""
         resolution = 0.0
         if self._texture.grain > _CHANCE_TIES:
-            steps = self._steps(items, position)[:, :4]
-            if len(known := steps[steps == steps]):
-                resolution = self._texture.grain * float(np.sqrt(known @ known / len(known)))
+            resolution = self._texture.grain * self._steps.measure(items, position).size
         return deepest_valley(position, split, Chance(resolution, self._texture.dispersion, lowest))
-
-    def _steps(self, items: Ints, position: Floats) -> Floats:
-        """The change in position from each item to each neighbour; NaN for those not in `items`."""
-        self._scratch[items] = position
-        steps: Floats = self._scratch[self._around.neighbors.index[items]] - position[:, None]
-        self._scratch[items] = np.nan
-        return steps
