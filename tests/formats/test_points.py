@@ -225,7 +225,7 @@ def test_a_missing_library_is_named(read, monkeypatch):
 
 @pytest.fixture(scope="module")
 def large():
-    """Lines that pass a megabyte, so that pandas reads them, and their values."""
+    """Lines that pass a megabyte, so that they are read in bulk, and their values."""
     values = np.random.default_rng(0).integers(-(10**9), 10**9, (40_000, 2)) / 100
     lines = [f"{at:07}, {x},{y},kind {at % 3}\n" for at, (x, y) in enumerate(values.tolist())]
     return ["name,x,y,group\n", *lines], values
@@ -247,7 +247,7 @@ def test_a_large_table(read, large, vary):
     data = read(vary("".join(lines)))
     assert data.labels == tuple(f"{at:07}" for at in range(len(values)))
     assert data.annotations["group"] == tuple(f"kind {at % 3}" for at in range(len(values)))
-    np.testing.assert_allclose(data.values, values, rtol=1e-15)
+    np.testing.assert_array_equal(data.values, values)
 
 
 @pytest.mark.parametrize(
@@ -347,3 +347,7 @@ def test_a_doubtful_mark_is_asked_about_however_late_it_comes(read):
 def test_a_large_table_keeps_the_digits_of_tiny_numbers(read, large):
     data = read("".join([*large[0], "z,0.000000000000000000123,2,k\n"]))
     assert data.values[-1, 0] == 1.23e-19
+
+
+def test_a_label_keeps_its_line_break_between_spaces(read):
+    assert read('"x" "y"\n"a" 1 2\n"b" 3 5\n"c\nd" 9 4\n').labels == ("a", "b", "c\nd")

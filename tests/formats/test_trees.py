@@ -5,6 +5,7 @@ import json
 import os
 import re
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -207,7 +208,7 @@ def test_a_deep_chain(saved, suffix):
 def test_linkage_matrices_come_back(saved, suffix, n):
     Z = linkage(np.random.default_rng(n).random((n, 2)), "average")
     found = vt.read_tree(written(saved, Z, suffix, "linkage"))
-    np.testing.assert_allclose(found.to_linkage(), Z, rtol=1e-15 * (suffix == ".xlsx"))
+    np.testing.assert_array_equal(found.to_linkage(), Z)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet", ".npy"])
@@ -287,6 +288,20 @@ def test_long_lists_of_members_are_cut_and_say_so(saved):
     members = pd.read_parquet(written(saved, tree, ".parquet", "clusters"))["members"][0]
     shown, rest = re.fullmatch(r"(.*) and (\d+) more", members).groups()
     assert shown.split(", ") == list(map(str, range(20_000 - int(rest))))
+
+
+def test_a_workbook_keeps_every_digit_and_its_header(saved):
+    values = [0.1 + 0.2, 5e-324, np.finfo(float).max, -np.inf]
+    tree = vt.Tree.from_clusters([range(k) for k in range(2, 6)], 6)
+    tree = tree.replace(values={"x": [0] * 6 + values + [0]})
+    read = partial(pd.read_excel, engine="calamine", dtype=object)
+    assert list(map(float, read(written(saved, tree, ".xlsx", "clusters"))["x"])) == values
+    assert "members" in read(written(saved, vt.Tree([2, 2, 2]), ".xlsx", "clusters"))
+
+
+def test_too_long_a_text_for_a_workbook(saved):
+    with pytest.raises(vt.TooLargeError, match="too long"):
+        written(saved, vt.Tree([0], labels=["x" * 2**15]), ".xlsx")
 
 
 def test_too_many_rows_for_a_workbook(saved):

@@ -9,7 +9,6 @@ import click
 
 from validtree.cli.inputs import input_paths
 from validtree.cli.options import bundle, tell
-from validtree.formats.extras import require
 from validtree.formats.targets import TABLE_FORMATS, TABLES, TEXT_FORMATS, check_target, format_of
 from validtree.runtime.errors import InputError
 
@@ -53,11 +52,9 @@ def checked_format(path: str) -> str:
     """The format of an `-o` file. A bad path is refused now, and not after the work is done."""
     try:
         check_target(path, input_paths())
-        if (format := format_of(path)) == "parquet":
-            require("pyarrow")
+        return format_of(path)
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="-o") from None
-    return format
 
 
 def _checked_output(paths: tuple[str, ...], format: str | None, table: str | None) -> Output:

@@ -29,7 +29,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 _NUMBERS = {mark: _number_pattern(mark, other) for mark, other in _OTHER_MARK.items()}
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 _FORMULA_STARTS = "' =+-@\t\r"
-_FORMULA = re.compile(r"'* *[=+\-@\t\r]")
+FORMULA = re.compile(r"'* *[=+\-@\t\r]")
 
 
 def match_number(cell: str, mark: str) -> re.Match[str] | None:
@@ -90,9 +90,9 @@ def as_seen(label: str) -> str:
 
 def escape_formulas(texts: Iterable[str]) -> list[str]:
     """Texts with an apostrophe before each that a spreadsheet would run, or that looks escaped."""
-    return [f"'{x}" if x[:1] in _FORMULA_STARTS and _FORMULA.match(x) else x for x in texts]
+    return [f"'{x}" if x[:1] in _FORMULA_STARTS and FORMULA.match(x) else x for x in texts]
 
 
 def unescape_formula(text: str) -> str:
     """Undo `escape_formulas`."""
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text

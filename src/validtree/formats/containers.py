@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from validtree.formats.delimited import Delimited
-from validtree.formats.extras import require
-from validtree.formats.grid import Grid, Plan, Row
+from validtree.formats.grid import Body, Grid, Plan, Row
 from validtree.formats.settings import Settings
 from validtree.formats.source import Source, damaged
 from validtree.runtime.errors import InputError
@@ -24,9 +23,12 @@ def open_grid(source: Source, settings: Settings) -> Grid:
 
 class _Workbook(Grid):
     def __init__(self, source: Source, settings: Settings) -> None:
-        calamine = require("python_calamine")
+        try:
+            from python_calamine import CalamineWorkbook
+        except ImportError:
+            raise InputError("This needs another library: pip install python-calamine") from None
         with damaged("workbook"), source.open() as stream:
-            book = calamine.CalamineWorkbook.from_filelike(stream)
+            book = CalamineWorkbook.from_filelike(stream)
             names = book.sheet_names
             if settings.sheet is not None:
                 names = [settings.choose_sheet(names, "sheets")]
@@ -38,7 +40,7 @@ class _Workbook(Grid):
             }
         # A sheet without a number holds notes, or nothing.
         names = [name for name in names if _has_numbers(sheets[name])] or names
-        self._values: list[list[object]] = sheets[settings.choose_sheet(names, "sheets")]
+        self._values: list[list[Any]] = sheets[settings.choose_sheet(names, "sheets")]
 
     def rows(self) -> Iterator[Row]:
         return _as_text(self._values, 1)
@@ -48,7 +50,8 @@ class _Parquet(Grid):
     has_header = True
 
     def __init__(self, source: Source) -> None:
-        parquet = require("pyarrow.parquet")
+        from pyarrow import parquet
+
         with damaged("Parquet file"), source.open() as stream:
             frame = parquet.ParquetFile(stream).read().to_pandas()
             if frame.index.names != [None] or not np.array_equal(
@@ -69,14 +72,21 @@ class _Parquet(Grid):
             values = block.where(block.notna(), "NA").to_numpy().tolist()
             yield from _as_text(values, start + 1)
 
-    def frame(self, plan: Plan) -> Any:
-        frame = self._frame.set_axis(range(self._frame.shape[1]), axis=1)
-        for column in plan.texts:
-            frame[column] = frame[column].astype(str).fillna("NA")
-        return frame
+    def body(self, plan: Plan) -> Body | None:
+        import pyarrow
+
+        numbers = self._frame.iloc[:, list(plan.numbers)]
+        dtypes = set(numbers.dtypes)
+        if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+            return None
+        texts = {at: self._frame.iloc[:, at].astype("string").fillna("NA") for at in plan.texts}
+        return Body(
+            numbers.to_numpy(np.float32 if dtypes == {np.dtype(np.float32)} else np.float64),
+            {at: pyarrow.table({"": column.str.strip()})[0] for at, column in texts.items()},
+        )
 
 
-def _has_numbers(rows: list[list[object]]) -> bool:
+def _has_numbers(rows: list[list[Any]]) -> bool:
     return not {int, float}.isdisjoint(map(type, chain.from_iterable(rows)))
 
 
@@ -97,7 +107,7 @@ def _spread(frame: Any, name: str) -> Any:
     return pd.concat([frame.drop(columns=name), numbers], axis=1)
 
 
-def _as_text(rows: list[list[object]], first_line: int) -> Iterator[Row]:
+def _as_text(rows: list[list[Any]], first_line: int) -> Iterator[Row]:
     """Typed cells as a spreadsheet shows them: a whole number has no decimals."""
     for line, values in enumerate(rows, first_line):
         cells = [

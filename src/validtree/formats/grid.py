@@ -1,8 +1,10 @@
 """What every format of rows and columns offers to a `Sheet`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+
+from validtree.runtime.arrays import Array
 
 
 class Row(NamedTuple):
@@ -13,14 +15,22 @@ class Row(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """What a table's first rows have told of its body."""
+    """What a table's first rows have told of its body, and the columns to read from it."""
 
     line: int
     width: int
-    texts: set[int]
+    numbers: Sequence[int]
+    texts: Sequence[int]
     mark: str
     sample: list[list[str]]
     ragged: bool
+
+
+class Body(NamedTuple):
+    """The columns that were asked for. Each of `texts` is a list, or Arrow's array."""
+
+    numbers: Array
+    texts: dict[int, Any]
 
 
 class Grid(ABC):
@@ -37,8 +47,8 @@ class Grid(ABC):
     def rows(self) -> Iterator[Row]:
         """The rows, from the top."""
 
-    def frame(self, plan: Plan) -> Any:
-        """The table's body as a data frame, where there is a quick way to get one."""
+    def body(self, plan: Plan) -> Body | None:
+        """The table's body, where there is a quicker way to it than row by row."""
         return None
 
     def name_line(self, line: int) -> str:

@@ -136,7 +136,8 @@ def is_header(first: Cells, below: Sequence[Cells]) -> bool | None:
     first = [*first, *[""] * (width - len(first))]
     numeric = [at for at in range(min(width, _COLUMNS_TESTED)) if _holds_numbers(column(below, at))]
     if not numeric:
-        heads_truths = below[0][-1].lower() in TRUTHS and first[-1].lower() not in TRUTHS
+        last = reach(below[0]) - 1
+        heads_truths = below[0][last].lower() in TRUTHS and first[last].lower() not in TRUTHS
         return names_pairs(first) or heads_truths or width > _COLUMNS_TESTED
     words = sum(is_word(first[at]) for at in numeric)
     numbers = sum(is_number(first[at]) for at in numeric)

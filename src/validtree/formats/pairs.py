@@ -1,9 +1,8 @@
 """A list of pairs, such as Mash, fastANI and `snp-dists -m` write, as a matrix."""
 
 import re
-from collections import defaultdict
-from itertools import count
 from math import comb
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -13,12 +12,14 @@ from validtree.formats.columns import find_columns, is_text
 from validtree.formats.heading import diagonal, is_level, names_pairs
 from validtree.formats.sheet import Sheet
 from validtree.formats.squares import Matrix, exact, names_its_rows
+from validtree.formats.texts import numbered
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.labels import repeated
 from validtree.runtime.wording import counted, listed
 
 LOOKS_LIKE_PAIRS = "This looks like a list of pairs and their values"
+_BETWEEN = "\uffff"  # no character
 
 
 def _start(sheet: Sheet) -> int:
@@ -107,28 +108,34 @@ def _is_square(sheet: Sheet) -> bool:
 def read_pairs(sheet: Sheet) -> Matrix:
     """The matrix of a list of pairs: dense if the list is complete, and otherwise sparse."""
     start, value_column = _start(sheet), _value_column(sheet)
-    numbers, texts = sheet.read([] if value_column is None else [value_column], [start, start + 1])
+    numbers, texts = sheet.body([] if value_column is None else [value_column], [start, start + 1])
     values = np.ones(len(numbers)) if value_column is None else numbers[:, 0].astype(np.float64)
-    labels, first, second = _numbered(texts[start], texts[start + 1])
+    labels, first, second = _items(*texts.values())
     if "" in labels:
-        row = int(((first == labels.index("")) | (second == labels.index(""))).argmax())
-        raise InputError(f"{sheet.describe(row, start + bool(texts[start][row]))}: no item.")
+        blank = labels.index("")
+        row = int(((first == blank) | (second == blank)).argmax())
+        raise InputError(f"{sheet.describe(row, start + int(first[row] != blank))}: no item.")
     rows = np.flatnonzero(first != second)
     for row in rows[np.isnan(values[rows])][:1]:
         raise InputError(f"{sheet.describe(row, value_column or 0)}, where a value is needed.")
 
-    n = len(labels)
-    keys = first[rows] * n + second[rows]
+    # In the order of these keys, a pair's lines stand together, and its two directions apart.
+    low, high = np.minimum(first, second), np.maximum(first, second)
+    keys = (2 * (low * np.int64(len(labels)) + high) + (first > second))[rows]
     rows, keys = rows[order := np.argsort(keys)], keys[order]
-    is_new = np.diff(keys, prepend=-1) > 0
-    again = np.flatnonzero(~is_new)
+    again = 1 + np.flatnonzero(keys[1:] == keys[:-1])
     for at in again[values[rows[again]] != values[rows[again - 1]]][:1]:
         here, there = (
             sheet.describe(row, value_column or 0) for row in sorted(rows[at - 1 : at + 1])
         )
         pair = listed([labels[first[rows[at]]], labels[second[rows[at]]]])
         raise InputError(f"The pair {pair} is listed twice, and differently. {here}. {there}.")
-    return _matrix(keys[is_new], values[rows[is_new]], labels, sheet)
+    bounds = np.flatnonzero(np.diff(keys >> 1, prepend=-1, append=-2))
+    forth, back = rows[bounds[:-1]], rows[bounds[1:] - 1]  # one line, if a pair is listed once
+    ends = low[forth], high[forth]
+    # Laid out so, the entries of each row are in order already.
+    places = np.concatenate(ends[::-1]), np.concatenate(ends)
+    return _matrix(values[np.concatenate([back, forth])], places, labels, sheet)
 
 
 def _value_column(sheet: Sheet) -> int | None:
@@ -152,27 +159,25 @@ def _value_column(sheet: Sheet) -> int | None:
     return index
 
 
-def _numbered(first: list[str], second: list[str]) -> tuple[list[str], Ints, Ints]:
+def _items(first: Any, second: Any) -> tuple[list[str], Ints, Ints]:
     """The items in the order in which they appear, and each pair as their numbers."""
-    ends = first + second
-    ends[::2], ends[1::2] = first, second
-    labels, numbers = _in_order_met(ends)
+    labels, numbers = numbered(first, second)
     if not "".join(labels).isascii():
-        labels, merged = _in_order_met(list(map(as_seen, labels)))
+        labels, merged = numbered(list(map(as_seen, labels)))
         numbers = merged[numbers]
-    return labels, numbers[::2], numbers[1::2]
-
-
-def _in_order_met(texts: list[str]) -> tuple[list[str], Ints]:
-    number: dict[str, int] = defaultdict(count().__next__)
-    numbers = np.fromiter(map(number.__getitem__, texts), np.int64, len(texts))
-    return list(number), numbers
+    ends = numbers.reshape(2, -1).T.ravel()
+    met = np.full(len(labels), len(ends))
+    np.minimum.at(met, ends, np.arange(len(ends)))
+    order = np.argsort(met)
+    first, second = np.argsort(order).astype(np.int32)[numbers].reshape(2, -1)
+    return np.array(labels, dtype=object)[order].tolist(), first, second
 
 
 def _check_look_alikes(labels: list[str], n_pairs: int, sheet: Sheet) -> None:
     """A slip of the pen makes a new item, which no header is there to contradict."""
-    keys = [normalize("NFKC", x).casefold().replace("_", " ").strip(".") for x in labels]
-    if (key := repeated(tuple(keys))) is None:
+    folded = normalize("NFKC", _BETWEEN.join(labels)).casefold().replace("_", " ")
+    keys = [key.strip(".") for key in folded.split(_BETWEEN)]
+    if len(keys) > len(labels) or (key := repeated(tuple(keys))) is None:
         return
     both = listed([label for label, own in zip(labels, keys, strict=True) if own == key][:2])
     if n_pairs == comb(len(set(keys)), 2):
@@ -180,23 +185,18 @@ def _check_look_alikes(labels: list[str], n_pairs: int, sheet: Sheet) -> None:
     sheet.notes.append(f"Took these for two different items: {both}.")
 
 
-def _matrix(keys: Ints, values: Floats, labels: list[str], sheet: Sheet) -> Matrix:
-    """Entries at sorted `keys` = row · n + column. A pair that is listed once holds both ways."""
-    n = len(labels)
-    rows, columns = np.divmod(keys, n)
-    once = ~np.isin(columns * n + rows, keys, assume_unique=True)
-    n_pairs = (len(keys) + int(once.sum())) // 2
+def _matrix(values: Floats, places: tuple[Ints, Ints], labels: list[str], sheet: Sheet) -> Matrix:
+    """The matrix with these entries, which hold each pair both ways."""
+    n, n_pairs = len(labels), len(values) // 2
     absent = comb(n, 2) - n_pairs
     _check_look_alikes(labels, n_pairs, sheet)
     form = f"a list of {counted(n_pairs, 'pair')}"
-    ends = np.concatenate([rows, columns[once]]), np.concatenate([columns, rows[once]])
-    values = np.concatenate([values, values[once]])
     if not absent:
         square = np.zeros((n, n))
-        square[ends] = values
+        square[places] = values
         return Matrix(exact(square), form, labels)
     from scipy.sparse import coo_array
 
     meaning = "farther than any listed" if sheet.settings.kind == "distances" else "similarity 0"
     sheet.notes.append(f"Not listed, and so taken as {meaning}: {counted(absent, 'pair')}.")
-    return Matrix(coo_array((values, ends), shape=(n, n)), form, labels)
+    return Matrix(coo_array((values, places), shape=(n, n)), form, labels)

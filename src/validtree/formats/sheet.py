@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
 
 import numpy as np
 
-from validtree.formats import frames, heading
+from validtree.formats import heading
 from validtree.formats.cells import (
     is_number,
     to_number,
@@ -14,22 +13,16 @@ from validtree.formats.cells import (
     unescape_formula,
     word_share,
 )
-from validtree.formats.grid import Grid, Plan, Row
+from validtree.formats.grid import Body, Grid, Plan, Row
 from validtree.formats.marks import likely_mark, proven_mark, refuse_split_decimals
 from validtree.formats.settings import Settings
+from validtree.formats.texts import as_list
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
 
 _SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 100, 10_000, 10
 _BLOCK_CELLS = 2**16
-
-
-class Body(NamedTuple):
-    """The columns that were asked for."""
-
-    numbers: Array
-    texts: dict[int, list[str]]
 
 
 class Sheet:
@@ -103,12 +96,18 @@ class Sheet:
 
     def read(
         self, numbers: Sequence[int], texts: Sequence[int] = (), *, ragged: bool = False
-    ) -> Body:
+    ) -> tuple[Array, dict[int, list[str]]]:
         """These columns, in full. With `ragged`, a short row ends in missing values."""
+        values, columns = self.body(numbers, texts, ragged=ragged)
+        repeats = {at: len(set(self.column(at))) < len(self.sample) for at in texts}
+        return values, {at: as_list(columns[at], repeats[at]) for at in texts}
+
+    def body(self, numbers: Sequence[int], texts: Sequence[int], *, ragged: bool = False) -> Body:
+        """As `read`, but with no Python strings where the grid can do without."""
         self._settle_mark([row[at] for row in self.sample for at in numbers if at < len(row)])
-        others = set(range(self.width)).difference(numbers)
-        plan = Plan(self._first_line, self.width, others, self._mark or ".", self.sample, ragged)
-        if (body := self._read_quickly(plan, numbers, texts)) is not None:
+        mark = self._mark or "."
+        plan = Plan(self._first_line, self.width, numbers, texts, mark, self.sample, ragged)
+        if not self._margin and (body := self.grid.body(plan)):
             return body
         blocks: list[Array] = []
         found: dict[int, list[str]] = {index: [] for index in texts}
@@ -118,22 +117,6 @@ class Sheet:
             for index, cells in found.items():
                 cells += self.clean(row.cells[index] for row in block)
         return Body(np.concatenate(blocks), found)
-
-    def _read_quickly(
-        self, plan: Plan, numbers: Sequence[int], texts: Sequence[int]
-    ) -> Body | None:
-        """The grid's frame, if it holds only numbers and begins where the body does."""
-        frame = None if self._margin else self.grid.frame(plan)
-        if frame is None or frame.shape[1] != self.width or len(frame) < len(self.sample):
-            return None
-        if (values := frames.numbers_of(frame, list(numbers))) is None:
-            return None
-        first = self._numbers([self._filled(next(self._rows()), plan.ragged)], numbers)
-        if not np.allclose(first, values[:1], atol=0, equal_nan=True):
-            return None
-        has_repeats = {at: len(set(self.column(at))) < len(self.sample) for at in texts}
-        found = {at: frames.texts_of(frame[at], has_repeats[at], self.clean) for at in texts}
-        return Body(values, found)
 
     def _rows(self) -> Iterator[Row]:
         rows = (row for row in self.grid.rows() if row.line >= self._first_line)

@@ -25,7 +25,7 @@ from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import run_spans
 
 LARGE_BYTES = 2**20
-"""A larger file is mapped and not copied, and is worth the time that importing pandas takes."""
+"""A larger file is mapped and not copied, and is worth the time that importing Arrow takes."""
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,

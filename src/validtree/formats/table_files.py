@@ -3,13 +3,11 @@
 import io
 import re
 from collections.abc import Iterable, Sequence
-from math import isinf
-from typing import Any
+from itertools import chain, repeat
 
 import numpy as np
 
 from validtree.formats.cells import escape_formulas
-from validtree.formats.extras import require
 from validtree.formats.tables import Columns
 from validtree.runtime.errors import TooLargeError
 from validtree.runtime.workers import spans
@@ -18,6 +16,7 @@ from validtree.tree.spelling import ROWS_AT_ONCE, spelled
 # A semicolon too: where it is the list separator, a spreadsheet would start a cell after it.
 _NEEDS_QUOTES = re.compile('[,;\t\r\n"]')
 _WORKBOOK_ROWS = 2**20 - 1  # under the header
+_LONGEST_TEXT = 2**15 - 1
 _TEXT_WIDTH = 24
 
 
@@ -44,8 +43,8 @@ def _text_cells(column: Sequence[str]) -> Iterable[str]:
 
 def parquet_bytes(columns: Columns) -> bytes:
     """A Parquet file."""
-    parquet = require("pyarrow.parquet")
     import pyarrow
+    from pyarrow import parquet
 
     arrays = {
         name: column if isinstance(column, np.ndarray) else pyarrow.array(column, pyarrow.string())
@@ -57,33 +56,25 @@ def parquet_bytes(columns: Columns) -> bytes:
 
 def workbook_bytes(columns: Columns) -> bytes:
     """An .xlsx file of one sheet, in which text stays text and a missing number is blank."""
-    import xlsxwriter
+    from rustpy_xlsxwriter import write_worksheet
 
     if (n_rows := _row_count(columns)) > _WORKBOOK_ROWS:
         raise TooLargeError(
             f"The table has {n_rows:,} rows, and a workbook holds {_WORKBOOK_ROWS:,}. "
             "Write .csv or .parquet."
         )
-    with xlsxwriter.Workbook(buffer := io.BytesIO(), {"constant_memory": True}) as book:
-        sheet, bold = book.add_worksheet("tree"), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for place, (name, column) in enumerate(columns.items()):
-            sheet.write_string(0, place, name, bold)
-            if not isinstance(column, np.ndarray):
-                sheet.set_column(place, place, _TEXT_WIDTH)
-        lists = (c.tolist() if isinstance(c, np.ndarray) else c for c in columns.values())
-        for row, values in enumerate(zip(*lists, strict=True), 1):
-            for place, value in enumerate(values):
-                _write_cell(sheet, row, place, value)
+    texts = {name: column for name, column in columns.items() if not isinstance(column, np.ndarray)}
+    if len(longest := max(chain(columns, *texts.values()), key=len)) > _LONGEST_TEXT:
+        raise TooLargeError(f"The text {longest[:20]!r}… is too long for a workbook's cell.")
+    lists = (c.tolist() if isinstance(c, np.ndarray) else c for c in columns.values())
+    records = map(dict, map(zip, repeat(list(columns)), zip(*lists, strict=True)))
+    write_worksheet(
+        records if n_rows else [dict.fromkeys(columns)],  # the first record gives the header
+        buffer := io.BytesIO(),
+        sheet_name="tree",
+        freeze_row=1,
+        bold_headers=True,
+        column_widths=dict.fromkeys(texts, _TEXT_WIDTH),
+        inf_value="inf",
+    )
     return buffer.getvalue()
-
-
-def _write_cell(sheet: Any, row: int, place: int, value: str | float) -> None:
-    """XlsxWriter's own `write` would take some text for a formula or a link."""
-    if isinstance(value, str) or isinf(value):
-        if sheet.write_string(row, place, str(value)):
-            raise TooLargeError(f"The text {str(value)[:20]!r}… is too long for a workbook's cell.")
-    elif isinstance(value, bool):
-        sheet.write_boolean(row, place, value)
-    elif value == value:
-        sheet.write_number(row, place, value)

@@ -65,7 +65,7 @@ def _parsed(source: Source) -> Tree:
         )
     try:
         rising = sorted(columns)
-        return Tree.from_linkage(sheet.read(rising).numbers[:, list(map(rising.index, columns))])
+        return Tree.from_linkage(sheet.read(rising)[0][:, list(map(rising.index, columns))])
     except InputError as error:
         raise InputError(f"This table is no linkage matrix. {error}") from None
 

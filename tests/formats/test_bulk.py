@@ -1,0 +1,77 @@
+"""Large texts are parsed in bulk, which must give what reading row by row gives."""
+
+import os
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import validtree as vt
+from validtree.formats import bulk, delimited
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
+POINTS, DISTANCES = {"kind": "points", "missing": "mean"}, {"kind": "distances"}
+TEXTS = {
+    "plain": ("name,x,y,kind\na,1.5,2,u\nb,3,-4e1,v\nc,9,NA,u\nd,0.1,,u", POINTS),
+    "padded": ("name, x, y\n a, 1.5, 2\nb , 3, NA\n\n'=c, 9, 7\n  \nd, 2, 2\n", POINTS),
+    "quoted": ('"","x","y"\r\n"a\n\nb",1.5,"2"\r\n"c,""d",3,4\r\n"é\n",9,7\r\n', POINTS),
+    "aligned": ("  name   x\ty\n  a    1.5\t2\n  b      3\t4 \n  c      9\tNA\n", POINTS),
+    "truths": ("name;x;y;\ra;TRUE;false;\rb;FALSE;true;\rc;TRUE;NA;\r", POINTS),
+    "commas": ("Title;;\n\n;a;b;c\na;0;1,5;4\nb;1,5;0;3\nc;4;3;0\n", DISTANCES),
+    "from R": ('"a  b" "c" "d"\n"a  b" 0 1 4\n"c" 1 0 3\n"d" 4 3 0\n', DISTANCES),
+    "triangle": ("a\nb,1\nc,4,3\nd,10,9,6\n", DISTANCES),
+    "pairs": ("a\tb\t0.1\t0\t6/10\nb\ta\t0.1\t0\t6/10\na\tc\t0.3\t0\t1/10\n", DISTANCES),
+    "links": ("source target\nd b\na d\nb c\nc c\n", {"kind": "similarities"}),
+}
+PIECES = [*'\n\n\r\t  ,,;;""\'#.-019ex+é', "NA", "inf", "1e999", "9" * 30, "TRUE", '""']
+
+
+@pytest.fixture
+def outcome(monkeypatch):
+    """What `read` makes of a file: in blocks of so many bytes, or else row by row."""
+
+    def read(path, settings, block_bytes=None):
+        monkeypatch.setattr(delimited, "LARGE_BYTES", 0 if block_bytes else 2**20)
+        monkeypatch.setattr(bulk, "_BLOCK_BYTES", block_bytes)
+        monkeypatch.setattr(bulk, "_BLOCK_BYTES_PER_COLUMN", 0)
+        try:
+            data = vt.read(path, **settings)
+        except vt.InputError as error:
+            return str(error)
+        numbers = data.values if data.kind == "points" else data.condensed()
+        return data.labels, dict(data.annotations), numbers.tolist()
+
+    return read
+
+
+@pytest.mark.parametrize("block_bytes", [4, 16, 1000])
+@pytest.mark.parametrize("name", TEXTS)
+def test_common_forms_are_read_in_bulk(saved, outcome, monkeypatch, name, block_bytes):
+    text, settings = TEXTS[name]
+    expected = outcome(path := saved(text), settings)
+    assert not isinstance(expected, str)
+    monkeypatch.delattr("validtree.formats.sheet.Sheet._numbers")
+    assert outcome(path, settings, block_bytes) == expected
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_damaged_texts_are_read_alike(saved, outcome, name):
+    rng, settings = random.Random(name), TEXTS[name][1]
+    for _ in range(ROUNDS):
+        text = TEXTS[name][0]
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(text) // 2, len(text) + 1)
+            text = text[:at] + rng.choice(PIECES) + text[at + rng.choice([0, 0, 1, 3]) :]
+        path = saved(text)
+        assert outcome(path, settings, rng.choice([1, 16, 1000])) == outcome(path, settings), text
+
+
+def test_a_large_list_of_pairs_loads_no_pandas(saved):
+    ends = np.random.default_rng(0).integers(1000, size=(150_000, 2))
+    path = saved("".join(f"s{a},s{b},{a + b}\n" for a, b in ends))
+    code = f"import sys, validtree; validtree.read({str(path)!r}, 'distances'); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "pyarrow" in modules
+    assert "pandas" not in modules
