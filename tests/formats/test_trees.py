@@ -5,7 +5,6 @@ import json
 import os
 import re
 import zipfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -264,6 +263,11 @@ def test_the_table_of_items(saved, tree):
     )
 
 
+def cells_of(path):
+    book = CalamineWorkbook.from_path(str(path))
+    return book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+
+
 def test_the_table_of_clusters(saved, tree):
     tree = tree.replace(values={"gap": [0, 0, 0, 0, np.nan, np.inf, 0], "ok": np.ones(7, bool)})
     header = ["node", "parent", "size", "height", "gap", "ok", "start", "members"]
@@ -274,8 +278,7 @@ def test_the_table_of_clusters(saved, tree):
             ["5", "6", "3", "3.0", "inf", "True", "0", "'=a, 007, d;e"],
         ]
     path = written(saved, tree, ".xlsx", "clusters")
-    book = CalamineWorkbook.from_path(str(path))
-    assert book.get_sheet_by_index(0, load_merged_cells=False).to_python() == [
+    assert cells_of(path) == [
         header,
         [4, 5, 2, 1, "", True, 0, "=a, 007"],
         [5, 6, 3, 3, "inf", True, 0, "=a, 007, d;e"],
@@ -294,9 +297,10 @@ def test_a_workbook_keeps_every_digit_and_its_header(saved):
     values = [0.1 + 0.2, 5e-324, np.finfo(float).max, -np.inf]
     tree = vt.Tree.from_clusters([range(k) for k in range(2, 6)], 6)
     tree = tree.replace(values={"x": [0] * 6 + values + [0]})
-    read = partial(pd.read_excel, engine="calamine", dtype=object)
-    assert list(map(float, read(written(saved, tree, ".xlsx", "clusters"))["x"])) == values
-    assert "members" in read(written(saved, vt.Tree([2, 2, 2]), ".xlsx", "clusters"))
+    assert [
+        float(row[4]) for row in cells_of(written(saved, tree, ".xlsx", "clusters"))[1:]
+    ] == values
+    assert cells_of(written(saved, vt.Tree([2, 2, 2]), ".xlsx", "clusters"))[0][-1] == "members"
 
 
 def test_too_long_a_text_for_a_workbook(saved):

@@ -73,7 +73,7 @@ class _Parser:
         self.names = list(map(str, range(max(plan.width, len(first)))))
         self.truths = {at for at in plan.numbers if "".join(first[at : at + 1]).lower() in TRUTHS}
         types = {at: pa.bool_() if at in self.truths else pa.float64() for at in plan.numbers}
-        types |= dict.fromkeys([*plan.texts, *range(plan.width, len(first))], pa.string())
+        types |= dict.fromkeys([*plan.texts, *range(plan.width, len(first))], pa.large_string())
         missing = [*MISSING_TEXTS, *(f" {text}" for text in MISSING_TEXTS)]
         self.conversion = csv.ConvertOptions(
             column_types={str(at): kind for at, kind in types.items()},

@@ -165,17 +165,15 @@ def _items(first: Any, second: Any) -> tuple[list[str], Ints, Ints]:
     if not "".join(labels).isascii():
         labels, merged = numbered(list(map(as_seen, labels)))
         numbers = merged[numbers]
-    ends = numbers.reshape(2, -1).T.ravel()
-    met = np.full(len(labels), len(ends))
-    np.minimum.at(met, ends, np.arange(len(ends)))
-    order = np.argsort(met)
-    first, second = np.argsort(order).astype(np.int32)[numbers].reshape(2, -1)
-    return np.array(labels, dtype=object)[order].tolist(), first, second
+    return labels, numbers[::2], numbers[1::2]
 
 
 def _check_look_alikes(labels: list[str], n_pairs: int, sheet: Sheet) -> None:
     """A slip of the pen makes a new item, which no header is there to contradict."""
-    folded = normalize("NFKC", _BETWEEN.join(labels)).casefold().replace("_", " ")
+    text = _BETWEEN.join(labels)
+    folded = normalize("NFKC", text).casefold().replace("_", " ")
+    if folded == text and "." not in text:
+        return
     keys = [key.strip(".") for key in folded.split(_BETWEEN)]
     if len(keys) > len(labels) or (key := repeated(tuple(keys))) is None:
         return

@@ -20,15 +20,17 @@ def as_list(column: Any, has_repeats: bool) -> list[str]:
 
 
 def numbered(*columns: Any) -> tuple[list[str], Ints]:
-    """The distinct texts of some columns, and the number of each cell's, column after column."""
+    """The distinct texts of some columns as they appear, row by row, and each cell's number."""
     if isinstance(columns[0], list):
         number: dict[str, int] = defaultdict(count().__next__)
-        numbers = np.fromiter(map(number.__getitem__, chain(*columns)), np.int64)
+        cells = chain.from_iterable(zip(*columns, strict=True))
+        numbers = np.fromiter(map(number.__getitem__, cells), np.int32)
         return list(number), numbers
-    import pyarrow
+    import pyarrow as pa
 
-    cells = pyarrow.chunked_array([chunk for column in columns for chunk in column.chunks])
-    chunks = cells.dictionary_encode().chunks
-    # Arrow's own `to_numpy` would import pandas.
-    numbers = np.concatenate([np.from_dlpack(chunk.indices) for chunk in chunks])
-    return chunks[-1].dictionary.to_pylist(), numbers
+    # Arrow's own conversions from and to NumPy would import pandas.
+    together = pa.concat_arrays([chunk for column in columns for chunk in column.chunks])
+    places = np.arange(len(together)).reshape(len(columns), -1).T.ravel()
+    by_rows = pa.Array.from_buffers(pa.int64(), len(places), [None, pa.py_buffer(places)])
+    coded = together.take(by_rows).dictionary_encode()
+    return coded.dictionary.to_pylist(), np.asarray(np.from_dlpack(coded.indices), np.int32)
