@@ -46,7 +46,7 @@ def leaf_texts(scene: Scene) -> list[str]:
                 text += f" ({counted(hidden, 'cluster')})"
         else:
             text = f"{len(items):,} items"
-            if not len(tree.cluster_nodes):
+            if tree.root == tree.n_items:
                 text += ", no clusters"
             elif tree.has_labels:
                 text += f": {_some([tree.labels[item] for item in items[:_WEDGE_LETTERS]])}"

@@ -52,6 +52,8 @@ def is_selective(tree: Tree) -> bool:
 def node_groups(tree: Tree, color: Color) -> Ints:
     """For each node, the group that all its items are in, or else `NO_GROUP`."""
     groups = _item_groups(tree, color)
+    if groups.max() < 0:
+        return np.full(tree.n_nodes, NO_GROUP)
     least, greatest = least_item(tree.parent, groups), -least_item(tree.parent, -groups)
     return np.where((least == greatest) & (least >= 0), least, NO_GROUP)
 

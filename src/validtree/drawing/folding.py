@@ -82,18 +82,26 @@ def kept_nodes(tree: Tree, candidates: Ints, max_leaves: int) -> Bools:
     if tree.n_items <= max_leaves:
         return np.ones(tree.n_nodes, dtype=bool)
 
-    def first(count: int) -> Bools:
+    candidates = candidates[: 2 * max_leaves]
+
+    def first(count: int) -> Ints:
         # With its parent, a cluster meets its siblings at the true height.
-        kept = np.zeros(tree.n_nodes, dtype=bool)
-        kept[candidates[:count]] = kept[tree.parent[candidates[:count]]] = kept[-1] = True
-        return kept
+        return np.concatenate([candidates[:count], tree.parent[candidates[:count]], [tree.root]])
+
+    # The search needs only the small tree of the nodes that it could keep.
+    kept = np.zeros(tree.n_nodes, dtype=bool)
+    kept[first(len(candidates))] = True
+    nodes = np.flatnonzero(kept)
+    parent = nodes.searchsorted(nearest_marked(tree.parent, kept)[tree.parent[nodes]])
+    loose = tree.size[nodes] - np.bincount(parent[:-1], tree.size[nodes[:-1]], len(nodes))
 
     def n_leaves(count: int) -> int:
-        holders = nearest_marked(tree.parent, first(count))[: tree.n_items]
-        return int(np.count_nonzero(np.bincount(holders)))
+        holders = nearest_marked(parent, np.isin(nodes, first(count)))
+        return int(np.count_nonzero(np.bincount(holders, loose)))
 
-    counts = range(min(len(candidates), 2 * max_leaves) + 1)
-    return _name_remainders(tree, first(bisect_right(counts, max_leaves, key=n_leaves) - 1))
+    count = bisect_right(range(len(candidates) + 1), max_leaves, key=n_leaves) - 1
+    kept[nodes] = np.isin(nodes, first(count))
+    return _name_remainders(tree, kept)
 
 
 def sketch(tree: Tree, kept: Bools) -> Sketch:
