@@ -33,6 +33,21 @@ def test_audit_follows_the_definitions(seed):
             assert D[row.member, row.outsider] - D[row.member, row.fellow] == row.gap
 
 
+def test_an_audit_is_the_same_on_any_threads(monkeypatch):
+    X = grid(np.random.default_rng(0), 600, 2)
+    Z = linkage(X, "single")
+    alone = vt.audit(Z, X).to_frame()
+    monkeypatch.setattr(auditing, "rows_per_tile", lambda *_: 8)
+    assert vt.audit(Z, X, n_jobs=4).to_frame().equals(alone)
+
+
+def test_support_along_a_chain():
+    X = np.cumsum(np.arange(10, 70))[:, None]
+    audited, D = vt.audit(linkage(X, "single"), X), squareform(pdist(X))
+    expected = [oracles.support(members.tolist(), D) for members in audited.clusters()]
+    assert audited.to_frame().support.tolist() == pytest.approx(expected)
+
+
 def test_the_triple_follows_reordered_items():
     data = vt.Points([[0], [1], [4], [10]], labels=list("abcd"))
     tree = vt.audit(vt.Tree.from_clusters([[0, 1], [2, 3]], 4), data).reorder(list("cdab"))
@@ -101,6 +116,19 @@ def test_explain_finds_the_worst_triple_and_a_remedy(seed, monkeypatch):
     assert found.gap == oracles.gap(members, D) == D[member, outsider] - D[member, fellow]
     assert valid_without(found.remove, members, D)
     assert len(set(members) - set(found.remove)) >= 2
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_explain_lengthens_its_lists_until_nothing_removed_is_spare(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    D = squareform(pdist(rng.integers(0, 12, (70, 2)), "cityblock"))
+    D[9 + seed < D] = np.inf
+    members = rng.permutation(np.argsort(D[0])[: rng.integers(8, 30)])[: rng.integers(3, 20)]
+    monkeypatch.setattr(removal, "_FIRST_LISTED", 1 + seed % 4)
+    monkeypatch.setattr(removal, "_GROWTH", 2)
+    remove = set(vt.explain(members, vt.Distances(D)).remove)
+    assert valid_without(remove, members, D)
+    assert not any(valid_without(remove - {item}, members, D) for item in remove)
 
 
 def test_explain_of_scattered_members_removes_only_what_it_must():

@@ -58,10 +58,13 @@ def dense_matrix(array: Array, n: int, sign: float, rules: EntryRules) -> DenseM
 
 def square_of(data: Data) -> Floats:
     """All of the data's dissimilarities as a new square matrix, each computed once."""
-    source, items = data.source, np.arange(data.n_items)
-    if not (isinstance(source, DenseMatrix) or is_brief(source)):
-        source = DenseMatrix(frozen(data.condensed()), _offsets(len(items), 1), data.sign)
-    return source.tile(items, items)
+    source, n = data.source, data.n_items
+    if not isinstance(source, DenseMatrix):
+        if is_brief(source):
+            return source.tile(items := np.arange(n), items)
+        source = DenseMatrix(frozen(data.condensed()), _offsets(n, 1), data.sign)
+    _unfold(*source, square := np.empty((n, n)))
+    return square
 
 
 @lru_cache(maxsize=2)
@@ -78,8 +81,7 @@ def condensed_offsets(n: int) -> Ints:
 def _is_clean(array: Array, lowest: float) -> bool:
     """Whether the matrix is exactly symmetric, with no NaN and nothing under `lowest`."""
     if array.ndim == 1:
-        lows = run_spans(lambda a, b: array[a:b].min(), len(array), _STREAM_ENTRIES)
-        return all(low >= lowest for low in lows)
+        return all(run_spans(_none_below, len(array), _STREAM_ENTRIES, array, lowest))
 
     def check(start: int, stop: int) -> bool:
         mirror = np.empty((_SYMMETRY_TILE, _SYMMETRY_TILE + WIDTH), array.dtype)  # no power of two
@@ -127,6 +129,14 @@ def _pair_at(place: int, offsets: Ints) -> tuple[int, int]:
 
 
 @kernel
+def _none_below(values: Array, lowest: float, start: int, stop: int) -> bool:
+    faults = 0
+    for at in range(np.uint64(start), np.uint64(stop)):
+        faults += not values[at] >= lowest
+    return faults == 0
+
+
+@kernel
 def _rows_are_clean(square: Array, lowest: float, mirror: Array, start: int, stop: int) -> bool:
     """A tile at a time: its mirror image is turned into `mirror`, to compare whole rows."""
     n, faults = len(square), 0
@@ -159,6 +169,17 @@ def entry(matrix: DenseMatrix, low: int, high: int) -> float:
     """The dissimilarity of items `low < high`; in a square matrix, in either order."""
     value: float = matrix.values[np.uint64(matrix.offsets[low] + high)]
     return matrix.sign * value
+
+
+@kernel
+def _unfold(values: Array, offsets: Ints, sign: float, square: Floats) -> None:
+    for item in range(len(square)):
+        stored, row = values[offsets[item] + item + 1 :], square[item, item + 1 :]
+        for other in range(len(row)):
+            row[other] = sign * stored[other]
+        for other in range(item):
+            square[item, other] = square[other, item]
+        square[item, item] = 0.0
 
 
 @kernel

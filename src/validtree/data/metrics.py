@@ -11,7 +11,7 @@ from validtree.data import folds
 from validtree.data.base import Rounding, Source
 from validtree.data.binary import FORMULAS, BinaryRows
 from validtree.data.incomplete import AS_IS, CENTRED, EXTRAPOLATED, RANKED, UNIT, IncompleteRows
-from validtree.data.moments import Moments, first_out_of_range, row_moments
+from validtree.data.moments import Moments, row_moments
 from validtree.data.numbers import computed_rtol, epsilon, is_sparse
 from validtree.data.rows import rows_of
 from validtree.data.vectors import Vectors
@@ -82,8 +82,11 @@ class Measurer:
         fold, treatment = self._fold(matrix.shape[1])
         matrix = self.transform(matrix, incomplete)
         filled = np.where(np.isnan(matrix), 0, matrix) if incomplete else matrix
-        moments = row_moments(filled, centre=treatment >= CENTRED)
-        self._check_range(moments.total)
+        limit = 10.0 ** (_LARGEST_POWER_OF_TEN / max(2.0, self.p))
+        moments, item = row_moments(filled, treatment >= CENTRED, limit)
+        if item < len(moments.total):
+            sizes = f"its size must be 0, or {1 / limit:.0e} to {limit:.0e}"
+            raise self._fault(item, f"is out of range ({sizes}; rescale the points)")
         rounding = self._rounding(fold, treatment, moments, matrix.shape[1])
         if incomplete:
             return IncompleteRows(frozen(matrix), self.name_item, fold, treatment), rounding
@@ -105,7 +108,7 @@ class Measurer:
                 ties: Any = "dense" if incomplete else "average"
                 return np.ascontiguousarray(rankdata(matrix, ties, axis=1, nan_policy="omit") - 1.0)
             case "seuclidean":
-                return matrix / self._deviations(matrix)
+                return matrix / self._deviations(matrix, incomplete)
             case "mahalanobis":
                 return _whiten(matrix.astype(np.float64))
             case "haversine":
@@ -114,13 +117,17 @@ class Measurer:
                 self._refuse((matrix < 0).sum(axis=1) > 0, "has a negative share")
         return matrix
 
-    def _deviations(self, matrix: Array) -> Floats:
+    def _deviations(self, matrix: Array, incomplete: bool) -> Floats:
         """Each column is sorted, so that not even the last bit depends on the order of the rows."""
-        ordered = np.sort(matrix.astype(np.float64), axis=0)
-        for feature in np.flatnonzero(~(ordered > ordered[0]).any(axis=0))[:1]:
+        ordered = matrix.astype(np.float64, order="F")
+        ordered.sort(axis=0)
+        varies = (np.fmax.reduce(ordered) if incomplete else ordered[-1]) > ordered[0]
+        if not varies[feature := int(varies.argmin())]:
             raise InputError(f"There is no scale for {self.name_feature(feature)}: it is constant.")
-        deviation = np.nanstd if np.isnan(ordered[-1]).any() else np.std
-        return np.asarray(deviation(ordered, axis=0, ddof=1))
+        if incomplete:
+            return np.asarray(np.nanstd(ordered, axis=0, ddof=1))
+        ordered -= ordered.sum(axis=0) / len(ordered)
+        return np.asarray(np.sqrt(np.square(ordered).sum(axis=0) / (len(ordered) - 1)))
 
     def _on_sphere(self, matrix: Floats) -> Floats:
         if matrix.shape[1] != 2:
@@ -129,12 +136,6 @@ class Measurer:
         self._refuse(outside, "is no latitude and longitude in radians (see numpy.radians)")
         (cos_lat, cos_lon), (sin_lat, sin_lon) = np.cos(matrix.T), np.sin(matrix.T)
         return np.column_stack([cos_lat * cos_lon, cos_lat * sin_lon, sin_lat])
-
-    def _check_range(self, total: Floats) -> None:
-        limit = 10.0 ** (_LARGEST_POWER_OF_TEN / max(2.0, self.p))
-        if (item := first_out_of_range(total, limit)) >= 0:
-            sizes = f"its size must be 0, or {1 / limit:.0e} to {limit:.0e}"
-            raise self._fault(item, f"is out of range ({sizes}; rescale the points)")
 
     def _standards(self, treatment: int, moments: Moments) -> tuple[Floats, Floats]:
         """Each row's shift and scale."""
@@ -149,7 +150,9 @@ class Measurer:
     def _rounding(self, fold: folds.Fold, treatment: int, moments: Moments, d: int) -> Rounding:
         """Rounding moves a point by up to eps / 2 of its norm, and out − in four times as far."""
         rtol, shift = computed_rtol(self.dtype), 2 * epsilon(self.dtype)
-        if treatment >= UNIT:
+        if treatment == UNIT:
+            return Rounding(rtol, 1.0, np.full(len(moments.total), shift), True)
+        if treatment >= CENTRED:
             # Centring magnifies the rounding by the ratio of the lengths before and after.
             length = np.where(moments.length > 0, moments.length, np.inf)
             return Rounding(rtol, 1.0, shift * np.hypot(1.0, sqrt(d) * moments.mean / length), True)
@@ -172,17 +175,18 @@ class Measurer:
 
 def _whiten(matrix: Floats) -> Array:
     """Coordinates whose Euclidean distance is the Mahalanobis distance, for any order of rows."""
-    order = np.lexsort(matrix.T)
+    n, d = matrix.shape
+    order = matrix.view(f"V{8 * d}")[:, 0].argsort()
     ordered = matrix[order]
-    centred = ordered - ordered.mean(axis=0)
+    centred = ordered - ordered.sum(axis=0) / n
     spread = np.sqrt(np.square(centred).sum(axis=0))
-    triangle = np.linalg.qr(centred / np.where(spread, spread, 1.0), mode="r")
-    if np.linalg.matrix_rank(triangle, rtol=len(matrix) * epsilon(matrix.dtype)) < len(spread):
+    triangle: Any = np.linalg.qr(centred / np.where(spread, spread, 1.0), mode="r")
+    inverse = np.linalg.inv(triangle) if n > d and triangle.diagonal().all() else np.array(inf)
+    if not abs(inverse).max() < 1 / (sqrt(d) * n * epsilon(matrix.dtype)):
         raise InputError(
             "The features' covariance is singular, so there is no mahalanobis distance. "
             "Drop constant or dependent features, or add items."
         )
-    triangle *= spread / sqrt(len(matrix) - 1)
-    whitened = np.empty_like(matrix)
-    whitened[order] = np.einsum("ij,jk->ik", ordered, np.linalg.inv(triangle))
-    return whitened
+    inverse *= (sqrt(n - 1) / spread)[:, None]
+    matrix[order] = np.einsum("ij,jk->ik", ordered, inverse)
+    return matrix

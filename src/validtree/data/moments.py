@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from validtree.runtime.arrays import Array, Floats, frozen
-from validtree.runtime.jit import helper, kernel
+from validtree.runtime.jit import kernel
 from validtree.runtime.workers import run_spans
 
 _ENTRIES_PER_TASK = 2**19
@@ -20,17 +20,20 @@ class Moments(NamedTuple):
     length: Floats
 
 
-def row_moments(matrix: Any, centre: bool) -> Moments:
-    """The moments of the rows of a C-ordered array or a CSR matrix."""
+def row_moments(matrix: Any, centre: bool, limit: float) -> tuple[Moments, int]:
+    """The moments of the rows of a C-ordered array or a CSR matrix.
+
+    With them comes the first row whose total is neither 0 nor between `1 / limit` and `limit`, or
+    else a number past the last.
+    """
     n, d = matrix.shape
     if isinstance(matrix, np.ndarray):
         values, indptr = matrix.reshape(-1), np.arange(0, n * d + 1, d)
     else:
         values, indptr = matrix.data, matrix.indptr.astype(np.intp)
-    moments = Moments(np.empty(n), np.zeros(n), np.empty(n))
-    step = max(1, _ENTRIES_PER_TASK * n // max(1, len(values)))
-    run_spans(_fill, n, step, frozen(values), indptr, d, centre, *moments)
-    return moments
+    table, step = np.empty((3, n)), 1 + _ENTRIES_PER_TASK * n // (1 + len(values))
+    faults = run_spans(_fill, n, step, frozen(values), indptr, d, centre, limit, table)
+    return Moments(table[0], table[1], table[2]), min(faults)
 
 
 @kernel
@@ -42,48 +45,30 @@ def all_finite(values: Array) -> bool:
 
 
 @kernel
-def first_out_of_range(sizes: Floats, limit: float) -> int:
-    """The first place whose size is neither 0 nor between `1 / limit` and `limit`, or else −1."""
-    for at in range(len(sizes)):
-        if sizes[at] > limit or 0 < sizes[at] < 1 / limit:
-            return at
-    return -1
-
-
-@helper
-def _mean_and_length(row: Array, n_features: int, centre: bool) -> tuple[float, float]:
-    """The mean is taken about the first value, so that a constant row has length exactly 0."""
-    n_zeros = n_features - len(row)
-    mean = 0.0
-    if centre and len(row):
-        origin = np.float64(row[0])
-        for value in row:
-            mean += value - origin
-        mean = origin + (mean - n_zeros * origin) / n_features
-    squares = n_zeros * mean * mean
-    for value in row:
-        squares += (value - mean) * (value - mean)
-    return mean, sqrt(squares)
-
-
-@kernel
 def _fill(
     values: Array,
     indptr: Array,
     n_features: int,
     centre: bool,
-    totals: Floats,
-    means: Floats,
-    lengths: Floats,
+    limit: float,
+    moments: Floats,
     start: int,
     stop: int,
-) -> None:
+) -> int:
+    """The mean is taken about the first value, so that a constant row has length exactly 0."""
     for item in range(start, stop):
         row = values[indptr[item] : indptr[item + 1]]
-        total = 0.0
+        n_zeros, mean = n_features - len(row), 0.0
+        if centre and len(row):
+            origin = np.float64(row[0])
+            for value in row:
+                mean += value - origin
+            mean = origin + (mean - n_zeros * origin) / n_features
+        total, squares = 0.0, n_zeros * mean * mean
         for value in row:
             total += abs(np.float64(value))
-        totals[item] = total
-        mean, lengths[item] = _mean_and_length(row, n_features, centre)
-        if centre:
-            means[item] = mean
+            squares += (value - mean) * (value - mean)
+        if total > limit or 0 < total < 1 / limit:
+            return item
+        moments[0, item], moments[1, item], moments[2, item] = total, mean, sqrt(squares)
+    return len(indptr)

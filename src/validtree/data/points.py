@@ -195,5 +195,6 @@ def _table(X: Any) -> tuple[Any, np.dtype[Any]]:
     if not is_sparse(table):
         return frozen(for_kernels(table)), table.dtype
     rows = canonical_rows(table)
-    stored = for_kernels(as_numbers(rows.data)), rows.indices, rows.indptr
-    return type(rows)(stored, shape=rows.shape), table.dtype
+    if (stored := for_kernels(as_numbers(rows.data))) is not rows.data:
+        rows = type(rows)((stored, rows.indices, rows.indptr), shape=rows.shape)
+    return rows, table.dtype

@@ -13,6 +13,7 @@ Labels: TypeAlias = tuple[str, ...]
 Annotations: TypeAlias = Mapping[str, Labels]
 
 _LABELS_SEARCHED = 10_000  # for a near miss
+_PLAIN_SEARCHES = 12  # take as long as indexing all labels
 
 
 def as_labels(
@@ -69,6 +70,8 @@ def positions_of(labels: Labels, among: Labels, owner: str, other: str) -> list[
 
 class Items:
     """What data and trees have in common: a count of items, their labels and notes on them."""
+
+    _searches = 0
 
     def __init__(
         self,
@@ -130,6 +133,9 @@ class Items:
         return {label: index for index, label in enumerate(self.labels)}
 
     def _place(self, label: str) -> int:
+        self._searches += 1
+        if self._searches <= _PLAIN_SEARCHES and self.labels.count(label) == 1:
+            return self.labels.index(label)
         if label not in self._places:
             close = get_close_matches(label, self.labels[:_LABELS_SEARCHED], n=1)
             hint = f" Did you mean {close[0]!r}?" if close and self._has_labels else ""

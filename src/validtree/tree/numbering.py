@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from validtree.runtime.arrays import Ints, frozen
 from validtree.runtime.errors import InputError
-from validtree.runtime.jit import kernel
+from validtree.runtime.jit import helper, kernel
 
 
 class Numbering(NamedTuple):
@@ -26,18 +26,17 @@ def canonical(given: ArrayLike) -> Numbering:
     if old.ndim != 1 or old.dtype.kind not in "iu" or not len(old):
         raise InputError("A tree's parent array must be a list of whole numbers.")
     old = frozen(np.ascontiguousarray(old, np.int64))
-    kept, scratch = np.zeros((3, len(old)), np.int64), np.zeros((2, len(old)), np.int64)
-    n_items, lonely = _measure(old, scratch[0], scratch[1])
+    kept = np.zeros((3, len(old)), np.int64)
+    n_items, lonely = _renumber(old, np.zeros((2, len(old)), np.int64), kept)
     if not n_items:
         raise InputError("Each parent must follow its children, and the root be its own, and last.")
     if lonely:
         raise InputError(f"Node {lonely} is no item, yet has fewer than two children.")
-    _renumber(old, n_items, scratch[0], scratch[1], kept[0], kept[1], kept[2])
     kept = frozen(kept)
     return Numbering(n_items, kept[0], kept[1], kept[2])
 
 
-@kernel
+@helper
 def _measure(parent: Ints, size: Ints, degree: Ints) -> tuple[int, int]:
     """The number of items, or 0 if the order is wrong; and any cluster without two children."""
     root, n_items = len(parent) - 1, len(parent)
@@ -60,10 +59,12 @@ def _measure(parent: Ints, size: Ints, degree: Ints) -> tuple[int, int]:
 
 
 @kernel
-def _renumber(
-    old: Ints, n_items: int, old_size: Ints, number: Ints, parent: Ints, size: Ints, as_given: Ints
-) -> None:
+def _renumber(old: Ints, scratch: Ints, kept: Ints) -> tuple[int, int]:
     """A counting sort by size. Climbing from each item in turn meets clusters by first item."""
+    old_size, number, parent, size, as_given = scratch[0], scratch[1], kept[0], kept[1], kept[2]
+    n_items, lonely = _measure(old, old_size, number)
+    if lonely or not n_items:
+        return n_items, lonely
     next_of_size = as_given  # until the last loop
     for node in range(n_items, len(old)):
         next_of_size[old_size[node]] += 1
@@ -80,6 +81,7 @@ def _renumber(
     for node in range(len(old)):
         new = number[node]
         parent[new], size[new], as_given[new] = number[old[node]], old_size[node], node
+    return n_items, 0
 
 
 class Arrangement(NamedTuple):

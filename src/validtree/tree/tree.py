@@ -25,6 +25,8 @@ from validtree.tree.traversal import contract, inverse
 if TYPE_CHECKING:
     import pandas as pd
 
+_PLAIN = {str, int, float, bool, type(None)}
+
 
 class Tree(Topology):
     """A hierarchy, binary or not.
@@ -290,6 +292,8 @@ class Tree(Topology):
 
 
 def _copied(info: dict[str, Any]) -> dict[str, Any]:
-    """A deep copy. Most are flat, and `deepcopy` would take as long as building a small tree."""
-    is_flat = {str, int, float, bool, type(None)}.issuperset(map(type, info.values()))
-    return dict(info) if is_flat else deepcopy(info)
+    """A deep copy. `deepcopy` alone would take as long as building a small tree."""
+    return {
+        key: v if type(v) in _PLAIN else _copied(v) if type(v) is dict else deepcopy(v)
+        for key, v in info.items()
+    }

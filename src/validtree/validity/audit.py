@@ -1,7 +1,7 @@
 """The evidence for and against each cluster of any tree."""
 
-from threading import Lock
-from typing import NamedTuple
+from functools import reduce
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,15 +11,12 @@ from validtree.data.coerce import as_data
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.errors import TooLargeError
 from validtree.runtime.jit import kernel
-from validtree.runtime.lanes import greatest, least
 from validtree.runtime.workers import job, run_spans
 from validtree.tree.item_values import ITEM_VALUES
 from validtree.tree.pairing import as_tree, describe
 from validtree.tree.tree import Tree
-from validtree.validity.criterion import Criterion, criterion_for, gap_between
-from validtree.validity.finest import finest
-from validtree.validity.group import farthest_and_nearest
-from validtree.validity.rings import Nest, Rings, widen_rings
+from validtree.validity.criterion import Criterion, criterion_for, gap_between, passes
+from validtree.validity.rings import NO_PLACE, Nest, extreme_place, ring_runs
 from validtree.validity.support import count_fellows
 
 EXACT_ITEMS = 25_000
@@ -29,14 +26,34 @@ _NO_ITEM = -1
 
 
 class _Findings(NamedTuple):
-    """For each node. `worst` is the member with the least gap."""
+    """For each node, from the rows of some of its members.
 
+    Attributes:
+        triple: The first member with the least gap, its farthest fellow and its nearest outsider.
+        powers: As `count_fellows` sums them.
+    """
+
+    valid: Bools
     gap: Floats
     diameter: Floats
-    worst: Ints
-    sampled: Ints
-    fellows: Ints
-    fellows_squared: Ints
+    triple: Ints
+    powers: Ints
+
+    @classmethod
+    def empty(cls, n_nodes: int) -> Self:
+        gap, powers = np.full(n_nodes, np.inf), np.zeros((n_nodes, 3), np.int64)
+        return cls(gap > 0, gap, -gap, powers + n_nodes, powers)
+
+    def joined(self, other: "_Findings") -> "_Findings":
+        earlier = other.triple[:, 0] < self.triple[:, 0]
+        worse = np.where(other.gap == self.gap, earlier, other.gap < self.gap)
+        return _Findings(
+            self.valid & other.valid,
+            np.minimum(self.gap, other.gap),
+            np.maximum(self.diameter, other.diameter),
+            np.where(worse[:, None], other.triple, self.triple),
+            self.powers + other.powers,
+        )
 
 
 def audit(
@@ -72,21 +89,23 @@ def audit(
                 "prune finds the valid clusters of a tree of any size."
             )
         criterion = criterion_for(data, margin, rtol)
-        valid = tree.shared_with(finest(data, margin=margin, rtol=rtol))
         # An item is sampled for its clusters up to this size, and so with chance 400 / size.
         largest = np.full(n, np.inf)
         if n > EXACT_ITEMS:
             largest = _SAMPLED_MEMBERS / (1 - np.random.default_rng(seed).random(n))
         found = _read_rows(tree, data, criterion, largest)
-        triples = _triples(tree, data, found.worst, valid)
 
-    support, error = _support(found, tree.size)
-    values: dict[str, Array] = {"valid": valid, "support": support}
-    values |= {"gap": found.gap, "diameter": data.sign * found.diameter}
-    values |= {"support_se": error} if n > EXACT_ITEMS else {}
+    count, fellows = np.maximum(found.powers[:, 0], 2), np.maximum(tree.size - 1, 1)
+    mean = found.powers[:, 1] / count
+    values: dict[str, Array] = {"support": mean / fellows, "gap": found.gap}
+    values["support"][-1], values["diameter"] = 1.0, data.sign * found.diameter
+    if n > EXACT_ITEMS:  # the sample is drawn without replacement
+        variance = np.maximum(found.powers[:, 2] / count - mean**2, 0.0) / (count - 1)
+        values["support_se"] = np.sqrt(variance * np.maximum(1 - count / tree.size, 0)) / fellows
     for column in values.values():
-        column[:n] = np.nan if column.dtype.kind == "f" else True
-    values |= dict(zip(ITEM_VALUES, triples.T, strict=True))
+        column[:n] = np.nan
+    found.triple[found.valid] = _NO_ITEM
+    values = {"valid": found.valid, **values, **dict(zip(ITEM_VALUES, found.triple.T, strict=True))}
     info = {"verb": "audit", **criterion.settings(), "seed": seed, **describe(data)}
     return tree.replace(
         values={**tree.values, **values},
@@ -96,74 +115,54 @@ def audit(
 
 
 def _read_rows(tree: Tree, data: Data, criterion: Criterion, largest: Floats) -> _Findings:
-    n, nest, order, lock = tree.n_items, Nest.of(tree), tree.order, Lock()
-    depth, by_need = nest.ring_counts(), np.argsort(largest, kind="stable")
-    found = _Findings(
-        np.full(tree.n_nodes, np.inf),
-        np.full(tree.n_nodes, -np.inf),
-        np.full(tree.n_nodes, _NO_ITEM),
-        *np.zeros((3, tree.n_nodes), np.int64),
-    )
+    n, nest, order = tree.n_items, Nest.of(tree), tree.order
+    by_need, idle = largest.argsort(kind="stable"), list[_Findings]()
 
     def read(start: int, stop: int) -> None:
-        rows = by_need[start:stop]
-        tile, rings = data.source.tile(rows, order), Rings.empty(len(rows), depth[rows].max())
-        widen_rings(nest, rows, tile, 1.0, 0, rings)
-        counts = count_fellows(nest, criterion, rows, tile, largest[rows], rings.nearest.shape[1])
-        with lock:
-            _record(nest, rows, rings, counts, found)
+        """Adds to findings that no other thread is using."""
+        try:
+            found = idle.pop()
+        except IndexError:
+            found = _Findings.empty(tree.n_nodes)
+        tile = data.source.tile(rows := by_need[start:stop], order)
+        _record(nest, order, criterion, rows, tile, np.empty((2, n), np.intp), found)
+        count_fellows(nest, criterion, rows, tile, largest[rows], found.powers)
+        idle.append(found)
 
     run_spans(read, n, rows_per_tile(data.source, n), title="Audit")
-    return found
-
-
-def _triples(tree: Tree, data: Data, worst: Ints, valid: Bools) -> Ints:
-    """The worst member of each invalid cluster, its farthest fellow and its nearest outsider."""
-    triples, order = np.full((tree.n_nodes, 3), _NO_ITEM), tree.order
-    nodes = np.flatnonzero(~valid)
-    nodes = nodes[np.argsort(worst[nodes])]
-
-    def locate(start: int, stop: int) -> None:
-        items, row_of = np.unique(worst[nodes[start:stop]], return_inverse=True)
-        tile = data.source.tile(items, order)
-        part, members = nodes[start:stop], items[row_of]
-        runs = tree.start[members], tree.start[part], tree.size[part]
-        triples[part, 0], triples[part, 1:] = (
-            members,
-            order[farthest_and_nearest(tile, row_of, *runs)].T,
-        )
-
-    run_spans(locate, len(nodes), rows_per_tile(data.source, len(order)), title="Violating triples")
-    return triples
-
-
-def _support(found: _Findings, size: Ints) -> tuple[Floats, Floats]:
-    """The mean share, and its standard error for a sample drawn without replacement."""
-    count, fellows = np.maximum(found.sampled, 2), np.maximum(size - 1, 1)
-    mean = found.fellows / count
-    variance = np.maximum(found.fellows_squared / count - mean**2, 0.0) / (count - 1)
-    support, error = mean / fellows, np.sqrt(variance * np.maximum(1 - count / size, 0)) / fellows
-    support[-1] = 1.0
-    return support, error
+    return reduce(_Findings.joined, idle)
 
 
 @kernel
-def _record(nest: Nest, rows: Ints, rings: Rings, counts: Ints, found: _Findings) -> None:
-    """Of equally bad members the first is kept, so the order of the rows does not matter."""
+def _record(
+    nest: Nest,
+    order: Ints,
+    criterion: Criterion,
+    rows: Ints,
+    tile: Floats,
+    scratch: Ints,
+    found: _Findings,
+) -> None:
+    """Goes out through a row's rings for the farthest fellows, and back for the nearest outsiders.
+
+    The row's own entry becomes −∞.
+    """
+    path, fellows = scratch[0], scratch[1]
     for r in range(len(rows)):
-        item, nearest, farthest = rows[r], rings.nearest[r], rings.farthest[r]
-        for ring in range(len(nearest) - 2, -1, -1):
-            nearest[ring] = least(nearest[ring], nearest[ring + 1])
-        node, ring, inner = item, 0, -np.inf
-        while nest.parent[node] != node:
-            node, inner = nest.parent[node], greatest(farthest[ring], inner)
-            found.diameter[node] = greatest(inner, found.diameter[node])
-            if nest.parent[node] != node:
-                gap = gap_between(inner, nearest[ring + 1])
-                if gap < found.gap[node] or (gap == found.gap[node] and item < found.worst[node]):
-                    found.gap[node], found.worst[node] = gap, item
-            if counts[r, ring] >= 0:
-                found.sampled[node] += 1
-                found.fellows[node] += counts[r, ring]
-                found.fellows_squared[node] += counts[r, ring] ** 2
-            ring += 1
+        item, row = rows[r], tile[r]
+        node, depth, fellow, outsider = item, 0, NO_PLACE, NO_PLACE
+        row[nest.start[item]] = -np.inf
+        while node != len(nest.parent) - 1:
+            path[depth], fellows[depth] = node, fellow
+            fellow = extreme_place(row, ring_runs(nest, node), 1.0, fellow)
+            node, depth = nest.parent[node], depth + 1
+            found.diameter[node] = max(row[fellow], found.diameter[node])
+        for ring in range(depth - 1, 0, -1):
+            node, fellow = path[ring], fellows[ring]
+            outsider = extreme_place(row, ring_runs(nest, node), -1.0, outsider)
+            gap, least = gap_between(row[fellow], row[outsider]), found.gap[node]
+            if gap < least or (gap == least and item < found.triple[node, 0]):
+                found.gap[node], found.triple[node, 0] = gap, item
+                found.triple[node, 1], found.triple[node, 2] = order[fellow], order[outsider]
+            if found.valid[node]:
+                found.valid[node] = passes(criterion, item, row[fellow], row[outsider])

@@ -11,7 +11,7 @@ from validtree.data.coerce import as_data
 from validtree.runtime.arrays import Ints
 from validtree.runtime.workers import job
 from validtree.validity.criterion import criterion_for, failing, gap_between
-from validtree.validity.group import as_members, extremes
+from validtree.validity.group import extremes, members_first
 from validtree.validity.removal import spoilers
 
 _NAMES_SHOWN = 12
@@ -60,31 +60,33 @@ def explain(
     """
     with job(n_jobs, progress):
         data = as_data(data)
-        group, criterion = as_members(members, data), criterion_for(data, margin, rtol)
-        if len(group) in (1, data.n_items):
-            trivial = "one item alone" if len(group) == 1 else "the set of all items"
+        (columns, size), criterion = members_first(members, data), criterion_for(data, margin, rtol)
+        if size in (1, data.n_items):
+            trivial = "one item alone" if size == 1 else "the set of all items"
             return Explanation(True, np.inf, None, (), f"Valid: {trivial} is always a cluster.")
-        found = extremes(data.source, group)
+        group, found = columns[:size], extremes(data.source, columns, size)
         fails = failing(criterion, group, found.inner, found.outer)
-        valid = not fails.any()
-        remove = group[:0] if valid else spoilers(data.source, criterion, group, fails, found.inner)
+        valid = not (n_failing := np.count_nonzero(fails))
+        remove = (
+            group[:0] if valid else spoilers(data.source, criterion, columns, fails, found.inner)
+        )
 
-    gaps = np.array(list(map(gap_between, found.inner, found.outer)))
-    worst = np.lexsort((gaps, ~fails))[0]
+    gaps = list(map(gap_between, found.inner.tolist(), found.outer.tolist()))
+    worst = np.lexsort((np.array(gaps), ~fails))[0]
     triple = int(group[worst]), int(found.fellow[worst]), int(found.outsider[worst])
     comparison = _compare(data, triple, found.inner[worst], found.outer[worst], valid)
     if valid:
         lines = [
-            f"Valid: all {len(group):,} members are closer to each other than to any outsider.",
+            f"Valid: all {size:,} members are closer to each other than to any outsider.",
             f"The closest call: {comparison}",
         ]
     else:
         lines = [
-            f"Not valid: it fails for {fails.sum():,} of the {len(group):,} members.",
+            f"Not valid: it fails for {n_failing:,} of the {size:,} members.",
             f"The worst case: {comparison}",
             _remedy(data, group, remove),
         ]
-    return Explanation(valid, float(gaps.min()), triple, tuple(remove.tolist()), "\n".join(lines))
+    return Explanation(valid, min(gaps), triple, tuple(remove.tolist()), "\n".join(lines))
 
 
 def _compare(data: Data, triple: tuple[int, ...], inner: float, outer: float, valid: bool) -> str:
@@ -99,7 +101,7 @@ def _compare(data: Data, triple: tuple[int, ...], inner: float, outer: float, va
 
 
 def _remedy(data: Data, group: Ints, remove: Ints) -> str:
-    inside = np.isin(remove, group)
+    inside = group.take(group.searchsorted(remove), mode="clip") == remove
     parts = []
     for role, items in ("member", remove[inside]), ("outsider", remove[~inside]):
         names = ", ".join(map(data.name_item, items[:_NAMES_SHOWN]))

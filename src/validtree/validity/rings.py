@@ -18,6 +18,10 @@ from validtree.tree.tree import Tree
 from validtree.validity.candidates import INVALID
 from validtree.validity.criterion import Criterion, passes
 
+NO_PLACE = -1
+Runs = tuple[int, int, int, int]
+"""The start and stop of one run of places, and of a later one."""
+
 
 class Nest(NamedTuple):
     """A tree whose clusters are in question.
@@ -56,12 +60,11 @@ class Rings(NamedTuple):
 
 
 @helper
-def ring_side(nest: Nest, node: int, right: int) -> tuple[int, int]:
-    """The ranks that a node's parent adds on the node's left or right."""
-    above = nest.parent[node]
-    if right:
-        return nest.start[node] + nest.size[node], nest.start[above] + nest.size[above]
-    return nest.start[above], nest.start[node]
+def ring_runs(nest: Nest, node: int) -> Runs:
+    """The ranks that a node's parent adds on the node's left and right."""
+    own, above = np.uint64(node), np.uint64(nest.parent[np.uint64(node)])
+    start, outer_start = nest.start[own], nest.start[above]
+    return outer_start, start, start + nest.size[own], outer_start + nest.size[above]
 
 
 @kernel
@@ -70,9 +73,9 @@ def widen_rings(nest: Nest, rows: Ints, tile: Array, scale: float, left: int, ri
     for r in range(len(rows)):
         node, ring, row = rows[r], 0, tile[r]
         while nest.parent[node] != node:
-            for side in range(2):
-                start, stop = ring_side(nest, node, side)
-                start, stop = max(start - left, 0), min(stop - left, len(row))
+            runs = ring_runs(nest, node)
+            for side in 0, 2:
+                start, stop = max(runs[side] - left, 0), min(runs[side + 1] - left, len(row))
                 if start < stop:
                     low, high = run_extremes(row, start, stop)
                     rings.nearest[r, ring] = least(scale * low, rings.nearest[r, ring])
@@ -93,6 +96,23 @@ def run_extremes(row: Array, start: int, stop: int) -> tuple[float, float]:
     for at in range(start, stop):
         low, high = least(row[at], low), greatest(row[at], high)
     return low, high
+
+
+@helper
+def extreme_place(row: Floats, runs: Runs, sign: float, place: int) -> int:
+    """The first place in the runs where `sign * row` is greatest, if it beats that at `place`.
+
+    Finding an extreme and then its place is quicker than tracking the place.
+    """
+    for side in 0, 2:
+        if runs[side] < runs[side + 1]:
+            low, high = run_extremes(row, runs[side], runs[side + 1])
+            extreme = high if sign > 0 else low
+            if place == NO_PLACE or sign * extreme > sign * row[place]:
+                place = runs[side]
+                while row[np.uint64(place)] != extreme:
+                    place += 1
+    return place
 
 
 @kernel

@@ -17,7 +17,7 @@ def small_hierarchy(data: Data, criterion: Criterion) -> tuple[Ints, Floats]:
     """The parents and heights, from all pairs at once."""
     n, square = data.n_items, square_of(data)
     parent, height = np.empty(2 * n, np.int64), np.zeros(2 * n)
-    scratch = np.empty((5, n), np.int64), np.empty((2, n))
+    scratch = np.empty((5, n), np.int64), np.empty((n + 2, n))
     count = _keep_valid_runs(square, *prim_walk(square), criterion, *scratch, parent, height)
     return parent[:count], height[:count]
 
@@ -39,13 +39,14 @@ def _keep_valid_runs(
     node that starts at place p is `top[p]`, and ends at `end[p]`. Returns the number of nodes.
     """
     starts, top, end, low, high = whole[0], whole[1], whole[2], whole[3], whole[4]
-    longest, inner = real[0], real[1]
+    longest, inner, beyond = real[0], real[1], real[2:]
     n = count = len(order)
     depth = 0
     for stop in range(1, n + 1):
         start = stop - 1
         top[start], end[start] = order[start], stop
         low[start], high[start], inner[start] = start, stop, -np.inf
+        beyond[start, start] = np.nan
         while depth and (stop == n or longest[depth - 1] < steps[stop]):
             depth -= 1
             start = starts[depth]
@@ -54,12 +55,18 @@ def _keep_valid_runs(
             while place < stop:
                 # The member's farthest fellow is already known over the places `low` to `high`.
                 item, row = order[place], square[order[place]]
-                for side in range(2):
-                    for other in order[high[place] : stop] if side else order[start : low[place]]:
-                        inner[place] = greatest(row[other], inner[place])
-                low[place], high[place] = start, stop
-                if not _is_clear(criterion, item, row, order, start, stop, inner[place], way_out):
-                    break
+                farthest, left, right = inner[place], low[place], high[place]
+                while left > start:
+                    farthest, left = greatest(row[order[left - 1]], farthest), left - 1
+                while right < stop:
+                    farthest, right = greatest(row[order[right]], farthest), right + 1
+                inner[place], low[place], high[place] = farthest, start, stop
+                if not passes(criterion, item, farthest, way_out):
+                    if criterion.is_global:
+                        break
+                    outer = _way_out(row, order, beyond[place], place, start, stop, farthest)
+                    if not passes(criterion, item, farthest, outer):
+                        break
                 place += 1
             if place == stop:
                 place = start
@@ -75,25 +82,22 @@ def _keep_valid_runs(
 
 
 @helper
-def _is_clear(
-    criterion: Criterion,
-    item: int,
-    row: Floats,
-    order: Ints,
-    start: int,
-    stop: int,
-    inner: float,
-    way_out: float,
-) -> bool:
-    """Whether a member passes. Outsiders next to the run are the likeliest to fail it."""
-    if passes(criterion, item, inner, way_out):
-        return True
-    outer = way_out if criterion.is_global else np.inf
-    before, after = start - 1, stop
-    while outer > greatest(inner, way_out) and (before >= 0 or after < len(order)):
-        if before >= 0:
-            outer = least(row[order[before]], outer)
-        if after < len(order):
-            outer = least(row[order[after]], outer)
-        before, after = before - 1, after + 1
-    return passes(criterion, item, inner, outer)
+def _way_out(
+    row: Floats, order: Ints, beyond: Floats, own: int, start: int, stop: int, inner: float
+) -> float:
+    """A member's distance to the nearest outsider, or `inner` if one is no farther than that.
+
+    `beyond` has the least distance from each place outwards, unless its `own` entry is NaN.
+    """
+    n = len(order)
+    if np.isnan(beyond[own]):
+        for place in start - 1, stop:  # the likeliest to fail it
+            if 0 <= place < n and row[order[place]] <= inner:
+                return inner
+        for first, end, way in (0, start, 1), (n - 1, stop - 1, -1):
+            beyond[own] = nearest = np.inf
+            for place in range(first, end, way):
+                beyond[place] = nearest = least(row[order[place]], nearest)
+    return float(
+        least(beyond[start - 1] if start else np.inf, beyond[stop] if stop < n else np.inf)
+    )

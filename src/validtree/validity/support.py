@@ -4,29 +4,30 @@ import numpy as np
 
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
+from validtree.runtime.workers import spans
 from validtree.validity.criterion import Criterion, passes
-from validtree.validity.rings import Nest, ring_side
+from validtree.validity.rings import Nest, ring_runs
+
+_SORTED_ENTRIES = 2**16  # at once, so that the copy stays in the cache
 
 
 def count_fellows(
-    nest: Nest, criterion: Criterion, rows: Ints, tile: Floats, largest: Floats, n_rings: int
-) -> Ints:
-    """For each row and each cluster C around it, the members among its |C| − 1 nearest items.
+    nest: Nest, criterion: Criterion, rows: Ints, tile: Floats, largest: Floats, powers: Ints
+) -> None:
+    """Count, for each row and each cluster C around it, the members among its |C| − 1 nearest.
 
-    The tile's columns are in tree order, and each row's own entry is overwritten. The count is −1
-    for the root, and for a cluster of more than the row's `largest` items.
+    Each count's powers 0, 1 and 2 are added to the cluster's row of `powers`. The root is left out,
+    and so is a cluster of more than the row's `largest` items; `largest` must rise.
+    The tile's columns are in tree order, and each row's own entry is −∞.
     """
     n = tile.shape[1]
-    tile[np.arange(len(rows)), nest.start[rows]] = -np.inf
-    counts = np.full((len(rows), n_rings), -1)
-    scratch = np.empty((2, n_rings)), np.empty((2, n_rings), int), np.empty((2, n_rings + 1), int)
-    # Only the start of each sorted row is needed, unless ties run on beyond it.
-    if (needed := 2 * largest.max()) < n // 2:
-        near = np.sort(np.partition(tile, int(needed))[:, : int(needed)])
-        if _count(nest, criterion, rows, tile, near, largest, *scratch, counts):
-            return counts
-    _count(nest, criterion, rows, tile, np.sort(tile), largest, *scratch, counts)
-    return counts
+    scratch = np.empty((2, n)), np.empty((2, n), int), np.empty((2, n), int), powers
+    for start, stop in spans(len(rows), 1 + _SORTED_ENTRIES // n):
+        # Only the start of each sorted row is needed, unless ties run on beyond it.
+        if (needed := 2 * largest[stop - 1]) < n // 2:
+            near = np.sort(np.partition(tile[start:stop], int(needed))[:, : int(needed)])
+            start = _count(nest, criterion, rows, tile, largest, start, near, *scratch)
+        _count(nest, criterion, rows, tile, largest, start, np.sort(tile[start:stop]), *scratch)
 
 
 @kernel
@@ -35,44 +36,54 @@ def _count(
     criterion: Criterion,
     rows: Ints,
     tile: Floats,
-    near: Floats,
     largest: Floats,
+    top: int,
+    near: Floats,
     bars: Floats,
     totals: Ints,
     tally: Ints,
-    counts: Ints,
-) -> bool:
+    powers: Ints,
+) -> int:
     """Around the cut at |C| − 1 lies a zone of ties, in which outsiders go first.
 
     For each end of each zone, `bars` has the last distance before it and `totals` the number of
     items. `tally` counts items by the first cluster in which they are members within that bar.
-    Returns whether the sorted rows in `near` were long enough.
+    `near` has the rows from `top` on, sorted. Returns the first row that it lacks, or cuts short.
     """
-    for r in range(len(rows)):
+    for r in range(top, top + len(near)):
         item, row = rows[r], tile[r]
-        depth = _find_zones(nest, criterion, item, near[r, 1:], largest[r], bars, totals)
+        depth = _find_zones(nest, criterion, item, near[r - top, 1:], largest[r], bars, totals)
         if depth and totals[1, depth - 1] + 1 == near.shape[1] < len(row):
-            return False
-        node, tally[:], has_ties = item, 0, False
+            return r
+        for ring in range(depth + 1):
+            tally[0, ring] = tally[1, ring] = 0
+        node, first, clear_members, tied_members = item, 0, 0, 0
         for ring in range(depth):
-            has_ties |= totals[0, ring] != totals[1, ring]
-        for ring in range(depth):
-            for side in range(2):
-                start, stop = ring_side(nest, node, side)
-                for end in range(1 + has_ties):
-                    _tally(row[start:stop], bars[end, ring:depth], tally[end, ring:])
-            node = nest.parent[node]
-        node, clear_members, tied_members = item, 0, 0
-        for ring in range(depth):
-            node = nest.parent[node]
+            runs, node = ring_runs(nest, node), nest.parent[node]
+            for side in 0, 2:
+                for at in range(np.uint64(runs[side]), np.uint64(runs[side + 1])):
+                    value = row[at]
+                    if value <= bars[0, ring]:
+                        clear_members, tied_members = clear_members + 1, tied_members + 1
+                        continue
+                    low, high = max(first - 8, ring), min(first + 8, depth)  # near the last
+                    if not (low < high < depth and bars[0, low] < value <= bars[0, high]):
+                        low, high = ring, depth
+                    first = _first_within(value, bars[0], low, high)
+                    tally[0, first] += 1
+                    if value <= bars[1, first - 1]:
+                        first = _first_within(value, bars[1], ring - 1, first - 1)
+                    tally[1, first] += 1
             clear_members, tied_members = (
                 clear_members + tally[0, ring],
-                tied_members + tally[int(has_ties), ring],
+                tied_members + tally[1, ring],
             )
             tied_outsiders = totals[1, ring] - totals[0, ring] - (tied_members - clear_members)
-            spare = nest.size[node] - 1 - totals[0, ring] - tied_outsiders
-            counts[r, ring] = clear_members + max(0, spare)
-    return True
+            count = clear_members + max(0, nest.size[node] - 1 - totals[0, ring] - tied_outsiders)
+            powers[node, 0] += 1
+            powers[node, 1] += count
+            powers[node, 2] += count * count
+    return top + len(near)
 
 
 @helper
@@ -87,7 +98,7 @@ def _find_zones(
 ) -> int:
     """Both ends only move outwards with the clusters. Returns the number of clusters."""
     node, ring, clear, tied = nest.parent[item], 0, 0, 0
-    while nest.parent[node] != node and nest.size[node] <= largest:
+    while node != len(nest.parent) - 1 and nest.size[node] <= largest:
         cut = nest.size[node] - 1
         if passes(criterion, item, near[cut - 1], near[cut]):
             clear = tied = cut
@@ -104,16 +115,11 @@ def _find_zones(
 
 
 @helper
-def _tally(values: Floats, bars: Floats, tally: Ints) -> None:
-    """Count each value at the first of the rising bars that it is within; NaN holds none."""
-    within = 0
-    for at in range(len(values)):
-        within += values[at] <= bars[0]
-    tally[0] += within
-    for at in range(len(values) if within < len(values) and len(bars) > 1 else 0):
-        value, first, count = values[at], np.uint64(0), np.uint64(len(bars))
-        while count > 1:
-            half = count >> np.uint64(1)
-            first += half * np.uint64(not value <= bars[first + half])
-            count -= half
-        tally[first + np.uint64(1)] += not value <= bars[0]
+def _first_within(value: float, bars: Floats, after: int, last: int) -> int:
+    """The first rising bar past `after` that holds a value, or else `last`. NaN holds none."""
+    count = last - after
+    while count > 1:
+        half = count >> 1
+        after += half * (not value <= bars[np.uint64(after + half)])
+        count -= half
+    return after + 1
