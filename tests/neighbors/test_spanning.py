@@ -26,6 +26,14 @@ def forms(shape):
     yield vt.Points(shape(rng, 1100, 12))
     yield vt.Points(shape(rng, 700, 9) > 0.7, "jaccard")
     yield vt.Distances(vt.Points(shape(rng, 1100, 2)).condensed())
+    yield vt.Points(shape(rng, 90, 3))
+    few = vt.Points(shape(rng, 60, 2)).condensed()
+    yield vt.Distances(np.where(few > np.median(few), np.inf, few))
+
+
+def steps(data):
+    heights = linkage(np.minimum(data.condensed(), 1e300))[:, 2]
+    return np.where(heights < 1e300, heights, np.inf)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -33,7 +41,7 @@ def test_the_tree_is_minimal_and_the_same_on_any_threads(shape):
     for data in forms(shape):
         with job(1):
             edges = spanning_tree(data)
-        np.testing.assert_array_equal(edges.length, linkage(data.condensed())[:, 2])
+        np.testing.assert_array_equal(edges.length, steps(data))
         np.testing.assert_array_equal(edges.length, data.source.pairs(edges.first, edges.second))
         graph = sparse.coo_array((np.ones(data.n_items - 1), edges[:2]), (data.n_items,) * 2)
         assert connected_components(graph, directed=False)[0] == 1

@@ -6,10 +6,9 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import validtree as vt
-from validtree.neighbors.blocks import BlockRoute
+from validtree.neighbors.blocks import BlockRoute, MatrixRoute
 from validtree.neighbors.kdroute import KDRoute
 from validtree.neighbors.panels import Panels, ScreenedPanels
-from validtree.neighbors.routes import route_for
 from validtree.validity.criterion import criterion_for
 from validtree.validity.finest import valid_hierarchy
 from validtree.validity.small import small_hierarchy
@@ -38,7 +37,7 @@ def test_routes_agree_with_the_definition(shape, seed):
     for settings in {}, {"separation": "global"}, {"margin": 0.3}:
         criterion = criterion_for(vt.Points(X), rtol=0, **settings)
         first = vt.Tree(*small_hierarchy(vt.Points(X, metric), criterion))
-        every = *routes(X, metric), route_for(vt.Distances(D))
+        every = *routes(X, metric), MatrixRoute(vt.Distances(D).source)
         others = (vt.Tree(*valid_hierarchy(route, criterion)) for route in every)
         assert oracles.cluster_sets(first) == oracles.valid_clusters(D, **settings)
         for tree in others:

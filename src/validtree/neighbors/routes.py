@@ -18,6 +18,7 @@ from validtree.neighbors.panels import FEW_ITEMS, panels_for
 from validtree.neighbors.route import Route
 from validtree.neighbors.shards import ShardRoute
 from validtree.neighbors.sparse import SparseRoute
+from validtree.neighbors.square import SquareRoute
 from validtree.runtime.errors import TooLargeError
 from validtree.runtime.memory import fits_in_memory, require_memory
 from validtree.runtime.workers import current_client
@@ -36,15 +37,16 @@ def route_for(data: Data) -> Route:
     require_memory(n * _BYTES_PER_ITEM, f"Searching {n:,} items", _SAMPLE)
     if isinstance(source, Graph):
         return SparseRoute(source)
+    if n <= FEW_ITEMS:
+        return SquareRoute(data.loaded() if isinstance(data, Points) else data)
     if isinstance(source, DenseMatrix):
         return MatrixRoute(source)
     assert isinstance(data, Points)
-    remote = client is not None and n > FEW_ITEMS
-    if not remote or _has_few_dimensions(data):
+    if client is None or _has_few_dimensions(data):
         source = data.loaded().source
     if isinstance(source, Vectors) and (route := _kd_route(source, data)) is not None:
         return route
-    scan = ShardRoute(data, client) if remote else BlockRoute(panels_for(source))
+    scan = BlockRoute(panels_for(source)) if client is None else ShardRoute(data, client)
     scan.stretch = data.stretch
     return scan
 
@@ -74,7 +76,7 @@ def _kd_route(vectors: Vectors, points: Points) -> KDRoute | None:
     n, d = points.n_items, points.n_features
     boxable = isinstance(vectors.fold, Norm) and isinstance(vectors.rows, DenseRows)
     worth_a_trial = _has_few_dimensions(points) or d <= min(_MOST_DIMENSIONS, n / 256)
-    if n <= FEW_ITEMS or not (boxable and worth_a_trial):
+    if not (boxable and worth_a_trial):
         return None
     n_bytes = n * (16 * d + _BYTES_PER_ITEM)
     if _has_few_dimensions(points):
