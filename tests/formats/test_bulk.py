@@ -14,7 +14,7 @@ from validtree.formats import bulk, delimited
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 POINTS, DISTANCES = {"kind": "points", "missing": "mean"}, {"kind": "distances"}
 TEXTS = {
-    "plain": ("name,x,y,kind\na,1.5,2,u\nb,3,-4e1,v\nc,9,NA,u\nd,0.1,,u", POINTS),
+    "plain": ("name,x,y,kind\na,1.5,2,u\nb,3,-4e1,v\nc,9,NA,u\n,,,\nd,0.1,,u", POINTS),
     "padded": ("name, x, y\n a, 1.5, 2\nb , 3, NA\n\n'=c, 9, 7\n  \nd, 2, 2\n", POINTS),
     "quoted": ('"","x","y"\r\n"a\n\nb",1.5,"2"\r\n"c,""d",3,4\r\n"é\n",9,7\r\n', POINTS),
     "aligned": ("  name   x\ty\n  a    1.5\t2\n  b      3\t4 \n  c      9\tNA\n", POINTS),

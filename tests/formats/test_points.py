@@ -351,3 +351,8 @@ def test_a_large_table_keeps_the_digits_of_tiny_numbers(read, large):
 
 def test_a_label_keeps_its_line_break_between_spaces(read):
     assert read('"x" "y"\n"a" 1 2\n"b" 3 5\n"c\nd" 9 4\n').labels == ("a", "b", "c\nd")
+
+
+def test_a_skew_symmetric_array_stores_no_diagonal(read):
+    data = read("%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n", "points")
+    assert data.values.tolist() == [[0, -1, -2], [1, 0, -3], [2, 3, 0]]

@@ -89,7 +89,7 @@ def _matrix_market(source: Source) -> Any:
     with damaged("Matrix Market file"):
         n_rows, n_columns, n_entries, form, _, symmetry = mminfo(io.BytesIO(content))
         if form == "array" and symmetry != "general":  # SciPy would fill a short one with zeros
-            n_entries = n_rows * (n_rows + 1) // 2
+            n_entries = n_rows * (n_rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2
             if len(re.sub(rb"%.*", b"", content).split()) - 2 != n_entries:
                 raise ValueError(f"it should have {n_entries:,} entries")
         if n_entries > len(content) or not n_rows * n_columns:

@@ -115,7 +115,7 @@ class _Parser:
         return values, texts
 
     def _tidied(self, lines: list[bytes]) -> Iterator[bytes]:
-        """Lines with single spaces between aligned columns, and a triangle's rows filled up."""
+        """The lines that hold cells, with aligned columns closed up and a triangle filled out."""
         delimiter = self.delimiter.encode()
         filler = (delimiter + b"NA" * self.is_spaced) * self.plan.ragged
         for line in lines:
@@ -123,7 +123,7 @@ class _Parser:
                 raise ValueError("A cell spans lines.")
             if self.is_spaced:
                 line = b" ".join(line.strip().split(b"\t" if b'"' in line else None))
-            if line.strip():
+            if line.strip(delimiter + b" \t"):
                 yield line + filler * (len(self.names) - 1 - line.count(delimiter))
 
 
