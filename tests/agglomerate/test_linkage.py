@@ -1,67 +1,19 @@
-import math
-import tracemalloc
-from importlib import import_module
-
 import numpy as np
 import pandas as pd
 import pytest
+from linkage_oracles import FORMULAS, PLAIN, assert_same, grouped, replay
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
 from validtree.agglomerate import matrix
-from validtree.agglomerate.centres import merge_centres
 from validtree.agglomerate.formulas import CODES, METHODS
 from validtree.agglomerate.matrix import merge_by_method
 from validtree.agglomerate.merging import SHARED_FROM
 from validtree.agglomerate.small import SMALL, condensed_linkage, quick_linkage
 from validtree.runtime import memory
 from validtree.runtime.arrays import frozen
-
-GEOMETRIC = ["ward", "centroid", "median"]
-PLAIN = ["single", "complete", "average", "weighted"]
-FORMULAS = {
-    "single": lambda d12, d13, d23, n1, n2, n3: np.minimum(d13, d23),
-    "complete": lambda d12, d13, d23, n1, n2, n3: np.maximum(d13, d23),
-    "average": lambda d12, d13, d23, n1, n2, n3: (n1 * d13 + n2 * d23) / (n1 + n2),
-    "weighted": lambda d12, d13, d23, n1, n2, n3: (d13 + d23) / 2,
-    "ward": lambda d12, d13, d23, n1, n2, n3: np.sqrt(
-        ((n1 + n3) * d13**2 + (n2 + n3) * d23**2 - n3 * d12**2) / (n1 + n2 + n3)
-    ),
-    "centroid": lambda d12, d13, d23, n1, n2, n3: np.sqrt(
-        (n1 * d13**2 + n2 * d23**2) / (n1 + n2) - n1 * n2 * d12**2 / (n1 + n2) ** 2
-    ),
-    "median": lambda d12, d13, d23, n1, n2, n3: np.sqrt(d13**2 / 2 + d23**2 / 2 - d12**2 / 4),
-}
-
-
-def replay(Z, condensed, rule, first_of_ties=False):
-    """Assert that each merge joins a closest pair, at its distance."""
-    n = len(Z) + 1
-    D = squareform(np.asarray(condensed, float)) + np.diag(np.full(n, np.inf))
-    place, size = dict(enumerate(range(n))), np.ones(n)
-    for row, (left, right, height, count) in enumerate(Z):
-        a, b = sorted([place.pop(left), place.pop(right)])
-        assert math.isclose(D[a, b], D.min(), rel_tol=1e-9, abs_tol=1e-12)
-        assert math.isclose(height, D[a, b], rel_tol=1e-9, abs_tol=1e-12)
-        assert not first_of_ties or (a, b) == divmod(D.argmin(), n)
-        assert left < right
-        assert count == size[a] + size[b]
-        rest = list(place.values())
-        D[a, rest] = D[rest, a] = rule(D[a, b], D[a, rest], D[b, rest], *size[[a, b]], size[rest])
-        D[b] = D[:, b] = np.inf
-        place[n + row], size[a] = a, count
-
-
-def assert_same(Z, expected):
-    np.testing.assert_array_equal(Z[:, [0, 1, 3]], expected[:, [0, 1, 3]])
-    np.testing.assert_allclose(Z[:, 2], expected[:, 2], rtol=1e-9)
-
-
-def grouped(n, d, seed=0):
-    random = np.random.default_rng(seed)
-    return random.normal(size=(n, d)) + 4 * random.normal(size=(5, d))[random.integers(5, size=n)]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -101,55 +53,6 @@ def test_every_merge_of_tied_input_joins_a_closest_pair(method):
         Z = vt.linkage(y, method)
         replay(Z, y, FORMULAS[method], first_of_ties=method in ("single", "complete", "weighted"))
         np.testing.assert_array_equal(merge_by_method(vt.Distances(y).source, CODES[method]), Z)
-
-
-@pytest.mark.parametrize("method", GEOMETRIC)
-@pytest.mark.parametrize(
-    ("n", "d", "levels"), [(300, 1, 200), (300, 2, 12), (400, 24, 2), (9, 2, 1)]
-)
-def test_centres_of_tied_and_repeated_points_join_closest_pairs(method, n, d, levels):
-    X = np.random.default_rng(2).integers(levels, size=(n, d))
-    replay(merge_centres(X, CODES[method]), pdist(X), FORMULAS[method])
-
-
-@pytest.mark.parametrize("method", GEOMETRIC)
-def test_centres_settle_ties_as_the_matrix_does(method):
-    X = np.random.default_rng(3).permutation(np.r_[np.arange(8.0) * 8, [0, 0, 24]])[:, None]
-    assert_same(merge_centres(X, CODES[method])[:6], vt.linkage(pdist(X), method)[:6])
-
-
-@pytest.mark.parametrize("d", [1, 30])
-def test_ward_leaves_its_rounds_on_a_chain(d):
-    X = np.outer(np.arange(600.0) ** 1.3, np.ones(d))
-    assert_same(merge_centres(X, CODES["ward"]), hierarchy.linkage(X, "ward"))
-
-
-@pytest.mark.parametrize("method", GEOMETRIC)
-@pytest.mark.parametrize("apart", [0, 1e4])
-def test_centres_in_many_dimensions_whether_or_not_products_tell_them_apart(method, apart):
-    X = np.random.default_rng(14).normal(size=(400, 30)) + apart * (np.arange(400) % 3)[:, None]
-    assert_same(merge_centres(X, CODES[method]), hierarchy.linkage(X, method))
-
-
-@pytest.mark.parametrize("method", GEOMETRIC)
-def test_centres_far_from_the_origin(method):
-    X = grouped(400, 20) + 1e9
-    assert_same(merge_centres(X, CODES[method]), hierarchy.linkage(X, method))
-
-
-@pytest.mark.parametrize("method", PLAIN[1:])
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "seuclidean", "russellrao"])
-def test_repeated_points_merge_as_their_matrix_does(method, metric):
-    X = grouped(40, 30)[np.random.default_rng(15).integers(40, size=SMALL + 1)]
-    points = vt.Points(X > 0 if metric == "russellrao" else X, metric)
-    assert_same(vt.linkage(points, method), vt.linkage(points.condensed(), method))
-
-
-def test_repeated_points_need_no_matrix_of_them_all(monkeypatch):
-    monkeypatch.setattr(memory, "available_memory", lambda: 2**30)
-    Z = vt.linkage(np.tile([[0.0], [1], [4]], (50_000, 1)), "average")
-    assert Z[-3:, 2:].tolist() == [[0, 50_000], [1, 100_000], [3.5, 150_000]]
-    assert not vt.linkage(np.ones((150_000, 2)), "complete")[:, 2].any()
 
 
 def test_large_tied_single_linkage_has_the_right_heights_for_any_thread_count():
@@ -224,57 +127,6 @@ def test_similarities_merge_as_one_minus_them_would(method, n):
     assert_same(vt.linkage(vt.Similarities(y), method), hierarchy.linkage(1 - y, method))
 
 
-@pytest.mark.parametrize("method", PLAIN)
-def test_separate_components_join_above_all_else(method):
-    graph = sparse.coo_array(([1.0, 2, 3], ([0, 2, 4], [1, 3, 5])), shape=(6, 6))
-    Z = vt.linkage(vt.Distances(graph + graph.T), method)
-    assert Z.tolist() == [[0, 1, 1, 2], [2, 3, 2, 2], [4, 5, 3, 2], [6, 7, 6, 4], [8, 9, 6, 6]]
-
-
-@pytest.fixture
-def always_sparse(monkeypatch):
-    monkeypatch.setattr(import_module("validtree.agglomerate.linkage"), "_PAIRS_PER_EDGE", 0)
-
-
-@pytest.mark.parametrize("method", PLAIN[1:])
-@pytest.mark.parametrize("kind", [vt.Distances, vt.Similarities])
-@pytest.mark.parametrize("tied", [False, True])
-def test_a_sparse_matrix_merges_as_the_full_one(always_sparse, kind, method, tied):
-    random = np.random.default_rng(11)
-    for n in random.integers(2, 70, 40):
-        y = random.integers(1, 4, n * (n - 1) // 2) if tied else random.random(n * (n - 1) // 2)
-        y = y * (random.random(len(y)) < random.random() ** 2)
-        Z = vt.linkage(kind(sparse.csr_array(squareform(y))), method)
-        if tied and method == "average":  # which rounds in another way
-            if kind is vt.Similarities:
-                assert Z[:, :2].tolist() == exact_average_merges(squareform(y))
-            continue
-        assert_same(Z, vt.linkage(kind(np.where(y, y, np.inf) if kind.sign > 0 else y), method))
-
-
-def exact_average_merges(S):
-    """The most similar pair each time, and the first of equals, in whole numbers."""
-    n = len(S)
-    S, size, node, merges = S.copy(), np.ones(n), list(range(n)), []
-    for row in range(n - 1):
-        live = np.flatnonzero(size)
-        a, b = live[np.array(np.triu_indices(len(live), 1))]
-        best = (S[a, b] / (size[a] * size[b])).argmax()
-        a, b = a[best], b[best]
-        merges.append(sorted([node[a], node[b]]))
-        S[a] = S[:, a] = S[a] + S[b]
-        size[a], size[b], node[a] = size[a] + size[b], 0, n + row
-    return merges
-
-
-def test_a_huge_hub_takes_in_its_spokes_in_order():
-    n = 100_000
-    weights = 1 + np.random.default_rng(12).random(n - 1)
-    spokes = sparse.coo_array((weights, (np.zeros(n - 1, int), np.arange(1, n))), (n, n))
-    Z = vt.linkage(vt.Similarities(spokes + spokes.T), "average")
-    np.testing.assert_array_equal(Z[1:, 0], 1 + np.argsort(-weights)[1:])
-
-
 @pytest.mark.parametrize("method", [*PLAIN[1:], "ward"])
 def test_the_chain_merges_as_the_bounds_do(monkeypatch, method):
     monkeypatch.setattr(matrix, "_SWEEPS_PER_ITEM", -1)
@@ -347,17 +199,6 @@ def test_a_matrix_that_cannot_fit_is_refused_with_its_size(monkeypatch):
         vt.linkage(X, "ward", optimal_ordering=True)
 
 
-@pytest.mark.parametrize("method", ["single", *GEOMETRIC])
-def test_points_take_linear_memory(method):
-    X = grouped(20_000, 2)
-    vt.linkage(X[:2000], method)
-    tracemalloc.start()
-    vt.linkage(X, method)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 1000 * len(X)
-
-
 @pytest.mark.parametrize(
     "rule",
     [
@@ -371,67 +212,6 @@ def test_rules_need_be_neither_reducible_nor_symmetric(rule):
     for n in 2, 3, 9, 40, 70:
         y = random.integers(1, 9, n * (n - 1) // 2)
         replay(vt.linkage(y, rule), y, rule, first_of_ties=True)
-
-
-def least_order_sum(Z, D):
-    orders = [[(item,)] for item in range(len(D))]
-    for left, right in Z[:, :2].astype(int):
-        pairs = [(a, b) for a in orders[left] for b in orders[right]]
-        orders.append([a + b for a, b in pairs] + [b + a for a, b in pairs])
-    every = np.array(orders[-1])
-    return D[every[:, :-1], every[:, 1:]].sum(axis=1).min()
-
-
-def least_order_sum_by_ends(Z, D):
-    n = len(D)
-    members, best = [[item] for item in range(n)], [np.zeros((1, 1))] * n
-    for left, right in Z[:, :2].astype(int):
-        entering = (best[left][:, :, None] + D[np.ix_(members[left], members[right])]).min(axis=1)
-        across = (entering[:, :, None] + best[right]).min(axis=1)
-        never = [np.full_like(best[side], np.inf) for side in (left, right)]
-        best.append(np.block([[never[0], across], [across.T, never[1]]]))
-        members.append(members[left] + members[right])
-    return best[-1].min()
-
-
-def order_sum(Z, D):
-    order = hierarchy.leaves_list(Z)
-    return D[order[:-1], order[1:]].sum()
-
-
-def test_optimal_ordering_where_scipy_is_not():
-    y = np.array([3, 12, 15, 6, 13, 5, 2, 1, 9, 11, 14, 7, 8, 10, 4])
-    assert order_sum(vt.linkage(y, "average", optimal_ordering=True), squareform(y)) == 26
-
-
-@pytest.mark.parametrize("method", ["single", "average", "centroid"])
-def test_optimal_ordering_beats_every_flip_and_keeps_the_merges(method):
-    random = np.random.default_rng(8)
-    for n in random.integers(2, 12, 40):
-        y = random.integers(1, 20, n * (n - 1) // 2)
-        Z, plain = vt.linkage(y, method, optimal_ordering=True), vt.linkage(y, method)
-        assert order_sum(Z, squareform(y)) == least_order_sum(plain, squareform(y))
-        np.testing.assert_array_equal(np.c_[np.sort(Z[:, :2]), Z[:, 2:]], plain)
-
-
-@pytest.mark.parametrize("sums_per_call", [2**27, 2**12])
-def test_optimal_ordering_of_larger_trees(monkeypatch, sums_per_call):
-    monkeypatch.setattr("validtree.agglomerate.ordering._SUMS_PER_CALL", sums_per_call)
-    X = grouped(150, 6)
-    D = squareform(pdist(X))
-    for method in "single", "ward":
-        Z = vt.linkage(X, method, optimal_ordering=True)
-        assert order_sum(Z, D) == pytest.approx(least_order_sum_by_ends(Z, D), rel=1e-12)
-
-
-def test_optimal_ordering_of_similarities_and_absent_pairs():
-    random = np.random.default_rng(9)
-    D = squareform(random.integers(1, 9, 45) * (random.random(45) < 0.4))
-    Z = vt.linkage(vt.Similarities(D), "average", optimal_ordering=True)
-    assert order_sum(Z, -D) == least_order_sum(Z, -D)
-    Z = vt.linkage(vt.Distances(sparse.csr_array(D)), optimal_ordering=True)
-    far = np.where(D, D, 1000)
-    assert order_sum(Z, far) == least_order_sum(Z, far)
 
 
 @pytest.mark.parametrize("method", ["ward", "centroid", "median"])

@@ -30,6 +30,7 @@ from validtree.tree.shapes import from_linkage_matrix
 from validtree.tree.tree import Tree
 
 _PAIRS_PER_EDGE = 40  # a stored entry takes as long as this many in a full matrix
+_EDGES_TO_START = 500  # and setting out takes as long as this many stored entries
 
 
 def linkage(
@@ -136,7 +137,7 @@ def _merges(data: Data, method: str | Rule) -> Floats:
 
 def _keeps_sparse(graph: Graph, method: int) -> bool:
     """Weighted linkage of similarities halves all of a hub's edges at each merge."""
-    few = graph.matrix.nnz * _PAIRS_PER_EDGE < graph.n_items**2
+    few = (graph.matrix.nnz + _EDGES_TO_START) * _PAIRS_PER_EDGE < graph.n_items**2
     return few and method != SINGLE and not (method == WEIGHTED and graph.sign < 0)
 
 

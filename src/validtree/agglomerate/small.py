@@ -116,8 +116,7 @@ def _link_singly(condensed: Floats, Z: Floats) -> bool:
     for item in range(n):
         offsets[item], steps[item], by_rank[item] = _offset(n, item), np.inf, -1
         order[item] = far_end[item] = item
-    _walk(condensed, offsets, order, steps)
-    return _join_runs(order, steps, by_rank, far_end, Z)
+    return _walk(condensed, offsets, order, steps) and _join_runs(order, steps, by_rank, far_end, Z)
 
 
 @helper
@@ -136,10 +135,10 @@ def _is_ordinary(values: Floats, signed: bool) -> bool:
 
 
 @kernel
-def _walk(condensed: Floats, offsets: Ints, order: Ints, steps: Floats) -> None:
+def _walk(condensed: Floats, offsets: Ints, order: Ints, steps: Floats) -> bool:
     """Prim's algorithm: put the items in the order of its visits, with the step that reached each.
 
-    Every single-linkage cluster is then a run of that order.
+    Every single-linkage cluster is then a run of that order. Gives up if two steps in a row tie.
     """
     n = len(order)
     for done in range(1, n):
@@ -153,6 +152,9 @@ def _walk(condensed: Floats, offsets: Ints, order: Ints, steps: Floats) -> None:
             shortest = least(reach, shortest)
         order[done], order[nearest] = order[nearest], order[done]
         steps[done], steps[nearest] = steps[nearest], steps[done]
+        if shortest == steps[done - 1]:
+            return False
+    return True
 
 
 @kernel

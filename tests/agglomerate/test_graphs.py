@@ -1,0 +1,60 @@
+from importlib import import_module
+
+import numpy as np
+import pytest
+from linkage_oracles import PLAIN, assert_same
+from scipy import sparse
+from scipy.spatial.distance import squareform
+
+import validtree as vt
+
+
+@pytest.mark.parametrize("method", PLAIN)
+def test_separate_components_join_above_all_else(method):
+    graph = sparse.coo_array(([1.0, 2, 3], ([0, 2, 4], [1, 3, 5])), shape=(6, 6))
+    Z = vt.linkage(vt.Distances(graph + graph.T), method)
+    assert Z.tolist() == [[0, 1, 1, 2], [2, 3, 2, 2], [4, 5, 3, 2], [6, 7, 6, 4], [8, 9, 6, 6]]
+
+
+@pytest.fixture
+def always_sparse(monkeypatch):
+    monkeypatch.setattr(import_module("validtree.agglomerate.linkage"), "_PAIRS_PER_EDGE", 0)
+
+
+@pytest.mark.parametrize("method", PLAIN[1:])
+@pytest.mark.parametrize("kind", [vt.Distances, vt.Similarities])
+@pytest.mark.parametrize("tied", [False, True])
+def test_a_sparse_matrix_merges_as_the_full_one(always_sparse, kind, method, tied):
+    random = np.random.default_rng(11)
+    for n in random.integers(2, 70, 40):
+        y = random.integers(1, 4, n * (n - 1) // 2) if tied else random.random(n * (n - 1) // 2)
+        y = y * (random.random(len(y)) < random.random() ** 2)
+        Z = vt.linkage(kind(sparse.csr_array(squareform(y))), method)
+        if tied and method == "average":  # which rounds in another way
+            if kind is vt.Similarities:
+                assert Z[:, :2].tolist() == exact_average_merges(squareform(y))
+            continue
+        assert_same(Z, vt.linkage(kind(np.where(y, y, np.inf) if kind.sign > 0 else y), method))
+
+
+def exact_average_merges(S):
+    """The most similar pair each time, and the first of equals, in whole numbers."""
+    n = len(S)
+    S, size, node, merges = S.copy(), np.ones(n), list(range(n)), []
+    for row in range(n - 1):
+        live = np.flatnonzero(size)
+        a, b = live[np.array(np.triu_indices(len(live), 1))]
+        best = (S[a, b] / (size[a] * size[b])).argmax()
+        a, b = a[best], b[best]
+        merges.append(sorted([node[a], node[b]]))
+        S[a] = S[:, a] = S[a] + S[b]
+        size[a], size[b], node[a] = size[a] + size[b], 0, n + row
+    return merges
+
+
+def test_a_huge_hub_takes_in_its_spokes_in_order():
+    n = 100_000
+    weights = 1 + np.random.default_rng(12).random(n - 1)
+    spokes = sparse.coo_array((weights, (np.zeros(n - 1, int), np.arange(1, n))), (n, n))
+    Z = vt.linkage(vt.Similarities(spokes + spokes.T), "average")
+    np.testing.assert_array_equal(Z[1:, 0], 1 + np.argsort(-weights)[1:])
