@@ -3,7 +3,8 @@
 import io
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, repeat
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -41,16 +42,21 @@ def _text_cells(column: Sequence[str]) -> Iterable[str]:
     return ['"' + x.replace('"', '""') + '"' if _NEEDS_QUOTES.search(x) else x for x in texts]
 
 
-def parquet_bytes(columns: Columns) -> bytes:
-    """A Parquet file."""
+def _arrow_table(columns: Columns) -> Any:
     import pyarrow
-    from pyarrow import parquet
 
     arrays = {
         name: column if isinstance(column, np.ndarray) else pyarrow.array(column, pyarrow.string())
         for name, column in columns.items()
     }
-    parquet.write_table(pyarrow.table(arrays), buffer := io.BytesIO())
+    return pyarrow.table(arrays)
+
+
+def parquet_bytes(columns: Columns) -> bytes:
+    """A Parquet file."""
+    from pyarrow import parquet
+
+    parquet.write_table(_arrow_table(columns), buffer := io.BytesIO())
     return buffer.getvalue()
 
 
@@ -66,10 +72,8 @@ def workbook_bytes(columns: Columns) -> bytes:
     texts = {name: column for name, column in columns.items() if not isinstance(column, np.ndarray)}
     if len(longest := max(chain(columns, *texts.values()), key=len)) > _LONGEST_TEXT:
         raise TooLargeError(f"The text {longest[:20]!r}… is too long for a workbook's cell.")
-    lists = (c.tolist() if isinstance(c, np.ndarray) else c for c in columns.values())
-    records = map(dict, map(zip, repeat(list(columns)), zip(*lists, strict=True)))
     write_worksheet(
-        records if n_rows else [dict.fromkeys(columns)],  # the first record gives the header
+        _arrow_table(columns),
         buffer := io.BytesIO(),
         sheet_name="tree",
         freeze_row=1,
