@@ -104,7 +104,9 @@ def test_long_runs_of_ties_leave_the_kd_tree_sharp():
     )
 
 
-def test_long_sparse_rows_are_sorted():
+@pytest.mark.parametrize("longest", [50, 200])
+def test_long_sparse_rows_are_sorted(longest, monkeypatch):
+    monkeypatch.setattr("validtree.neighbors.sparse._LONG_ROW", longest)
     D = squareform(np.random.default_rng(4).integers(1, 50, 200 * 199 // 2))
     distance = nearest_neighbors(vt.Distances(sparse.csr_array(D)), 199).distance
     np.testing.assert_array_equal(distance, np.sort(D)[:, 1:])

@@ -70,6 +70,20 @@ def test_small_matrices_against_enumeration(seed):
         assert oracles.cluster_sets(vt.finest(data, **settings)) == expected
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_few_far_pairs_in_a_matrix_of_nested_clusters(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    Z = vt.linkage(rng.random((800, 1)) ** 4, ["single", "average"][seed % 2])
+    y = np.searchsorted(Z[:, 2], vt.Tree.from_linkage(Z).cophenetic()) + 1.0
+    y[rng.integers(len(y), size=seed // 2)] += rng.choice([1, 3, 50, np.inf], seed // 2)
+    data = vt.Similarities(-squareform(y)) if seed % 4 == 1 else vt.Distances(y)
+    settings = [{}, {"separation": "global"}, {"margin": 1}][seed % 3]
+    expected = vt.finest(data, **settings), vt.is_ultrametric(data)
+    for module in "finest", "ultrametric":
+        monkeypatch.setattr(f"validtree.validity.{module}.FEW_ITEMS", 1)
+    assert (vt.finest(data, **settings), vt.is_ultrametric(data)) == expected
+
+
 @pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("seed", range(30))
 def test_sparse_matrices_equal_their_dense_twins(seed):

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from validtree.neighbors.forest import find
+from validtree.neighbors.forest import joining
 from validtree.neighbors.lists import SpanningTree
 from validtree.neighbors.panels import Panel, entry_limit, floor_entry, settle
-from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, least, load, store
 
@@ -44,16 +44,8 @@ class Bridges(NamedTuple):
         length, pair = (column[self.pair != _NO_PAIR] for column in self)
         order = np.lexsort((pair, length))
         first, second = np.divmod(pair[order], 2**32)
-        joins = np.empty(len(order), dtype=bool)
-        _mark_joins(component[first], component[second], np.arange(len(self.pair)), joins)
+        joins = joining(component[first], component[second], len(self.pair))
         return SpanningTree(first[joins], second[joins], length[order][joins])
-
-
-@kernel
-def _mark_joins(first: Ints, second: Ints, leader: Ints, joins: Bools) -> None:
-    for edge in range(len(joins)):
-        a, b = find(leader, first[edge]), find(leader, second[edge])
-        joins[edge], leader[max(a, b)] = a != b, min(a, b)
 
 
 @kernel

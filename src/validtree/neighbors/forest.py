@@ -101,6 +101,19 @@ class Forest:
         return SpanningTree._make(column.take(order) for column in self._edges)
 
 
+def joining(first: Ints, second: Ints, n: int) -> Bools:
+    """Kruskal's algorithm: which of these edges, taken in order, join two sets of the n nodes."""
+    _mark_joins(first, second, np.arange(n, dtype=np.int32), joins := np.empty(len(first), bool))
+    return joins
+
+
+@kernel
+def _mark_joins(first: Ints, second: Ints, leader: Ints, joins: Bools) -> None:
+    for edge in range(len(joins)):
+        a, b = find(leader, first[edge]), find(leader, second[edge])
+        joins[edge], leader[max(a, b)] = a != b, min(a, b)
+
+
 @helper
 def find(leader: Ints, node: int) -> int:
     """The root of a union-find set, halving the path on the way."""

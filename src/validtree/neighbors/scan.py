@@ -71,7 +71,7 @@ class ScanRoute(Route):
                 found = Shortlists.empty(items, component, self.list_length)
                 self.offer_pairs(found, Shortlists.closed(distinct, component), "Spanning tree")
                 forest.consult(Neighbors(found.index, found.distance).as_lists(), items)
-            elif forest.n_components <= min(_MOST_BRIDGED, max(n // 32, 16)):
+            elif forest.n_components <= min(_MOST_BRIDGED, max(n // 16, 16)):
                 return forest.complete(self._bridge_all(component, distinct))
             else:
                 nearest = self._nearest_foreigners(

@@ -5,10 +5,14 @@ from threading import Lock
 import numpy as np
 
 from validtree.data.dense import DenseMatrix
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
+from validtree.runtime.lanes import greatest, least
 from validtree.runtime.workers import run_spans
 from validtree.tree.traversal import inverse, max_up
+from validtree.validity.rings import run_extremes
+
+_WALKED_SHARE = 1 / 8  # of the items, up to which following a row beats reading all of it
 
 
 def joins(parent: Ints, start: Ints, n_items: int) -> Ints:
@@ -21,39 +25,70 @@ def joins(parent: Ints, start: Ints, n_items: int) -> Ints:
     return join
 
 
-def diameters(matrix: DenseMatrix, parent: Ints, start: Ints, with_root: bool) -> Floats:
-    """Each node's largest dissimilarity. The root's is read only on request."""
-    n, lock = matrix.n_items, Lock()
-    tree = start, inverse(start[:n]), joins(parent, start, n), len(parent) - 1 + with_root
-    widest = np.full(len(parent), -np.inf)
+def diameters(matrix: DenseMatrix, parent: Ints, start: Ints, floor: Floats) -> Floats:
+    """Each node's largest dissimilarity, or its `floor` if that is more. Floors rise to the root.
+
+    Following a row through the tree is slow, so a task takes items that stand together, and first
+    compares their rows as stored with the floors. Under an infinite floor the root is not read.
+    """
+    n, lock, widest = matrix.n_items, Lock(), floor.copy()
+    order, join = inverse(start[:n]), joins(parent, start, n)
+    too_high, join_floor = len(parent) - (floor[-1] == np.inf), floor[join]
 
     def read(first: int, stop: int) -> None:
-        found = np.full(len(parent), -np.inf)
-        _widen(matrix, *tree, found, first, stop)
+        rows, found, bars = order[first:stop], floor.copy(), np.full((2, n), np.inf)
+        before = np.maximum.accumulate(join_floor[first:0:-1])
+        after = np.maximum.accumulate(join_floor[stop:n])
+        wide = np.ones(len(rows), dtype=bool)
+        if _WALKED_SHARE * n < before.searchsorted(np.inf) + after.searchsorted(np.inf):
+            bars[0, order[:first][::-1]], bars[1, order[stop:]] = before, after
+            _mark_wide(matrix, rows, join_floor[first + 1 : stop], bars, wide)
+        _widen(matrix, order, join, too_high, wide, found, first, stop)
         with lock:
             np.maximum(widest, found, out=widest)
 
-    run_spans(read, n - 1, 256, title="Validity")
+    run_spans(read, n, 256, title="Validity")
     return max_up(parent, widest)
+
+
+@kernel
+def _mark_wide(matrix: DenseMatrix, rows: Ints, floors: Floats, bars: Floats, wide: Bools) -> None:
+    """Whether a row has a pair above its floor, with an item before or after this run of `rows`.
+
+    That floor is the higher of the row's to the run's end, and the column's `bars` from there.
+    """
+    for r, item in enumerate(rows):
+        left, right = run_extremes(floors, 0, r)[1], run_extremes(floors, r, len(floors))[1]
+        row, before, after = (
+            matrix.values[matrix.offsets[item] + item + 1 :],
+            bars[0, item + 1 :],
+            bars[1, item + 1 :],
+        )
+        faults = 0
+        for c in range(len(before)):
+            bar = least(greatest(before[c], left), greatest(after[c], right))
+            faults += matrix.sign * row[c] > bar
+        wide[r] = faults > 0
 
 
 @kernel
 def _widen(
     matrix: DenseMatrix,
-    start: Ints,
     order: Ints,
     join: Ints,
     too_high: int,
+    wide: Bools,
     widest: Floats,
     first: int,
     stop: int,
 ) -> None:
     """An earlier item's pair is not in this row. The next item's stands in, with no effect."""
-    for item in range(first, stop):
-        offset = matrix.offsets[item]
+    for own in range(first, stop):
+        item, offset = order[own], matrix.offsets[order[own]]
+        low, high = (0, len(order)) if wide[own - first] else (first, stop)
         for way in -1, 1:
-            node, place = 0, start[item] + way
-            while 0 <= place < len(order):
+            node, place = 0, own + way
+            while low <= place < high and item < len(order) - 1:
                 node = max(node, join[np.uint64(place + (way < 0))])
                 if node >= too_high:
                     break

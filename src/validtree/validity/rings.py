@@ -129,23 +129,24 @@ def judge(
     """Refute a cluster that fails at best; doubt an item that passes only at best."""
     root = len(nest.parent) - 1
     for r in range(len(rows)):
-        item, top, last = rows[r], rows[r], 0
+        item, top, last = rows[r], np.uint64(rows[r]), 0
         while nest.parent[top] != root:
-            top, last = nest.parent[top], last + 1
-        if not whole:  # the last ring was read in part at most
-            low.nearest[r, last] = nest.way_out[top]
-        for ring in range(last - 1, 0, -1):
-            low.nearest[r, ring] = least(low.nearest[r, ring], low.nearest[r, ring + 1])
-            high.nearest[r, ring] = least(high.nearest[r, ring], high.nearest[r, ring + 1])
-        node, inner_low, inner_high = item, -np.inf, -np.inf
+            top, last = np.uint64(nest.parent[top]), last + 1
+        nearest_low, nearest_high = low.nearest[r, 1 : last + 1], high.nearest[r, 1 : last + 1]
+        if last and not whole:  # the last ring was read in part at most
+            nearest_low[-1] = nest.way_out[top]
+        outer_low = outer_high = np.inf
+        for ring in range(last - 1, -1, -1):
+            nearest_low[ring] = outer_low = least(nearest_low[ring], outer_low)
+            nearest_high[ring] = outer_high = least(nearest_high[ring], outer_high)
+        node, inner_low, inner_high = np.uint64(item), -np.inf, -np.inf
         for ring in range(last):
-            node = nest.parent[node]
+            node = np.uint64(nest.parent[node])
             inner_low = greatest(low.farthest[r, ring], inner_low)
             inner_high = greatest(high.farthest[r, ring], inner_high)
             outer_low = outer_high = nest.way_out[node]
             if not criterion.is_global:
-                outer_low = greatest(low.nearest[r, ring + 1], outer_low)
-                outer_high = high.nearest[r, ring + 1]
+                outer_low, outer_high = greatest(nearest_low[ring], outer_low), nearest_high[ring]
             if not passes(criterion, item, inner_high, outer_low):
                 if passes(criterion, item, inner_low, outer_high):
                     doubtful[r] = True

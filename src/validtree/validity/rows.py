@@ -19,7 +19,7 @@ from validtree.neighbors.shards import ShardRoute, Share
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import run_spans, spans
-from validtree.tree.traversal import contract, inverse, nearest_marked, starts
+from validtree.tree.traversal import contract, inverse, max_up, nearest_marked, starts
 from validtree.validity.candidates import INVALID, OPEN, VALID, Candidates
 from validtree.validity.criterion import Criterion, failing
 from validtree.validity.diameters import diameters
@@ -208,8 +208,11 @@ def _read_share(
 def _settle_by_diameter(candidates: Candidates, matrix: DenseMatrix, criterion: Criterion) -> None:
     """Accept the clusters whose every pair passes. This needs only the stored half of each row."""
     nest, order = _open_nest(candidates)
-    clusters = slice(len(order), -1)
-    widest, nodes = diameters(matrix, nest.parent, nest.start, False)[clusters], nest.node[clusters]
-    # A matrix has no slack, so any item stands for all.
-    wide = failing(criterion, np.zeros_like(nodes), widest, nest.way_out[clusters])
-    candidates.status[nodes] = np.where(wide, INVALID if criterion.is_global else OPEN, VALID)
+    # Just under what would fail. A matrix has no slack, so any item stands for all.
+    floor = nest.way_out.clip(-1e300, 1e300)
+    floor = np.nextafter(floor - 1.01 * (criterion.margin + criterion.rtol * abs(floor)), -np.inf)
+    floor[: len(order)], floor[-1] = -np.inf, np.inf
+    widest = diameters(matrix, nest.parent, nest.start, floor := max_up(nest.parent, floor))
+    wide = failing(criterion, np.zeros_like(nest.node), widest, nest.way_out)
+    status = np.where(wide, np.where(criterion.is_global & (widest > floor), INVALID, OPEN), VALID)
+    candidates.status[nest.node[len(order) : -1]] = status[len(order) : -1]

@@ -57,7 +57,7 @@ def _square_fits(square: Floats, criterion: Criterion) -> bool:
 def _all_pairs_fit(tree: Candidates, source: Source, criterion: Criterion) -> bool:
     n, order = source.n_items, tree.order
     if isinstance(source, DenseMatrix):
-        widest = diameters(source, tree.parent, tree.start, True)[n:]
+        widest = diameters(source, tree.parent, tree.start, tree.height)[n:]
         return bool(failing(criterion, order[1:], tree.height[n:], widest).all())
     steps, places, fits = tree.height[joins(tree.parent, tree.start, n)], np.arange(n), True
 
