@@ -303,6 +303,11 @@ def test_parquet_spreads_a_column_of_vectors(read):
         read(frame.assign(embedding=[*X[:4], X[4, 1:]]).to_parquet())
 
 
+def test_parquet_with_a_column_of_bytes(read):
+    frame = pd.DataFrame({"name": ["a", "b"], "x": [0.5, 3], "image": [b"\xff", b"\xff"]})
+    assert read(frame.to_parquet()).values.tolist() == [[0.5], [3]]
+
+
 def test_parquet_keeps_the_index_of_a_filtered_frame(read):
     frame = pd.DataFrame({"x": [0.5, 3, 9, 4]}, index=[0, 1, 5, 7])
     assert read(frame.to_parquet()).labels == ("0", "1", "5", "7")

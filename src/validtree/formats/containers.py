@@ -79,7 +79,10 @@ class _Parquet(Grid):
         dtypes = set(numbers.dtypes)
         if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
             return None
-        texts = {at: self._frame.iloc[:, at].astype("string").fillna("NA") for at in plan.texts}
+        try:
+            texts = {at: self._frame.iloc[:, at].astype("string").fillna("NA") for at in plan.texts}
+        except UnicodeDecodeError:  # a column of bytes
+            return None
         return Body(
             numbers.to_numpy(np.float32 if dtypes == {np.dtype(np.float32)} else np.float64),
             {at: pyarrow.table({"": column.str.strip()})[0] for at, column in texts.items()},

@@ -14,6 +14,7 @@ from validtree.runtime.errors import InputError
 
 _DELIMITERS = "\t;,| "  # in the order of preference; the space stands for any run of blanks
 _LINES_SNIFFED, _CHARACTERS_SNIFFED, _TITLE_LINES = 40, 500, 10
+_COLUMNS_PER_MIB = 500  # with more, setting up Arrow's columns costs more than it saves
 _END = "\uffff"  # no character: it follows the last line, and an open quote swallows it
 
 
@@ -46,7 +47,8 @@ class Delimited(Grid):
             raise InputError(f"Line {line:,} has a stray quote or a huge cell: {error}.") from None
 
     def body(self, plan: Plan) -> Body | None:
-        if len(self._source.content) <= LARGE_BYTES or set(plan.numbers) & set(plan.texts):
+        least = LARGE_BYTES * (1 + plan.width // _COLUMNS_PER_MIB)
+        if len(self._source.content) <= least or set(plan.numbers) & set(plan.texts):
             return None
         from validtree.formats.bulk import read_body
 
