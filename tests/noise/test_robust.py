@@ -113,6 +113,23 @@ def test_rolls_noisy_rings_and_a_planes_network_are_mostly_stars():
         assert sum(len(vt.robust(draw()).cluster_nodes) > 0 for _ in range(8)) <= 2
 
 
+@pytest.mark.parametrize("copies", [1, 15])
+def test_a_central_item_that_is_everyones_nearest_fakes_no_valley(copies):
+    rng = np.random.default_rng(0)
+    for _ in range(3):
+        X = rng.normal(size=(1200, 64))
+        X /= np.linalg.norm(X, axis=1, keepdims=True)
+        X[:copies] = 0
+        assert not len(vt.robust(X).cluster_nodes)
+
+
+def test_chains_of_links_are_stars():
+    rng = np.random.default_rng(0)
+    for _ in range(8):
+        chain = sparse.diags_array(0.5 + rng.random(299), offsets=1)
+        assert not len(vt.robust(vt.Similarities(chain + chain.T)).cluster_nodes)
+
+
 def test_the_arms_of_a_spiral_are_groups():
     angle = np.sqrt(np.random.default_rng(0).uniform(2, 70, 900))
     arm = np.arange(900) % 3

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse, stats
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra, minimum_spanning_tree
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
@@ -10,6 +10,7 @@ from validtree.noise.groups import UNTESTED, Groups
 from validtree.noise.level import Level
 from validtree.noise.neighborhood import neighborhood_of
 from validtree.noise.paths import Paths
+from validtree.noise.profiles import Profiles
 from validtree.noise.steps import Stepper
 from validtree.noise.valleys import NO_VALLEY, Chance, deepest_valley
 from validtree.noise.views import Anchors, curved_view, straight_view
@@ -149,6 +150,27 @@ def test_a_firm_front_keeps_to_firm_links_and_its_border_runs_between_facing_ite
     width = length[facing].mean() + (1 - around.texture.blur) * slant
     expected = (2 * label - 1) * (distance - width / 2)
     assert Paths(around).depths(front) == pytest.approx(expected[front.items])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_profiles_have_the_neighbours_and_the_spanning_tree_of_their_cosines(seed):
+    rng = np.random.default_rng(seed)
+    group = rng.integers(1 + 2 * seed, size=90)
+    X = (rng.random((90, 90)) < rng.uniform(0.02, 0.4)) & (group == group[:, None])
+    X = np.eye(90) + rng.integers(1, 3, X.shape) * (X | (rng.random(X.shape) < 0.001))
+    D, profiles = cdist(X, X, "cosine"), Profiles(sparse.csr_array(X))
+    rows, columns = rng.integers(90, size=21), rng.integers(90, size=30)
+    assert profiles.tile(rows, columns) == pytest.approx(D[np.ix_(rows, columns)])
+
+    np.fill_diagonal(D, 9)
+    index, distance = found = profiles.neighbors(10)
+    assert all(len(set(near)) == 10 for near in index)
+    assert distance == pytest.approx(np.sort(D)[:, :10])
+    assert distance == pytest.approx(np.take_along_axis(D, index, axis=1))
+    first, second, length = profiles.span(found.as_lists())
+    assert length == pytest.approx(D[first, second])
+    assert (1 + length).sum() == pytest.approx(minimum_spanning_tree(1 + D).sum())
+    assert connected_components(sparse.coo_array((1 + length, (first, second)), D.shape))[0] == 1
 
 
 def test_steps_count_only_the_neighbours_on_the_line():

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from validtree.data.base import Source
+from validtree.noise.profiles import Profiles
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.lanes import greatest, least
@@ -24,7 +25,7 @@ class Geometry:
         unit: A typical value above `zero`, divided out so that no square overflows.
     """
 
-    source: Source
+    source: Source | Profiles
     squared: bool = False
     zero: float = 0.0
     unit: float = 1.0

@@ -9,6 +9,7 @@ from validtree.neighbors.lists import Neighbors, SpanningTree
 from validtree.neighbors.route import Route
 from validtree.noise.geometry import Geometry
 from validtree.noise.links import Links, Overlap, links_from, overlap_of
+from validtree.noise.profiles import Profiles
 from validtree.noise.subsets import route_among
 from validtree.noise.texture import Texture, texture_of
 from validtree.runtime.arrays import Floats, Ints
@@ -18,6 +19,8 @@ NEIGHBORS = 10
 
 _COPY_LENGTH = 1e-3  # of the distance to the last neighbour
 _HARMLESS_COPIES = 0.02  # of the items: too few to repay a second search
+_HUB_SHARE, _LEAST_HUB = 0.25, 30
+_HUB_SEARCHES = 2  # the first may only merge a hub's copies; more could peel off item after item
 _SAMPLE = 2**14
 
 
@@ -52,16 +55,17 @@ class Neighborhood:
 def neighborhood_of(data: Data, least_items: int, network: bool = False) -> Neighborhood | None:
     """The neighbourhood, or `None` if fewer than `least_items` items are distinct."""
     place = distinct = np.arange(data.n_items)
-    geometry = None
+    geometry, searches = None, 0
     while len(distinct) >= least_items:
-        route = route_among(data, distinct)
+        route = route_among(data, distinct, network)
         found = route.neighbors(NEIGHBORS)
         if route.items is not None:
             place, distinct = inverse(route.items)[place], distinct[route.items]
         geometry = replace(geometry or _geometry(data, found), source=route.source)
         geometry = geometry.scaled_to(found.distance[:, -1])
         neighbors = Neighbors(found.index, geometry.lengths(found.distance))
-        original = _originals(neighbors)
+        searches += 1
+        original = _originals(neighbors, merge_hubs=searches <= _HUB_SEARCHES and not network)
         if original is None:
             bridges = _bridges(route, found, geometry)
             return _describe(geometry, place, distinct, neighbors, bridges, network)
@@ -79,11 +83,18 @@ def _geometry(data: Data, found: Neighbors) -> Geometry:
     return Geometry(data.source, squared=True, zero=-1.0 if 0 < top < 1 else -top)
 
 
-def _originals(neighbors: Neighbors) -> Ints | None:
-    """For each item, the one that stands for all its copies; `None` if there are too few copies."""
+def _originals(neighbors: Neighbors, merge_hubs: bool) -> Ints | None:
+    """For each item, the one that stands for all its copies; `None` if there are too few copies.
+
+    A hub, such as a row of means in many dimensions, is the nearest of a large share of the items.
+    All paths would lead through it and so fake valleys, so it counts as a copy of its own nearest.
+    """
     index, length = neighbors
     reach = _COPY_LENGTH * length[:, -1]
-    if reach.all() and np.mean(length[:, 0] <= reach) <= _HARMLESS_COPIES:
+    is_hub = merge_hubs & (np.bincount(index[:, 0]) > max(_LEAST_HUB, _HUB_SHARE * len(index)))
+    if len(hubs := is_hub.nonzero()[0]):
+        reach[hubs] = length[hubs, 0]
+    elif reach.all() and np.mean(length[:, 0] <= reach) <= _HARMLESS_COPIES:
         return None
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
@@ -93,10 +104,11 @@ def _originals(neighbors: Neighbors) -> Ints | None:
         (np.ones(len(items), bool), (items, index[items, places])), 2 * index.shape[:1]
     )
     piece = connected_components(copies, directed=False)[1]
-    return np.unique(piece, return_index=True)[1][piece]
+    order = np.argsort(np.isin(np.arange(len(index)), hubs), kind="stable")  # a hub stands for none
+    return order[np.unique(piece[order], return_index=True)[1]][piece]
 
 
-def _bridges(route: Route, found: Neighbors, geometry: Geometry) -> SpanningTree:
+def _bridges(route: Route | Profiles, found: Neighbors, geometry: Geometry) -> SpanningTree:
     """The spanning tree's edges whose ends may not be mutual neighbours."""
     first, second, length = route.span(found.as_lists())
     radius = np.ascontiguousarray(found.distance[:, -1])

@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 from validtree.data.base import Data, Source
+from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
 from validtree.neighbors.blocks import BlockRoute
 from validtree.neighbors.panels import Panels
 from validtree.neighbors.route import Route
 from validtree.neighbors.routes import route_for
+from validtree.noise.profiles import Profiles
 from validtree.runtime.arrays import Floats, Ints
 
 
@@ -30,8 +32,10 @@ class _Selection(NamedTuple):
         return self.source.tile(self.items[rows], self.items[columns])
 
 
-def route_among(data: Data, items: Ints) -> Route:
+def route_among(data: Data, items: Ints, network: bool) -> Route | Profiles:
     """A route over the given items, which are sorted, and which it numbers from 0."""
+    if network and isinstance(data, Points) and is_sparse(data.values):
+        return Profiles(data.values[items])
     if len(items) == data.n_items:
         return route_for(data)
     if isinstance(data, Points):
