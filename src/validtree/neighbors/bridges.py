@@ -78,7 +78,8 @@ def shorten(
 def _lower(panel: Panel, r: int, lowest: Floats) -> None:
     offset, c = panel.offsets[r], panel.firsts[r]
     while c + WIDTH <= len(lowest):
-        store(lowest, c, least(load(panel.values, offset + c) * panel.scale, load(lowest, c)))
+        entries = load(panel.values, offset + c) * panel.scale
+        store(lowest, c, least(entries, load(lowest, c)) + 0.0)  # adding 0 averts a masked store
         c += WIDTH
     for rest in range(c, len(lowest)):
         lowest[rest] = least(panel.values[offset + rest] * panel.scale, lowest[rest])

@@ -6,17 +6,18 @@ from validtree.data.folds import Minkowski
 from validtree.data.rows import DenseRows
 from validtree.data.vectors import Vectors
 from validtree.neighbors.blocks import BlockRoute
-from validtree.neighbors.forest import Forest
-from validtree.neighbors.kdsearch import Foreigners, find_foreigners, find_neighbors, new_stack
+from validtree.neighbors.forest import Forest, Frontier, Proposals
+from validtree.neighbors.kdsearch import Scope, find_nearest
 from validtree.neighbors.kdtree import build, extents
-from validtree.neighbors.lists import Lists, Neighbors, SpanningTree
+from validtree.neighbors.lists import NOBODY, Lists, Neighbors, SpanningTree
 from validtree.neighbors.panels import pair_cost, panels_for
 from validtree.neighbors.route import Route
-from validtree.runtime.arrays import Ints, frozen
+from validtree.runtime.arrays import Floats, Ints, frozen
+from validtree.runtime.jit import kernel
 from validtree.runtime.lanes import WIDTH
 from validtree.runtime.workers import progress_bar, run_spans
 
-_TRIAL_SEARCHES = 64
+_TRIAL_PACKETS = 32
 _SCOUT_EVERY = 64
 _TASK_NANOSECONDS = 3e7
 _BRIEF_NANOSECONDS = 3e5  # too little to be worth a thread
@@ -29,11 +30,11 @@ class KDRoute(Route):
 
     def __init__(self, vectors: Vectors) -> None:
         n, d = vectors.rows.values.shape
-        self.list_length = 5
-        self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 2 else 32)
+        self.list_length = 7 if d <= 3 else 5
+        self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 8 else 32)
         plain = DenseRows(frozen(self.tree.points), np.empty(0), np.empty(0))
         self.source = Vectors(vectors.fold, plain)
-        self._vector_cost: int = (6 + d) * (30 if isinstance(vectors.fold, Minkowski) else 1)
+        self._vector_cost: float = (5 + d / 2) * (30 if isinstance(vectors.fold, Minkowski) else 1)
         self.cost = self._measure_cost()
         """Roughly the nanoseconds for one search, from the work of a few."""
         task = min(_TASK_NANOSECONDS, max(_BRIEF_NANOSECONDS, n * self.cost / 16))
@@ -41,25 +42,35 @@ class KDRoute(Route):
 
     def _measure_cost(self) -> float:
         n = self.source.n_items
-        stride = 1 + n // _TRIAL_SEARCHES
-        found = Neighbors.empty(n // stride or 1, min(self.list_length, max(1, n - 1)))
-        work = find_neighbors(self.tree, self.source.fold, new_stack(), found, 0, stride)
-        return work / len(found.index) * self._vector_cost
+        firsts = np.arange(0, n, WIDTH * (1 + n // (WIDTH * _TRIAL_PACKETS)), dtype=np.int32)
+        queries: Ints = (firsts[:, None] + np.arange(WIDTH, dtype=np.int32)).ravel()
+        found = Neighbors.empty(len(queries := queries[queries < n]), self.list_length)
+        work = find_nearest(self.tree, self.source.fold, self._apart(), queries, found)
+        return work / len(queries) * self._vector_cost
+
+    def _apart(self) -> Scope:
+        """Each point as a component of its own."""
+        items = np.arange(len(self.tree.blocks) * WIDTH, dtype=np.int32)
+        return Scope(items, np.full(len(self.tree.cells.first_child), -1, np.int32))
 
     def beats_scan(self, cost: float) -> bool:
         """Whether so many nanoseconds for each item are less than comparing all pairs takes."""
         return cost < max(pair_cost(self.source) * self.source.n_items / 2, _CHEAP_SEARCH)
 
     def neighbors(self, k: int) -> Neighbors:
-        n = self.source.n_items
+        n, scope = self.source.n_items, self._apart()
         found = Neighbors(np.empty((n, k), np.int32), np.empty((n, k)))
 
         def search(start: int, stop: int) -> None:
             part = Neighbors(found.index[start:stop], found.distance[start:stop])
-            find_neighbors(self.tree, self.source.fold, new_stack(), part, start, 1)
+            part.distance[:, -1] = np.inf
+            find_nearest(self.tree, self.source.fold, scope, scope.component[start:stop], part)
 
         run_spans(
-            search, n, max(16, self.queries_per_task * 8 // max(k, 8)), title="Nearest neighbours"
+            search,
+            n,
+            32 * (1 + self.queries_per_task // (4 * max(k, 8))),
+            title="Nearest neighbours",
         )
         return found
 
@@ -83,28 +94,58 @@ class KDRoute(Route):
 
         Gives up if they show that boxes prune little, as between groups in many dimensions.
         """
-        component = np.empty(len(self.tree.blocks) * WIDTH, np.int32)
-        component[: self.source.n_items] = forest.frontier.component
-        low, high = extents(self.tree.cells, forest.frontier.component[:, None].astype(np.float64))
-        scope = Foreigners(component, np.where(low == high, low, -1.0).reshape(-1))
-        state = self.tree, self.source.fold, scope, forest.frontier, forest.proposals
+        frontier, proposals = forest.frontier, forest.proposals
+        low, high = extents(self.tree.cells, frontier.component[:, None].astype(np.float64))
+        scope = Scope(
+            np.resize(frontier.component, len(self.tree.blocks) * WIDTH),
+            np.where(low == high, low, -1).ravel().astype(np.int32),
+        )
+
+        def search_some(items: Ints, start: int, stop: int) -> int:
+            queries, bars = items[start:stop].copy(), np.empty((stop - start, 1))
+            count = _keep_due(self.tree.points, frontier, proposals, queries, bars)
+            queries, found = (
+                queries[:count],
+                Neighbors(np.empty((count, 1), np.int32), bars[:count]),
+            )
+            work = find_nearest(self.tree, self.source.fold, scope, queries, found)
+            frontier.target[queries], frontier.reach[queries] = found.index[:, 0], bars[:count, 0]
+            return work
 
         def search(items: Ints, step: int) -> float:
             """Returns roughly the nanoseconds that it took."""
-            work = run_spans(
-                lambda a, b: find_foreigners(
-                    *state, new_stack(), Neighbors.empty(1, 1), items[a:b]
-                ),
-                len(items),
-                step,
-            )
+            work = run_spans(search_some, len(items), step, items)
             forest.offer(items)
             return sum(work) * self._vector_cost
 
-        scouts, step = doubtful[:: _SCOUT_EVERY // 2], self.queries_per_task // 2
-        search(scouts[::2].copy(), step)
-        cost = _SCOUT_EVERY * search(scouts[1::2].copy(), step)
+        runs = doubtful[: len(doubtful) & -WIDTH].reshape(-1, WIDTH)
+        search(runs[::_SCOUT_EVERY].flatten(), step := self.queries_per_task // 2)
+        scouts = runs[min(_SCOUT_EVERY, len(runs)) // 2 :: _SCOUT_EVERY].flatten()
+        cost = search(scouts, step) * len(doubtful) / max(len(scouts), 1)
         if not self.beats_scan(_DEAR_ROUNDS * cost / self.source.n_items):
             return False
         search(doubtful, min(step, 1 + int(len(doubtful) * _TASK_NANOSECONDS / (1 + cost))))
         return True
+
+
+@kernel
+def _keep_due(
+    points: Floats, frontier: Frontier, proposals: Proposals, items: Ints, bars: Floats
+) -> int:
+    """Keep the items that may still beat their components' proposals, and note those as `bars`.
+
+    An item that repeats the one before, in the same component, never needs a search again.
+    """
+    count = 0
+    for item in items:
+        own = frontier.component[item]
+        if frontier.target[item] == NOBODY and frontier.reach[item] < proposals.length[own]:
+            repeats = count > 0 and frontier.component[items[count - 1]] == own
+            for f in range(points.shape[1]):
+                repeats = repeats and points[items[count - 1], f] == points[item, f]
+            if repeats:
+                frontier.reach[item] = np.inf
+            else:
+                items[count], bars[count, 0] = item, proposals.length[own]
+                count += 1
+    return count

@@ -1,20 +1,21 @@
-"""Searching a k-d tree for a point's nearest others, or for its nearest in another component.
+"""Searching a k-d tree for points' nearest others in another component.
 
-Searches compare a norm's unfinished sums. A box is measured by the same fold as a point, applied
-to its nearest corner, and rounding is monotone, so pruning is exact with no margin.
+Up to eight queries from one leaf travel together as a *packet*, one in each lane, and so share
+every step and branch. Searches compare a norm's unfinished sums. A box is measured by the same fold
+as a point, applied to its nearest corner, and rounding is monotone, so pruning is exact.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from validtree.data.folds import ROUND_TRIP, Fold, finish, step, unfinish
-from validtree.neighbors.forest import Frontier, Proposals
 from validtree.neighbors.kdtree import NO_CELL, KDTree
 from validtree.neighbors.lists import NOBODY, Neighbors
 from validtree.runtime.arrays import Floats, Ints
-from validtree.runtime.jit import by_type, helper, kernel, variant
+from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, Lanes, greatest, least, load, lowest_bit, repeat, store
+from validtree.runtime.strided import choose, total
 
 _DEEPEST_STACK = 12 * WIDTH
 
@@ -27,17 +28,25 @@ class Stack(NamedTuple):
     lanes: Floats
 
 
-class Anyone(NamedTuple):
-    """A search that may find any point but the query."""
-
-    unused: bool = True
-
-
-class Foreigners(NamedTuple):
-    """A search for points of another component. `only` is a cell's one component, or else −1."""
+class Scope(NamedTuple):
+    """Each point's component, padded to whole leaves, and each cell's one component or −1."""
 
     component: Ints
-    only: Floats
+    only: Ints
+
+
+class _Packet(NamedTuple):
+    """A lane for each query, in a row for each feature or for each place of its sorted list.
+
+    Attributes:
+        bounds: Slots of eight rows, with the sums to the points or boxes of one group.
+    """
+
+    point: Floats
+    component: Floats
+    sums: Floats
+    found: Floats
+    bounds: Floats
 
 
 def new_stack() -> Stack:
@@ -61,165 +70,133 @@ def push(stack: Stack, height: int, first_cell: int, bounds: Lanes, mask: int) -
     return height
 
 
-@by_type
-def _open_points(scope: Anyone | Foreigners, query: int, first: int) -> int:
-    """The mask of the eight points from `first` that the query may find."""
-    return ~(1 << (query - first)) if 0 <= query - first < WIDTH else -1
+def find_nearest(tree: KDTree, fold: Fold, scope: Scope, queries: Ints, found: Neighbors) -> int:
+    """Fill the lists of these rising queries, and return the number of vectors measured.
 
-
-@variant(_open_points, Foreigners)
-def _foreign_points(scope: Foreigners, query: int, first: int) -> int:
-    return int(load(scope.component, first) != scope.component[query])
-
-
-@by_type
-def _open_cells(scope: Anyone | Foreigners, query: int, first: int) -> int:
-    """The mask of the eight cells from `first` that may hold such a point."""
-    return -1
-
-
-@variant(_open_cells, Foreigners)
-def _foreign_cells(scope: Foreigners, query: int, first: int) -> int:
-    return int(load(scope.only, first) != scope.component[query])
-
-
-@helper
-def _scan_leaf(
-    tree: KDTree,
-    fold: Fold,
-    scope: Anyone | Foreigners,
-    query: int,
-    leaf: int,
-    lanes: Floats,
-    index: Ints,
-    sums: Floats,
-) -> None:
-    point, last, size = tree.points[query], len(sums) - 1, tree.cells.leaf_size
-    for first in range(leaf * size, (leaf + 1) * size, WIDTH):
-        total = repeat(0.0), repeat(0.0)
-        for f in range(len(point)):
-            total = step(
-                fold, total, repeat(point[f]), load(tree.blocks, first * len(point) + f * WIDTH)
-            )
-        hits = (total[0] < sums[last]) & _open_points(scope, query, first)
-        store(lanes, 0, total[0])
-        while hits:
-            lane = lowest_bit(hits)
-            _insert(index, sums, first + lane, lanes[lane])
-            hits &= (hits - 1) & (total[0] < sums[last])
-
-
-@helper
-def _insert(index: Ints, sums: Floats, item: int, value: float) -> None:
-    """Sorted insertion. In the first few places, moving every entry beats a missed branch."""
-    at = np.uint64(len(sums) - 1)
-    one = np.uint64(1)
-    while at >= WIDTH:
-        if sums[at - one] <= value:
-            index[at], sums[at] = item, value
-            return
-        index[at], sums[at] = index[at - one], sums[at - one]
-        at -= one
-    sums[at] = np.inf
-    held, held_sum = np.int64(item), value
-    for place in range(at + one):
-        other, other_sum = np.int64(index[place]), sums[place]
-        swap = (held ^ other) & -np.int64(value < other_sum)
-        index[place], sums[place] = other ^ swap, least(held_sum, other_sum)
-        held, held_sum = held ^ swap, greatest(held_sum, other_sum)
-
-
-@helper
-def _box_sums(tree: KDTree, fold: Fold, query: int, first_cell: int) -> Lanes:
-    point, total = tree.points[query], (repeat(0.0), repeat(0.0))
-    for f in range(len(point)):
-        at, here = first_cell * len(point) + f * WIDTH, repeat(point[f])
-        corner = least(greatest(here, load(tree.low, at)), load(tree.high, at))
-        total = step(fold, total, here, corner)
-    return total[0]
-
-
-@helper
-def _search(
-    tree: KDTree,
-    fold: Fold,
-    scope: Anyone | Foreigners,
-    stack: Stack,
-    query: int,
-    index: Ints,
-    sums: Floats,
-) -> int:
-    """Fill a sorted list with what beats its last entry, from the query's own leaf outwards.
-
-    Returns the number of vectors measured.
+    Only points within a list's last distance, as it is given, can enter it. A place that none takes
+    keeps that distance, and is `NOBODY`'s.
     """
-    cells, last = tree.cells, len(sums) - 1
-    own, work = query // cells.leaf_size, 0
-    stack.cell[0], stack.bound[0], height = own, 0.0, 1
+    d, k = tree.points.shape[1], found.index.shape[1]
+    packet = _Packet(*(np.empty((rows, WIDTH)) for rows in (d, 1, k, k, _DEEPEST_STACK * WIDTH)))
+    return _find_nearest(tree, fold, scope, queries, found, new_stack(), packet)
+
+
+@kernel
+def _find_nearest(
+    tree: KDTree,
+    fold: Fold,
+    scope: Scope,
+    queries: Ints,
+    found: Neighbors,
+    stack: Stack,
+    packet: _Packet,
+) -> int:
+    """A spare lane repeats the last query, with a list that takes nothing."""
+    first, work, size = 0, 0, tree.cells.leaf_size
+    while first < len(queries):
+        leaf, count = queries[first] // size, 0
+        for lane in range(WIDTH):
+            count += first + lane < len(queries) and queries[first + lane] < (leaf + 1) * size
+            query, bar = queries[first + count - 1], found.distance[first + count - 1, -1]
+            for f in range(len(packet.point)):
+                packet.point[f, lane] = tree.points[query, f]
+            packet.component[0, lane] = scope.component[query]
+            stack.lanes[lane] = unfinish(fold, bar) * (1 + ROUND_TRIP) if lane < count else 0.0
+        for place in range(len(packet.sums)):
+            store(packet.sums, place * WIDTH, load(stack.lanes, 0))
+            store(packet.found, place * WIDTH, repeat(NOBODY))
+        work += _search(tree, fold, scope, stack, packet, leaf)
+        for lane in range(count):
+            index, distance = found.index[first + lane], found.distance[first + lane]
+            for place in range(len(index)):
+                index[place] = packet.found[place, lane]
+                length = finish(fold, packet.sums[place, lane], 0.0)
+                distance[place] = distance[-1] if index[place] == NOBODY else length
+        first += count
+    return work
+
+
+@helper
+def _search(tree: KDTree, fold: Fold, scope: Scope, stack: Stack, packet: _Packet, own: int) -> int:
+    """From the queries' own leaf outwards.
+
+    A group's bounds go to the slot of the stack's height, which its cells keep in their high bits.
+    """
+    cells, blocks, work = tree.cells, tree.cells.leaf_size >> 3, 0
+    stack.cell[0], height = own, 1
+    store(packet.bounds, (own & 7) * WIDTH, repeat(0.0))
     while height or own != NO_CELL:
+        bars = load(packet.sums, packet.sums.size - WIDTH)
         if height:
             height -= 1
-            if stack.bound[height] >= sums[last]:
+            slot, cell = stack.cell[height] >> 32, stack.cell[height] & (2**32 - 1)
+            if not _bounds(packet, slot, cell & 7) < bars:
                 continue
-            cell = stack.cell[height]
             first, mask = cells.first_child[cell], -1
             if first == NO_CELL:
-                _scan_leaf(tree, fold, scope, query, cell, stack.lanes, index, sums)
-                work += cells.leaf_size // WIDTH
+                for block in range(cell * blocks, (cell + 1) * blocks):
+                    hits = _measure(fold, packet, (tree.blocks,), scope.component, block, height)
+                    while hits:
+                        lane, hits = lowest_bit(hits), hits & (hits - 1)
+                        _insert(packet, block * WIDTH + lane, _bounds(packet, height, lane))
+                work += cells.leaf_size
                 continue
         else:
-            first, mask = own & -WIDTH, ~(1 << (own & (WIDTH - 1)))
+            first, mask = own & -WIDTH, ~(1 << (own & 7))
             own = cells.parent[own >> 3]
-        bounds, work = _box_sums(tree, fold, query, first), work + 2
-        mask &= (bounds < sums[last]) & _open_cells(scope, query, first)
+        mask &= _measure(fold, packet, (tree.low, tree.high), scope.only, first >> 3, height)
+        work += 2 * WIDTH
         if mask:
-            height = push(stack, height, first, bounds, mask)
+            for lane in range(WIDTH):
+                stack.lanes[lane] = total(least(_bounds(packet, height, lane), bars))
+            height = push(stack, height, first + (height << 32), load(stack.lanes, 0), mask)
     return work
 
 
-@kernel
-def find_neighbors(
-    tree: KDTree, fold: Fold, stack: Stack, found: Neighbors, first: int, stride: int
+@helper
+def _bounds(packet: _Packet, slot: int, lane: int) -> Lanes:
+    return load(packet.bounds, (slot * WIDTH + lane) * WIDTH)
+
+
+@helper
+def _measure(
+    fold: Fold, packet: _Packet, sides: tuple[Floats, ...], owner: Ints, group: int, slot: int
 ) -> int:
-    """Fill the lists of evenly spaced points, and return the number of vectors measured."""
-    work = 0
-    for row in range(len(found.index)):
-        sums = found.distance[row]
-        sums[:] = np.inf
-        work += _search(
-            tree, fold, Anyone(True), stack, first + row * stride, found.index[row], sums
-        )
-        for k in range(len(sums)):
-            sums[k] = finish(fold, sums[k], 0.0)
-    return work
+    """Fill a slot for a group of eight points or boxes; return the mask of those that matter.
 
-
-@kernel
-def find_foreigners(
-    tree: KDTree,
-    fold: Fold,
-    scope: Foreigners,
-    frontier: Frontier,
-    proposals: Proposals,
-    stack: Stack,
-    found: Neighbors,
-    queries: Ints,
-) -> int:
-    """Give each query its nearest foreigner, or else its component's proposal as a floor.
-
-    Returns the number of vectors measured.
+    `sides` is the points, or the boxes' lows and highs. Four sums at once hide their latency.
     """
-    index, sums = found.index[0], found.distance[0]
-    last, work = NOBODY, 0
-    for query in queries:
-        bar = proposals.length[frontier.component[query]]
-        if frontier.target[query] == NOBODY and frontier.reach[query] < bar:
-            repeats = last != NOBODY and frontier.component[last] == frontier.component[query]
-            for f in range(tree.points.shape[1]):
-                repeats = repeats and tree.points[last, f] == tree.points[query, f]
-            if not repeats:
-                index[0], sums[0], last = NOBODY, unfinish(fold, bar) * (1 + ROUND_TRIP), query
-                work += _search(tree, fold, scope, stack, query, index, sums)
-            frontier.target[query] = index[0]
-            frontier.reach[query] = bar if index[0] == NOBODY else finish(fold, sums[0], 0.0)
-    return work
+    bars, own, hits = load(packet.sums, packet.sums.size - WIDTH), load(packet.component, 0), 0
+    for half in range(0, WIDTH, 4):
+        s0 = s1 = s2 = s3 = repeat(0.0), repeat(0.0)
+        for f in range(len(packet.point)):
+            here, at = load(packet.point, f * WIDTH), (np.uint64(group), np.uint64(f))
+            s0 = step(fold, s0, here, _nearest(here, sides, at, half))
+            s1 = step(fold, s1, here, _nearest(here, sides, at, half + 1))
+            s2 = step(fold, s2, here, _nearest(here, sides, at, half + 2))
+            s3 = step(fold, s3, here, _nearest(here, sides, at, half + 3))
+        lane = half
+        for sums in s0[0], s1[0], s2[0], s3[0]:
+            bounds = choose(own != owner[np.uint64(group * WIDTH + lane)], sums, repeat(np.inf))
+            store(packet.bounds, (slot * WIDTH + lane) * WIDTH, bounds)
+            hits, lane = hits | ((bounds < bars) != 0) << lane, lane + 1
+    return hits
+
+
+@helper
+def _nearest(here: Lanes, sides: tuple[Floats, ...], at: tuple[Any, Any], lane: int) -> Lanes:
+    place = at[0], at[1], np.uint64(lane)
+    if len(sides) == 1:
+        return repeat(sides[0][place])
+    return least(greatest(here, sides[0][place]), sides[-1][place])
+
+
+@helper
+def _insert(packet: _Packet, other: int, held: Lanes) -> None:
+    """A point passes down all eight lists, and each keeps the nearer at each place."""
+    item = repeat(other)
+    for place in range(len(packet.sums)):
+        listed, holder = load(packet.sums, place * WIDTH), load(packet.found, place * WIDTH)
+        store(packet.sums, place * WIDTH, least(held, listed) + 0.0)  # 0 averts a masked store
+        store(packet.found, place * WIDTH, choose(held < listed, item, holder))
+        held, item = greatest(held, listed), choose(held < listed, holder, item)

@@ -1,7 +1,7 @@
 """A k-d tree laid out for vector instructions: eight points to a block, eight boxes to a node.
 
-Splits near the median put the points in an order in which every aligned run of
-`leaf_size * 8**level` is compact. Those runs are the *cells*. They are numbered level by level from
+Splits near the median put the points in an order in which every aligned run of 8, 16, 32...
+is compact. Runs of `leaf_size * 8**level` are the *cells*. They are numbered level by level from
 the leaves, each level padded to a multiple of eight, so that siblings are `8 * g` to `8 * g + 7`
 and one vector operation measures all their boxes.
 """
@@ -54,9 +54,9 @@ def build(points: Floats, leaf_size: int) -> tuple[KDTree, Ints]:
     def divide(part: tuple[int, int]) -> list[tuple[int, int]]:
         start, stop = part
         if stop - start <= largest_task:
-            _split_down(points, items, start, stop, leaf_size, np.empty((_DEEPEST, 2), np.int64))
+            _split_down(points, items, start, stop, np.empty((_DEEPEST, 2), np.int64))
             return []
-        middle = _split_down(points, items, start, stop, leaf_size, np.empty((1, 2), np.int64))
+        middle = _split_down(points, items, start, stop, np.empty((1, 2), np.int64))
         return [(start, middle), (middle, stop)]
 
     while parts:
@@ -97,10 +97,8 @@ def _cells(n: int, leaf_size: int) -> Cells:
 
 
 @kernel
-def _split_down(
-    points: Floats, items: Ints, start: int, stop: int, leaf_size: int, parts: Ints
-) -> int:
-    """Split until each part lies within a leaf, or only once if the stack `parts` has one place.
+def _split_down(points: Floats, items: Ints, start: int, stop: int, parts: Ints) -> int:
+    """Split until each part lies within a block, or only once if the stack `parts` has one place.
 
     Returns the place of the last split.
     """
@@ -108,7 +106,7 @@ def _split_down(
     while height:
         height -= 1
         start, stop = parts[height, 0], parts[height, 1]
-        size = leaf_size
+        size = WIDTH
         while (start ^ (stop - 1)) >= 2 * size:
             size *= 2
         middle = (stop - 1) & -size  # the end of the largest cell that the part spans

@@ -1,4 +1,4 @@
-"""`Lanes` down a column of eight-wide blocks, and reductions across lanes."""
+"""`Lanes` down a column of eight-wide blocks, reductions across lanes, and a choice by lane."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -39,6 +39,14 @@ def _scatter(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     return types.none(array, types.intp, LANES_TYPE), emit
 
 
+def _choose(_: Any, mask: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.trunc(args[0], ir.IntType(WIDTH))
+        return builder.select(builder.bitcast(bits, ir.VectorType(ir.IntType(1), WIDTH)), *args[1:])
+
+    return LANES_TYPE(types.intp, LANES_TYPE, LANES_TYPE), emit
+
+
 def _across(combine: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         own = args[0]
@@ -61,6 +69,9 @@ if TYPE_CHECKING:
     def total(lanes: Lanes) -> float:
         """The sum of eight numbers, in pairs."""
 
+    def choose(mask: int, a: Lanes, b: Lanes) -> Lanes:
+        """`a` in the lanes of a mask, and `b` in the others."""
+
     def gather(array: Floats, start: int) -> Lanes:
         """Every eighth number from position `start` of a flat float64 array."""
 
@@ -68,5 +79,5 @@ if TYPE_CHECKING:
         """Write lanes to every eighth place from position `start` of a flat float64 array."""
 
 else:
-    gather, scatter = map(intrinsic, (_gather, _scatter))
+    choose, gather, scatter = map(intrinsic, (_choose, _gather, _scatter))
     lowest, highest, total = map(_across, (pick("<"), pick(">"), ir.IRBuilder.fadd))
