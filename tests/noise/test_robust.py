@@ -110,7 +110,7 @@ def test_rolls_noisy_rings_and_a_planes_network_are_mostly_stars():
         lambda: vt.Similarities(kneighbors_graph(rng.random((400, 2)), 15), symmetrize="max"),
     ]
     for draw in families:
-        assert sum(len(vt.robust(draw()).cluster_nodes) > 0 for _ in range(8)) <= 2
+        assert sum(len(vt.robust(draw()).cluster_nodes) > 0 for _ in range(24)) <= 6
 
 
 @pytest.mark.parametrize("copies", [1, 15])
@@ -121,6 +121,17 @@ def test_a_central_item_that_is_everyones_nearest_fakes_no_valley(copies):
         X /= np.linalg.norm(X, axis=1, keepdims=True)
         X[:copies] = 0
         assert not len(vt.robust(X).cluster_nodes)
+
+
+@pytest.mark.parametrize("far", [30, 1e4, 1e9])
+@pytest.mark.parametrize(("n", "digits"), [(100, 9), (100, 1), (600, 1)])
+def test_a_few_outliers_hide_no_valley(n, digits, far):
+    rng, truth = np.random.default_rng(0), np.arange(n) % 2
+    for _ in range(3):
+        X = (rng.normal(size=(n, 2)) + 4.5 * truth[:, None]).round(digits)
+        groups = vt.robust(np.r_[X, far * np.array([[1, 0], [-1, 0], [0, 2]])]).groups()
+        assert adjusted_rand_score(truth, groups[:n]) > 0.8
+        assert groups[n:].tolist() == [-1, -1, -1]
 
 
 def test_chains_of_links_are_stars():

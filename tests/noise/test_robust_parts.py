@@ -11,7 +11,7 @@ from validtree.noise.level import Level
 from validtree.noise.neighborhood import neighborhood_of
 from validtree.noise.paths import Paths
 from validtree.noise.profiles import Profiles
-from validtree.noise.steps import Stepper
+from validtree.noise.steps import Steps
 from validtree.noise.valleys import NO_VALLEY, Chance, deepest_valley
 from validtree.noise.views import Anchors, curved_view, straight_view
 
@@ -176,14 +176,14 @@ def test_profiles_have_the_neighbours_and_the_spanning_tree_of_their_cosines(see
 def test_steps_count_only_the_neighbours_on_the_line():
     rng = np.random.default_rng(0)
     neighbors = rng.integers(0, 30, (30, 10))
-    stepper = Stepper(neighbors)
+    found = Steps(neighbors)
     for items in rng.permutation(30).reshape(2, 15):
         known = np.full(30, np.nan)
-        known[items] = rng.random(15)
-        steps = known[neighbors[items]] - known[items, None]
-        drift, size = stepper.measure(items, known[items])
-        assert drift == pytest.approx(np.nanmean(np.c_[steps, np.zeros(15)], axis=1))
-        assert size == pytest.approx(np.sqrt(np.nanmean(steps[:, :4] ** 2)))
+        known[items] = position = rng.random(15)
+        steps = known[neighbors[items]] - position[:, None]
+        drift = np.nanmean(np.c_[steps, np.zeros(15)], axis=1)
+        assert found.drift(items, position) == pytest.approx(drift)
+        assert found.size(items, position) == pytest.approx(np.nanmean(steps[:, :4] ** 2) ** 0.5)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,7 +1,6 @@
 """How the position on a line changes from an item to its neighbours."""
 
 from math import nan, sqrt
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,45 +8,45 @@ from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
 
 _NEAREST = 4
+_OUTLYING = 25.0  # times the upper quartile of the squares
 
 
-class Steps(NamedTuple):
-    """Only neighbours that are on the line count.
-
-    Attributes:
-        drift: For each item, the mean step to its neighbours and itself.
-        size: The root mean square of the steps to the nearest few.
-    """
-
-    drift: Floats
-    size: float
-
-
-class Stepper:
-    """Measures steps at the cost of the items on the line."""
+class Steps:
+    """Only neighbours that are on the line count, and only its items cost time."""
 
     def __init__(self, neighbors: Ints) -> None:
         self._neighbors, self._known = neighbors, np.full(len(neighbors), nan)
 
-    def measure(self, items: Ints, position: Floats) -> Steps:
-        drift = np.empty(len(items))
-        return Steps(drift, _measure(self._neighbors, items, position, self._known, drift))
+    def drift(self, items: Ints, position: Floats) -> Floats:
+        """For each item, the mean step to its neighbours and itself."""
+        count, total, _ = self._sums(items, position, self._neighbors.shape[1])
+        drift: Floats = total / (1 + count)
+        return drift
+
+    def size(self, items: Ints, position: Floats) -> float:
+        """The root mean square of the steps to the nearest few, but for those of outliers."""
+        count, _, squares = self._sums(items, position, _NEAREST)
+        usual = squares <= _OUTLYING * np.sort(squares)[-len(squares) // 4]
+        return sqrt(squares @ usual / max(1, count @ usual))
+
+    def _sums(self, items: Ints, position: Floats, nearest: int) -> Floats:
+        sums = np.zeros((3, len(items)))
+        _add_steps(self._neighbors, nearest, items, position, self._known, sums)
+        return sums
 
 
 @kernel
-def _measure(neighbors: Ints, items: Ints, position: Floats, known: Floats, drift: Floats) -> float:
+def _add_steps(
+    neighbors: Ints, nearest: int, items: Ints, position: Floats, known: Floats, sums: Floats
+) -> None:
     for at in range(len(items)):
         known[items[at]] = position[at]
-    squares, n_squares = 0.0, 0
     for at in range(len(items)):
-        total, count = 0.0, 1
-        for place in range(neighbors.shape[1]):
+        for place in range(nearest):
             step = known[neighbors[items[at], place]] - position[at]
             if step == step:
-                total, count = total + step, count + 1
-                if place < _NEAREST:
-                    squares, n_squares = squares + step * step, n_squares + 1
-        drift[at] = total / count
-    for item in items:
-        known[item] = nan
-    return sqrt(squares / n_squares) if n_squares else 0.0
+                sums[0, at] += 1
+                sums[1, at] += step
+                sums[2, at] += step * step
+    for at in range(len(items)):
+        known[items[at]] = nan

@@ -12,7 +12,7 @@ import numpy as np
 
 from validtree.noise.neighborhood import Neighborhood
 from validtree.noise.paths import Front, Paths
-from validtree.noise.steps import Stepper
+from validtree.noise.steps import Steps
 from validtree.noise.valleys import NO_VALLEY, Chance, Valley, deepest_valley
 from validtree.noise.views import Anchors, curved_view, straight_view
 from validtree.runtime.arrays import Floats, Ints
@@ -26,6 +26,7 @@ _LARGER_SIDE = 1.5  # of the larger group, only this many times the smaller one'
 _MOST_DRAWN = 2**14
 _PROBES = 16
 _FEW_LINKS = 2
+_OUTLYING = 10  # times the upper quartile of the distances to the border
 _CHANCE_TIES = 1e-3
 _ANCHORS, _PATH_ANCHORS = 48, 16
 
@@ -53,7 +54,7 @@ class Surveyor:
     def __init__(self, around: Neighborhood) -> None:
         self._around, self._texture = around, around.texture
         self._paths = Paths(around)
-        self._steps = Stepper(around.neighbors.index)
+        self._steps = Steps(around.neighbors.index)
 
     def valley(self, pair: Pair, floor: float = -inf, enough: float = inf) -> Valley:
         """The valley between two groups.
@@ -63,10 +64,11 @@ class Surveyor:
         """
         taken = len(pair.small) if len(pair.small) <= _MOST_TESTED else _FRONT
         front = self._front(pair, taken)
-        valley = self._seen_directly(front.items, taken)
+        _, _, items, split = self._draw(front, 1.0)
+        valley = self._seen_directly(items, split)
         may_wind = not (self._texture.network or self._texture.has_many_dimensions)
         if may_wind and taken > _LARGER_SIDE * _CLOSE_UP and valley.strength <= enough:
-            items = np.concatenate([front.items[:_CLOSE_UP], front.items[taken:][:_CLOSE_UP]])
+            items = np.concatenate([items[:_CLOSE_UP], items[split:][:_CLOSE_UP]])
             valley = max(valley, self._seen_directly(items, _CLOSE_UP, straight=False))
         valley = self._confirmed(valley, pair, front, 1.0, floor, enough)
         if taken == len(pair.small) or valley.strength > enough:
@@ -142,7 +144,14 @@ class Surveyor:
         return min(valley, *along)
 
     def _draw(self, front: Front, rate: float) -> _Draw:
-        places = (self._around.lot.take(front.items) <= rate).nonzero()[0]
+        """A sample at this rate, without outliers: as anchors, they would spoil every position."""
+        drawn, start = self._around.lot.take(front.items) <= rate, 0
+        for stop in front.split, len(drawn):
+            limit = _OUTLYING * front.distance[(start + 3 * stop) // 4]
+            if front.distance[stop - 1] > limit:
+                drawn[start:stop] &= front.distance[start:stop] <= limit
+            start = stop
+        places = drawn.nonzero()[0]
         return _Draw(front, places, front.items.take(places), int(places.searchsorted(front.split)))
 
     def _seen_in_depth(self, draw: _Draw) -> Valley:
@@ -154,24 +163,24 @@ class Surveyor:
 
         A group that is only a few links across cannot be folded, so any valley will do for it.
         """
-        front, places, _, split = draw
+        front, places, items, split = draw
         anchors = Anchors.among(len(places), split, _PATH_ANCHORS)
         squares = self._paths.squares(front, places[anchors.places]).take(places, axis=1)
         position = straight_view(squares, anchors)
         if position is None:
             return NO_VALLEY
-        link = self._around.spacing[front.items[: front.split]].mean()
+        link = self._around.spacing[items[:split]].mean()
         compact = np.sqrt(squares[: anchors.edge, :split]).mean() < _FEW_LINKS * link
         return self._along_paths(draw, position, self._texture.floor(0.0 if compact else 0.5))
 
     def _along_paths(self, draw: _Draw, position: Floats, lowest: float) -> Valley:
         """Lengths that only count hops come in lumps, which averaging over neighbours evens out."""
-        drift = self._steps.measure(draw.items, position).drift
+        drift = self._steps.drift(draw.items, position)
         return self._deepest(draw.items, position + self._texture.blur * drift, draw.split, lowest)
 
     def _deepest(self, items: Ints, position: Floats, split: int, lowest: float) -> Valley:
         """Tied distances mean rounded data, whose positions are only known to about a step."""
         resolution = 0.0
         if self._texture.grain > _CHANCE_TIES:
-            resolution = self._texture.grain * self._steps.measure(items, position).size
+            resolution = self._texture.grain * self._steps.size(items, position)
         return deepest_valley(position, split, Chance(resolution, self._texture.dispersion, lowest))
