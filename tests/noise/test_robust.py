@@ -217,6 +217,17 @@ def test_row_order_route_and_threads_do_not_matter():
     )
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_row_order_does_not_matter_near_the_bar_either(seed):
+    rng = np.random.default_rng(seed)
+    X = np.indices((14, 14)).reshape(2, -1).T + 0.6 * rng.random((196, 2))
+    order = rng.permutation(len(X))
+    tree, shuffled = (vt.robust(vt.Distances(pdist(rows)), alpha=0.05) for rows in (X, X[order]))
+    assert adjusted_rand_score(tree.groups()[order], shuffled.groups()) == 1
+    misses = [each.info.get("best_rejected", {}).get("p_value", 0) for each in (tree, shuffled)]
+    assert misses[0] == pytest.approx(misses[1])
+
+
 def test_large_groups_with_a_narrow_gap_or_a_shallow_valley_and_a_small_one():
     rng = np.random.default_rng(0)
     squares = rng.random((12_000, 2))

@@ -61,9 +61,10 @@ class Groups:
         `is_wall` is indexed by `Borders.test`, so its last entry stands for the untested.
         """
         best, via = np.zeros(len(self)), np.full(len(self), -1)
-        _best_borders(self.borders, is_wall, self.size, self._sparsity / self.size, best, via)
+        sparsity = self._sparsity / self.size
+        _best_borders(self.borders, is_wall, self.size, sparsity, best, via)
         moves = np.empty((3, len(self)), np.intp)
-        count = _match(self.borders, self.size, best, via, np.argsort(-best), moves)
+        count = _match(self.borders, self.size, sparsity, best, via, np.argsort(-best), moves)
         return Moves(*moves[:, :count])
 
     def merge(self, small: Ints, large: Ints) -> None:
@@ -143,15 +144,26 @@ def _pull(borders: Borders, border: int, size: Floats, sparsity: Floats) -> floa
 
 @kernel
 def _match(
-    borders: Borders, size: Floats, best: Floats, via: Ints, order: Ints, moves: Ints
+    borders: Borders,
+    size: Floats,
+    sparsity: Floats,
+    best: Floats,
+    via: Ints,
+    order: Ints,
+    moves: Ints,
 ) -> int:
-    """Clears `via` for the groups that must stay, and makes `best` infinite for those that go."""
+    """Clears `via` for the groups that must stay, and makes `best` infinite for those that go.
+
+    Of two equally large groups that want each other, the sparser goes, whichever is listed first.
+    """
     count = 0
     for small in order:
         border = via[small]
         if border >= 0:
             large = borders.first[border] + borders.second[border] - small
-            if size[small] <= size[large] and best[small] >= _NEARLY_BEST * best[large]:
+            tied = via[large] == border and size[small] == size[large]
+            goes = sparsity[small] >= sparsity[large] if tied else size[small] <= size[large]
+            if goes and best[small] >= _NEARLY_BEST * best[large]:
                 moves[0, count], moves[1, count], moves[2, count] = border, small, large
                 via[large], best[small] = -1, np.inf
                 count += 1
