@@ -93,6 +93,15 @@ def test_a_scan_can_finish_what_the_kd_tree_began(shape, monkeypatch):
     np.testing.assert_array_equal(edges.length, linkage(points.condensed())[:, 2])
 
 
+@pytest.mark.parametrize("k", [1, 3, 12])
+def test_copies_of_a_point_are_not_their_own_neighbours(k):
+    X = np.random.default_rng(6).integers(0, 9, (500, 2)).astype(float)
+    route = KDRoute(vt.Points(X).source)
+    index, distance = route.neighbors(k)
+    assert np.diff(np.sort(np.column_stack([np.arange(500), index]))).all()
+    np.testing.assert_array_equal(distance, KDTree(X).query(X[route.items], k + 1)[0][:, 1:])
+
+
 def test_long_runs_of_ties_leave_the_kd_tree_sharp():
     rng = np.random.default_rng(5)
     X = np.hstack([3.0 * rng.integers(0, 3, (9000, 1)), rng.random((9000, 2))])

@@ -18,9 +18,9 @@ from validtree.runtime.lanes import WIDTH
 from validtree.runtime.workers import progress_bar, run_spans
 
 _TRIAL_PACKETS = 32
-_SCOUT_EVERY = 64
+_SCOUT_EVERY = 64  # runs of eight items
 _TASK_NANOSECONDS = 3e7
-_BRIEF_NANOSECONDS = 3e5  # too little to be worth a thread
+_BRIEF_NANOSECONDS = 6e5  # too little to be worth a thread
 _CHEAP_SEARCH = 2000  # nanoseconds
 _DEAR_ROUNDS = 2  # about as many searches are left for each item, once lists have run out
 
@@ -31,7 +31,7 @@ class KDRoute(Route):
     def __init__(self, vectors: Vectors) -> None:
         n, d = vectors.rows.values.shape
         self.list_length = 7 if d <= 3 else 5
-        self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 8 else 32)
+        self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 16 else 32)
         plain = DenseRows(frozen(self.tree.points), np.empty(0), np.empty(0))
         self.source = Vectors(vectors.fold, plain)
         self._vector_cost: float = (5 + d / 2) * (30 if isinstance(vectors.fold, Minkowski) else 1)
@@ -41,17 +41,16 @@ class KDRoute(Route):
         self.queries_per_task = max(16, min(int(task / self.cost), 2**15))
 
     def _measure_cost(self) -> float:
-        n = self.source.n_items
-        firsts = np.arange(0, n, WIDTH * (1 + n // (WIDTH * _TRIAL_PACKETS)), dtype=np.int32)
-        queries: Ints = (firsts[:, None] + np.arange(WIDTH, dtype=np.int32)).ravel()
+        scope, n = self._apart(), self.source.n_items
+        queries = scope.component.reshape(-1, WIDTH)[:: 1 + n // (WIDTH * _TRIAL_PACKETS)]
         found = Neighbors.empty(len(queries := queries[queries < n]), self.list_length)
-        work = find_nearest(self.tree, self.source.fold, self._apart(), queries, found)
+        work = find_nearest(self.tree, self.source.fold, scope, queries, found)
         return work / len(queries) * self._vector_cost
 
     def _apart(self) -> Scope:
         """Each point as a component of its own."""
         items = np.arange(len(self.tree.blocks) * WIDTH, dtype=np.int32)
-        return Scope(items, np.full(len(self.tree.cells.first_child), -1, np.int32))
+        return Scope(items, np.full(len(self.tree.cells.first_child), -1, np.int32), True)
 
     def beats_scan(self, cost: float) -> bool:
         """Whether so many nanoseconds for each item are less than comparing all pairs takes."""
@@ -66,12 +65,8 @@ class KDRoute(Route):
             part.distance[:, -1] = np.inf
             find_nearest(self.tree, self.source.fold, scope, scope.component[start:stop], part)
 
-        run_spans(
-            search,
-            n,
-            32 * (1 + self.queries_per_task // (4 * max(k, 8))),
-            title="Nearest neighbours",
-        )
+        step = 32 * (1 + self.queries_per_task // (4 * max(k, 8)))  # whole leaves
+        run_spans(search, n, step, title="Nearest neighbours")
         return found
 
     def span(self, lists: Lists) -> SpanningTree:
@@ -99,17 +94,16 @@ class KDRoute(Route):
         scope = Scope(
             np.resize(frontier.component, len(self.tree.blocks) * WIDTH),
             np.where(low == high, low, -1).ravel().astype(np.int32),
+            False,
         )
 
         def search_some(items: Ints, start: int, stop: int) -> int:
             queries, bars = items[start:stop].copy(), np.empty((stop - start, 1))
             count = _keep_due(self.tree.points, frontier, proposals, queries, bars)
-            queries, found = (
-                queries[:count],
-                Neighbors(np.empty((count, 1), np.int32), bars[:count]),
-            )
+            queries, bars = queries[:count], bars[:count]
+            found = Neighbors(np.empty((count, 1), np.int32), bars)
             work = find_nearest(self.tree, self.source.fold, scope, queries, found)
-            frontier.target[queries], frontier.reach[queries] = found.index[:, 0], bars[:count, 0]
+            frontier.target[queries], frontier.reach[queries] = found.index[:, 0], bars[:, 0]
             return work
 
         def search(items: Ints, step: int) -> float:
@@ -119,7 +113,7 @@ class KDRoute(Route):
             return sum(work) * self._vector_cost
 
         runs = doubtful[: len(doubtful) & -WIDTH].reshape(-1, WIDTH)
-        search(runs[::_SCOUT_EVERY].flatten(), step := self.queries_per_task // 2)
+        search(runs[::_SCOUT_EVERY].flatten(), step := self.queries_per_task)
         scouts = runs[min(_SCOUT_EVERY, len(runs)) // 2 :: _SCOUT_EVERY].flatten()
         cost = search(scouts, step) * len(doubtful) / max(len(scouts), 1)
         if not self.beats_scan(_DEAR_ROUNDS * cost / self.source.n_items):

@@ -1,8 +1,8 @@
 """Searching a k-d tree for points' nearest others in another component.
 
-Up to eight queries from one leaf travel together as a *packet*, one in each lane, and so share
-every step and branch. Searches compare a norm's unfinished sums. A box is measured by the same fold
-as a point, applied to its nearest corner, and rounding is monotone, so pruning is exact.
+Up to eight points of one leaf travel together as a *packet*, one in each lane, and so share every
+step and branch. Searches compare a norm's unfinished sums. A box is measured by the same fold as a
+point, applied to its nearest corner, and rounding is monotone, so pruning is exact with no margin.
 """
 
 from typing import Any, NamedTuple
@@ -29,21 +29,27 @@ class Stack(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """Each point's component, padded to whole leaves, and each cell's one component or −1."""
+    """Each point's component, padded to whole leaves, and each cell's one component or −1.
+
+    Attributes:
+        apart: Whether each point is a component of its own.
+    """
 
     component: Ints
     only: Ints
+    apart: bool
 
 
 class _Packet(NamedTuple):
     """A lane for each query, in a row for each feature or for each place of its sorted list.
 
     Attributes:
+        query: Its component, and its number.
         bounds: Slots of eight rows, with the sums to the points or boxes of one group.
     """
 
     point: Floats
-    component: Floats
+    query: Floats
     sums: Floats
     found: Floats
     bounds: Floats
@@ -77,7 +83,8 @@ def find_nearest(tree: KDTree, fold: Fold, scope: Scope, queries: Ints, found: N
     keeps that distance, and is `NOBODY`'s.
     """
     d, k = tree.points.shape[1], found.index.shape[1]
-    packet = _Packet(*(np.empty((rows, WIDTH)) for rows in (d, 1, k, k, _DEEPEST_STACK * WIDTH)))
+    lists, bounds = np.empty((2, k, WIDTH)), np.empty((_DEEPEST_STACK, WIDTH, WIDTH))
+    packet = _Packet(np.zeros((d, WIDTH)), np.zeros((2, WIDTH)), lists[0], lists[1], bounds)
     return _find_nearest(tree, fold, scope, queries, found, new_stack(), packet)
 
 
@@ -91,28 +98,38 @@ def _find_nearest(
     stack: Stack,
     packet: _Packet,
 ) -> int:
-    """A spare lane repeats the last query, with a list that takes nothing."""
+    """Queries at one point share a lane, and swap places in its list. Spare lanes take nothing."""
     first, work, size = 0, 0, tree.cells.leaf_size
     while first < len(queries):
-        leaf, count = queries[first] // size, 0
-        for lane in range(WIDTH):
-            count += first + lane < len(queries) and queries[first + lane] < (leaf + 1) * size
-            query, bar = queries[first + count - 1], found.distance[first + count - 1, -1]
+        leaf, stop, count = queries[first] // size, first, 0
+        store(stack.lanes, 0, repeat(0.0))
+        while stop < len(queries) and queries[stop] < (leaf + 1) * size:
+            query = queries[stop]
+            same = -1 if scope.apart else load(packet.query, 0) == scope.component[query]
             for f in range(len(packet.point)):
-                packet.point[f, lane] = tree.points[query, f]
-            packet.component[0, lane] = scope.component[query]
-            stack.lanes[lane] = unfinish(fold, bar) * (1 + ROUND_TRIP) if lane < count else 0.0
+                same &= load(packet.point, f * WIDTH) == tree.points[query, f]
+            lane = min(lowest_bit(same | 1 << WIDTH), count)
+            if lane == WIDTH:
+                break
+            if lane == count:
+                for f in range(len(packet.point)):
+                    packet.point[f, lane] = tree.points[query, f]
+                packet.query[0, lane], packet.query[1, lane] = scope.component[query], query
+                stack.lanes[lane] = unfinish(fold, found.distance[stop, -1]) * (1 + ROUND_TRIP)
+                count += 1
+            found.index[stop, 0], stop = lane, stop + 1
         for place in range(len(packet.sums)):
             store(packet.sums, place * WIDTH, load(stack.lanes, 0))
             store(packet.found, place * WIDTH, repeat(NOBODY))
         work += _search(tree, fold, scope, stack, packet, leaf)
-        for lane in range(count):
-            index, distance = found.index[first + lane], found.distance[first + lane]
+        for row in range(first, stop):
+            index, distance, lane = found.index[row], found.distance[row], found.index[row, 0]
             for place in range(len(index)):
-                index[place] = packet.found[place, lane]
+                other = packet.found[place, lane]
+                index[place] = packet.query[1, lane] if other == queries[row] else other
                 length = finish(fold, packet.sums[place, lane], 0.0)
-                distance[place] = distance[-1] if index[place] == NOBODY else length
-        first += count
+                distance[place] = distance[-1] if other == NOBODY else length
+        first = stop
     return work
 
 
@@ -166,7 +183,7 @@ def _measure(
 
     `sides` is the points, or the boxes' lows and highs. Four sums at once hide their latency.
     """
-    bars, own, hits = load(packet.sums, packet.sums.size - WIDTH), load(packet.component, 0), 0
+    bars, own, hits = load(packet.sums, packet.sums.size - WIDTH), load(packet.query, 0), 0
     for half in range(0, WIDTH, 4):
         s0 = s1 = s2 = s3 = repeat(0.0), repeat(0.0)
         for f in range(len(packet.point)):

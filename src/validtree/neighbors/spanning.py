@@ -21,11 +21,13 @@ class Merges(NamedTuple):
 
     Attributes:
         gate: The node's item at the edge that merges it into its parent.
+        offset: The number of its parent's items that stand to its left.
     """
 
     parent: Ints
     size: Ints
     gate: Ints
+    offset: Ints
 
 
 def spanning_tree(data: Data) -> SpanningTree:
@@ -40,10 +42,8 @@ def spanning_tree(data: Data) -> SpanningTree:
 def merge_along(edges: SpanningTree) -> Merges:
     """Single linkage: join the two ends of each edge in turn."""
     n = len(edges.length) + 1
-    merges = Merges(
-        np.empty(2 * n - 1, np.int64), np.ones(2 * n - 1, np.int64), np.empty(2 * n - 1, np.int32)
-    )
-    merges.parent[-1], merges.gate[-1] = 2 * n - 2, 0
+    merges = Merges._make(np.empty(2 * n - 1, kind) for kind in ("i8", "i8", "i4", "i8"))
+    merges.parent[-1], merges.size[:n], merges.gate[-1], merges.offset[-1] = 2 * n - 2, 1, 0, 0
     first, second = (column.astype(np.int32, copy=False) for column in edges[:2])
     sets = np.ones((n, 3), np.int32)
     sets[:, _LEADER] = sets[:, _NODE] = np.arange(n)
@@ -54,7 +54,7 @@ def merge_along(edges: SpanningTree) -> Merges:
 @kernel
 def _merge_along(first: Ints, second: Ints, sets: Ints, merges: Merges) -> None:
     """Edges in order of length land all over memory, so their sets are fetched well ahead."""
-    parent, size, gate = merges
+    parent, size, gate, offset = merges
     leader, last = sets[:, _LEADER], len(first) - 1
     for edge in range(len(first)):
         far, near = min(edge + 2 * _AHEAD, last), min(edge + _AHEAD, last)
@@ -64,6 +64,7 @@ def _merge_along(first: Ints, second: Ints, sets: Ints, merges: Merges) -> None:
         left, right, node = sets[a, _NODE], sets[b, _NODE], len(sets) + edge
         parent[left] = parent[right] = node
         gate[left], gate[right] = first[edge], second[edge]
+        offset[left], offset[right] = 0, sets[a, _SIZE]
         size[node] = sets[a, _SIZE] + sets[b, _SIZE]
         larger = a if sets[a, _SIZE] >= sets[b, _SIZE] else b
         leader[a + b - larger], sets[larger, _NODE], sets[larger, _SIZE] = larger, node, size[node]

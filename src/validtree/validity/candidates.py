@@ -15,7 +15,7 @@ from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.lanes import prefetch
 from validtree.runtime.workers import run_spans
-from validtree.tree.traversal import inverse, least_item, starts
+from validtree.tree.traversal import inverse, least_item, sum_down
 from validtree.validity.criterion import Criterion, failing, passes
 
 INVALID, OPEN, VALID = 0, 1, 2
@@ -45,8 +45,8 @@ class Candidates(NamedTuple):
 
 
 def candidates_from(edges: SpanningTree) -> Candidates:
-    n, (parent, size, gate) = len(edges.length) + 1, merge_along(edges)
-    start = starts(parent, size, np.arange(len(parent)))
+    n, (parent, size, gate, offset) = len(edges.length) + 1, merge_along(edges)
+    start = sum_down(parent, offset)
     height = np.concatenate([np.full(n, -np.inf), edges.length])
     status = np.full(len(parent), OPEN, np.int8)
     status[:n] = status[-1] = INVALID  # always in the tree, so never in question
