@@ -81,7 +81,7 @@ def condensed_offsets(n: int) -> Ints:
 def _is_clean(array: Array, lowest: float) -> bool:
     """Whether the matrix is exactly symmetric, with no NaN and nothing under `lowest`."""
     if array.ndim == 1:
-        return all(run_spans(_none_below, len(array), _STREAM_ENTRIES, array, lowest))
+        return all(run_spans(lambda a, b: array[a:b].min() >= lowest, len(array), _STREAM_ENTRIES))
 
     def check(start: int, stop: int) -> bool:
         mirror = np.empty((_SYMMETRY_TILE, _SYMMETRY_TILE + WIDTH), array.dtype)  # no power of two
@@ -126,14 +126,6 @@ def _mend(array: Array, n: int, rules: EntryRules) -> Array:
 def _pair_at(place: int, offsets: Ints) -> tuple[int, int]:
     row = int(np.searchsorted(offsets + np.arange(len(offsets)), place)) - 1
     return row, int(place - offsets[row])
-
-
-@kernel
-def _none_below(values: Array, lowest: float, start: int, stop: int) -> bool:
-    faults = 0
-    for at in range(np.uint64(start), np.uint64(stop)):
-        faults += not values[at] >= lowest
-    return faults == 0
 
 
 @kernel

@@ -10,7 +10,6 @@ from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.labels import Items
 
-_FLOAT = np.dtype(np.float64)
 _RTOL_BY_FLOAT_BYTES = {2: 2e-3, 4: 1e-6, 8: 1e-9}
 _EPSILON_BY_FLOAT_BYTES = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}
 
@@ -103,8 +102,6 @@ def canonical_rows(matrix: Any) -> Any:
 
 def for_kernels(array: Array) -> Array:
     """The same values, C-ordered and in a type that kernels read and float64 holds exactly."""
-    if array.dtype == _FLOAT:
-        return np.ascontiguousarray(array)
     if array.dtype.kind in "iu" and array.dtype.itemsize == 8 and array.size:
         largest = max(int(array.max()), -int(array.min()))
         if largest > 2**53:

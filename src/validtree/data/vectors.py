@@ -7,7 +7,7 @@ import numpy as np
 from validtree.data.folds import Canberra, Fold, JensenShannon, Minkowski, finish, step
 from validtree.data.postings import sparse_tile
 from validtree.data.rows import DenseRows, SparseRows, distance, standard
-from validtree.runtime.arrays import Array, Floats, Ints, as_items
+from validtree.runtime.arrays import Floats, Ints, as_items
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.lanes import WIDTH, load, repeat, store
 from validtree.runtime.workers import run_spans
@@ -48,9 +48,7 @@ class Vectors(NamedTuple):
         d, tile = table.values.shape[1], np.empty((len(rows), len(columns)))
         blocks = 1 + min(_TURNED_ENTRIES // d, len(columns), 512) // WIDTH
         scratch = np.empty((blocks + 1, d, WIDTH)), np.empty((2, _ROWS_AT_ONCE, blocks * WIDTH))
-        items = as_items(rows)
-        others = items if rows is columns else as_items(columns)
-        _fold_tile(fold, *table, items, others, rows is columns, *scratch, tile)
+        _fold_tile(self, as_items(rows), as_items(columns), rows is columns, *scratch, tile)
         return tile
 
     def finished(self, sums: Floats) -> Floats:
@@ -81,10 +79,7 @@ def _fold_pairs(vectors: Vectors, first: Ints, second: Ints, distances: Floats) 
 
 @kernel
 def _fold_tile(
-    fold: Fold,
-    values: Array,
-    shift: Floats,
-    scale: Floats,
+    vectors: Vectors,
     rows: Ints,
     columns: Ints,
     mirrored: bool,
@@ -96,7 +91,7 @@ def _fold_tile(
 
     The last block of `turned` holds the rows at hand. If `mirrored`, rows and columns are the same.
     """
-    table, width = DenseRows(values, shift, scale), sums.shape[2]
+    (fold, table), width = vectors, sums.shape[2]
     for left in range(0, len(columns), width):
         count = min(width, len(columns) - left)
         for start in range(0, count, WIDTH):

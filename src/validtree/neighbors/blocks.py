@@ -87,7 +87,7 @@ class BlockRoute(ScanRoute):
 
     def blas(self) -> AbstractContextManager[None]:
         """The context in which to compute panels on several threads."""
-        return single_threaded_blas() if self.source.n_items > _SMALLEST_SIDE else nullcontext()
+        return single_threaded_blas()
 
     def _panel(self, rows: Ints, columns: Ints, within: bool, diagonal: bool) -> Panel:
         return self.panels.panel(rows, rows if diagonal else columns, upper=diagonal)

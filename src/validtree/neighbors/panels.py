@@ -15,7 +15,7 @@ from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import by_type, variant
 from validtree.runtime.lanes import Lanes, greatest
 
-FEW_ITEMS = 256  # up to this, nothing repays setting up a screen or a k-d tree
+FEW_ITEMS = 256  # up to this, nothing repays setting up lists, a screen or a k-d tree
 _CHEAP_PAIR = 2.0  # nanoseconds
 
 

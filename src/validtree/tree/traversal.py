@@ -62,10 +62,9 @@ def contract(parent: Ints, n_items: int, keep: Bools) -> tuple[Ints, Ints]:
     """The parent array without the clusters that `keep` rejects, and its nodes' old numbers."""
     keep = keep.copy()
     keep[:n_items] = keep[-1] = True
-    kept = keep.nonzero()[0]
-    contracted = np.empty(len(kept), np.int64)
-    _contract(frozen(parent), keep, np.empty(len(parent), np.int32), contracted)
-    return contracted, kept
+    kept = np.flatnonzero(keep)
+    number = np.cumsum(keep) - 1
+    return number[nearest_marked(parent, keep)[parent[kept]]], kept
 
 
 def inverse(permutation: Ints) -> Ints:
@@ -106,16 +105,6 @@ def _queue_siblings(parent: Ints, size: Ints, sequence: Ints, filled: Ints, offs
         if parent[node] != node:
             offset[node] = filled[parent[node]]
             filled[parent[node]] += size[node]
-
-
-@kernel
-def _contract(parent: Ints, keep: Bools, holder: Ints, contracted: Ints) -> None:
-    """`holder` is the new number of a node or of its nearest kept ancestor."""
-    new = holder[-1] = len(contracted) - 1
-    for node in range(len(parent) - 1, -1, -1):
-        contracted[new] = above = holder[parent[node]]
-        holder[node] = new if keep[node] else above
-        new -= keep[node]
 
 
 @kernel

@@ -29,8 +29,6 @@ from validtree.runtime.workers import run_spans
 from validtree.validity.candidates import INVALID, OPEN, VALID, Candidates
 from validtree.validity.criterion import Criterion, passes
 
-_MEMBERS_PER_TASK = 2**16
-
 
 class Space(NamedTuple):
     """The tree, with each point's rank among the candidates and each cell's range of ranks."""
@@ -56,18 +54,13 @@ def settle_by_boxes(candidates: Candidates, route: KDRoute, criterion: Criterion
     nodes = np.flatnonzero(status == OPEN)
     if not len(nodes):
         return
-    boxes = np.empty((len(nodes), 2, d))
-    state = tree.points, route.source.fold, candidates, criterion, nodes, boxes
-    per_task = 1 + len(nodes) * _MEMBERS_PER_TASK // candidates.size[nodes].sum()
-    run_spans(_bound_clusters, len(nodes), int(per_task), *state)
-    still_open = status[nodes] == OPEN
-    if not still_open.any():
-        return
-    nodes, boxes = nodes[still_open], boxes[still_open]
     rank = np.full(len(tree.blocks) * WIDTH, -1, np.int32)
     rank[:n] = candidates.start[:n]
     ranges = (side.reshape(-1) for side in extents(tree.cells, rank[:n, None].astype(np.float64)))
     space = Space(tree, route.source.fold, rank, *ranges)
+    boxes = np.empty((len(nodes), 2, d))
+    run_spans(_bound_clusters, len(nodes), 64, tree.points, candidates, nodes, boxes)
+
     ends = np.cumsum(candidates.size[nodes])
 
     def check(start: int, stop: int) -> None:
@@ -84,41 +77,21 @@ def settle_by_boxes(candidates: Candidates, route: KDRoute, criterion: Criterion
 
 
 @helper
-def _bound(points: Floats, criterion: Criterion, members: Ints, box: Floats) -> int:
-    """Fill in the members' box, and return the one that needs the widest gap."""
+def _bound(points: Floats, members: Ints, box: Floats) -> None:
     for f in range(points.shape[1]):
         low, high = np.inf, -np.inf
         for member in members:
             low, high = least(points[member, f], low), greatest(points[member, f], high)
         box[0, f], box[1, f] = low, high
-    hardest = members[0]
-    for member in members[: len(members) if len(criterion.slack) else 0]:
-        if criterion.slack[member] > criterion.slack[hardest]:
-            hardest = member
-    return int(hardest)
 
 
 @kernel
 def _bound_clusters(
-    points: Floats,
-    fold: Fold,
-    candidates: Candidates,
-    criterion: Criterion,
-    nodes: Ints,
-    boxes: Floats,
-    first: int,
-    stop: int,
+    points: Floats, candidates: Candidates, nodes: Ints, boxes: Floats, first: int, stop: int
 ) -> None:
-    """Accepts the clusters that are far enough out for the whole diagonal of their box."""
     for k in range(first, stop):
-        node, start, sums = nodes[k], candidates.start[nodes[k]], (0.0, 0.0)
-        members = candidates.order[start : start + candidates.size[node]]
-        hardest = _bound(points, criterion, members, boxes[k])
-        for f in range(points.shape[1]):
-            sums = step(fold, sums, boxes[k, 0, f], boxes[k, 1, f])
-        way_out = candidates.height[candidates.parent[node]]
-        if passes(criterion, hardest, finish(fold, sums[0], 0.0), way_out):
-            candidates.status[node] = VALID
+        start = candidates.start[nodes[k]]
+        _bound(points, candidates.order[start : start + candidates.size[nodes[k]]], boxes[k])
 
 
 @kernel
@@ -165,7 +138,11 @@ def _run_passes(
     stack: Stack,
     box: Floats,
 ) -> bool:
-    hardest = _bound(space.tree.points, criterion, run, box)
+    _bound(space.tree.points, run, box)
+    hardest = run[0]
+    for member in run[: len(run) if len(criterion.slack) else 0]:
+        if criterion.slack[member] > criterion.slack[hardest]:
+            hardest = member
     inner, outer = -np.inf, way_out
     for side in range(1 if criterion.is_global else 2):  # the way out is a floor, and often enough
         found = _extreme(space, cluster, box, stack, side == 0)
