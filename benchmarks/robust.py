@@ -5,6 +5,7 @@ python benchmarks/robust.py generated        the same scores on generated shapes
 python benchmarks/robust.py noise            false alarms on structureless data
 python benchmarks/robust.py large-noise      the same at 100,000 points
 python benchmarks/robust.py speed            beside fast_hdbscan
+python benchmarks/robust.py odd              the same on odd shapes, other metrics and networks
 """
 
 import argparse
@@ -15,10 +16,12 @@ import numpy as np
 from labelled import LABELLED
 from sklearn.cluster import HDBSCAN
 from sklearn.datasets import make_blobs
+from sklearn.metrics import pairwise_distances
 from sklearn.metrics.cluster import contingency_matrix
 
 import validtree as vt
 
+import shapes
 from harness import duration, peak_mib, print_table, ratio, seconds
 from structureless import CALIBRATION, HARD, HELD_OUT, alarms
 
@@ -99,12 +102,44 @@ def speed() -> None:
     print_table(header, (row(*size) for size in sizes))
 
 
+def odd() -> None:
+    """The peer is fast_hdbscan where a k-d tree helps, and else scikit-learn on a full matrix."""
+    import fast_hdbscan
+
+    def by_matrix(points: np.ndarray, metric: str) -> None:
+        matrix = pairwise_distances(points, metric=metric)
+        HDBSCAN(min_cluster_size=10, metric="precomputed", copy=False).fit(matrix)
+
+    def cell(name: str, n: int) -> str:
+        if name in shapes.GRAPHS:
+            data = vt.Similarities(shapes.graph(name, n))
+            return duration(*seconds(partial(vt.robust, data), patience=1))
+        points, metric = shapes.points(name, n)
+        peer = partial(by_matrix, points, metric)
+        if points.shape[1] <= 10:
+            peer = partial(fast_hdbscan.HDBSCAN(min_cluster_size=10).fit, points)
+        elif n > 10_000:
+            return ""
+        ours, theirs = seconds(lambda: vt.robust(vt.Points(points, metric)), peer, patience=1)
+        return f"{duration(ours)}, {ratio(theirs, ours)}"
+
+    names = [
+        *("duplicated", "answers", "uneven", "chain", "star", "uneven, 64 features", "cosine"),
+        *("cityblock", "hamming", "sparse cosine", "communities", "path"),
+    ]
+    for name in names:
+        cell(name, 2500)
+    sizes = 100, 10_000, 100_000
+    rows = ([name, *(cell(name, n) for n in sizes)] for name in names)
+    print_table(["Shape", *(f"{n:,} items" for n in sizes)], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parts = parser.add_subparsers(required=True)
-    for run in classes, generated, noise, large_noise, speed:
+    for run in classes, generated, noise, large_noise, speed, odd:
         part = parts.add_parser(run.__name__.replace("_", "-"))
         part.set_defaults(run=run)
         if run is classes:

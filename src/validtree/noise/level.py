@@ -8,10 +8,10 @@ import numpy as np
 from validtree.runtime.arrays import Floats
 
 # Fitted to structureless data by benchmarks/calibrate_robust.py.
-OFFSET = 0.65
-GROWTH = 1.30
-NARROWNESS = 2.31
-TAIL = 0.73
+OFFSET = 0.80
+GROWTH = 1.25
+NARROWNESS = 2.21
+TAIL = 0.82
 
 
 class Level(NamedTuple):
