@@ -45,8 +45,8 @@ class Candidates(NamedTuple):
 
 
 def candidates_from(edges: SpanningTree) -> Candidates:
-    n, (parent, size, gate, offset) = len(edges.length) + 1, merge_along(edges)
-    start = sum_down(parent, offset)
+    n, (parent, size, gate, start) = len(edges.length) + 1, merge_along(edges)
+    start = sum_down(parent, start)
     height = np.concatenate([np.full(n, -np.inf), edges.length])
     status = np.full(len(parent), OPEN, np.int8)
     status[:n] = status[-1] = INVALID  # always in the tree, so never in question
