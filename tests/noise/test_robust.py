@@ -134,6 +134,12 @@ def test_a_few_outliers_hide_no_valley(n, digits, far):
         assert groups[n:].tolist() == [-1, -1, -1]
 
 
+@pytest.mark.parametrize("shape", [(50_000,), (150, 150), (250, 250), (30, 30, 30)])
+def test_a_lattice_too_large_to_test_whole_is_a_star(shape):
+    lattice = np.indices(shape).reshape(len(shape), -1).T
+    assert not len(vt.robust(np.random.default_rng(0).permutation(lattice)).cluster_nodes)
+
+
 def test_chains_of_links_are_stars():
     rng = np.random.default_rng(0)
     for _ in range(8):

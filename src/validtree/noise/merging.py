@@ -1,6 +1,6 @@
 """Merging linked groups, the best linked first, until a valley lies on every border."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from functools import cache
 from math import inf
@@ -18,6 +18,7 @@ from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.workers import progress_bar
 
 _LEAST_PATIENCE, _ITEMS_OF_PATIENCE = 16, 2**13
+_TIES = 8  # equally linked borders that count as one less linked
 _FINALISTS = 8  # among this few groups, a near miss is measured too
 
 
@@ -96,12 +97,17 @@ class _Judge:
         queue = sorted(zip(grip.tolist(), scale.tolist(), new.tolist(), strict=True))
         members, known = Members(self._groups.label, self._groups.size), len(self._valleys)
         for held, items, move in queue:
-            if bisect_left(self._open[items], held) < _patience(items):
+            if self._may_stand(held, items):
                 borders.test[moves.border[move]] = len(self._valleys)
                 if not self._stands(members[moves.small[move]], members[moves.large[move]]):
                     insort(self._open[items], held)
         fresh = [valley.strength for valley in self._valleys[known:]]
         self._strengths = np.concatenate([self._strengths[:-1], fresh, [-inf]])
+
+    def _may_stand(self, grip: float, size: int) -> bool:
+        """On a lattice nearly all grips tie, so those count too, but for little."""
+        grips, patience = self._open[size], _patience(size)
+        return bisect_left(grips, grip) < patience and bisect_right(grips, grip) < _TIES * patience
 
     def _stands(self, small: Ints, large: Ints) -> bool:
         bar = self._level.bar(len(self._groups))

@@ -140,5 +140,5 @@ def _lots(spacing: Floats) -> Floats:
     """Equal spacings, as on a lattice, are told apart by position; there nothing else can."""
     keys = spacing.astype(np.float32).view(np.uint32).astype(np.uint64)
     if len(np.unique(keys[:_SAMPLE])) < min(len(keys), _SAMPLE) / 2:
-        keys = np.arange(len(keys), dtype=np.uint64)
+        return np.random.default_rng(0).random(len(keys))
     return (keys * np.uint64(0x9E3779B97F4A7C15)) / 2.0**64

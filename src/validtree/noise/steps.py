@@ -26,8 +26,11 @@ class Steps:
     def size(self, items: Ints, position: Floats) -> float:
         """The root mean square of the steps to the nearest few, but for those of outliers."""
         count, _, squares = self._sums(items, position, _NEAREST)
-        usual = squares <= _OUTLYING * np.sort(squares)[-len(squares) // 4]
-        return sqrt(squares @ usual / max(1, count @ usual))
+        moving = np.sort(squares[squares > 0])  # in a sample, most items have no neighbour
+        if not len(moving):
+            return 0.0
+        usual = squares <= _OUTLYING * moving[-len(moving) // 4]
+        return sqrt(squares @ usual / (count @ usual))
 
     def _sums(self, items: Ints, position: Floats, nearest: int) -> Floats:
         sums = np.zeros((3, len(items)))

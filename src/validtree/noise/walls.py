@@ -39,13 +39,20 @@ class Pair(NamedTuple):
     label: Ints
 
 
+class _Line(NamedTuple):
+    """Items to line up, sampled at some rate. The first `split` are in the first group."""
+
+    items: Ints
+    split: int
+    rate: float = 1.0
+
+
 class _Draw(NamedTuple):
-    """Some places in a front, and their items. The first `split` are in the first group."""
+    """Some places in a front, and their items."""
 
     front: Front
     places: Ints
-    items: Ints
-    split: int
+    line: _Line
 
 
 class Surveyor:
@@ -64,12 +71,12 @@ class Surveyor:
         """
         taken = len(pair.small) if len(pair.small) <= _MOST_TESTED else _FRONT
         front = self._front(pair, taken)
-        _, _, items, split = self._draw(front, 1.0)
-        valley = self._seen_directly(items, split)
+        items, split, _ = line = self._draw(front, 1.0).line
+        valley = self._seen_directly(line)
         may_wind = not (self._texture.network or self._texture.has_many_dimensions)
         if may_wind and taken > _LARGER_SIDE * _CLOSE_UP and valley.strength <= enough:
             items = np.concatenate([items[:_CLOSE_UP], items[split:][:_CLOSE_UP]])
-            valley = max(valley, self._seen_directly(items, _CLOSE_UP, straight=False))
+            valley = max(valley, self._seen_directly(_Line(items, _CLOSE_UP), straight=False))
         valley = self._confirmed(valley, pair, front, 1.0, floor, enough)
         if taken == len(pair.small) or valley.strength > enough:
             return valley
@@ -93,7 +100,7 @@ class Surveyor:
             nearness = self._around.geometry.squares(first[:_PROBES], second).min(axis=0)
             second = second[np.sort(np.argsort(nearness)[:most])]
         first = first[: len(second)]
-        valley = self._seen_directly(np.concatenate([first, second]), len(first))
+        valley = self._seen_directly(_Line(np.concatenate([first, second]), len(first), rate))
         gain = -log(rate)  # each item of a window stands for several
         if valley.strength + gain > floor:
             front = self._front(pair, len(pair.small))
@@ -108,13 +115,13 @@ class Surveyor:
         squares = self._around.geometry.squares(items[:_PROBES], items)
         return bool(np.isclose(np.median(squares), squares.max()))
 
-    def _seen_directly(self, items: Ints, split: int, straight: bool = True) -> Valley:
-        anchors = Anchors.among(len(items), split, _ANCHORS)
+    def _seen_directly(self, line: _Line, straight: bool = True) -> Valley:
+        items, anchors = line.items, Anchors.among(len(line.items), line.split, _ANCHORS)
         every = len(anchors.places) == len(items)  # one list against itself costs half
         squares = self._around.geometry.squares(items if every else items[anchors.places], items)
         views = [straight_view(squares, anchors)] if straight else []
         views.append(curved_view(squares, anchors))
-        return max(self._deepest(items, view, split, 1.0) for view in views if view is not None)
+        return max(self._deepest(line, view, 1.0) for view in views if view is not None)
 
     def _confirmed(
         self, valley: Valley, pair: Pair, front: Front, rate: float, floor: float, enough: float
@@ -131,7 +138,7 @@ class Surveyor:
         may_unroll = front.split == len(pair.small) and (rate == 1 or many)
         fronts = [front] if many else [front, self._front(pair, front.split, firm=True)]
         draws = [self._draw(each, rate) for each in fronts]
-        if any(min(draw.split, len(draw.items) - draw.split) < 2 for draw in draws):
+        if any(min(line.split, len(line.items) - line.split) < 2 for *_, line in draws):
             return NO_VALLEY
         along = [self._seen_in_depth(draw) for draw in draws]
         for at, draw in enumerate(draws):
@@ -152,18 +159,19 @@ class Surveyor:
                 drawn[start:stop] &= front.distance[start:stop] <= limit
             start = stop
         places = drawn.nonzero()[0]
-        return _Draw(front, places, front.items.take(places), int(places.searchsorted(front.split)))
+        split = int(places.searchsorted(front.split))
+        return _Draw(front, places, _Line(front.items.take(places), split, rate))
 
     def _seen_in_depth(self, draw: _Draw) -> Valley:
         depth = self._paths.depths(draw.front).take(draw.places)
-        return self._along_paths(draw, depth, self._texture.floor(1.0))
+        return self._along_paths(draw.line, depth, self._texture.floor(1.0))
 
     def _seen_unrolled(self, draw: _Draw) -> Valley:
         """The straight view, with the lengths of paths in place of direct ones.
 
         A group that is only a few links across cannot be folded, so any valley will do for it.
         """
-        front, places, items, split = draw
+        front, places, (items, split, _) = draw
         anchors = Anchors.among(len(places), split, _PATH_ANCHORS)
         squares = self._paths.squares(front, places[anchors.places]).take(places, axis=1)
         position = straight_view(squares, anchors)
@@ -171,16 +179,20 @@ class Surveyor:
             return NO_VALLEY
         link = self._around.spacing[items[:split]].mean()
         compact = np.sqrt(squares[: anchors.edge, :split]).mean() < _FEW_LINKS * link
-        return self._along_paths(draw, position, self._texture.floor(0.0 if compact else 0.5))
+        return self._along_paths(draw.line, position, self._texture.floor(0.0 if compact else 0.5))
 
-    def _along_paths(self, draw: _Draw, position: Floats, lowest: float) -> Valley:
+    def _along_paths(self, line: _Line, position: Floats, lowest: float) -> Valley:
         """Lengths that only count hops come in lumps, which averaging over neighbours evens out."""
-        drift = self._steps.drift(draw.items, position)
-        return self._deepest(draw.items, position + self._texture.blur * drift, draw.split, lowest)
+        drift = self._steps.drift(line.items, position)
+        return self._deepest(line, position + self._texture.blur * drift, lowest)
 
-    def _deepest(self, items: Ints, position: Floats, split: int, lowest: float) -> Valley:
-        """Tied distances mean rounded data, whose positions are only known to about a step."""
-        resolution = 0.0
-        if self._texture.grain > _CHANCE_TIES:
-            resolution = self._texture.grain * self._steps.size(items, position)
-        return deepest_valley(position, split, Chance(resolution, self._texture.dispersion, lowest))
+    def _deepest(self, line: _Line, position: Floats, lowest: float) -> Valley:
+        """Tied distances mean rounded data, whose positions are only known to about a step.
+
+        However even the data, the counts of a thin sample vary as those of independent draws.
+        """
+        texture, resolution = self._texture, 0.0
+        if texture.grain > _CHANCE_TIES:
+            resolution = texture.grain * self._steps.size(line.items, position)
+        dispersion = 1 - line.rate * (1 - texture.dispersion)
+        return deepest_valley(position, line.split, Chance(resolution, dispersion, lowest))
