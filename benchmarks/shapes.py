@@ -71,6 +71,12 @@ def answers(n, d):
     return np.random.default_rng(5).integers(1, 6, size=(n, d)).astype(np.float64)
 
 
+def one_hot(n, d, variables=3):
+    """Categories with many levels, as a dense table: nearly all distances are equal."""
+    levels = np.random.default_rng(10).integers(d // variables, size=(n, variables))
+    return np.eye(d // variables)[levels].reshape(n, -1)
+
+
 def uneven(n, d):
     """Twenty groups whose widths span eight orders of magnitude."""
     rng = np.random.default_rng(6)
@@ -102,6 +108,7 @@ POINTS = {
     "duplicated": _under("euclidean", duplicated, d=3),
     "duplicated, 64 features": _under("euclidean", duplicated, d=64),
     "answers": _under("euclidean", answers, d=8),
+    "one-hot": _under("euclidean", one_hot, d=900),
     "uneven": _under("euclidean", uneven, d=2),
     "uneven, 64 features": _under("euclidean", uneven, d=64),
     "chain": _under("euclidean", chain, d=2),

@@ -7,11 +7,12 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import squareform
 
 import validtree as vt
+from validtree.data.rows import SparseRows
 from validtree.neighbors import floors
 from validtree.neighbors.blocks import BlockRoute
 from validtree.neighbors.kdroute import KDRoute
-from validtree.neighbors.panels import Panels, ScreenedPanels
-from validtree.neighbors.routes import nearest_neighbors
+from validtree.neighbors.panels import Panels, ScreenedPanels, panels_for
+from validtree.neighbors.routes import nearest_neighbors, route_for
 from validtree.neighbors.screen import DenseScreen, SparseScreen
 from validtree.neighbors.spanning import spanning_tree
 from validtree.runtime.workers import job
@@ -138,3 +139,21 @@ def test_screens_enclose_the_exact_sums(shape, scale):
         lower, exact = factor * lower.astype(float), source.tile(items, items)
         assert (lower <= exact).all()
         assert (exact <= lower + spread[:, None]).all()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
+@pytest.mark.parametrize("kind", [bool, np.uint8, np.float32, float])
+def test_a_table_of_nearly_all_zeros_is_searched_as_sparse_to_the_bit(metric, kind):
+    rng = np.random.default_rng(0)
+    X = (rng.random((400, 320)) < 0.02) * (1 + 3 * rng.random((400, 320)))
+    X[np.arange(400), rng.integers(320, size=400)] = 1
+    data = vt.Points(X.astype(kind), metric)
+    assert isinstance(route_for(data).source.rows, SparseRows)
+    np.testing.assert_array_equal(spanning_tree(data).length, steps(data))
+
+
+def test_no_screen_is_used_where_most_pairs_tie():
+    rng = np.random.default_rng(0)
+    one_hot = np.eye(400)[:, 1:]
+    assert type(panels_for(vt.Points(one_hot).source)) is Panels
+    assert type(panels_for(vt.Points(one_hot + rng.random((400, 399))).source)) is ScreenedPanels

@@ -10,13 +10,15 @@ from validtree.data.dense import DenseMatrix
 from validtree.data.folds import ROUND_TRIP, Cityblock, Squares, unfinish
 from validtree.data.rows import DenseRows, distance
 from validtree.data.vectors import Vectors
-from validtree.neighbors.screen import DenseScreen, SparseScreen
+from validtree.neighbors.screen import DenseScreen, SparseScreen, spread_sample
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import by_type, variant
 from validtree.runtime.lanes import Lanes, greatest
 
 FEW_ITEMS = 256  # up to this, nothing repays setting up lists, a screen or a k-d tree
 _CHEAP_PAIR = 2.0  # nanoseconds
+_NEAR = 3  # a rank in a sample; one central item could be everyone's nearest
+_MOST_RECOMPUTED = 0.1  # of the pairs: alone, one takes ten times as long as in a tile
 
 
 class Exact(NamedTuple):
@@ -103,6 +105,15 @@ class ScreenedPanels(Panels):
         lower, scale, _ = self.screen.bounds(rows, columns)
         return _tile_panel(lower, scale, rows, columns, upper, self.source)
 
+    def repays(self) -> bool:
+        """Not if many pairs tie with a near one, as among one-hot rows: all are recomputed."""
+        sample = spread_sample(self.source.n_items)
+        exact = self.source.tile(sample, sample)
+        lower, scale, _ = self.screen.bounds(sample, sample)
+        bounds = self.source.finished(np.maximum(scale * lower.astype(np.float64), 0.0))
+        near = np.sort(np.where(exact > 0, exact, np.inf))[:, _NEAR, None]
+        return bool(np.mean((exact > 0) & (bounds <= near)) <= _MOST_RECOMPUTED)
+
 
 def panels_for(source: Source) -> Panels:
     """Screened panels where the metric allows them and they are quicker, else exact ones."""
@@ -111,7 +122,7 @@ def panels_for(source: Source) -> Panels:
             suits = isinstance(source.fold, Squares) and source.cost > _CHEAP_PAIR
         else:
             suits = isinstance(source.fold, Squares | Cityblock)
-        if suits and (panels := ScreenedPanels(source)).screen.is_sharp:
+        if suits and (panels := ScreenedPanels(source)).screen.is_sharp and panels.repays():
             return panels
     return Panels(source)
 

@@ -4,18 +4,19 @@ from math import log2
 
 import numpy as np
 
-from validtree.data.base import Data
+from validtree.data.base import Data, Source
 from validtree.data.dense import DenseMatrix
-from validtree.data.folds import Norm
+from validtree.data.folds import Cityblock, Norm, Squares
 from validtree.data.graph import Graph
 from validtree.data.points import Points
-from validtree.data.rows import DenseRows
+from validtree.data.rows import DenseRows, rows_of
 from validtree.data.vectors import Vectors
 from validtree.neighbors.blocks import BlockRoute, MatrixRoute
 from validtree.neighbors.kdroute import KDRoute
 from validtree.neighbors.lists import Neighbors
 from validtree.neighbors.panels import FEW_ITEMS, panels_for
 from validtree.neighbors.route import Route
+from validtree.neighbors.screen import spread_sample
 from validtree.neighbors.shards import ShardRoute
 from validtree.neighbors.sparse import SparseRoute
 from validtree.neighbors.square import SquareRoute
@@ -25,6 +26,8 @@ from validtree.runtime.workers import current_client
 
 _MOST_ITEMS = 2**30  # nodes are numbered in 32 bits
 _MOST_DIMENSIONS = 64
+_WIDE, _THIN = 300, 0.05  # features, and the share of them that are not 0
+_BYTES_PER_ENTRY = 40  # while a table is made sparse
 _BYTES_PER_ITEM = 240
 _SAMPLE = "Work on a sample of them."
 
@@ -46,7 +49,7 @@ def route_for(data: Data) -> Route:
         source = data.loaded().source
     if isinstance(source, Vectors) and (route := _kd_route(source, data)) is not None:
         return route
-    scan = BlockRoute(panels_for(source)) if client is None else ShardRoute(data, client)
+    scan = BlockRoute(panels_for(_thinned(source))) if client is None else ShardRoute(data, client)
     scan.stretch = data.stretch
     return scan
 
@@ -66,6 +69,19 @@ def nearest_neighbors(data: Data, k: int) -> Neighbors:
 def _has_few_dimensions(points: Points) -> bool:
     """A search of a k-d tree visits about 2ᵈ points at worst, which should be few of the n."""
     return points.n_features <= log2(points.n_items) - 3
+
+
+def _thinned(source: Source) -> Source:
+    """A wide table of nearly all zeros, such as one-hot rows, as the sparse one that it is."""
+    if isinstance(source, Vectors) and isinstance(source.fold, Squares | Cityblock):
+        fold, rows = source
+        if isinstance(rows, DenseRows) and rows.values.shape[1] >= _WIDE and not rows.shift.any():
+            share = np.mean(rows.values[spread_sample(source.n_items)] != 0)
+            if share <= _THIN and fits_in_memory(_BYTES_PER_ENTRY * share * rows.values.size):
+                from scipy.sparse import csr_array
+
+                return Vectors(fold, rows_of(csr_array(rows.values), rows.shift, rows.scale))
+    return source
 
 
 def _kd_route(vectors: Vectors, points: Points) -> KDRoute | None:

@@ -32,6 +32,11 @@ class Bounds(NamedTuple):
     spread: Floats
 
 
+def spread_sample(n_items: int) -> Ints:
+    """A few items, by which a screen is judged."""
+    return np.unique(np.linspace(0, n_items - 1, _SAMPLE).astype(np.intp))
+
+
 class DenseScreen:
     """Products of centred rows, in float32 unless tight groups far apart need float64.
 
@@ -42,8 +47,7 @@ class DenseScreen:
     def __init__(self, vectors: Vectors) -> None:
         assert isinstance(vectors.rows, DenseRows)
         self._rows = rows = vectors.rows
-        n, d = rows.values.shape
-        sample = np.unique(np.linspace(0, n - 1, _SAMPLE).astype(np.intp))
+        d, sample = rows.values.shape[1], spread_sample(vectors.n_items)
         points = vectors.coordinates(sample)
         self._centre = np.median(points, axis=0)
         largest = (
