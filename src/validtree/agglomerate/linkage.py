@@ -25,6 +25,7 @@ from validtree.neighbors.spanning import spanning_tree
 from validtree.runtime.arrays import Floats, frozen
 from validtree.runtime.errors import InputError
 from validtree.runtime.workers import job
+from validtree.tree.heights import item_height, rising_heights
 from validtree.tree.pairing import tree_for
 from validtree.tree.shapes import from_linkage_matrix
 from validtree.tree.tree import Tree
@@ -162,6 +163,6 @@ def _geometric_merges(data: Data, method: str) -> Floats:
 
 def _make_heights_rise(Z: Floats, data: Data) -> None:
     parent, height = from_linkage_matrix(Z)
-    tree = tree_for(data, parent, height, {}, {"node": np.arange(len(parent))})
     n = data.n_items
-    Z[tree.values["node"][n:] - n, 2] = tree.rising_height[n:]
+    height[:n] = item_height(height[n:], "similarities" if data.sign < 0 else "distances")
+    Z[:, 2] = rising_heights(parent, height, data.sign)[n:]

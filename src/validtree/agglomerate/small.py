@@ -8,13 +8,14 @@ import numpy as np
 from validtree.agglomerate.formulas import CODES, SINGLE, is_geometric
 from validtree.agglomerate.merging import merge_all, new_crew
 from validtree.agglomerate.table import fill_rows, new_table
+from validtree.data.base import row_offset
 from validtree.data.dense import DenseMatrix
 from validtree.data.folds import ROOT, Squares, finish, step
 from validtree.data.matrices import Distances
 from validtree.data.numbers import as_numbers, for_kernels, is_frame
 from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
-from validtree.runtime.jit import allocating_kernel, helper, kernel
+from validtree.runtime.jit import allocating_kernel, kernel
 from validtree.runtime.lanes import WIDTH, least, load, repeat, store
 
 SMALL = 1000
@@ -100,7 +101,7 @@ def _link(condensed: Floats, method: int, Z: Floats) -> None:
     n = len(Z) + 1
     table, offsets = new_table(n), np.empty(n, np.int64)
     for item in range(n):
-        offsets[item] = _offset(n, item)
+        offsets[item] = row_offset(n, item)
     fill_rows(table, 0, condensed, offsets, 1.0, is_geometric(method))
     merge_all(table, new_crew(method, False), Z, 0, n * n)
     for row in range(n - 1 if is_geometric(method) else 0):
@@ -114,15 +115,9 @@ def _link_singly(condensed: Floats, Z: Floats) -> bool:
     steps, room = np.empty(n), np.empty((4, n), np.int64)
     offsets, order, by_rank, far_end = room[0], room[1], room[2], room[3]
     for item in range(n):
-        offsets[item], steps[item], by_rank[item] = _offset(n, item), np.inf, -1
+        offsets[item], steps[item], by_rank[item] = row_offset(n, item), np.inf, -1
         order[item] = far_end[item] = item
     return _walk(condensed, offsets, order, steps) and _join_runs(order, steps, by_rank, far_end, Z)
-
-
-@helper
-def _offset(n: int, item: int) -> int:
-    """Pair `item < j` of a condensed matrix stands at this plus j."""
-    return item * (2 * n - item - 3) // 2 - 1
 
 
 @kernel

@@ -1,12 +1,12 @@
 """What every kind of data offers to the verbs."""
 
 from math import inf
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from validtree.runtime.arrays import Floats, Ints
-from validtree.runtime.jit import kernel
+from validtree.runtime.jit import helper, kernel
 from validtree.runtime.labels import Items
 from validtree.runtime.memory import require_memory
 from validtree.runtime.workers import run_spans
@@ -55,6 +55,12 @@ def rows_per_tile(source: Source, width: int) -> int:
     return max(4, pairs_per_task(source) // width)
 
 
+@helper
+def row_offset(n: int, item: Any) -> Any:
+    """Pair `item < j` of a condensed matrix stands at this plus j. Takes an array of items too."""
+    return item * (2 * n - item - 3) // 2 - 1
+
+
 class Rounding(NamedTuple):
     """How far the data's own rounding can move a distance."""
 
@@ -88,7 +94,7 @@ class Data(Items):
         def fill(start: int, stop: int) -> None:
             columns = np.arange(start, n)
             tile = self.source.tile(columns if stop == n else columns[: stop - start], columns)
-            _copy_upper(tile, self.sign, values[start * (2 * n - start - 1) // 2 :])
+            _copy_upper(tile, self.sign, values[row_offset(n, start) + start + 1 :])
 
         step = n if is_brief(self.source) else min(rows_per_tile(self.source, n), 8 + n // 16)
         run_spans(fill, n, step, title="Distances")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.base import Data, is_brief
+from validtree.data.base import Data, is_brief, row_offset
 from validtree.data.entries import EntryRules, largest_finite
 from validtree.data.numbers import for_kernels
 from validtree.runtime.arrays import Array, Floats, Ints, as_items, frozen
@@ -74,8 +74,8 @@ def _offsets(n: int, ndim: int) -> Ints:
 
 def condensed_offsets(n: int) -> Ints:
     """Offsets such that pair i < j of a condensed matrix stands at `offsets[i] + j`."""
-    items = np.arange(n, dtype=np.int64)
-    return items * (2 * n - items - 3) // 2 - 1
+    offsets: Ints = row_offset(n, np.arange(n, dtype=np.int64))
+    return offsets
 
 
 def _is_clean(array: Array, lowest: float) -> bool:
@@ -101,7 +101,7 @@ def _mend(array: Array, n: int, rules: EntryRules) -> Array:
     offsets, mended = condensed_offsets(n), np.empty(n * (n - 1) // 2, dtype)
 
     def first(item: int) -> int:
-        return item * (2 * n - item - 1) // 2
+        return int(row_offset(n, item)) + item + 1
 
     def upper(matrix: Array, start: int, stop: int) -> Floats:
         """The pairs of a band of rows with later items, end to end."""

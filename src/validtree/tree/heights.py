@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from validtree.data.base import row_offset
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.memory import require_memory
@@ -23,12 +24,12 @@ def item_height(cluster_heights: Floats, kind: str) -> float:
     return float(np.max(cluster_heights, where=np.isfinite(cluster_heights), initial=1.0))
 
 
-def rising_heights(tree: Tree) -> Floats:
-    """See `Tree.rising_height`."""
-    rising: Floats = np.maximum(tree.sign * (tree.height - tree.height[0]), 0.0)
+def rising_heights(parent: Ints, height: Floats, sign: float) -> Floats:
+    """See `Tree.rising_height`. The items stand at their `item_height`."""
+    rising: Floats = np.maximum(sign * (height - height[0]), 0.0)
     finite = np.isfinite(rising)
     rising[~finite] = 2 * rising[finite].max() or 1.0
-    return max_up(tree.parent, rising)
+    return max_up(parent, rising)
 
 
 def linkage_matrix(tree: Tree) -> Floats:
@@ -90,6 +91,6 @@ def _fill_cophenetic(
             by_rank[start[above] : start[node]] = height[above]
             by_rank[start[node] + size[node] : start[above] + size[above]] = height[above]
             node = above
-        offset = item * (2 * n - item - 3) // 2 - 1
+        offset = row_offset(n, item)
         for other in range(item + 1, n):
             condensed[offset + other] = by_rank[start[other]]

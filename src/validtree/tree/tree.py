@@ -210,7 +210,7 @@ class Tree(Topology):
         A similarity s becomes t − s, where t is 1 or, if larger, the highest finite one. Infinity
         becomes twice the largest finite height, and a node below its child is raised to it.
         """
-        return frozen(heights.rising_heights(self))
+        return frozen(heights.rising_heights(self.parent, self._height, self.sign))
 
     @classmethod
     def from_clusters(
