@@ -67,8 +67,9 @@ def compose(tree: Tree, data: Data | None, color: Color, max_leaves: int, fill: 
     folded = folded.ordered(leaf_order(folded, data))
 
     # Siblings that the sketch does not tell apart stand largest first.
-    first_leaf = least_item(tree.parent, folded.leaf_of).astype(np.uint16)  # which sorts quickly
-    start = starts(tree.parent, tree.size, np.lexsort((-tree.size, first_leaf)))
+    first_leaf = least_item(tree.parent, folded.leaf_of)
+    offset = (first_leaf - first_leaf[tree.parent]).astype(np.uint16)  # mostly 0: quick to sort by
+    start = starts(tree.parent, tree.size, np.lexsort((-tree.size, offset)))
 
     if judged is not None and (group == NO_GROUP).all():
         shade = np.where(judged.passed, 0, NO_GROUP)
