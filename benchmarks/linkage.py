@@ -85,8 +85,8 @@ def points():
     """Single linkage of points is the spanning tree, which `finest.py` times."""
     names = [
         *("euclidean", "duplicated", "answers", "uneven", "uneven, 64 features", "chain"),
-        *("chain, 64 features", "star", "star, 64 features", "far groups", "seuclidean"),
-        *("cityblock", "cosine", "correlation", "canberra", "braycurtis"),
+        *("chain, 64 features", "star", "star, 64 features", "far groups", "one-hot"),
+        *("seuclidean", "cityblock", "cosine", "correlation", "canberra", "braycurtis"),
         *("hamming", "jaccard", "sparse cosine", "sparse euclidean", "sparse cityblock"),
     ]
     cases = [(100, "average"), *((10_000, method) for method in SOME[1:])]

@@ -37,7 +37,7 @@ def test_the_short_cut_for_few_items_changes_no_bit(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("d", [1, 2, 5, 40])
+@pytest.mark.parametrize("d", [1, 2, 5, 40, 260])
 def test_matches_scipy_on_the_routes_for_large_input(method, d):
     X = grouped(SMALL + 203, d, seed=d)
     expected = hierarchy.linkage(X, method)

@@ -7,13 +7,14 @@ import numpy as np
 
 from validtree.agglomerate.centres import merge_centres
 from validtree.agglomerate.edges import cheapest_first, linkage_along
-from validtree.agglomerate.formulas import CODES, SINGLE, WEIGHTED, is_geometric
+from validtree.agglomerate.formulas import CODES, SINGLE, WEIGHTED, is_geometric, is_reducible
 from validtree.agglomerate.graph import merge_graph
 from validtree.agglomerate.matrix import merge_by_method, merge_by_rule
 from validtree.agglomerate.ordering import optimally_ordered, require_room_to_order
 from validtree.agglomerate.repeats import merge_distinct
 from validtree.agglomerate.rules import Rule, as_update, check_method, name_of
 from validtree.agglomerate.small import SMALL, condensed_linkage, quick_linkage
+from validtree.agglomerate.strips import cell_count
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.data.dense import DenseMatrix
@@ -24,6 +25,7 @@ from validtree.data.points import Points
 from validtree.neighbors.spanning import spanning_tree
 from validtree.runtime.arrays import Floats, frozen
 from validtree.runtime.errors import InputError
+from validtree.runtime.memory import fits_in_memory
 from validtree.runtime.workers import job
 from validtree.tree.heights import item_height, rising_heights
 from validtree.tree.pairing import tree_for
@@ -32,6 +34,7 @@ from validtree.tree.tree import Tree
 
 _PAIRS_PER_EDGE = 40  # a stored entry takes as long as this many in a full matrix
 _EDGES_TO_START = 500  # and setting out takes as long as this many stored entries
+_WIDE, _MODEST = 256, 20_000  # features, and items
 
 
 def linkage(
@@ -49,9 +52,9 @@ def linkage(
     other cluster has the earliest item. (Single linkage of over 1,000 items takes equal merges as
     its spanning tree lists them.) `prune(linkage(data, method), data)` keeps the valid clusters.
 
-    Single linkage takes linear memory. So do Ward, centroid and median on points, and complete and
-    average on a sparse matrix. All else works on one copy of the distances, 4n² bytes. The input
-    is never changed.
+    Single linkage needs only linear memory. So do Ward, centroid and median on points, and complete
+    and average on a sparse matrix. All else works on one copy of the distances, 4n² bytes. The
+    input is never changed.
 
     Args:
         y: Condensed distances, a table of points, or `Points`, `Distances` or `Similarities`.
@@ -150,8 +153,7 @@ def _geometric_merges(data: Data, method: str) -> Floats:
                 f"The {method} method is defined for the euclidean metric only. To run its formula "
                 "on other distances all the same, pass them as a matrix."
             )
-        # With many features, the matrix is no larger than the centres would be.
-        if data.n_items > max(SMALL, 4 * data.n_features) and not data.incomplete:
+        if _suits_centres(data, CODES[method]):
             return merge_centres(data.values, CODES[method])
     elif not isinstance(data.source, DenseMatrix):
         raise InputError(
@@ -159,6 +161,18 @@ def _geometric_merges(data: Data, method: str) -> Floats:
             "Single, complete, average and weighted linkage take any data."
         )
     return merge_by_method(data.source, CODES[method])
+
+
+def _suits_centres(points: Points, method: int) -> bool:
+    """With very many features, the matrix is no larger than the centres would be.
+
+    Centroid and median linkage search for one partner at a time, which no matrix product can speed
+    up. So they take the matrix sooner, while it is modest.
+    """
+    n, d = points.n_items, points.n_features
+    if points.incomplete or n <= max(SMALL, 4 * d):
+        return False
+    return is_reducible(method) or d < _WIDE or n > _MODEST or not fits_in_memory(8 * cell_count(n))
 
 
 def _make_heights_rise(Z: Floats, data: Data) -> None:
