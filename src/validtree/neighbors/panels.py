@@ -12,6 +12,7 @@ from validtree.data.rows import DenseRows, distance
 from validtree.data.vectors import Vectors
 from validtree.neighbors.screen import DenseScreen, SparseScreen, spread_sample
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
+from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.jit import by_type, variant
 from validtree.runtime.lanes import Lanes, greatest
 
@@ -109,7 +110,8 @@ class ScreenedPanels(Panels):
         """Not if many pairs tie with a near one, as among one-hot rows: all are recomputed."""
         sample = spread_sample(self.source.n_items)
         exact = self.source.tile(sample, sample)
-        lower, scale, _ = self.screen.bounds(sample, sample)
+        with single_threaded_blas():
+            lower, scale, _ = self.screen.bounds(sample, sample)
         bounds = self.source.finished(np.maximum(scale * lower.astype(np.float64), 0.0))
         near = np.sort(np.where(exact > 0, exact, np.inf))[:, _NEAR, None]
         return bool(np.mean((exact > 0) & (bounds <= near)) <= _MOST_RECOMPUTED)
