@@ -1,7 +1,7 @@
 """Dijkstra's search within one group, stopped early. SciPy's costs the whole graph each time."""
 
 from math import inf
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def search(
     """
     size, group = 0, label[sources[0]]
     for at in range(len(sources)):
-        size = _offer(heap, size, sources[at], starts[at])
+        size = _offer(heap, size, np.uint32(sources[at]), starts[at])
     for rank in range(len(items)):
         item, size = heap.item[0], size - 1
         _sink(heap, size, heap.item[size])
@@ -61,10 +61,10 @@ def search(
 
 
 @helper
-def _offer(heap: Heap, size: int, item: int, distance: float) -> int:
+def _offer(heap: Heap, size: int, item: Any, distance: float) -> int:
     if distance < heap.best[item]:
         is_new, heap.best[item] = heap.best[item] == inf, distance
-        at, size = size if is_new else heap.place[item], size + is_new
+        at, size = size if is_new else int(heap.place[item]), size + is_new
         while at and _precedes(heap, item, heap.item[(at - 1) >> 1]):
             _put(heap, at, heap.item[(at - 1) >> 1])
             at = (at - 1) >> 1

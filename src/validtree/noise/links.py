@@ -1,6 +1,6 @@
 """The neighbour graph with every link stored both ways."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -80,18 +80,18 @@ def _fill(
 ) -> None:
     for item in range(len(free)):
         for place in range(mutual.shape[1]):
-            near, length = neighbors.index[item, place], neighbors.distance[item, place]
+            near, length = np.intp(neighbors.index[item, place]), neighbors.distance[item, place]
             _add(links, free, item, near, length, mutual[item, place])
             if not mutual[item, place]:
                 _add(links, free, near, item, length, False)
     for bridge in range(len(bridges.length)):
-        first, second = bridges.first[bridge], bridges.second[bridge]
+        first, second = np.intp(bridges.first[bridge]), np.intp(bridges.second[bridge])
         _add(links, free, first, second, bridges.length[bridge], True)
         _add(links, free, second, first, bridges.length[bridge], True)
 
 
 @helper
-def _add(links: Links, free: Ints, item: int, other: int, length: float, firm: bool) -> None:
+def _add(links: Links, free: Ints, item: Any, other: Any, length: float, firm: bool) -> None:
     at = free[item]
     links.item[at], links.length[at], links.firm[at] = other, length, firm
     free[item] = at + 1

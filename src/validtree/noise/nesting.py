@@ -44,7 +44,7 @@ def nest(source: Source, samples: list[Ints], alpha: float) -> Nesting:
         parent, upper, p_value = np.full(count + 1, count), np.array([top]), np.ones(count + 1)
     else:
         mean, error = _between(source, samples)
-        tree = finest(Similarities(-mean), rtol=1e-9)
+        tree = finest(Similarities(-mean[~np.tri(count, dtype=bool)]), rtol=1e-9)
         tree = tree.replace(values={"p_value": _p_values(tree, mean, error)})
         tree = tree.restrict(tree.values["p_value"] <= alpha)
         parent, upper, p_value = tree.parent, -tree.height[count:], tree.values["p_value"]

@@ -12,7 +12,7 @@ import numpy as np
 
 from validtree.runtime.arrays import Floats
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.lanes import greatest
+from validtree.runtime.lanes import greatest, least
 
 _LEAST_SHOULDER = 4
 _EMPTIEST = 1e6  # a window's width over its shoulders': items in one spot are not infinite evidence
@@ -80,8 +80,8 @@ def _scan(position: Floats, split: int, chance: Chance) -> tuple[float, float]:
                         density = inside / (2 * shoulder * width)
                     else:
                         total += share
-            shoulder = max(shoulder + 1, int(1.25 * shoulder))
-        inside = max(inside + 1, int(1.5 * inside))
+            shoulder += shoulder // 4
+        inside += inside // 2 or 1
     return best + log(total), density
 
 
@@ -100,7 +100,7 @@ def _widest(
         after = position[right + np.uintp(shoulder)] - position[right]
         window = position[right] - position[left] - resolution
         widest = greatest(window / (greatest(before, after) + resolution), widest)
-    return min(widest / 2, _EMPTIEST)
+    return float(least(widest / 2, _EMPTIEST))
 
 
 @helper
