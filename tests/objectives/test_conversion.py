@@ -80,3 +80,10 @@ def test_the_default_bandwidth_is_the_exact_median_however_a_sample_misleads(mon
         width = np.median(y[(y > 0) & (y < np.inf)])
         found = vt.similarities(vt.Distances(y)).condensed()
         np.testing.assert_allclose(found, np.exp(-0.5 * (y / width) ** 2))
+
+
+@pytest.mark.parametrize("kind", [float, np.float32, int, bool])
+def test_the_short_cut_for_a_few_bare_points_changes_no_bit(kind):
+    X = np.random.default_rng(0).integers(4, size=(30, 5)).astype(kind)
+    quick, checked = vt.similarities(X), vt.similarities(vt.Points(X))
+    np.testing.assert_array_equal(quick.condensed(), checked.condensed())

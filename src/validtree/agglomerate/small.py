@@ -22,6 +22,7 @@ SMALL = 1000
 """Up to this many items, one call takes a few milliseconds and threads do not pay."""
 
 _SMALL_LENGTHS = frozenset(n * (n - 1) // 2 for n in range(2, SMALL + 1))
+_NUMBERS = "dfilB?"
 _SMALL_WORK = 2**24
 _TINY, _HUGE = 1e-100, 1e100  # between these, squares and their sums stay in range
 
@@ -39,7 +40,7 @@ def quick_linkage(y: Any, method: object, metric: object) -> Floats | None:
     if type(method) is not str or method not in CODES or type(metric) is not str:
         return None
     values = y if type(y) is np.ndarray else _unwrapped(y, metric)
-    if values is None or values.dtype.char not in "dfilB?":
+    if values is None or values.dtype.char not in _NUMBERS:
         return None
     if values.ndim == 2 and _are_few_points(*values.shape):
         if metric == "euclidean":
@@ -50,6 +51,13 @@ def quick_linkage(y: Any, method: object, metric: object) -> Floats | None:
         return None
     values = _as_floats(values)
     return condensed_linkage(values, method) if _is_ordinary(values, False) else None
+
+
+def quick_distances(X: Any) -> Floats | None:
+    """A bare array's condensed Euclidean distances, if it is small and needs no closer look."""
+    plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.char in _NUMBERS
+    distances = _distances(_as_floats(X)) if plain and _are_few_points(*X.shape) else np.empty(0)
+    return distances if len(distances) else None
 
 
 def _unwrapped(y: Any, metric: str) -> Array | None:
