@@ -42,12 +42,11 @@ def quick_linkage(y: Any, method: object, metric: object) -> Floats | None:
     values = y if type(y) is np.ndarray else _unwrapped(y, metric)
     if values is None or values.dtype.char not in _NUMBERS:
         return None
-    if values.ndim == 2 and _are_few_points(*values.shape):
-        if metric == "euclidean":
-            values = _distances(_as_floats(values))
-        elif not is_geometric(CODES[method]):
-            values = Points(y, metric).condensed()
-    if values.ndim != 1 or len(values) not in _SMALL_LENGTHS:
+    if values.ndim == 2 and metric == "euclidean":
+        values = quick_distances(values)
+    elif values.ndim == 2 and _are_few_points(*values.shape) and not is_geometric(CODES[method]):
+        values = Points(y, metric).condensed()
+    if values is None or values.ndim != 1 or len(values) not in _SMALL_LENGTHS:
         return None
     values = _as_floats(values)
     return condensed_linkage(values, method) if _is_ordinary(values, False) else None
