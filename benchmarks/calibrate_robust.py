@@ -1,4 +1,4 @@
-"""Fit the constants in `validtree.noise.level` to structureless data.
+"""Fit the constants in `validtree.groups.boundary.level` to structureless data.
 
     python benchmarks/calibrate_robust.py [--effort 1]
 
@@ -14,9 +14,9 @@ import pandas as pd
 from sklearn.linear_model import PoissonRegressor
 
 import validtree as vt
-from validtree.noise.level import Level
-from validtree.noise.merging import partition
-from validtree.noise.neighborhood import neighborhood_of
+from validtree.groups.boundary.level import Level
+from validtree.groups.graph.neighborhood import neighborhood_of
+from validtree.groups.merging import partition
 
 from structureless import CALIBRATION
 

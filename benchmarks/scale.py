@@ -17,7 +17,7 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 import validtree as vt
-from validtree.runtime.workers import run_all, spans
+from validtree.runtime.parallel import run_all, spans
 
 from harness import peak_mib, print_table, seconds
 from shapes import cloud, groups

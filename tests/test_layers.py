@@ -8,8 +8,8 @@ from pathlib import Path
 import validtree as vt
 
 LAYERS = [
-    *("runtime", "data", "tree", "neighbors", "agglomerate", "validity", "objectives", "noise"),
-    *("drawing", "formats", "estimator", "cli", "__main__"),
+    *("runtime", "structures", "data", "tree", "neighbors", "agglomerate", "validity"),
+    *("objectives", "resampling", "groups", "drawing", "formats", "estimator", "cli", "__main__"),
 ]
 NOTEBOOK_DISPLAY = ("tree", "validtree.drawing.page")
 

@@ -11,14 +11,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from validtree.data.base import rows_per_tile
 from validtree.data.matrices import Distances
-from validtree.data.metrics import POOLED
+from validtree.data.metrics.registry import POOLED
 from validtree.data.numbers import axis_labels, is_frame, is_sparse
 from validtree.data.points import Points
-from validtree.noise.robust import robust
+from validtree.groups.robust import robust
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
-from validtree.runtime.workers import job, run_spans
-from validtree.validity.finest import finest
+from validtree.runtime.parallel import job, run_spans
+from validtree.validity.hierarchy.finest import finest
 
 
 class ValidClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]

@@ -7,10 +7,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
-from validtree.agglomerate import matrix
-from validtree.agglomerate.formulas import CODES, METHODS
-from validtree.agglomerate.matrix import merge_by_method
-from validtree.agglomerate.merging import SHARED_FROM
+from validtree.agglomerate.lance_williams import CODES, METHODS
+from validtree.agglomerate.matrix import linkage as matrix
+from validtree.agglomerate.matrix.generic import SHARED_FROM
+from validtree.agglomerate.matrix.linkage import merge_by_method
 from validtree.agglomerate.small import SMALL, condensed_linkage, quick_linkage
 from validtree.runtime import memory
 from validtree.runtime.arrays import frozen

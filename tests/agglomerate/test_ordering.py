@@ -51,7 +51,7 @@ def test_optimal_ordering_beats_every_flip_and_keeps_the_merges(method):
 
 @pytest.mark.parametrize("sums_per_call", [2**27, 2**12])
 def test_optimal_ordering_of_larger_trees(monkeypatch, sums_per_call):
-    monkeypatch.setattr("validtree.agglomerate.ordering._SUMS_PER_CALL", sums_per_call)
+    monkeypatch.setattr("validtree.agglomerate.leaf_order._SUMS_PER_CALL", sums_per_call)
     X = grouped(150, 6)
     D = squareform(pdist(X))
     for method in "single", "ward":

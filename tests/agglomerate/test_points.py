@@ -7,8 +7,8 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 import validtree as vt
-from validtree.agglomerate.centres import merge_centres
-from validtree.agglomerate.formulas import CODES
+from validtree.agglomerate.centroids.linkage import merge_centres
+from validtree.agglomerate.lance_williams import CODES
 from validtree.agglomerate.small import SMALL
 from validtree.runtime import memory
 

@@ -5,7 +5,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics.pairwise import haversine_distances
 
 import validtree as vt
-from validtree.data.metrics import STRETCH
+from validtree.data.metrics.registry import STRETCH
 
 NUMERIC = [
     *("euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation"),
@@ -110,9 +110,9 @@ def test_jensen_shannon_does_not_tell_proportional_rows_apart():
 
 @pytest.mark.parametrize("metric", [*NUMERIC, "abscorrelation", "jaccard", "yule"])
 def test_every_form_of_tile_has_the_same_bits(metric, monkeypatch):
-    monkeypatch.setattr("validtree.data.postings._WIDEST", 16)
-    monkeypatch.setattr("validtree.data.vectors._TURNED_ENTRIES", 700)
-    monkeypatch.setattr("validtree.data.rows._WIDEST_SPARSE", 10)
+    monkeypatch.setattr("validtree.data.metrics.inverted_index._WIDEST", 16)
+    monkeypatch.setattr("validtree.data.metrics.vectors._TURNED_ENTRIES", 700)
+    monkeypatch.setattr("validtree.data.metrics.rows._WIDEST_SPARSE", 10)
     X, rng = np.hstack([table(70, 66), np.zeros((70, 3))]), np.random.default_rng(3)
     few, many = rng.integers(70, size=5), rng.integers(70, size=67)
     for form in np.asarray, sparse.csr_array:

@@ -9,12 +9,12 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
-from validtree.drawing.blocks import block_means
-from validtree.drawing.layout import SPREAD, lay_out
-from validtree.drawing.methods import method_text
 from validtree.drawing.palette import CATEGORIES, OTHER, PALETTE
-from validtree.drawing.scene import compose
-from validtree.drawing.strips import strips_for
+from validtree.drawing.scene.blocks import block_means
+from validtree.drawing.scene.layout import SPREAD, lay_out
+from validtree.drawing.scene.methods import method_text
+from validtree.drawing.scene.scene import compose
+from validtree.drawing.scene.strips import strips_for
 
 from samples import tied_matrix
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import validtree as vt
-from validtree.formats import bulk, delimited
+from validtree.formats.grids import bulk, delimited
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 POINTS, DISTANCES = {"kind": "points", "missing": "mean"}, {"kind": "distances"}
@@ -52,7 +52,7 @@ def test_common_forms_are_read_in_bulk(saved, outcome, monkeypatch, name, block_
     text, settings = TEXTS[name]
     expected = outcome(path := saved(text), settings)
     assert not isinstance(expected, str)
-    monkeypatch.delattr("validtree.formats.sheet.Sheet._numbers")
+    monkeypatch.delattr("validtree.formats.grids.sheet.Sheet._numbers")
     assert outcome(path, settings, block_bytes) == expected
 
 

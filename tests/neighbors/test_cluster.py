@@ -10,9 +10,9 @@ from scipy import sparse
 
 import validtree as vt
 from validtree.cli.main import main
-from validtree.neighbors import shards
-from validtree.neighbors.spanning import spanning_tree
-from validtree.runtime.workers import job
+from validtree.neighbors.dask import index as shards
+from validtree.neighbors.spanning import minimum_spanning_tree
+from validtree.runtime.parallel import job
 
 from samples import SHAPES, groups
 
@@ -31,8 +31,8 @@ def client():
 def few_shards(monkeypatch):
     monkeypatch.setattr(shards, "_TASKS_PER_THREAD", 2)
     monkeypatch.setattr(shards.ShardRoute, "floors_from", 600)
-    monkeypatch.setattr("validtree.neighbors.floors._SMALLEST_CELL", 8)
-    monkeypatch.setattr("validtree.validity.finest.FEW_ITEMS", 1)
+    monkeypatch.setattr("validtree.neighbors.brute.cell_bounds._SMALLEST_CELL", 8)
+    monkeypatch.setattr("validtree.validity.hierarchy.finest.FEW_ITEMS", 1)
 
 
 def assert_identical(tree, other):
@@ -45,8 +45,8 @@ def test_the_tree_and_its_edges_equal_the_local_ones(client, shape):
     points = vt.Points(shape(np.random.default_rng(0), 700, 12))
     assert_identical(vt.finest(points, client=client), vt.finest(points))
     with job(client=client):
-        edges = spanning_tree(points)
-    np.testing.assert_array_equal(edges.length, spanning_tree(points).length)
+        edges = minimum_spanning_tree(points)
+    np.testing.assert_array_equal(edges.length, minimum_spanning_tree(points).length)
 
 
 @pytest.mark.parametrize(

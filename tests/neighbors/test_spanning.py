@@ -7,15 +7,15 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import squareform
 
 import validtree as vt
-from validtree.data.rows import SparseRows
-from validtree.neighbors import floors
-from validtree.neighbors.blocks import BlockRoute
-from validtree.neighbors.kdroute import KDRoute
-from validtree.neighbors.panels import Panels, ScreenedPanels, panels_for
-from validtree.neighbors.routes import nearest_neighbors, route_for
-from validtree.neighbors.screen import DenseScreen, SparseScreen
-from validtree.neighbors.spanning import spanning_tree
-from validtree.runtime.workers import job
+from validtree.data.metrics.rows import SparseRows
+from validtree.neighbors.brute import cell_bounds as floors
+from validtree.neighbors.brute.gemm_bounds import DenseGemmBounds, SparseScreen
+from validtree.neighbors.brute.index import BlockRoute
+from validtree.neighbors.brute.tiles import Panels, ScreenedPanels, panels_for
+from validtree.neighbors.kdtree.index import KDRoute
+from validtree.neighbors.select import index_for, nearest_neighbors
+from validtree.neighbors.spanning import minimum_spanning_tree
+from validtree.runtime.parallel import job
 
 from samples import SHAPES
 
@@ -41,13 +41,13 @@ def steps(data):
 def test_the_tree_is_minimal_and_the_same_on_any_threads(shape):
     for data in forms(shape):
         with job(1):
-            edges = spanning_tree(data)
+            edges = minimum_spanning_tree(data)
         np.testing.assert_array_equal(edges.length, steps(data))
         np.testing.assert_array_equal(edges.length, data.source.pairs(edges.first, edges.second))
         graph = sparse.coo_array((np.ones(data.n_items - 1), edges[:2]), (data.n_items,) * 2)
         assert connected_components(graph, directed=False)[0] == 1
         with job(3):
-            np.testing.assert_array_equal(spanning_tree(data), edges)
+            np.testing.assert_array_equal(minimum_spanning_tree(data), edges)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -133,7 +133,7 @@ def test_sparse_neighbors_are_padded():
 @pytest.mark.parametrize("scale", [1e-60, 1, 1e60])
 def test_screens_enclose_the_exact_sums(shape, scale):
     X, items = scale * shape(np.random.default_rng(1), 90, 70), np.arange(90)
-    for screen, form in (DenseScreen, np.asarray), (SparseScreen, sparse.csr_array):
+    for screen, form in (DenseGemmBounds, np.asarray), (SparseScreen, sparse.csr_array):
         source = vt.Points(form(X), "sqeuclidean").source
         lower, factor, spread = screen(source).bounds(items, items)
         lower, exact = factor * lower.astype(float), source.tile(items, items)
@@ -148,8 +148,8 @@ def test_a_table_of_nearly_all_zeros_is_searched_as_sparse_to_the_bit(metric, ki
     X = (rng.random((400, 320)) < 0.02) * (1 + 3 * rng.random((400, 320)))
     X[np.arange(400), rng.integers(320, size=400)] = 1
     data = vt.Points(X.astype(kind), metric)
-    assert isinstance(route_for(data).source.rows, SparseRows)
-    np.testing.assert_array_equal(spanning_tree(data).length, steps(data))
+    assert isinstance(index_for(data).source.rows, SparseRows)
+    np.testing.assert_array_equal(minimum_spanning_tree(data).length, steps(data))
 
 
 def test_no_screen_is_used_where_most_pairs_tie():

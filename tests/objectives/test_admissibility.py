@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import validtree as vt
-from validtree.objectives.growth import first_violation
+from validtree.objectives.admissibility.growth import first_violation
 
 import objective_oracles as plain
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 import validtree as vt
-from validtree.objectives import bound
+from validtree.objectives.bounds import lower_bound as bound
 
 import objective_oracles as plain
 

@@ -8,11 +8,11 @@ from scipy.spatial.distance import squareform
 
 import validtree as vt
 from validtree.objectives.inputs import affinity_of
-from validtree.objectives.problem import Problem, in_size_order
-from validtree.objectives.regraft import branches_of, regraft, scratch_for
 from validtree.objectives.scale import EXACT_SIZES, factor, scale_of
-from validtree.objectives.spectral import degrees, solve_densely, solve_iteratively
-from validtree.objectives.starts import average_linkage, single_linkage
+from validtree.objectives.solvers.problem import Problem, in_size_order
+from validtree.objectives.solvers.spectral import degrees, solve_densely, solve_iteratively
+from validtree.objectives.solvers.spr import branches_of, regraft, scratch_for
+from validtree.objectives.solvers.starts import average_linkage, single_linkage
 from validtree.runtime.arrays import frozen
 
 import objective_oracles as plain

@@ -4,7 +4,7 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import validtree as vt
-from validtree.objectives import sparsest
+from validtree.objectives.solvers import sparsest_cut as sparsest
 
 import objective_oracles as plain
 

@@ -9,7 +9,7 @@ import pytest
 
 import validtree as vt
 from validtree.runtime import jit, memory, progress
-from validtree.runtime.workers import job, run_all, thread_count
+from validtree.runtime.parallel import job, run_all, thread_count
 
 
 def cluster(seed):
@@ -44,10 +44,12 @@ print(vt.Tree([2, 2, 2]).size, _sum_up.stats.cache_path)
 
 def test_the_cache_key_covers_helpers_in_other_files(monkeypatch):
     fingerprint, source = jit._fingerprint.__wrapped__, jit._source
-    before = fingerprint("validtree.neighbors.shortlists")
-    edited = {"validtree.data.folds": (b"edited", source("validtree.data.folds")[1])}
+    before = fingerprint("validtree.neighbors.brute.top_k")
+    edited = {
+        "validtree.data.metrics.kernels": (b"edited", source("validtree.data.metrics.kernels")[1])
+    }
     monkeypatch.setattr(jit, "_source", lambda name: edited.get(name) or source(name))
-    assert fingerprint("validtree.neighbors.shortlists") != before
+    assert fingerprint("validtree.neighbors.brute.top_k") != before
 
 
 def test_compiling_deletes_only_the_stale_cache_files_of_its_module(tmp_path):

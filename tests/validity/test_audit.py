@@ -4,8 +4,8 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
-from validtree.validity import audit as auditing
-from validtree.validity import removal
+from validtree.validity.evidence import audit as auditing
+from validtree.validity.evidence import hitting_set as removal
 
 import oracles
 from samples import grid, groups, repeats, tied_matrix

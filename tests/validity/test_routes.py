@@ -6,12 +6,12 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import validtree as vt
-from validtree.neighbors.blocks import BlockRoute, MatrixRoute
-from validtree.neighbors.kdroute import KDRoute
-from validtree.neighbors.panels import Panels, ScreenedPanels
+from validtree.neighbors.brute.index import BlockRoute, MatrixRoute
+from validtree.neighbors.brute.tiles import Panels, ScreenedPanels
+from validtree.neighbors.kdtree.index import KDRoute
 from validtree.validity.criterion import criterion_for
-from validtree.validity.finest import valid_hierarchy
-from validtree.validity.small import small_hierarchy
+from validtree.validity.hierarchy.finest import valid_hierarchy
+from validtree.validity.hierarchy.small import small_hierarchy
 
 import oracles
 from samples import SHAPES, tied_matrix

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from validtree.agglomerate.arithmetic import Formula, Operation
-from validtree.agglomerate.formulas import METHODS
+from validtree.agglomerate.lance_williams import METHODS
 from validtree.agglomerate.rules import ARGUMENTS, SIZES, Rule, lance_williams
 from validtree.runtime.errors import InputError, check_choice
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from validtree.agglomerate.centres import merge_centres
-from validtree.agglomerate.edges import cheapest_first, linkage_along
-from validtree.agglomerate.formulas import CODES, SINGLE, WEIGHTED, is_geometric, is_reducible
-from validtree.agglomerate.graph import merge_graph
-from validtree.agglomerate.matrix import merge_by_method, merge_by_rule
-from validtree.agglomerate.ordering import optimally_ordered, require_room_to_order
-from validtree.agglomerate.repeats import merge_distinct
+from validtree.agglomerate.centroids.linkage import merge_centres
+from validtree.agglomerate.duplicates import merge_distinct
+from validtree.agglomerate.lance_williams import CODES, SINGLE, WEIGHTED, is_geometric, is_reducible
+from validtree.agglomerate.leaf_order import optimally_ordered, require_room_to_order
+from validtree.agglomerate.matrix.blocked_triangle import cell_count
+from validtree.agglomerate.matrix.linkage import merge_by_method, merge_by_rule
+from validtree.agglomerate.merge_log import cheapest_first, linkage_along
 from validtree.agglomerate.rules import Rule, as_update, check_method, name_of
 from validtree.agglomerate.small import SMALL, condensed_linkage, quick_linkage
-from validtree.agglomerate.strips import cell_count
+from validtree.agglomerate.sparse import merge_graph
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.data.dense import DenseMatrix
@@ -22,14 +22,14 @@ from validtree.data.graph import Graph
 from validtree.data.matrices import Distances
 from validtree.data.numbers import as_numbers, is_frame, is_sparse
 from validtree.data.points import Points
-from validtree.neighbors.spanning import spanning_tree
+from validtree.neighbors.spanning import minimum_spanning_tree
 from validtree.runtime.arrays import Floats, frozen
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import fits_in_memory
-from validtree.runtime.workers import job
+from validtree.runtime.parallel import job
 from validtree.tree.heights import item_height, rising_heights
-from validtree.tree.pairing import tree_for
-from validtree.tree.shapes import from_linkage_matrix
+from validtree.tree.matching import tree_for
+from validtree.tree.parent_arrays import from_linkage_matrix
 from validtree.tree.tree import Tree
 
 _PAIRS_PER_EDGE = 40  # a stored entry takes as long as this many in a full matrix
@@ -131,7 +131,7 @@ def _merges(data: Data, method: str | Rule) -> Floats:
     elif n <= SMALL:
         Z = condensed_linkage(frozen(data.sign * data.condensed()), method)
     elif CODES[method] == SINGLE:
-        Z = linkage_along(spanning_tree(data))
+        Z = linkage_along(minimum_spanning_tree(data))
     else:
         found = merge_distinct(data, CODES[method]) if isinstance(data, Points) else None
         Z = merge_by_method(data.source, CODES[method]) if found is None else found

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 import numba
 import numpy as np
 
-from validtree.agglomerate.formulas import METHODS
-from validtree.agglomerate.matrix import Update
+from validtree.agglomerate.lance_williams import METHODS
+from validtree.agglomerate.matrix.linkage import Update
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_choice
 

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from validtree.agglomerate.formulas import CODES, SINGLE, is_geometric
-from validtree.agglomerate.merging import merge_all, new_crew
-from validtree.agglomerate.table import fill_rows, new_table
+from validtree.agglomerate.lance_williams import CODES, SINGLE, is_geometric
+from validtree.agglomerate.matrix.generic import merge_all, new_crew
+from validtree.agglomerate.matrix.working_matrix import fill_rows, new_table
 from validtree.data.base import row_offset
 from validtree.data.dense import DenseMatrix
-from validtree.data.folds import ROOT, Squares, finish, step
 from validtree.data.matrices import Distances
+from validtree.data.metrics.kernels import ROOT, Squares, finish, step
 from validtree.data.numbers import as_numbers, for_kernels, is_frame
 from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import allocating_kernel, kernel
-from validtree.runtime.lanes import WIDTH, least, load, repeat, store
+from validtree.runtime.simd.vector import WIDTH, broadcast, load, minimum, store
 
 SMALL = 1000
 """Up to this many items, one call takes a few milliseconds and threads do not pay."""
@@ -93,7 +93,7 @@ def _distances(points: Floats) -> Floats:
     at = 0
     for item in range(n):
         for left in range(item + 1, n, WIDTH):
-            total = repeat(0.0), repeat(0.0)
+            total = broadcast(0.0), broadcast(0.0)
             for f in range(d):
                 total = step(fold, total, points[item, f], load(features, f * (n + WIDTH) + left))
             store(sums, at, total[0])
@@ -147,11 +147,11 @@ def _walk(condensed: Floats, offsets: Ints, order: Ints, steps: Floats) -> bool:
         last, shortest, nearest = order[done - 1], np.inf, done
         for at in range(np.uint64(done), np.uint64(n)):
             low, high = min(last, order[at]), max(last, order[at])
-            steps[at] = reach = least(
+            steps[at] = reach = minimum(
                 condensed[np.uint64(offsets[np.uint64(low)] + high)], steps[at]
             )
             nearest = int(np.int64(at)) if reach < shortest else nearest
-            shortest = least(reach, shortest)
+            shortest = minimum(reach, shortest)
         order[done], order[nearest] = order[nearest], order[done]
         steps[done], steps[nearest] = steps[nearest], steps[done]
         if shortest == steps[done - 1]:

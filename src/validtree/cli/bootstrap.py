@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import validtree as vt
-from validtree.cli.cluster import scheduler_option
+from validtree.cli.dask_client import scheduler_option
 from validtree.cli.inputs import DataFile, data_argument
 from validtree.cli.options import jobs_option, tell
 from validtree.cli.outputs import Output, output_options

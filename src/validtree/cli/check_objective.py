@@ -45,7 +45,7 @@ def command(objective: Objective) -> None:
 
 
 def _evidence(verdict: Verdict, objective: Objective) -> str:
-    from validtree.objectives.admissibility import NOT_UNIFORM
+    from validtree.objectives.admissibility.conditions import NOT_UNIFORM
 
     matrix: Any = verdict.counterexample
     data = vt.Similarities(matrix)

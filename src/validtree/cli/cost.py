@@ -10,7 +10,7 @@ import validtree as vt
 from validtree.cli.inputs import DataFile, InputPath, TreeFile, data_argument
 from validtree.cli.objective_options import Conversion, conversion_options, objective_options
 from validtree.cli.options import jobs_option, tell
-from validtree.runtime.labels import printable
+from validtree.data.labels import printable
 
 if TYPE_CHECKING:
     from validtree.objectives.objective import Objective
@@ -41,7 +41,7 @@ def command(
     Example:
       validtree cost one.nwk other.nwk graph.mtx --kind similarities --bound
     """
-    from validtree.formats.cells import escape_formulas
+    from validtree.formats.grids.cells import escape_formulas
 
     if bound and per_node:
         raise click.UsageError("--bound belongs to the totals, not to --per-node.")

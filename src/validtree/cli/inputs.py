@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from validtree.cli.options import Decorator, bundle, tell
-from validtree.formats.settings import KINDS, LAYOUTS, MISSING, Settings
+from validtree.formats.read.settings import KINDS, LAYOUTS, MISSING, Settings
 from validtree.runtime.errors import InputError, check_choice
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class DataFile:
 
     def read(self) -> Data:
         """The data. What was read, and how, is told on standard error."""
-        from validtree.formats.reading import load
+        from validtree.formats.read.data import load
 
         data, notes = load(self.path, self.settings)
         tell("\n".join(notes))
@@ -60,7 +60,7 @@ class TreeFile:
 
     def read(self, data: Data | None = None) -> Tree:
         """The tree, with its items numbered and labelled as the data's."""
-        from validtree.formats.trees import read_tree
+        from validtree.formats.read.trees import read_tree
 
         return read_tree(self.path, data)
 
@@ -68,7 +68,7 @@ class TreeFile:
 def _data_file(file: str | None, **settings: Any) -> DataFile | None:
     try:
         if (metric := settings["metric"]) is not None:  # before a large file is read in vain
-            from validtree.data.metrics import ALIASES, NAMES
+            from validtree.data.metrics.registry import ALIASES, NAMES
 
             check_choice("--metric", ALIASES.get(metric.lower(), metric.lower()), NAMES)
         return None if file is None else DataFile(file, Settings(**settings, as_flags=True))

@@ -62,7 +62,7 @@ def command(
       validtree linkage examples/languages.csv --kind distances -m "sqrt(d13*d23)" --prune
     """
     from validtree.agglomerate.linkage import linkage_tree
-    from validtree.runtime.workers import job
+    from validtree.runtime.parallel import job
 
     for name in validity:
         given = click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT

@@ -9,7 +9,13 @@ import click
 
 from validtree.cli.inputs import input_paths
 from validtree.cli.options import bundle, tell
-from validtree.formats.targets import TABLE_FORMATS, TABLES, TEXT_FORMATS, check_target, format_of
+from validtree.formats.write.targets import (
+    TABLE_FORMATS,
+    TABLES,
+    TEXT_FORMATS,
+    check_target,
+    format_of,
+)
 from validtree.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,7 +38,7 @@ class Output:
 
     def save(self, tree: Tree, data: Data | None = None) -> None:
         """Write each `-o` file. Pictures show the data too."""
-        from validtree.formats.writing import write
+        from validtree.formats.write.dispatch import write
 
         for path in self.paths:
             write(tree, path, table=self.table, data=data)
@@ -40,7 +46,7 @@ class Output:
 
     def show(self, tree: Tree) -> None:
         """Print the tree on standard output, as `--format` says or else as a short outline."""
-        from validtree.formats.writing import write
+        from validtree.formats.write.dispatch import write
 
         if self.format is None:
             click.echo(tree)

@@ -8,7 +8,7 @@ from validtree.cli.inputs import DataFile, TreeFile, data_option, tree_argument
 from validtree.cli.options import tell
 from validtree.cli.outputs import checked_format
 from validtree.drawing.options import MOST_LEAVES, ORIENTATIONS, PAGE_OPTIONS
-from validtree.formats.targets import PICTURE_FORMATS, format_of, replace_file
+from validtree.formats.write.targets import PICTURE_FORMATS, format_of, replace_file
 
 
 def _color(_: click.Context, __: click.Parameter, text: str) -> str | int:

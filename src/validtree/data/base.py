@@ -5,11 +5,11 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from validtree.data.labels import Items
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.labels import Items
 from validtree.runtime.memory import require_memory
-from validtree.runtime.workers import run_spans
+from validtree.runtime.parallel import run_spans
 
 TILE_ENTRIES = 2**20
 _TASK_NANOSECONDS = 2e8

@@ -10,9 +10,9 @@ from validtree.data.entries import EntryRules, largest_finite
 from validtree.data.numbers import for_kernels
 from validtree.runtime.arrays import Array, Floats, Ints, as_items, frozen
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.lanes import WIDTH, prefetch
 from validtree.runtime.memory import require_memory
-from validtree.runtime.workers import run_spans
+from validtree.runtime.parallel import run_spans
+from validtree.runtime.simd.vector import WIDTH, prefetch
 
 _STREAM_ENTRIES = 2**22
 _MENDED_ENTRIES = 2**17

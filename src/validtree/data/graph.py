@@ -10,7 +10,7 @@ from validtree.data.entries import EntryRules, largest_finite
 from validtree.data.numbers import as_numbers, canonical_rows, for_kernels
 from validtree.runtime.arrays import Floats, Ints, as_items, frozen
 from validtree.runtime.jit import kernel
-from validtree.runtime.workers import run_spans
+from validtree.runtime.parallel import run_spans
 
 if TYPE_CHECKING:
     from scipy import sparse

@@ -11,10 +11,10 @@ from validtree.data.base import Data, Rounding
 from validtree.data.dense import DenseMatrix, dense_matrix
 from validtree.data.entries import SYMMETRIZERS, EntryRules
 from validtree.data.graph import Graph, graph
+from validtree.data.labels import positions_of, repeated
 from validtree.data.numbers import as_numbers, axis_labels, default_rtol, is_frame, is_sparse
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError, check_choice
-from validtree.runtime.labels import positions_of, repeated
 
 
 class _Matrix(Data):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from validtree.data.labels import Items
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
-from validtree.runtime.labels import Items
 
 _RTOL_BY_FLOAT_BYTES = {2: 2e-3, 4: 1e-6, 8: 1e-9}
 _EPSILON_BY_FLOAT_BYTES = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}

@@ -9,8 +9,16 @@ import numpy as np
 
 from validtree.data.base import Data, Rounding, Source
 from validtree.data.lazy import LazyRows
-from validtree.data.metrics import ALIASES, MINKOWSKI_NAMES, NAMES, POOLED, STRETCH, Measurer
-from validtree.data.moments import all_finite
+from validtree.data.metrics.moments import all_finite
+from validtree.data.metrics.pairwise import CustomMetric
+from validtree.data.metrics.registry import (
+    ALIASES,
+    MINKOWSKI_NAMES,
+    NAMES,
+    POOLED,
+    STRETCH,
+    Measurer,
+)
 from validtree.data.numbers import (
     as_numbers,
     axis_labels,
@@ -21,7 +29,6 @@ from validtree.data.numbers import (
     is_lazy,
     is_sparse,
 )
-from validtree.data.pairwise import CustomMetric
 from validtree.runtime.arrays import frozen
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory

@@ -12,17 +12,17 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.drawing.columns import chosen_values, value_texts, values_title
-from validtree.drawing.emphasis import NO_GROUP, Color
-from validtree.drawing.folding import kept_nodes
-from validtree.drawing.methods import method_text
 from validtree.drawing.palette import FADED_OPACITY, PALETTE
-from validtree.drawing.scale import TIPS, scale_of
-from validtree.drawing.scene import Scene, compose
-from validtree.drawing.strips import Wanted, known_notes, strips_for
+from validtree.drawing.scene.collapse import kept_nodes
+from validtree.drawing.scene.columns import chosen_values, value_texts, values_title
+from validtree.drawing.scene.emphasis import NO_GROUP, Color
+from validtree.drawing.scene.methods import method_text
+from validtree.drawing.scene.scale import TIPS, scale_of
+from validtree.drawing.scene.scene import Scene, compose
+from validtree.drawing.scene.strips import Wanted, known_notes, strips_for
 from validtree.runtime.arrays import Array
 from validtree.tree.item_values import holds_items
-from validtree.tree.pairing import as_tree
+from validtree.tree.matching import as_tree
 from validtree.tree.text import headline
 from validtree.tree.tree import Tree
 

@@ -33,7 +33,7 @@ def picture_bytes(tree: Tree, format: str, data: Data | None = None, **options: 
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    from validtree.drawing.figure import plot
+    from validtree.drawing.figure.plot import plot
 
     # Not pyplot's figure: that would start a window system, and stay in memory until closed.
     figure, file = FigureCanvasAgg(Figure(dpi=_DOTS_PER_INCH)).figure, BytesIO()

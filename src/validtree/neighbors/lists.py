@@ -6,7 +6,7 @@ import numpy as np
 
 from validtree.runtime.arrays import Floats, Ints
 
-NOBODY = -1
+NO_NEIGHBOR = -1
 
 
 class Lists(NamedTuple):
@@ -26,7 +26,7 @@ class Lists(NamedTuple):
 class Neighbors(NamedTuple):
     """Each item's k nearest other items, nearest first, as two (n, k) arrays.
 
-    Where a sparse row stores fewer than k, the index is `NOBODY`, at the absent pairs' value.
+    Where a sparse row stores fewer than k, the index is `NO_NEIGHBOR`, at the absent pairs' value.
     """
 
     index: Ints  # type: ignore[assignment]
@@ -34,7 +34,7 @@ class Neighbors(NamedTuple):
 
     @classmethod
     def empty(cls, n: int, k: int) -> Self:
-        return cls(np.full((n, k), NOBODY, np.int32), np.full((n, k), np.inf))
+        return cls(np.full((n, k), NO_NEIGHBOR, np.int32), np.full((n, k), np.inf))
 
     def as_lists(self) -> Lists:
         n, k = self.index.shape

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.neighbors.forest import find
+from validtree.neighbors.boruvka import find
 from validtree.neighbors.lists import SpanningTree
-from validtree.neighbors.routes import route_for
+from validtree.neighbors.select import index_for
 from validtree.runtime.arrays import Ints
 from validtree.runtime.jit import kernel
-from validtree.runtime.lanes import prefetch
+from validtree.runtime.simd.vector import prefetch
 
 _LEADER, _NODE, _SIZE = range(3)
 _AHEAD = 8
@@ -30,16 +30,16 @@ class Merges(NamedTuple):
     offset: Ints
 
 
-def spanning_tree(data: Data) -> SpanningTree:
+def minimum_spanning_tree(data: Data) -> SpanningTree:
     """A minimum spanning tree of the data, in its own numbering."""
-    route = route_for(data)
+    route = index_for(data)
     edges = route.span(route.lists())
     if route.items is None:
         return edges
     return SpanningTree(route.items[edges.first], route.items[edges.second], edges.length)
 
 
-def merge_along(edges: SpanningTree) -> Merges:
+def single_linkage_tree(edges: SpanningTree) -> Merges:
     """Single linkage: join the two ends of each edge in turn."""
     n = len(edges.length) + 1
     merges = Merges._make(np.empty(2 * n - 1, kind) for kind in ("i8", "i8", "i4", "i8"))

@@ -5,19 +5,19 @@ from functools import cached_property
 import numpy as np
 
 from validtree.data.graph import Graph
-from validtree.neighbors.forest import Forest, joining
+from validtree.neighbors.boruvka import Forest, joining
+from validtree.neighbors.index import NeighborIndex
 from validtree.neighbors.lists import Lists, Neighbors, SpanningTree
-from validtree.neighbors.route import Route
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
-from validtree.runtime.workers import run_spans
+from validtree.runtime.parallel import run_spans
 
 _ENTRIES_PER_TASK = 2**17
 _THIN = 3  # entries a row, up to which sorting all pairs beats merging in rounds
 _LONG_ROW = 4096
 
 
-class SparseRoute(Route):
+class SparseRoute(NeighborIndex):
     source: Graph
 
     def __init__(self, graph: Graph) -> None:

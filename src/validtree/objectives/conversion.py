@@ -11,11 +11,11 @@ from validtree.data.coerce import as_data
 from validtree.data.graph import Graph
 from validtree.data.matrices import Similarities
 from validtree.data.points import Points
-from validtree.neighbors.routes import nearest_neighbors
+from validtree.neighbors.select import nearest_neighbors
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
-from validtree.runtime.workers import job, run_spans
+from validtree.runtime.parallel import job, run_spans
 
 KERNELS = ("gaussian", "cosine", "shift")
 _SPAN = 2**16

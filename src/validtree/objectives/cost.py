@@ -10,8 +10,8 @@ from validtree.objectives.objective import ObjectiveLike, as_objective
 from validtree.objectives.splits import across, layout_of, side_sizes
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
-from validtree.runtime.workers import job
-from validtree.tree.pairing import as_tree
+from validtree.runtime.parallel import job
+from validtree.tree.matching import as_tree
 from validtree.tree.tree import Tree
 
 

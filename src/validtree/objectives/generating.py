@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from validtree.data.coerce import as_data
 from validtree.runtime.errors import InputError
-from validtree.runtime.workers import job
-from validtree.tree.pairing import as_tree, tree_for
-from validtree.tree.shapes import from_linkage_matrix
+from validtree.runtime.parallel import job
+from validtree.tree.matching import as_tree, tree_for
+from validtree.tree.parent_arrays import from_linkage_matrix
 from validtree.tree.tree import Tree
-from validtree.validity.finest import finest
+from validtree.validity.hierarchy.finest import finest
 from validtree.validity.ultrametric import is_ultrametric
 
 

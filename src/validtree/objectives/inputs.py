@@ -10,11 +10,11 @@ from validtree.data.dense import DenseMatrix
 from validtree.data.graph import Graph
 from validtree.data.matrices import Similarities
 from validtree.objectives.affinity import Affinity, from_rows, from_square
-from validtree.objectives.problem import out_of_range
+from validtree.objectives.solvers.problem import out_of_range
 from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
-from validtree.runtime.workers import run_spans
+from validtree.runtime.parallel import run_spans
 
 
 def as_similarities(data: Any) -> Similarities:

@@ -13,8 +13,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from validtree.objectives.admissibility import CHECKED_ITEMS, Number, decide, search
-from validtree.objectives.polynomial import Terms, parse_potential, parse_scaling
+from validtree.objectives.admissibility.conditions import CHECKED_ITEMS, Number, decide, search
+from validtree.objectives.admissibility.polynomial import Terms, parse_potential, parse_scaling
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.validity.verdict import Verdict

@@ -9,21 +9,21 @@ from numpy.typing import ArrayLike
 
 from validtree.data.matrices import Similarities
 from validtree.objectives.affinity import Affinity
-from validtree.objectives.exact import MAX_PARTS, cheapest
 from validtree.objectives.generating import generating_tree
 from validtree.objectives.inputs import affinity_of, as_similarities, unusable
 from validtree.objectives.objective import Objective, ObjectiveLike, as_objective
-from validtree.objectives.problem import Problem
 from validtree.objectives.scale import EXACT_SIZES, scale_of
-from validtree.objectives.search import search
-from validtree.objectives.sparsest import CutFunction, SparsestCuts, is_guaranteed
+from validtree.objectives.solvers.exact import MAX_PARTS, cheapest
+from validtree.objectives.solvers.problem import Problem
+from validtree.objectives.solvers.search import search
+from validtree.objectives.solvers.sparsest_cut import CutFunction, SparsestCuts, is_guaranteed
+from validtree.objectives.solvers.within import refine, side_counts
 from validtree.objectives.splits import across, layout_of, side_sizes
-from validtree.objectives.within import refine, side_counts
 from validtree.runtime.arrays import Ints, frozen
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.errors import InputError, TooLargeError, check_choice
-from validtree.runtime.workers import job
-from validtree.tree.pairing import as_tree, tree_for
+from validtree.runtime.parallel import job
+from validtree.tree.matching import as_tree, tree_for
 from validtree.tree.traversal import sizes
 from validtree.tree.tree import Tree
 from validtree.validity.ultrametric import is_ultrametric

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from validtree.objectives.polynomial import Terms
+from validtree.objectives.admissibility.polynomial import Terms
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import by_type, variant
 

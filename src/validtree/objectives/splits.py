@@ -8,10 +8,9 @@ from validtree.data.dense import DenseMatrix
 from validtree.objectives.affinity import Affinity, combine
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.lanes import WIDTH, greatest, load, repeat
-from validtree.runtime.strided import highest
-from validtree.runtime.strided import total as total_of
-from validtree.runtime.workers import run_spans
+from validtree.runtime.parallel import run_spans
+from validtree.runtime.simd.strided import reduce_add, reduce_max
+from validtree.runtime.simd.vector import WIDTH, broadcast, load, maximum
 from validtree.tree.traversal import starts
 
 _PAIRS_PER_TASK = 2**19
@@ -39,7 +38,7 @@ def _meetings_of(layout: Layout) -> Ints:
     return meetings
 
 
-def across(matrix: Affinity | DenseMatrix, layout: Layout, maximum: bool) -> Floats:
+def across(matrix: Affinity | DenseMatrix, layout: Layout, is_max: bool) -> Floats:
     """For each node, the sum or maximum over the pairs that meet there; NaN if one is negative."""
     n = matrix.n_items
     if isinstance(matrix, Affinity) and matrix.dense:
@@ -52,15 +51,15 @@ def across(matrix: Affinity | DenseMatrix, layout: Layout, maximum: bool) -> Flo
     def share(first: int, stop: int) -> Floats:
         totals = np.zeros(len(layout.parent))
         if isinstance(matrix, Affinity):
-            _add_edges(matrix, layout.start, meetings, maximum, totals, first, stop)
+            _add_edges(matrix, layout.start, meetings, is_max, totals, first, stop)
         else:
-            _add_rows(matrix, layout, maximum, np.zeros(n), totals, first, stop)
+            _add_rows(matrix, layout, is_max, np.zeros(n), totals, first, stop)
         return totals
 
     # The shares depend on the input alone, so the sums round alike on any number of threads.
     totals, *others = run_spans(share, n, n // max(1, tasks) + 1)
     for other in others:
-        (np.maximum if maximum else np.add)(totals, other, out=totals)
+        (np.maximum if is_max else np.add)(totals, other, out=totals)
     return totals
 
 
@@ -112,7 +111,7 @@ def _add_edges(
     graph: Affinity,
     rank: Ints,
     meetings: Ints,
-    maximum: bool,
+    is_max: bool,
     totals: Floats,
     first: int,
     stop: int,
@@ -123,14 +122,14 @@ def _add_edges(
             if other > item:  # columns are sorted, and each pair is stored both ways
                 break
             node = np.uint64(_meeting(meetings, rank[item], rank[np.uint64(other)]))
-            totals[node] = combine(maximum, totals[node], graph.values[np.uint64(at)])
+            totals[node] = combine(is_max, totals[node], graph.values[np.uint64(at)])
 
 
 @kernel
 def _add_rows(
     matrix: DenseMatrix,
     layout: Layout,
-    maximum: bool,
+    is_max: bool,
     by_rank: Floats,
     totals: Floats,
     first: int,
@@ -150,20 +149,20 @@ def _add_rows(
         node, low, high = np.uint64(item), start[item], start[item] + 1
         while high - low < len(by_rank):
             node = np.uint64(parent[node])
-            before = _fold(by_rank, start[node], low, maximum, totals[node])
-            totals[node] = _fold(by_rank, high, start[node] + size[node], maximum, before)
+            before = _fold(by_rank, start[node], low, is_max, totals[node])
+            totals[node] = _fold(by_rank, high, start[node] + size[node], is_max, before)
             low, high = start[node], start[node] + size[node]
 
 
 @helper
-def _fold(values: Floats, at: int, stop: int, maximum: bool, total: float) -> float:
+def _fold(values: Floats, at: int, stop: int, is_max: bool, total: float) -> float:
     if stop - at >= 2 * WIDTH:
-        lanes = repeat(0.0)
+        lanes = broadcast(0.0)
         while at + WIDTH <= stop:
-            lanes = greatest(lanes, load(values, at)) if maximum else lanes + load(values, at)
+            lanes = maximum(lanes, load(values, at)) if is_max else lanes + load(values, at)
             at += WIDTH
-        total = combine(maximum, total, highest(lanes) if maximum else total_of(lanes))
+        total = combine(is_max, total, reduce_max(lanes) if is_max else reduce_add(lanes))
     while at < stop:
-        total = combine(maximum, total, values[np.uint64(at)])
+        total = combine(is_max, total, values[np.uint64(at)])
         at += 1
     return total

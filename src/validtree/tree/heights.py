@@ -10,7 +10,7 @@ from validtree.data.base import row_offset
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.memory import require_memory
-from validtree.runtime.workers import run_spans
+from validtree.runtime.parallel import run_spans
 from validtree.tree.traversal import max_up
 
 if TYPE_CHECKING:

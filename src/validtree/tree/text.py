@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from validtree.data.labels import printable
 from validtree.runtime.arrays import Bools, Ints
-from validtree.runtime.labels import printable
 from validtree.runtime.memory import require_memory
 from validtree.runtime.wording import counted
 from validtree.tree.traversal import sum_down

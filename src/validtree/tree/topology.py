@@ -10,10 +10,10 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validtree.data.labels import Items
 from validtree.runtime.arrays import Bools, Ints, frozen
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import kernel
-from validtree.runtime.labels import Items
 from validtree.tree.numbering import Arrangement, arranged, canonical
 from validtree.tree.traversal import inverse, numbered
 

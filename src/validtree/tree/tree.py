@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validtree.data.labels import Items, positions_of
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.errors import InputError, check_choice
-from validtree.runtime.labels import Items, positions_of
 from validtree.runtime.version import __version__
 from validtree.tree import cuts, heights, text
 from validtree.tree.item_values import renamed_items
-from validtree.tree.shapes import from_linkage_matrix, from_member_lists
+from validtree.tree.parent_arrays import from_linkage_matrix, from_member_lists
 from validtree.tree.topology import Topology
 from validtree.tree.traversal import contract, inverse
 
@@ -248,13 +248,13 @@ class Tree(Topology):
 
         Items are numbered from left to right, or by their labels if those are 0 to n − 1.
         """
-        from validtree.tree.newick_parser import parse_newick
+        from validtree.tree.newick.parser import parse_newick
 
         return parse_newick(newick)
 
     def to_newick(self) -> str:
         """Newick text, in which a node's distance down to its items is its `rising_height`."""
-        from validtree.tree.newick import format_newick
+        from validtree.tree.newick.writer import format_newick
 
         return format_newick(self)
 

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.runtime.arrays import Ints
-from validtree.runtime.workers import job
+from validtree.runtime.parallel import job
 from validtree.validity.criterion import criterion_for, failing, gap_between
+from validtree.validity.evidence.hitting_set import spoilers
 from validtree.validity.group import extremes, members_first
-from validtree.validity.removal import spoilers
 
 _NAMES_SHOWN = 12
 

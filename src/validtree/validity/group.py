@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike
 
 from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.coerce import as_data
+from validtree.data.labels import in_order_of
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import kernel
-from validtree.runtime.labels import in_order_of
-from validtree.runtime.workers import job, run_spans
-from validtree.tree.pairing import as_tree
+from validtree.runtime.parallel import job, run_spans
+from validtree.tree.matching import as_tree
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import criterion_for, failing
-from validtree.validity.finest import finest
+from validtree.validity.hierarchy.finest import finest
 from validtree.validity.rings import NO_PLACE, extreme_place
 
 # Beyond both of these, for each item, finding all valid clusters is as quick as reading rows.

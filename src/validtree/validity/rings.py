@@ -11,12 +11,12 @@ import numpy as np
 
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.lanes import WIDTH, greatest, least, load, repeat
-from validtree.runtime.strided import highest, lowest
+from validtree.runtime.simd.strided import reduce_max, reduce_min
+from validtree.runtime.simd.vector import WIDTH, broadcast, load, maximum, minimum
 from validtree.tree.traversal import sum_down
 from validtree.tree.tree import Tree
-from validtree.validity.candidates import INVALID
 from validtree.validity.criterion import Criterion, passes
+from validtree.validity.hierarchy.candidates import INVALID
 
 NO_PLACE = -1
 Runs = tuple[int, int, int, int]
@@ -78,8 +78,8 @@ def widen_rings(nest: Nest, rows: Ints, tile: Array, scale: float, left: int, ri
                 start, stop = max(runs[side] - left, 0), min(runs[side + 1] - left, len(row))
                 if start < stop:
                     low, high = run_extremes(row, start, stop)
-                    rings.nearest[r, ring] = least(scale * low, rings.nearest[r, ring])
-                    rings.farthest[r, ring] = greatest(scale * high, rings.farthest[r, ring])
+                    rings.nearest[r, ring] = minimum(scale * low, rings.nearest[r, ring])
+                    rings.farthest[r, ring] = maximum(scale * high, rings.farthest[r, ring])
             node, ring = nest.parent[node], ring + 1
 
 
@@ -88,13 +88,13 @@ def run_extremes(row: Array, start: int, stop: int) -> tuple[float, float]:
     """The least and the greatest of `row[start:stop]`."""
     low, high = np.inf, -np.inf
     if stop - start >= 2 * WIDTH:
-        lows, highs = repeat(low), repeat(high)
+        lows, highs = broadcast(low), broadcast(high)
         while start + WIDTH <= stop:
-            lows, highs = least(load(row, start), lows), greatest(load(row, start), highs)
+            lows, highs = minimum(load(row, start), lows), maximum(load(row, start), highs)
             start += WIDTH
-        low, high = lowest(lows), highest(highs)
+        low, high = reduce_min(lows), reduce_max(highs)
     for at in range(start, stop):
-        low, high = least(row[at], low), greatest(row[at], high)
+        low, high = minimum(row[at], low), maximum(row[at], high)
     return low, high
 
 
@@ -137,16 +137,16 @@ def judge(
             nearest_low[-1] = nest.way_out[top]
         outer_low = outer_high = np.inf
         for ring in range(last - 1, -1, -1):
-            nearest_low[ring] = outer_low = least(nearest_low[ring], outer_low)
-            nearest_high[ring] = outer_high = least(nearest_high[ring], outer_high)
+            nearest_low[ring] = outer_low = minimum(nearest_low[ring], outer_low)
+            nearest_high[ring] = outer_high = minimum(nearest_high[ring], outer_high)
         node, inner_low, inner_high = np.uint64(item), -np.inf, -np.inf
         for ring in range(last):
             node = np.uint64(nest.parent[node])
-            inner_low = greatest(low.farthest[r, ring], inner_low)
-            inner_high = greatest(high.farthest[r, ring], inner_high)
+            inner_low = maximum(low.farthest[r, ring], inner_low)
+            inner_high = maximum(high.farthest[r, ring], inner_high)
             outer_low = outer_high = nest.way_out[node]
             if not criterion.is_global:
-                outer_low, outer_high = greatest(nearest_low[ring], outer_low), nearest_high[ring]
+                outer_low, outer_high = maximum(nearest_low[ring], outer_low), nearest_high[ring]
             if not passes(criterion, item, inner_high, outer_low):
                 if passes(criterion, item, inner_low, outer_high):
                     doubtful[r] = True

@@ -6,17 +6,17 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.coerce import as_data
 from validtree.data.dense import DenseMatrix, square_of
+from validtree.neighbors.brute.prim import prim_walk
 from validtree.neighbors.lists import Lists
-from validtree.neighbors.prim import prim_walk
-from validtree.neighbors.routes import route_for
+from validtree.neighbors.select import index_for
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
-from validtree.runtime.lanes import greatest
-from validtree.runtime.workers import job, run_spans
-from validtree.validity.candidates import Candidates, candidates_from
+from validtree.runtime.parallel import job, run_spans
+from validtree.runtime.simd.vector import maximum
 from validtree.validity.criterion import Criterion, criterion_for, failing, passes
-from validtree.validity.diameters import diameters, joins
-from validtree.validity.small import FEW_ITEMS
+from validtree.validity.evidence.diameters import diameters, joins
+from validtree.validity.hierarchy.candidates import Candidates, candidates_from
+from validtree.validity.hierarchy.small import FEW_ITEMS
 
 _TRIED_FIRST = 8  # items, which are enough to refute most data
 
@@ -41,7 +41,7 @@ def is_ultrametric(
         first = np.arange(min(n, _TRIED_FIRST))
         if not _square_fits(data.source.tile(first, first), criterion):
             return False
-        route = route_for(data)
+        route = index_for(data)
         criterion, lists = criterion.renumbered(route.items), route.lists()
         tree = candidates_from(route.span(lists))
         if not all(run_spans(_lists_fit, n, 2**16, tree, lists, criterion)):
@@ -99,7 +99,7 @@ def _rows_fit(
     for r in range(len(rows)):
         height, row = -np.inf, tile[rows[r]]
         for c in range(r + 1, len(items)):
-            height = greatest(steps[c], height)
+            height = maximum(steps[c], height)
             if row[columns[c]] > height and passes(criterion, items[r], height, row[columns[c]]):
                 return False
     return True

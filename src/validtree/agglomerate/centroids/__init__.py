@@ -1,0 +1,1 @@
+"""Linkage of points from their clusters' centroids, in linear memory."""

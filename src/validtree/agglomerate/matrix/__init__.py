@@ -1,0 +1,1 @@
+"""Linkage on the full matrix of distances."""

@@ -1,0 +1,55 @@
+"""Merges that name one item of each side, and the linkage matrix that they make."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.neighbors.lists import SpanningTree
+from validtree.neighbors.spanning import single_linkage_tree
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.jit import helper, kernel
+
+
+class MergeLog(NamedTuple):
+    """The merges so far, by the first items of their two sides. `done` holds their number."""
+
+    method: int
+    low: Ints
+    high: Ints
+    cost: Floats
+    done: Ints
+
+
+def new_log(method: int, n_items: int) -> MergeLog:
+    low, high = np.empty((2, n_items - 1), np.int64)
+    return MergeLog(method, low, high, np.zeros(n_items - 1), np.zeros(1, np.int64))
+
+
+@helper
+def record(log: MergeLog, one: int, other: int, cost: float) -> None:
+    row = log.done[0]
+    log.low[row], log.high[row] = min(one, other), max(one, other)
+    log.cost[row], log.done[0] = cost, row + 1
+
+
+def cheapest_first(log: MergeLog) -> SpanningTree:
+    """A reducible rule's merges, in the order in which taking the closest pair would make them."""
+    order = np.argsort(log.cost)
+    if (log.cost[order[1:]] == log.cost[order[:-1]]).any():
+        order = np.lexsort((log.high, log.low, log.cost))
+    return SpanningTree(log.low[order], log.high[order], log.cost[order])
+
+
+def linkage_along(edges: SpanningTree) -> Floats:
+    """Join the clusters at the two ends of each edge in turn, at the edge's length."""
+    merges, Z = single_linkage_tree(edges), np.empty((len(edges.length), 4))
+    Z[:, 0], Z[:, 2], Z[:, 3] = -1, edges.length, merges.size[len(Z) + 1 :]
+    _list_children(merges.parent, Z)
+    return Z
+
+
+@kernel
+def _list_children(parent: Ints, Z: Floats) -> None:
+    for node in range(len(parent) - 1):
+        row = parent[node] - len(Z) - 1
+        Z[row, int(Z[row, 0] >= 0)] = node

@@ -1,0 +1,1 @@
+"""What the figure and the page have in common."""

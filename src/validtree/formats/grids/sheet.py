@@ -1,0 +1,211 @@
+"""A table in a grid: its header and first rows, and then its columns as numbers or text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+
+from validtree.formats.grids import header_inference as heading
+from validtree.formats.grids.cells import (
+    is_number,
+    to_number,
+    to_numbers,
+    unescape_formula,
+    word_share,
+)
+from validtree.formats.grids.decimal_separator import (
+    likely_mark,
+    proven_mark,
+    refuse_split_decimals,
+)
+from validtree.formats.grids.grid import Body, Grid, Plan, Row
+from validtree.formats.grids.texts import as_list
+from validtree.formats.read.settings import Settings
+from validtree.runtime.arrays import Array
+from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted, listed
+
+_SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 100, 10_000, 10
+_BLOCK_CELLS = 2**16
+
+
+class Sheet:
+    """A table whose columns are numbered from 0.
+
+    Attributes:
+        header: A name for each column, if the table has them.
+        sample: The first rows below the header, from which the columns' roles are judged.
+        is_short: Whether `sample` is the whole table.
+        width: The number of columns, without blank ones at either side.
+        notes: What a user should know of how the table was read.
+    """
+
+    def __init__(self, grid: Grid, settings: Settings) -> None:
+        self.grid, self.settings = grid, settings
+        self.notes: list[str] = []
+        rows, self.is_short = _first_rows(grid)
+        if not rows:
+            raise InputError("The file is empty.")
+        refuse_split_decimals(rows, grid.delimiter, settings)
+        self._margin = 0 if grid.has_header else _blank_margin(rows)
+        rows = [self._indented(row) for row in rows]
+        if not grid.has_header and (titles := heading.count_titles(rows, settings.kind)):
+            self.notes.append(f"Skipped {counted(titles, 'row')} above the table.")
+            rows = rows[titles:]
+        self.header = self._header(rows)
+        rows = rows[self.header is not None :]
+        if not rows:
+            raise InputError("There is a header, and no data below it.")
+        self._first_line = rows[0].line
+        self.sample = [row.cells for row in rows]
+        self.width = self._width()
+        self._mark = settings.decimal or proven_mark(chain.from_iterable(self.sample))
+
+    def _header(self, rows: list[Row]) -> list[str] | None:
+        first, below = rows[0].cells, [row.cells for row in rows[1:]]
+        told = self.grid.has_header or self.settings.header
+        found = heading.is_header(first, below) if told is None else told
+        if found is None:
+            raise InputError(
+                f"{self.grid.name_line(rows[0].line)} could be data or the names of the columns: "
+                f"{listed(first)}. Say which with {self.settings.spell('header', True, False)}."
+            )
+        return self.clean(heading.column_names(first, below)) if found else None
+
+    def _width(self) -> int:
+        if self.header and (named := heading.reach(self.header)):
+            # A matrix may have its labels at the right, under a blank cell.
+            return named + (len(self.header) > named and word_share(self.column(named)) == 1)
+        reaches = list(map(heading.reach, self.sample))
+        if not self.settings.wants_matrix:
+            lengths = sorted(map(len, self.sample))
+            return min(max(reaches), max(lengths[(len(lengths) - 1) // 2], len(self.sample[0])))
+        if not self.is_short and reaches[-1] > reaches[0]:  # a triangle, widest at its foot
+            return max(heading.reach(row.cells) for row in self._rows())
+        return max(reaches)
+
+    def column(self, index: int) -> list[str]:
+        """A column's cells in `sample`."""
+        return heading.column(self.sample, index)
+
+    def name(self, index: int) -> str:
+        """A column's name, or else its number from 1."""
+        return (self.header and self.header[index]) or f"column {index + 1}"
+
+    def clean(self, texts: Iterable[str]) -> list[str]:
+        """Text as it was before a writer guarded it against spreadsheets."""
+        return list(map(unescape_formula, texts) if self.grid.delimiter else texts)
+
+    # Reading the body
+
+    def read(
+        self, numbers: Sequence[int], texts: Sequence[int] = (), *, ragged: bool = False
+    ) -> tuple[Array, dict[int, list[str]]]:
+        """These columns, in full. With `ragged`, a short row ends in missing values."""
+        values, columns = self.body(numbers, texts, ragged=ragged)
+        repeats = {at: len(set(self.column(at))) < len(self.sample) for at in texts}
+        return values, {at: as_list(columns[at], repeats[at]) for at in texts}
+
+    def body(self, numbers: Sequence[int], texts: Sequence[int], *, ragged: bool = False) -> Body:
+        """As `read`, but with no Python strings where the grid can do without."""
+        self._settle_mark([row[at] for row in self.sample for at in numbers if at < len(row)])
+        mark = self._mark or "."
+        plan = Plan(self._first_line, self.width, numbers, texts, mark, self.sample, ragged)
+        if not self._margin and (body := self.grid.body(plan)):
+            return body
+        blocks: list[Array] = []
+        found: dict[int, list[str]] = {index: [] for index in texts}
+        rows = (self._filled(row, ragged) for row in self._rows())
+        while block := list(islice(rows, 1 + _BLOCK_CELLS // self.width)):
+            blocks.append(self._numbers(block, numbers))
+            for index, cells in found.items():
+                cells += self.clean(row.cells[index] for row in block)
+        return Body(np.concatenate(blocks), found)
+
+    def _rows(self) -> Iterator[Row]:
+        rows = (row for row in self.grid.rows() if row.line >= self._first_line)
+        return map(self._indented, rows) if self._margin else rows
+
+    def _indented(self, row: Row) -> Row:
+        return row if any(row.cells[: self._margin]) else Row(row.line, row.cells[self._margin :])
+
+    def _filled(self, row: Row, ragged: bool) -> Row:
+        """A row of the table's width, or the error that says why it is not one."""
+        count = len(row.cells)
+        if count == self.width:
+            return row
+        if any(row.cells[self.width :]) or (count < self.width and not ragged):
+            found = heading.reach(row.cells) if count > self.width else count
+            raise InputError(
+                f"{self.grid.name_line(row.line)} has {counted(found, 'cell')}, and "
+                f"the table has {counted(self.width, 'column')}. It begins with {row.cells[0]!r}."
+            )
+        return Row(row.line, row.cells[: self.width] + [""] * (self.width - count))
+
+    def _numbers(self, rows: list[Row], columns: Sequence[int]) -> Array:
+        cells = [row.cells[index] for row in rows for index in columns]
+        self._settle_mark(cells)
+        try:
+            return to_numbers(cells, self._mark or ".").reshape(len(rows), len(columns))
+        except ValueError:
+            for row in rows:
+                for index in columns:
+                    try:
+                        to_number(row.cells[index], self._mark or ".")
+                    except ValueError:
+                        raise self._bad_cell(row, index) from None
+            raise
+
+    def _settle_mark(self, cells: list[str]) -> None:
+        self._mark = self._mark or proven_mark(cells)
+        if self.grid.delimiter and not self._mark:
+            self._mark = likely_mark(cells, self.grid.delimiter, self.settings)
+
+    # Messages
+
+    def _place(self, row: Row, index: int) -> str:
+        name = f" ({self.header[index]!r})" if self.header and self.header[index] else ""
+        line = self.grid.name_line(row.line)
+        return f"{line}, column {self._margin + index + 1}{name}"
+
+    def _bad_cell(self, row: Row, index: int) -> InputError:
+        cell, spell = row.cells[index], self.settings.spell
+        message = f"{self._place(row, index)}: {cell[:80]!r} is not a number"
+        if is_number(cell):
+            return InputError(
+                f"{message} with the decimal mark {self._mark or '.'!r} that the others have."
+            )
+        advice = f" If the column is no feature, use {spell('label')} or {spell('annotate')}."
+        return InputError(f"{message}.{advice * (not self.settings.wants_matrix)}")
+
+    def describe(self, number: int, index: int) -> str:
+        """The place and text of a cell, by its row's number in the body and its column."""
+        row = next(islice(self._rows(), number, None))
+        if index >= len(row.cells):
+            line = self.grid.name_line(row.line)
+            return f"{line} ends after {counted(len(row.cells), 'cell')}"
+        cell = row.cells[index]
+        return f"{self._place(row, index)} is {repr(cell) if cell else 'blank'}"
+
+    def check_widths(self) -> None:
+        """Refuse any short row."""
+        for row in self._rows():
+            self._filled(row, ragged=False)
+
+
+def _first_rows(grid: Grid) -> tuple[list[Row], bool]:
+    """Enough rows to judge a table by, and whether they are all."""
+    rows: list[Row] = []
+    cells = 0
+    for row in grid.rows():
+        if len(rows) >= (_FEWEST_SAMPLE_ROWS if cells > _SAMPLE_CELLS else _SAMPLE_ROWS):
+            return rows, False
+        rows.append(row)
+        cells += len(row.cells)
+    return rows, True
+
+
+def _blank_margin(rows: list[Row]) -> int:
+    """The number of blank columns at the left, where only a title may stand."""
+    table = [row.cells for row in rows if sum(map(bool, row.cells)) > 1] or [rows[-1].cells]
+    return min(next(at for at, cell in enumerate(cells) if cell) for cells in table)

@@ -1,0 +1,1 @@
+"""What a table holds: points, a matrix or a list of pairs."""

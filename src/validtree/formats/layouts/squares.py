@@ -1,0 +1,201 @@
+"""A table as a matrix: square, a triangle or condensed, with labels on either side or none."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from validtree.data.coerce import looks_like_matrix
+from validtree.data.labels import positions_of
+from validtree.formats.grids.cells import is_number, word_share
+from validtree.formats.grids.header_inference import (
+    counts_up,
+    diagonal,
+    is_level,
+    names_items,
+    reach,
+)
+from validtree.formats.grids.sheet import Sheet
+from validtree.formats.layouts import triangles
+from validtree.formats.layouts.columns import find_column, is_text
+from validtree.runtime.arrays import Array
+from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted, listed
+
+LOOKS_LIKE_MATRIX = "This looks like a matrix of distances or similarities"
+
+_CORNER = 64  # rows and columns that are enough to tell a matrix by
+_SIDE_COLUMNS = 8  # annotations stand within this many columns of either side
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A square, condensed or sparse matrix, and the form that it had in its file."""
+
+    values: Any
+    form: str
+    labels: list[str] | None = None
+    annotations: dict[str, list[str]] = field(default_factory=dict)
+
+
+# Recognising a matrix
+
+
+def names_its_rows(sheet: Sheet) -> bool:
+    """Whether a table's header repeats its first column, as a matrix's does."""
+    if sheet.header is None or sheet.width < 3 or is_number(sheet.header[0]):
+        return False
+    labels = set(map(plain, sheet.clean(sheet.column(0))))
+    if len(labels.intersection(map(plain, sheet.header[1:]))) < max(2, len(labels) - 1):
+        return False
+    # pandas numbers the rows and the columns of any table.
+    return not counts_up(sheet.column(0)) or is_level(diagonal(sheet.sample, 1))
+
+
+def is_staircase(sheet: Sheet) -> bool:
+    """Whether each row is one cell longer than the last, or each one shorter."""
+    return len(sheet.sample) > 2 and set(np.diff(list(map(reach, sheet.sample)))) in ({1}, {-1})
+
+
+def could_be_matrix(values: Array) -> bool:
+    """Whether numbers look like a matrix, even one that is lopsided, a triangle or cut short."""
+    rows, columns = values.shape
+    size = min(rows, columns, _CORNER)
+    if rows == columns and looks_like_matrix(values):
+        return True
+    if rows + 1 == columns and rows > 2 and looks_like_matrix(values[:, 1:]):
+        return True  # with numbers for labels
+    if size < 3 or rows > columns + 1:
+        return False
+    corner = values[:size, :size].astype(np.float64)
+    present, own = ~np.isnan(corner), corner[0, 0]
+    if any((present == shape).all() for both in triangles.shapes(size).values() for shape in both):
+        return True
+    if len(np.unique(corner.diagonal())) > 1 or not present.any():
+        return False
+    is_extreme = np.isnan(own) or own in (np.nanmin(corner), np.nanmax(corner))
+    return bool(rows == columns and is_extreme) or looks_like_matrix(corner)
+
+
+def plain(label: str) -> str:
+    """A label without its case, or what R's `make.names` changes: `1 a-b` becomes `X1.a.b`."""
+    label = re.sub(r"^X(?![^\W\d_])", "", unicodedata.normalize("NFKC", label))
+    return re.sub(r"[\W_]", ".", label).casefold()
+
+
+# Reading one
+
+
+def read_matrix(sheet: Sheet) -> Matrix:
+    """The matrix in a sheet."""
+    label = _label_column(sheet)
+    notes = _annotation_columns(sheet, label)
+    numbers = sorted(set(range(sheet.width)).difference(notes, [label]))
+    if not numbers:
+        raise InputError("There are labels, and no numbers beside them.")
+    values, texts = sheet.read(numbers, notes if label is None else [label, *notes], ragged=True)
+    rows = None if label is None else texts[label]
+    columns = [sheet.header[index] for index in numbers] if sheet.header else None
+    n_read, missing_rows = len(values), 0
+
+    def describe(row: int, column: int) -> str:
+        index = numbers[column] if column < len(numbers) else sheet.width
+        return sheet.describe(min(max(0, row - missing_rows), n_read - 1), index)
+
+    if rows is None and 1 in values.shape and values.any():
+        for at in np.flatnonzero(np.isnan(values))[:1]:
+            raise InputError(f"{describe(*divmod(at, len(numbers)))}, where a value is needed.")
+        return Matrix(exact(values.ravel()), "a condensed matrix")
+    if rows and columns and rows[:-1] == columns[1:] != [] and rows[-1] not in columns:
+        # R prints a `dist` without its blank first row and last column.
+        rows = columns = [columns[0], *rows]
+        values, missing_rows = triangles.bordered(values, 1, 0), 1
+    elif columns and not rows and len(values) + 1 == len(columns) and np.isnan(values[-1]).any():
+        # Without a label, a triangle's blank row leaves no trace.
+        missing_rows = int(
+            np.isnan(values[0]).sum() > 1 or len(values) == 1 == np.isnan(values[0, 1])
+        )
+        values = np.insert(values, 0 if missing_rows else len(values), np.nan, axis=0)
+    values, form = triangles.arranged(_squared(values, rows, columns, sheet), describe)
+    if form == triangles.SQUARE and np.isnan(values.diagonal()).any():
+        sheet.check_widths()
+    if rows and columns and not _are_in_order(rows, columns):
+        values = values[:, positions_of(tuple(rows), tuple(columns), "the rows", "the header")]
+    return Matrix(
+        exact(values if form == triangles.SQUARE else triangles.mirrored(values)),
+        form,
+        rows or (None if columns and counts_up(columns) and columns[0] == "0" else columns),
+        {sheet.name(index): texts[index] for index in notes},
+    )
+
+
+def _label_column(sheet: Sheet) -> int | None:
+    if sheet.settings.label is not None:
+        return find_column(sheet, sheet.settings.label)
+    if is_text(sheet, 0) or names_its_rows(sheet):
+        return 0
+    last = sheet.width - 1
+    if sheet.header and is_text(sheet, last) and set(sheet.column(last)) <= set(sheet.header):
+        return last
+    # The labels, if there are any, are numbers.
+    corner = sheet.header[0] if sheet.header else None
+    shifted = diagonal(sheet.sample, 1)
+    is_shifted = all(shifted) and is_level(shifted) and not is_level(diagonal(sheet.sample))
+    is_wider = not sheet.is_short or len(sheet.sample) == sheet.width - 1
+    is_labelled = corner == "" or (is_wider and (is_shifted or names_items(corner or "")))
+    return 0 if is_labelled and len(set(sheet.column(0))) == len(sheet.sample) else None
+
+
+def _annotation_columns(sheet: Sheet, label: int | None) -> list[int]:
+    """Columns of words that the header does not name as items."""
+    if label is None or sheet.header is None:
+        return []
+    items, columns = set(sheet.column(label)), range(sheet.width)
+    return [
+        index
+        for index in sorted({*columns[:_SIDE_COLUMNS], *columns[-_SIDE_COLUMNS:]} - {label})
+        if sheet.header[index] not in items and word_share(sheet.column(index)) == 1
+    ]
+
+
+def _squared(
+    values: Array, rows: list[str] | None, columns: list[str] | None, sheet: Sheet
+) -> Array:
+    """The numbers as a square, with any blank row or column that a triangle has left out."""
+    n_rows, n_columns = values.shape
+    if n_rows == n_columns:
+        is_bare = not (rows or columns) and np.isnan(values[[0, -1]]).any()
+        return triangles.with_diagonal(values, sheet.settings.kind) if is_bare else values
+    if rows and not columns and n_rows == n_columns + 1 and np.isnan(values[[0, -1]]).any():
+        return np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
+    problem = (
+        f"A matrix is square, and this has {counted(n_rows, 'row')} of "
+        f"{counted(n_columns, 'number')}.{' The file may be cut short.' * (n_rows < n_columns)}"
+    )
+    if rows and columns and not set(rows).isdisjoint(columns):
+        odd = listed(sorted(set(rows).symmetric_difference(columns)))
+        raise InputError(
+            f"{problem} Only the rows or only the header has {odd}." if odd else problem
+        )
+    points = sheet.settings.spell("kind", "points")
+    raise InputError(f"{problem} If each row is an item's features, use {points}.")
+
+
+def _are_in_order(rows: list[str], columns: list[str]) -> bool:
+    """Whether columns stand in the rows' order: by their names, R's versions, or numbers."""
+    if set(rows) == set(columns):
+        return rows == columns
+    if counts_up(rows) or counts_up([name.lstrip("VX") for name in columns]):
+        return True
+    return list(map(plain, rows)) == list(map(plain, columns))
+
+
+def exact(values: Array) -> Array:
+    """Whole numbers as integers, where they are so large that a tolerance would tie some."""
+    if not (values[0] == np.floor(values[0])).all() or not 10**8 <= values.max() <= 2**53:
+        return values
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)
+    return whole if (whole == values).all() else values

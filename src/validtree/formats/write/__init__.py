@@ -1,0 +1,1 @@
+"""Writing trees to files."""

@@ -1,0 +1,100 @@
+"""`write`: a tree to a file, in the format that its extension names."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.data.base import Data
+from validtree.data.coerce import as_data
+from validtree.formats.json_tree import format_json
+from validtree.formats.write.table_files import delimited_bytes, parquet_bytes, workbook_bytes
+from validtree.formats.write.tables import Columns, table_of
+from validtree.formats.write.targets import (
+    FORMATS,
+    PICTURE_FORMATS,
+    TABLES,
+    StrPath,
+    check_target,
+    format_of,
+    replace_file,
+)
+from validtree.runtime.errors import InputError, check_choice
+from validtree.tree.matching import as_tree
+from validtree.tree.tree import Tree
+
+_TEXTS: dict[str, Callable[[Tree], str]] = {
+    "newick": Tree.to_newick,
+    "json": format_json,
+    "txt": partial(Tree.to_text, max_clusters=None),
+}
+_TABLES: dict[str, Callable[[Columns], bytes]] = {
+    "csv": partial(delimited_bytes, delimiter=","),
+    "tsv": partial(delimited_bytes, delimiter="\t"),
+    "xlsx": workbook_bytes,
+    "parquet": parquet_bytes,
+}
+
+
+def write(
+    tree: Tree | ArrayLike,
+    path: StrPath,
+    table: str | None = None,
+    *,
+    data: Data | ArrayLike | None = None,
+    format: str | None = None,
+) -> None:
+    """Write a tree to a file, atomically. A file that `read` took data from is never overwritten.
+
+    Args:
+        tree: A tree or a linkage matrix.
+        path: Its extension names the format: `.nwk` for Newick, `.json` for the whole tree,
+            `.csv`, `.tsv`, `.xlsx` or `.parquet` for a table, `.npy` for a linkage matrix, `.txt`
+            for an outline, and `.png`, `.svg`, `.pdf` or `.html` for a picture. A further `.gz`
+            compresses the file, and `"-"` is standard output.
+        table: A table's rows: `"items"` (the default), `"clusters"` or `"linkage"`.
+        data: The data behind the tree, which lends its labels and is shown in pictures.
+        format: `"newick"`, or an extension without its dot, in place of the path's.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the tree first and then a path; got {type(path).__name__}.")
+    if path == "-" and format is None:
+        raise InputError('Standard output has no extension: give a format, such as "newick".')
+    format = format or format_of(path)
+    check_choice("format", format, FORMATS)
+    if table is not None:
+        check_choice("table", table, TABLES)
+    if path != "-":
+        check_target(path)
+    known = None if data is None else as_data(data)
+    content = _content(as_tree(tree, known), format, table or "items", known)
+    if path == "-":
+        _print(content)
+    else:
+        replace_file(path, content)
+
+
+def _content(tree: Tree, format: str, table: str, data: Data | None) -> bytes:
+    if format in PICTURE_FORMATS:
+        from validtree.drawing.pictures import picture_bytes
+
+        return picture_bytes(tree, format, data)
+    if format in _TABLES:
+        return _TABLES[format](table_of(tree, table))
+    if format in _TEXTS:
+        return _TEXTS[format](tree).encode(errors="backslashreplace") + b"\n"
+    np.save(buffer := io.BytesIO(), tree.to_linkage())
+    return buffer.getvalue()
+
+
+def _print(content: bytes) -> None:
+    sys.stdout.flush()
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(content)
+    else:  # a notebook
+        sys.stdout.write(content.decode())
+    sys.stdout.flush()

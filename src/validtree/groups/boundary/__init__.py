@@ -1,0 +1,1 @@
+"""The test of the boundary between two groups."""

@@ -1,0 +1,1 @@
+"""Brute-force search, for stored matrices and points in many dimensions."""

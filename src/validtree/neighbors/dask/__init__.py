@@ -1,0 +1,1 @@
+"""Brute-force search on a Dask cluster."""

@@ -1,1 +1,0 @@
-"""Which clusters are real: the robust hierarchy, and the bootstrap."""

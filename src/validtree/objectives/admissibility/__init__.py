@@ -1,0 +1,1 @@
+"""Deciding whether an objective is admissible."""

@@ -1,0 +1,1 @@
+"""Finding trees of low cost."""

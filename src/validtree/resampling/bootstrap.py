@@ -1,0 +1,172 @@
+"""How sure each cluster of a linkage tree is, by resampling the features."""
+
+import warnings
+from collections.abc import Iterable
+from numbers import Integral, Real
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.agglomerate.rules import Rule, check_method, name_of
+from validtree.data.base import Data
+from validtree.data.coerce import as_data
+from validtree.data.labels import as_labels
+from validtree.data.points import Points
+from validtree.resampling.cluster_counts import Batch, Tally, Trial
+from validtree.resampling.multiscale import fit
+from validtree.runtime.arrays import Ints
+from validtree.runtime.blas import single_threaded_blas
+from validtree.runtime.errors import InputError
+from validtree.runtime.memory import require_memory
+from validtree.runtime.parallel import current_client, job, run_all, spans, thread_count
+from validtree.runtime.remote import cluster_threads, run_remotely, send
+from validtree.tree.matching import tree_for
+from validtree.tree.tree import Tree
+
+_TENTHS = np.arange(5, 15)  # the scales: 0.5 to 1.4 times the number of features
+_FEWEST_UNITS = 4
+_WORK_PER_TASK = 2**28  # pairs times features
+
+
+def bootstrap(
+    points: Data | ArrayLike,
+    n_resamples: int = 1000,
+    *,
+    method: str | Rule = "average",
+    blocks: int | Iterable[object] | None = None,
+    min_bp: float = 0.0,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    client: Any = None,
+) -> Tree:
+    """A linkage tree of the items, with how often each cluster survives resampling the features.
+
+    This suits items with many features, such as samples by genes or questions by respondents.
+    Merges that tie form one node, and rival pairs that tie share their support. The `values` are:
+
+    - `bp`: the bootstrap probability, smoothed over ten scales. Select clusters by this one.
+    - `au`, `au_se`, `si`: the approximately unbiased p-value, its standard error, and the selective
+      one, all as in R's pvclust. `au` is often high for chance clusters of the same tree.
+    - `valid_share`: the share of the resamples at scale 1 in which the cluster is valid.
+
+    Args:
+        points: `Points` with any metric, or a bare table. pvclust's default is `"correlation"`.
+        n_resamples: The number of resamples at each scale.
+        method: Any method or rule that `linkage` takes.
+        blocks: Features that depend on each other and are drawn together: a length for runs of
+            adjacent features, or a block's name for each feature.
+        min_bp: Keep only the clusters with at least this `bp`.
+        seed: The same seed gives the same result, on any number of threads.
+        n_jobs: The number of threads; by default, one for each usable core.
+        progress: Whether to show a bar; by default, on a terminal or in a notebook.
+        client: A `dask.distributed` client, to run the resamples on its cluster.
+    """
+    data = as_data(points)
+    if not isinstance(data, Points):
+        raise InputError(f"bootstrap resamples features, and {data.kind} have none. Try robust.")
+    if data.metric == "mahalanobis":
+        raise InputError(
+            "A feature that is drawn twice leaves no mahalanobis distance. "
+            'Use the "seuclidean" metric.'
+        )
+    check_method(method)
+    _check_settings(n_resamples, min_bp, seed)
+    if data.n_items < 3:
+        raise InputError("bootstrap needs at least 3 items: fewer have no cluster to test.")
+    data = data.loaded()
+    unit_of = _units(blocks, data.n_features)
+    n, n_units = data.n_items, int(unit_of.max()) + 1
+    sizes = np.unique(n_units * _TENTHS // 10).tolist()
+
+    with job(n_jobs, progress, client):
+        require_memory(
+            (44 if data.incomplete else 20) * n * n * thread_count(),
+            f"Resampling {n:,} items on {thread_count()} threads",
+            "Lower n_jobs, or use robust, which needs no matrix.",
+        )
+        trial = Trial(data, method, unit_of, seed, len(sizes) * n_resamples)
+        tallies = _resample(trial, sizes, n_resamples, n * n * (data.n_features + 50))
+
+    _report_undefined(
+        [cause for tally in tallies for cause in tally.undefined], len(sizes) * n_resamples
+    )
+    frequency = np.column_stack([tally.rebuilt for tally in tallies]) / n_resamples
+    values = fit(frequency, np.array(sizes) / n_units, n_resamples)._asdict()
+    values["valid_share"] = tallies[sizes.index(n_units)].valid / n_resamples
+    for name, column in values.items():
+        column[-1], column[:n] = name != "au_se", np.nan
+    info = {
+        "verb": "bootstrap",
+        "method": name_of(method),
+        "n_resamples": int(n_resamples),
+        "n_blocks": None if blocks is None else n_units,
+        "min_bp": float(min_bp),
+        "seed": int(seed),
+    }
+    tree = tree_for(data, trial.tree.parent, trial.tree.height, info, values)
+    return tree.restrict(tree.values["bp"] >= min_bp)
+
+
+def _resample(trial: Trial, sizes: list[int], n_resamples: int, work: int) -> list[Tally]:
+    """The tally at each scale. `work` is the pairs times the features of one resample."""
+    client, lock = current_client(), Lock()
+    step = max(1, _WORK_PER_TASK // work)
+    if client is not None:
+        step = -(-n_resamples // (2 * cluster_threads(client)))
+    batches = [Batch(size, *span) for size in sizes for span in spans(n_resamples, step)]
+    totals = {size: Tally.empty(trial.tree.n_nodes) for size in sizes}
+
+    def absorb(batch: Batch, tally: Tally) -> None:
+        with lock:
+            total = totals[batch.size]
+            total.rebuilt[:] += tally.rebuilt
+            total.valid[:] += tally.valid
+            total.undefined.extend(tally.undefined)
+
+    if client is None:
+        with single_threaded_blas():
+            run_all(lambda batch: absorb(batch, trial(batch)), batches, "Resampling")
+    else:
+        remote = send(client, trial)
+        run_remotely(client, batches, lambda batch: (remote, batch), absorb, "Resampling")
+    return list(totals.values())
+
+
+def _check_settings(n_resamples: int, min_bp: float, seed: int) -> None:
+    if not isinstance(n_resamples, Integral) or n_resamples < 1:
+        raise InputError(f"n_resamples must be a whole number from 1; got {n_resamples!r}.")
+    if not (isinstance(min_bp, Real) and 0 <= min_bp <= 1):
+        raise InputError(f"min_bp must be from 0 to 1; got {min_bp!r}.")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number from 0; got {seed!r}.")
+
+
+def _units(blocks: int | Iterable[object] | None, n_features: int) -> Ints:
+    """For each feature, the number of the unit that it is drawn with."""
+    if isinstance(blocks, Iterable):
+        unit_of = np.unique(
+            as_labels(blocks, n_features, "block names", "features"), return_inverse=True
+        )[1]
+    elif blocks is None or (isinstance(blocks, Integral) and blocks >= 1):
+        unit_of = np.arange(n_features) // (blocks or 1)
+    else:
+        raise InputError(f"blocks must be a length from 1, or a name per feature; got {blocks!r}.")
+    if unit_of.max() + 1 < _FEWEST_UNITS:
+        raise InputError(
+            f"bootstrap needs at least {_FEWEST_UNITS} features or blocks to resample, and there "
+            f"are {unit_of.max() + 1}. For points in few dimensions, use robust."
+        )
+    return unit_of
+
+
+def _report_undefined(causes: list[str], total: int) -> None:
+    """A resample without distances supports no cluster, which errs on the safe side."""
+    if not causes:
+        return
+    message = f"In {len(causes):,} of {total:,} resamples a distance was undefined. {min(causes)}"
+    if len(causes) > total / 10:
+        raise InputError(f"{message} Drop such items, or use another metric.")
+    warnings.warn(f"{message} These count against every cluster.", stacklevel=3)

@@ -1,0 +1,1 @@
+"""The finest valid hierarchy."""

@@ -1,0 +1,1 @@
+"""Whether a linkage rule keeps every valid cluster."""

@@ -1,0 +1,140 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import norm
+
+import validtree as vt
+from validtree.resampling.multiscale import fit
+from validtree.resampling.weighted_distances import Resampler
+
+import oracles
+
+SCALES = np.arange(5, 15) / 10
+
+
+def planted(seed=0, d=60):
+    rng = np.random.default_rng(seed)
+    return np.repeat(rng.normal(size=(3, d)), 4, axis=0) + 0.7 * rng.normal(size=(12, d))
+
+
+def test_the_fit_recovers_distance_and_curvature():
+    v, c = -0.8, 0.5
+    frequency = norm.sf(v * np.sqrt(SCALES) + c / np.sqrt(SCALES))
+    found = fit(np.array([frequency, np.ones(10), np.zeros(10)]), SCALES, 1000)
+    np.testing.assert_allclose(found.bp, [norm.sf(v + c), 1, 0])
+    np.testing.assert_allclose(found.au, [norm.sf(v - c), 1, 0])
+    np.testing.assert_allclose(found.si, [1 - norm.cdf(v - c) / norm.sf(c), 1, 0])
+    noisy = fit(np.random.default_rng(0).binomial(1000, frequency, (2000, 10)) / 1000, SCALES, 1000)
+    assert noisy.au.std() == pytest.approx(found.au_se[0], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        "euclidean",
+        "sqeuclidean",
+        "cosine",
+        "correlation",
+        "abscorrelation",
+        "cityblock",
+        "seuclidean",
+    ],
+)
+@pytest.mark.parametrize("missing", [0, 0.1])
+@pytest.mark.parametrize("offset", [0, 1e7])
+def test_resampled_distances_are_those_of_the_repeated_columns(metric, missing, offset):
+    rng = np.random.default_rng(1)
+    X, times = planted() + offset * (np.arange(12) % 2)[:, None], rng.poisson(1, 60)
+    X[rng.random(X.shape) < missing] = np.nan
+    X[2] = X[8]
+    expected = vt.Points(np.repeat(X, times, axis=1), metric, missing="pairwise").condensed()
+    found = Resampler(vt.Points(X, metric, missing="pairwise")).condensed(times)
+    np.testing.assert_allclose(found, expected, rtol=1e-7, atol=1e-13)
+
+
+@pytest.mark.parametrize("metric", ["jaccard", "hamming"])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_resampled_boolean_features(metric, form):
+    X, times = planted() > 0, np.random.default_rng(2).poisson(1, 60)
+    found = Resampler(vt.Points(form(X), metric)).condensed(times)
+    np.testing.assert_allclose(found, pdist(np.repeat(X, times, axis=1), metric))
+
+
+@pytest.mark.parametrize(
+    ("method", "given"),
+    [("average", "average"), ("ward", "ward"), ("weighted", vt.lance_williams(0.5, 0.5))],
+    ids=["average", "ward", "rule"],
+)
+def test_counts_equal_a_plain_replay(method, given):
+    X, count = planted(d=20), 30
+    tree = vt.bootstrap(X, count, method=given, seed=7)
+    clusters = [frozenset(members.tolist()) for members in tree.clusters()]
+    rebuilt, valid = np.zeros((len(clusters), 10)), np.zeros(len(clusters))
+    for scale, size in enumerate(range(10, 30, 2)):
+        for resample in range(count):
+            D = pdist(X[:, np.random.default_rng([7, size, resample]).integers(20, size=size)])
+            again = oracles.cluster_sets(vt.Tree.from_linkage(linkage(D, method)))
+            rebuilt[:, scale] += [c in again for c in clusters]
+            valid += [size == 20 and oracles.is_valid(c, squareform(D)) for c in clusters]
+    table = tree.to_frame()
+    assert tree == vt.Tree.from_linkage(linkage(X, method))
+    np.testing.assert_allclose(table.valid_share, valid / count)
+    np.testing.assert_allclose(
+        table[["bp", "au", "si", "au_se"]].T, fit(rebuilt / count, SCALES, count)
+    )
+
+
+def test_confident_clusters_are_the_planted_ones_on_any_threads():
+    one, three = (vt.bootstrap(planted(), 100, min_bp=0.95, n_jobs=k) for k in (1, 3))
+    assert [c.tolist() for c in one.clusters()] == np.arange(12).reshape(3, 4).tolist()
+    assert one.to_frame().equals(three.to_frame())
+
+
+def test_blocks_undo_repeated_features():
+    X = planted(d=10)
+    plain = vt.bootstrap(X, 50).to_frame().bp
+    for blocks in 5, np.repeat(list("abcdefghij"), 5):
+        np.testing.assert_allclose(
+            vt.bootstrap(np.repeat(X, 5, axis=1), 50, blocks=blocks).to_frame().bp, plain
+        )
+
+
+def test_a_tie_supports_no_cluster():
+    X = planted()[[0, 0, 0, 5]]
+    assert [c.tolist() for c in vt.bootstrap(X, 10).clusters()] == [[0, 1, 2]]
+
+
+@pytest.mark.parametrize("metric", ["cityblock", "euclidean"])
+def test_rival_pairs_that_tie_share_their_support(metric):
+    step = np.random.default_rng(3).integers(1, 5, 40)
+    tree = vt.bootstrap(vt.Points(np.outer([0, 1, 2], step), metric), 200)
+    assert tree.to_frame().bp.tolist() == pytest.approx([0.5], abs=0.05)
+
+
+def test_undefined_resamples_are_reported():
+    X = planted(d=30)
+    X[3, 6:] = 0
+    with pytest.warns(UserWarning, match="item 3 is all zeros"):
+        vt.bootstrap(vt.Points(X, "cosine"), 100)
+    X[3, 1:] = 0
+    with pytest.raises(vt.InputError, match="undefined"):
+        vt.bootstrap(vt.Points(X, "cosine"), 20)
+
+
+@pytest.mark.parametrize(
+    ("data", "settings", "cause"),
+    [
+        (vt.Distances([1, 2, 3]), {}, "have none"),
+        (planted(d=2), {}, "at least 4 features"),
+        (vt.Points(planted(d=5), "mahalanobis"), {}, "drawn twice"),
+        (planted()[:2], {}, "at least 3 items"),
+        (planted(), {"blocks": list("ab")}, "2 block names for 60 features"),
+        (planted(), {"n_resamples": 0}, "n_resamples"),
+        (planted(), {"method": "mean"}, "method"),
+    ],
+)
+def test_bad_input(data, settings, cause):
+    with pytest.raises(vt.InputError, match=cause):
+        vt.bootstrap(data, **settings)
