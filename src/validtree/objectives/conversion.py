@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from validtree.agglomerate.small import quick_distances
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.data.graph import Graph
@@ -45,10 +44,6 @@ def similarities(
         n_jobs: The number of threads; by default, all usable cores.
         progress: Whether to show a bar; by default, on a terminal or in a notebook.
     """
-    by_default = kernel == "gaussian" and neighbors is bandwidth is n_jobs is None
-    if by_default and (few := quick_distances(data)) is not None:
-        _convert(few, kernel, None)
-        return Similarities(few)
     data = as_data(data)
     _check_settings(data, kernel, neighbors, bandwidth)
     with job(n_jobs, progress):
