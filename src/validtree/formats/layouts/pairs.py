@@ -108,13 +108,16 @@ def _is_square(sheet: Sheet) -> bool:
 def read_pairs(sheet: Sheet) -> Matrix:
     """The matrix of a list of pairs: dense if the list is complete, and otherwise sparse."""
     start, value_column = _start(sheet), _value_column(sheet)
-    numbers, texts = sheet.body([] if value_column is None else [value_column], [start, start + 1])
+    columns = find_columns(sheet, sheet.settings.items) or [start, start + 1]
+    if len(columns) != 2:
+        raise InputError(f"{sheet.settings.spell('items')} takes two columns.")
+    numbers, texts = sheet.body([] if value_column is None else [value_column], columns)
     values = np.ones(len(numbers)) if value_column is None else numbers[:, 0].astype(np.float64)
     labels, first, second = _items(*texts.values())
     if "" in labels:
         blank = labels.index("")
         row = int(((first == blank) | (second == blank)).argmax())
-        raise InputError(f"{sheet.describe(row, start + int(first[row] != blank))}: no item.")
+        raise InputError(f"{sheet.describe(row, columns[int(first[row] != blank)])}: no item.")
     rows = np.flatnonzero(first != second)
     for row in rows[np.isnan(values[rows])][:1]:
         raise InputError(f"{sheet.describe(row, value_column or 0)}, where a value is needed.")

@@ -70,11 +70,14 @@ class Source:
             return "workbook"
         return "npz" if all(name.endswith(".npy") for name in names) else "zip"
 
-    def as_utf8(self) -> "Source":
+    def as_utf8(self, encoding: str | None = None) -> "Source":
         """The same text in UTF-8, without a byte-order mark."""
         for magic, what in _FOREIGN.items():
             if re.match(magic, self.content[:8]):
                 raise InputError(f"This is {what}.")
+        if encoding is not None:
+            with damaged(f"text in {encoding}"):
+                return Source(self.content[:].decode(encoding).lstrip("\ufeff").encode())
         # A large file of ASCII is parsed where it lies: decoding would take longer than parsing.
         codes = np.frombuffer(self.content, np.int8)
         is_large = len(codes) > LARGE_BYTES

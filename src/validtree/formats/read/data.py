@@ -45,6 +45,7 @@ def read(
     label: str | int | None = None,
     features: Columns = (),
     annotate: Columns = (),
+    items: Columns = (),
     transpose: bool = False,
     standardize: bool = False,
     missing: str | None = None,
@@ -54,6 +55,7 @@ def read(
     delimiter: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Data:
     """The data in a file, whose format is recognised by its content.
 
@@ -68,6 +70,7 @@ def read(
         label: The column that names the items. By default, a column of distinct words.
         features: The columns to cluster on. By default, those that hold measurements.
         annotate: Columns of numbers to keep as annotations. Columns of words always are.
+        items: The two columns that name the items in a list of pairs. By default, the first two.
         transpose: Cluster the columns instead of the rows.
         standardize: Scale each feature to mean 0 and standard deviation 1.
         missing: `"error"`, `"pairwise"` as for `Points`, `"drop"` to leave incomplete items out,
@@ -75,6 +78,7 @@ def read(
         symmetrize: As for `Distances`.
         layout, header, delimiter, decimal: Settle a file that the error calls ambiguous.
         sheet: A workbook's sheet, or an array of an .npz file.
+        encoding: A text's encoding, such as `"cp1251"`. By default, it is detected.
 
     Raises:
         InputError: For a bad cell, with its line and column; for a ragged or truncated file; and
@@ -87,6 +91,7 @@ def read(
         label=None if label is None else str(label),
         features=_as_names(features),
         annotate=_as_names(annotate),
+        items=_as_names(items),
         transpose=transpose,
         standardize=standardize,
         missing=missing,
@@ -96,6 +101,7 @@ def read(
         delimiter=delimiter,
         decimal=decimal,
         sheet=sheet,
+        encoding=encoding,
     )
     return load(path, settings)[0]
 
@@ -130,7 +136,7 @@ def _content(source: Source, settings: Settings, notes: list[str]) -> Matrix | T
     if source.container not in ("workbook", "npz"):
         settings.refuse(["sheet"], "this file, which is no workbook")
     if source.container == "text":
-        source = source.as_utf8()
+        source = source.as_utf8(settings.encoding)
     if source.container in ("npy", "npz") or is_matrix_market(source):
         if source.container == "text":
             notes.append("Items are numbered from 0: item 0 is the file's row 1.")
@@ -147,14 +153,14 @@ def _content(source: Source, settings: Settings, notes: list[str]) -> Matrix | T
 
 def _from_sheet(sheet: Sheet, settings: Settings) -> Matrix | Table:
     if settings.wants_matrix:
-        if holds_pairs(sheet):
+        if settings.items or holds_pairs(sheet):
             return read_pairs(sheet)
         settings.refuse(["features"], "a matrix")
         return read_matrix(sheet)
     if settings.kind is None:
         if names_its_rows(sheet) or is_staircase(sheet):
             raise settings.ask_kind(LOOKS_LIKE_MATRIX)
-        if looks_like_pairs(sheet):
+        if settings.items or looks_like_pairs(sheet):
             raise settings.ask_kind(LOOKS_LIKE_PAIRS)
     return read_table(sheet)
 

@@ -1,7 +1,9 @@
 """What a user can say about a file. The command line's help reads this, so it stays light."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
 
 from validtree.runtime.errors import InputError, check_choice
 
@@ -9,6 +11,13 @@ KINDS = ("points", "distances", "similarities")
 LAYOUTS = ("matrix", "pairs")
 MISSING = ("error", "pairwise", "drop", "mean")
 _FOR_POINTS = ("metric", "p", "annotate", "transpose", "standardize", "missing")
+_SHELL_WORD = re.compile(r"\w[-\w,:]*")
+_COLUMN_LISTS = ("features", "annotate", "items")
+_JSON_TYPES: dict[str, Any] = {
+    **dict.fromkeys(_COLUMN_LISTS, list),
+    **dict.fromkeys(["transpose", "standardize", "header"], bool),
+    "p": int | float,
+}  # the other settings are text
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class Settings:
     label: str | None = None
     features: Sequence[str] = ()
     annotate: Sequence[str] = ()
+    items: Sequence[str] = ()
     transpose: bool = False
     standardize: bool = False
     missing: str | None = None
@@ -30,6 +40,7 @@ class Settings:
     delimiter: str | None = None
     decimal: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
     as_flags: bool = False
     """Whether messages name a setting as the command line does."""
 
@@ -42,8 +53,36 @@ class Settings:
             object.__setattr__(self, "delimiter", "\t")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(f"The delimiter must be one character; got {self.delimiter!r}.")
+        if self.encoding is not None:
+            try:
+                "".encode(self.encoding)
+            except (LookupError, ValueError, TypeError):
+                known = self.spell("encoding", "utf-8", "cp1252", "gbk")
+                raise InputError(f"No encoding is named {self.encoding!r}. Try {known}.") from None
         if self.wants_matrix:
             self.refuse(_FOR_POINTS, f"{self.kind}, only to points")
+        elif self.kind == "points":
+            self.refuse(["items"], "points, only to a list of pairs")
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the settings that were given, as JSON values. A metric function is left out."""
+        return {
+            field.name: list(value) if field.name in _COLUMN_LISTS else value
+            for field in fields(self)
+            if (value := getattr(self, field.name)) != field.default
+            and field.name != "as_flags"
+            and not callable(value)
+        }
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any], *, as_flags: bool = False) -> "Settings":
+        """Undo `to_json`. Unknown names, which a later version may have saved, are ignored."""
+        given: dict[str, Any] = {"as_flags": as_flags}
+        for name in {field.name for field in fields(cls)}.intersection(values) - {"as_flags"}:
+            if not isinstance(value := values[name], _JSON_TYPES.get(name, str)):
+                raise InputError(f"The saved setting {name!r} cannot be {value!r}.")
+            given[name] = tuple(map(str, value)) if name in _COLUMN_LISTS else value
+        return cls(**given)
 
     @property
     def wants_matrix(self) -> bool:
@@ -77,6 +116,6 @@ class Settings:
                 return f"{name}={value!r}"
             if isinstance(value, bool):
                 return f"--{name}" if value else f"--no-{name}"
-            return f"--{name} {value if value.isalnum() else repr(value)}"
+            return f"--{name} {value if _SHELL_WORD.fullmatch(value) else repr(value)}"
 
         return " or ".join(map(one, values)) or (f"--{name}" if self.as_flags else f"{name}=")
