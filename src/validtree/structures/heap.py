@@ -1,31 +1,96 @@
-"""A binary heap of five-number entries, one to a row, with the least tuple on top."""
+"""A binary min-heap for kernels (Williams 1964), with decrease-key.
 
-from typing import TypeAlias
+An entry is `(key, tie, item)`. Entries are ordered by key and then by tie, so distinct ties make
+the order total; for a max-heap, negate both. The caller keeps the heap's size, and every operation
+takes O(log size) steps:
 
-from validtree.runtime.arrays import Floats
-from validtree.runtime.jit import helper, kernel
+    push           sift_up(heap, size, entry); size += 1
+    pop            entry = entry_at(heap, 0); size -= 1; remove_top(heap, size)
+    replace top    sift_down(heap, size, 0, entry)
+    decrease key   sift_up(heap, heap.position[item], entry)
+    build in O(n)  sift_down(heap, n, at, entries[at]) for at = n − 1, ..., 0
+"""
 
-Entry: TypeAlias = tuple[float, float, float, float, float]
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.jit import helper
+
+Entry: TypeAlias = tuple[float, int, int]
+
+
+class Heap(NamedTuple):
+    """The entries in heap order: the children of position p are at 2p + 1 and 2p + 2.
+
+    Attributes:
+        key: (capacity,) Never NaN.
+        tie: (capacity,) Decides between equal keys.
+        item: (capacity,) What the entry stands for.
+        position: (n_items,) Where each item in the heap is; empty if that is not tracked.
+    """
+
+    key: Floats
+    tie: Ints
+    item: Ints
+    position: Ints
+
+
+def new_heap(capacity: int, n_items: int = 0) -> Heap:
+    """Return an empty heap. Give `n_items` to track the positions of items below that number."""
+    tie, item = np.empty((2, capacity), np.int64)
+    return Heap(np.empty(capacity), tie, item, np.empty(n_items, np.int64))
 
 
 @helper
-def entry(heap: Floats, at: int) -> Entry:
-    return heap[at, 0], heap[at, 1], heap[at, 2], heap[at, 3], heap[at, 4]
+def entry_at(heap: Heap, at: int) -> Entry:
+    """Return the entry at a position. The least is at 0."""
+    index = np.uint64(at)  # unsigned, which spares the test for a negative index
+    return heap.key[index], heap.tie[index], heap.item[index]
 
 
-@kernel
-def sink(heap: Floats, length: int, at: int, new: Entry) -> None:
-    """Put an entry in place of the one at `at`, whose two branches are heaps."""
-    while 2 * at + 1 < length:
-        child = 2 * at + 1
-        child += child + 1 < length and entry(heap, child + 1) < entry(heap, child)
-        if new <= entry(heap, child):
+@helper
+def sift_up(heap: Heap, at: int, entry: Entry) -> None:
+    """Store an entry at `at` or above. That position is the heap's end, or holds a greater one."""
+    while at:
+        parent = (at - 1) >> 1
+        above = entry_at(heap, parent)
+        if not _precedes(entry, above):
             break
-        _put(heap, at, entry(heap, child))
-        at = child
-    _put(heap, at, new)
+        _store(heap, at, above)
+        at = parent
+    _store(heap, at, entry)
 
 
 @helper
-def _put(heap: Floats, at: int, new: Entry) -> None:
-    heap[at, 0], heap[at, 1], heap[at, 2], heap[at, 3], heap[at, 4] = new
+def sift_down(heap: Heap, size: int, at: int, entry: Entry) -> None:
+    """Store an entry at `at` or below, replacing the one there. Both subtrees must be heaps."""
+    child = 2 * at + 1
+    while child < size:
+        child += int(_precedes(entry_at(heap, min(child + 1, size - 1)), entry_at(heap, child)))
+        below = entry_at(heap, child)
+        if not _precedes(below, entry):
+            break
+        _store(heap, at, below)
+        at, child = child, 2 * child + 1
+    _store(heap, at, entry)
+
+
+@helper
+def remove_top(heap: Heap, size: int) -> None:
+    """Remove the least entry of a heap that has `size` entries afterwards."""
+    sift_down(heap, size, 0, entry_at(heap, size))
+
+
+@helper
+def _precedes(first: Entry, second: Entry) -> bool:
+    return (first[0] < second[0]) | ((first[0] == second[0]) & (first[1] < second[1]))
+
+
+@helper
+def _store(heap: Heap, at: int, entry: Entry) -> None:
+    index = np.uint64(at)
+    heap.key[index], heap.tie[index], heap.item[index] = entry
+    if len(heap.position):
+        heap.position[np.uint64(entry[2])] = at

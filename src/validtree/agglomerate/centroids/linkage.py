@@ -36,7 +36,7 @@ from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import progress_bar
 from validtree.runtime.progress import Bar
 from validtree.runtime.simd.vector import WIDTH, maximum, minimum
-from validtree.structures.heap import Entry, entry, sink
+from validtree.structures.heap import Entry, Heap, entry_at, new_heap, remove_top, sift_down
 
 Search = TreeSearch | ScreenedSearch
 
@@ -121,11 +121,13 @@ def _merge_in_turn(
 ) -> None:
     """Merge the cheapest pair, again and again, until the log reaches `goal`."""
     live = np.flatnonzero(clusters.size)
-    heap = np.empty((len(live), 5))
-    _fill_heap(clusters, live, search.partners(live)[0], heap)
+    heap, length = new_heap(len(live)), len(live)
+    partner = np.empty(len(clusters.size), np.int64)
+    partner[live] = search.partners(live)[0]
+    _fill_heap(clusters, live, partner, heap)
     shared = tree, clusters, clusters.weight.min(), new_stack(), log
     while (before := log.done[0]) < goal:
-        heap = heap[: _advance(*shared, heap, goal, steps_per_call(clusters))]
+        length = _advance(*shared, heap, length, partner, goal, steps_per_call(clusters))
         bar.advance(log.done[0] - before)
 
 
@@ -136,7 +138,9 @@ def _advance(
     lightest: float,
     stack: Stack,
     log: MergeLog,
-    heap: Floats,
+    heap: Heap,
+    length: int,
+    partner: Ints,
     goal: int,
     steps: int,
 ) -> int:
@@ -145,33 +149,32 @@ def _advance(
     A cluster's entry bounds its cost with all that were there at its last search, so of any two
     clusters, the one searched later covers the pair. An entry that is still true is the cheapest.
     """
-    length = len(heap)
     for _ in range(steps):
-        place, partner = int(heap[0, 3]), int(heap[0, 4])
+        place = heap.item[0]
         if clusters.size[place] == 0:
             length -= 1
-            sink(heap, length, 0, entry(heap, length))
+            remove_top(heap, length)
             continue
-        if clusters.size[partner] and entry(heap, 0) == _entry_for(clusters, place, partner):
-            _unite(tree, clusters, log, place, partner)
+        other = partner[place]
+        if clusters.size[other] and entry_at(heap, 0) == _entry_for(clusters, place, other):
+            _unite(tree, clusters, log, place, other)
             if log.done[0] == goal:
                 break
-        partner = partner_in_tree(tree, clusters, lightest, stack, place)[0]
-        sink(heap, length, 0, _entry_for(clusters, place, partner))
+        partner[place] = partner_in_tree(tree, clusters, lightest, stack, place)[0]
+        sift_down(heap, length, 0, _entry_for(clusters, place, partner[place]))
     return length
 
 
 @kernel
-def _fill_heap(clusters: Clusters, live: Ints, partner: Ints, heap: Floats) -> None:
+def _fill_heap(clusters: Clusters, live: Ints, partner: Ints, heap: Heap) -> None:
     for at in range(len(live) - 1, -1, -1):
-        sink(heap, len(heap), at, _entry_for(clusters, live[at], partner[at]))
+        sift_down(heap, len(live), at, _entry_for(clusters, live[at], partner[live[at]]))
 
 
 @helper
 def _entry_for(clusters: Clusters, place: int, partner: int) -> Entry:
-    one, two = float(clusters.item[place]), float(clusters.item[partner])
-    cost = cost_of(clusters, place, partner)
-    return cost, min(one, two), max(one, two), float(place), float(partner)
+    one, two = clusters.item[place], clusters.item[partner]
+    return cost_of(clusters, place, partner), min(one, two) << 32 | max(one, two), place
 
 
 @kernel
