@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from validtree.data.labels import Items
 from validtree.runtime.arrays import Bools, Ints, frozen
 from validtree.runtime.errors import InputError
-from validtree.runtime.jit import kernel
+from validtree.tree.cluster_table import NO_MATCH, cluster_table, matching_nodes
+from validtree.tree.leaf_intervals import LeafIntervals
 from validtree.tree.numbering import Arrangement, arranged, canonical
 from validtree.tree.traversal import inverse, numbered
 
@@ -120,46 +121,8 @@ class Topology(Items):
         """For each node, whether its members are a node of a tree over the same numbered items."""
         if self.n_items != other.n_items:
             raise InputError(f"The trees have {self.n_items:,} and {other.n_items:,} items.")
-        shared, runs = np.empty(self.n_nodes, dtype=bool), np.zeros((2, self.n_items), np.int64)
-        ends = np.full((2, self.n_nodes), self.n_items)
-        _find_shared(
-            self._parent, self._size, other.parent, other.size, other.start, runs, ends, shared
-        )
-        return shared
-
-
-@kernel
-def _find_shared(
-    parent: Ints,
-    size: Ints,
-    other_parent: Ints,
-    other_size: Ints,
-    other_start: Ints,
-    runs: Ints,
-    ends: Ints,
-    shared: Bools,
-) -> None:
-    """Day's test: a cluster is shared if it is one of the other tree's runs of items.
-
-    A run is filed under its last place if it is a first child, and else under its first place. No
-    two clusters then meet in one slot of `runs`.
-    """
-    n, root = runs.shape[1], len(other_parent) - 1
-    for node in range(n, root + 1):
-        first, length = other_start[node], other_size[node]
-        if node < root and first == other_start[other_parent[node]]:
-            runs[1, first + length - 1] = length
-        else:
-            runs[0, first] = length
-    for node in range(len(parent)):
-        # The number of the other's places before this node's items, and after them.
-        before = other_start[node] if node < n else ends[0, node]
-        after = n - 1 - before if node < n else ends[1, node]
-        is_filed = size[node] == runs[0, before] or size[node] == runs[1, n - 1 - after]
-        shared[node] = node < n or (before + size[node] + after == n and is_filed)
-        above = parent[node]
-        ends[0, above] = before if before < ends[0, above] else ends[0, above]
-        ends[1, above] = after if after < ends[1, above] else ends[1, above]
+        table = cluster_table(LeafIntervals.of(other))
+        return np.not_equal(matching_nodes(table, self._parent, self._size), NO_MATCH)
 
 
 class _Clusters(Sequence[Ints]):
