@@ -14,7 +14,7 @@ AnyArray = TypeVar("AnyArray", bound=Array)
 
 
 def frozen(array: AnyArray) -> AnyArray:
-    """A read-only view.
+    """Return a read-only view.
 
     Numba compiles read-only and writable arrays separately, so freezing all input both protects
     it and halves the compilations.
@@ -25,5 +25,5 @@ def frozen(array: AnyArray) -> AnyArray:
 
 
 def as_items(items: Ints) -> Ints:
-    """Item numbers in the one form that kernels take them in."""
+    """Return item numbers in the one form that kernels take them in."""
     return frozen(np.ascontiguousarray(items, np.intp))

@@ -16,7 +16,7 @@ _holders = 0
 
 @lru_cache(maxsize=1)
 def _libraries(n_modules: int) -> ThreadpoolController:
-    """Finding the loaded libraries is slow, and only an import can add one."""
+    """Find the loaded libraries. That is slow, so it is redone only after an import."""
     return ThreadpoolController()
 
 

@@ -1,28 +1,23 @@
-"""The compiler's options, in one place.
+"""The decorators that compile this package's inner loops, and so the compiler's options.
 
-Kernels release the GIL and are run on plain threads (see `workers`): Numba's own `parallel=True`
+Kernels release the GIL and run on plain threads (see `parallel`): Numba's own `parallel=True`
 survives either concurrent calls or a fork, depending on its threading layer, but not both.
 `fastmath` stays off, because infinities are data here and sums must round the same way everywhere.
+
+With `NUMBA_DISABLE_JIT=1` all of it runs as plain Python, which a debugger can step through.
 """
 
-import gc
-import hashlib
-import re
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, wraps
-from pathlib import Path
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, compiler
-from numba.core.runtime import rtsys
-from numba.extending import overload
+import numpy as np
+from numba import extending
+
+from validtree.runtime import numba_compat
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_PACKAGE = Path(__file__).parents[1]
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -31,12 +26,12 @@ def kernel(function: Function) -> Function:
     It runs without reference counting, which makes slices and tuples of arrays free, so it can
     neither create nor return an array.
     """
-    return _compile(function, _nrt=False)
+    return _compile(function, allocates=False)
 
 
 def allocating_kernel(function: Function) -> Function:
     """Compile a function that Python calls, and that creates arrays or lists."""
-    return _compile(function, _nrt=True)
+    return _compile(function, allocates=True)
 
 
 def helper(function: Function) -> Function:
@@ -44,21 +39,25 @@ def helper(function: Function) -> Function:
 
     It takes its caller's options, so under a `kernel` it cannot return an array or a slice of one.
     """
-    _implement(function, lambda *_: function)
+    _overload(function, lambda *_: function)
     return function
 
 
 def by_type(default: Function) -> Function:
-    """A `helper` with variants, picked at compile time by the first argument's named-tuple class.
+    """Make a `helper` with variants, picked by the first argument's named-tuple class.
 
-    `functools.singledispatch` for kernels. The decorated body serves classes with no `variant`.
+    This is `functools.singledispatch` for kernels, which pick at compile time. The decorated body
+    serves the classes that have no `variant`.
     """
     variants: dict[type | None, Callable[..., Any]] = {}
-    default.__dict__["variants"] = variants
-    _implement(
-        default, lambda first, *_: variants.get(getattr(first, "instance_class", None), default)
-    )
-    return default
+
+    @wraps(default)
+    def generic(first: Any, *others: Any) -> Any:
+        return variants.get(type(first), default)(first, *others)
+
+    generic.__dict__["variants"] = variants
+    _overload(generic, lambda first, *_: variants.get(numba_compat.tuple_class(first), default))
+    return cast(Function, generic)
 
 
 def variant(generic: Callable[..., Any], *classes: type) -> Callable[[Function], Function]:
@@ -71,76 +70,26 @@ def variant(generic: Callable[..., Any], *classes: type) -> Callable[[Function],
     return register
 
 
-def _implement(function: Callable[..., Any], choose: Callable[..., Any]) -> None:
-    options = {**_OPTIONS, "forceinline": True}
-    overload(function, jit_options=options, strict=False)(wraps(function)(choose))
+def intrinsic(definition: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Compile calls of a function to the LLVM code of `definition`, a Numba intrinsic.
+
+    Only kernels and helpers may call it. The decorated body is its plain-Python twin, which runs
+    when the JIT is off.
+    """
+
+    def decorate(twin: Function) -> Function:
+        return twin if numba.config.DISABLE_JIT else cast(Function, extending.intrinsic(definition))
+
+    return decorate
 
 
-def _compile(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(nogil=True, pipeline_class=_Compiler, **_OPTIONS, **options)(function)
-    with suppress(RuntimeError):  # no folder is writable: compile in each process instead
-        dispatcher._cache = _Cache(function)
-    return cast(Function, dispatcher)
+def _compile(function: Function, allocates: bool) -> Function:
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # as silent as machine code
+    return cast(Function, numba_compat.njit(function, allocates, nogil=True, error_model="numpy"))
 
 
-class _Compiler(compiler.Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        """Looking for garbage among the compiler's many objects would add a tenth to its time."""
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return super().compile_extra(function)
-        finally:
-            if was_collecting:
-                gc.enable()
-
-
-@cache
-def _source(module: str) -> tuple[bytes, list[str]]:
-    """A module's digest, and the modules of this package that it imports when it loads."""
-    text = _PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py").read_text("utf-8")
-    imports = []
-    for origin, names in re.findall(r"^from (validtree[\w.]*) import (\([^)]*|.*)", text, re.M):
-        if _PACKAGE.parent.joinpath(*origin.split(".")).is_dir():
-            imports += [f"{origin}.{name}" for name in re.findall(r"(?:^|[(,])\s*(\w+)", names)]
-        else:
-            imports.append(origin)
-    return hashlib.sha256(text.encode()).digest(), imports
-
-
-@cache
-def _fingerprint(module: str) -> str:
-    """A digest of all the source that a module's kernels can reach."""
-    reached = [module] if module.startswith("validtree.") else []
-    for name in reached:
-        reached.extend(sorted(set(_source(name)[1]).difference(reached)))
-    return hashlib.sha256(b"".join(_source(name)[0] for name in reached)).hexdigest()[:12]
-
-
-class _CacheFiles(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    """Names files by `_fingerprint`: Numba itself misses a change to a helper in another file."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self.module, self.fingerprint = function.__module__, _fingerprint(function.__module__)
-        checks = ".checked" if numba.config.BOUNDSCHECK else ""
-        self._filename_base: str = f"{self.filename_base}.{self.fingerprint}{checks}"
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    _impl_class = _CacheFiles
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """As Numba's own, but without importing its whole compiler just to load machine code."""
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        """Also deletes what other versions of the module left. Any process can do without it."""
-        super().save_overload(sig, data)
-        stem = self._impl.module.rpartition(".")[2]
-        for path in Path(self.cache_path).glob(f"{stem}.*.nb[ci]"):
-            if self._impl.fingerprint not in path.name:
-                with suppress(OSError):
-                    path.unlink()
+def _overload(function: Callable[..., Any], choose: Callable[..., Any]) -> None:
+    """Compile calls of `function` to the function that `choose` gives for the argument types."""
+    options = {"error_model": "numpy", "forceinline": True, **numba_compat.HELPER_OPTIONS}
+    extending.overload(function, jit_options=options, strict=False)(wraps(function)(choose))

@@ -4,14 +4,14 @@ A public verb opens `job(n_jobs, progress)`; the layers below it call `run_all` 
 those settings along. A kernel cannot be interrupted, so a task should take well under a second.
 """
 
+import concurrent.futures
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
-from threading import Lock
+from threading import Lock, Thread
 from typing import Any, NamedTuple, TypeVar
 
 from validtree.runtime.errors import InputError
@@ -33,20 +33,24 @@ _settings = ContextVar("settings", default=_DEFAULTS)
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
-    """Starts a thread only when none is idle, so concurrent jobs never wait for each other."""
-    return ThreadPoolExecutor(2**16, "validtree")
+def _pool() -> concurrent.futures.Executor:
+    """Return a pool that adds a thread when none is idle, so jobs never wait for each other."""
+    return concurrent.futures.ThreadPoolExecutor(2**16, "validtree")
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of its threads
-
-
+@cache
 def usable_cores() -> int:
-    """The number of cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Return the number of cores that this process's affinity and its container's quota allow."""
+    try:
+        from joblib import cpu_count
+    except RuntimeError:  # its process pools cannot load once the main thread has ended
+        return os.cpu_count() or 1
+    return int(cpu_count())
+
+
+if hasattr(os, "register_at_fork"):  # a child has none of the threads, and may be pinned anew
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=usable_cores.cache_clear)
 
 
 def job(
@@ -62,10 +66,17 @@ def job(
         if not isinstance(n_jobs, Integral) or n_jobs == 0:
             raise InputError(f"n_jobs must be a whole number other than 0; got {n_jobs!r}.")
         n_jobs = int(n_jobs) if n_jobs > 0 else max(1, usable_cores() + 1 + int(n_jobs))
-    if client is not None and not hasattr(client, "nthreads"):
-        raise InputError(f"client must be a dask.distributed.Client; got {client!r}.")
+    if client is not None:
+        _check_client(client)
     given = zip((n_jobs, progress, client), _settings.get(), strict=True)
     return _under(_Settings._make(old if new is None else new for new, old in given))
+
+
+def _check_client(client: Any) -> None:
+    if not hasattr(client, "nthreads"):
+        raise InputError(f"client must be a dask.distributed.Client; got {client!r}.")
+    if client.status in ("closing", "closed"):
+        raise InputError("The Dask client is closed; connect a new one.")
 
 
 @contextmanager
@@ -78,28 +89,28 @@ def _under(settings: _Settings) -> Iterator[None]:
 
 
 def thread_count() -> int:
-    """The number of threads that the current job may use."""
+    """Return the number of threads that the current job may use."""
     return _settings.get().threads or usable_cores()
 
 
 def current_client() -> Any:
-    """The Dask client of the current job, or `None`."""
+    """Return the Dask client of the current job, or `None`."""
     return _settings.get().client
 
 
 def progress_bar(title: str, total: float) -> Bar:
-    """A bar for a loop of the caller's own, shown if the current job shows progress."""
+    """Return a bar for a loop of the caller's own, shown if the current job shows progress."""
     wanted = _settings.get().progress
     return Bar(title, total, bool(title) and (is_watched() if wanted is None else wanted))
 
 
 def spans(total: int, step: int) -> list[tuple[int, int]]:
-    """`range(total)` as consecutive (start, stop) pairs of at most `step`."""
+    """Split `range(total)` into consecutive (start, stop) pairs of at most `step`."""
     return [(start, min(start + step, total)) for start in range(0, total, step)]
 
 
 def run_all(work: Callable[[Task], Result], tasks: Sequence[Task], title: str = "") -> list[Result]:
-    """`[work(task) for task in tasks]` on the job's threads, which take the tasks in order.
+    """Return `[work(task) for task in tasks]`, from the job's threads, which take tasks in order.
 
     An error or Ctrl-C lets the running tasks end and starts no more. A `run_all` inside a task
     runs on that task's thread.
@@ -123,13 +134,30 @@ def run_all(work: Callable[[Task], Result], tasks: Sequence[Task], title: str = 
         except BaseException as failure:
             failures.append(failure)
 
+    def assist(busy: Lock) -> None:
+        with busy:
+            serve()
+
     with progress_bar(title, len(tasks)) as bar:
-        others = [_pool().submit(serve) for _ in range(min(thread_count(), len(tasks)) - 1)]
+        assistants = [Lock() for _ in range(min(thread_count(), len(tasks)) - 1)]
+        for busy in assistants:
+            _start(partial(assist, busy))
         serve()
-        wait([other for other in others if not other.cancel()])
+        for busy in assistants:
+            with busy:  # waits for one that is at work; one that starts later finds no task
+                pass
     if failures:
         raise failures[0]
     return results
+
+
+def _start(function: Callable[[], None]) -> None:
+    """Call a function on another thread, if the system will start one."""
+    try:
+        _pool().submit(function)
+    except RuntimeError:  # Python closes all pools when the main thread ends; others may go on
+        with suppress(RuntimeError):
+            Thread(target=function).start()
 
 
 def run_spans(

@@ -9,7 +9,7 @@ _DELAY_SECONDS = 1.0
 
 
 def is_watched() -> bool:
-    """Whether a person is likely to see standard error: on a terminal, or in a notebook."""
+    """Return whether a person is likely to see standard error: on a terminal or in a notebook."""
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
@@ -24,6 +24,7 @@ class Bar:
         self._display: Any = None
 
     def advance(self, amount: float = 1) -> None:
+        """Count some of the total as done."""
         if not self._shown:
             return
         with self._lock:

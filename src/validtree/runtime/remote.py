@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.errors import InputError
 from validtree.runtime.parallel import job, progress_bar
+from validtree.runtime.version import __version__
 
 Task = TypeVar("Task")
 
 
 def cluster_threads(client: Any) -> int:
-    """The number of tasks that the cluster can run at once."""
+    """Return the number of tasks that the cluster can run at once."""
     threads: int = sum(client.nthreads().values())
     if not threads:
         raise InputError("The Dask cluster has no workers; see client.wait_for_workers.")
@@ -44,6 +46,7 @@ def run_remotely(
     """
     from distributed import Future, as_completed
 
+    _check_versions(client)
     waiting, running, finished = iter(tasks), {}, as_completed(loop=client.loop)
 
     def submit(count: int) -> None:
@@ -64,6 +67,18 @@ def run_remotely(
         client.cancel(list(running))
 
 
+def _check_versions(client: Any) -> None:
+    """Refuse workers whose validtree is not this one. The question needs none of its code."""
+    versions = client.run(resolve_name, "validtree:__version__", on_error="return")
+    for worker, version in versions.items():
+        if version != __version__:
+            found = f"has validtree {version}" if isinstance(version, str) else "lacks validtree"
+            raise InputError(
+                f"The Dask worker at {worker} {found}, and this process has {__version__}. "
+                "Install the same version on every worker."
+            )
+
+
 class _Opaque:
     """Keeps Dask from searching a value for tasks, and from taking a tuple for one."""
 
@@ -79,7 +94,7 @@ def _unwrap(part: Any) -> Any:
 
 
 def _call(*call: Any) -> Any:
-    """A task takes one thread: the worker runs as many tasks as it has threads."""
+    """Run a task on one thread, since the worker runs as many tasks as it has threads."""
     function, *args = map(_unwrap, call)
     with job(1, progress=False), single_threaded_blas():
         return function(*args)

@@ -1,83 +1,47 @@
-"""`Vector` down a column of eight-wide blocks, reductions across lanes, and a choice by lane."""
+"""Vectors down a column of eight-wide blocks, reductions across lanes, and a choice by lane."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
-
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+import numpy as np
 
 from validtree.runtime.arrays import Floats
-from validtree.runtime.simd.vector import INDEX_TYPE, LANES_TYPE, VECTOR_TYPE, WIDTH, Vector, pick
+from validtree.runtime.jit import intrinsic
+from validtree.runtime.simd import codegen
+from validtree.runtime.simd.twin import PythonVector
+from validtree.runtime.simd.vector import WIDTH, Vector
 
 
-def _addresses(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> list[Any]:
-    view = context.make_array(kind)(context, builder, array)
-    places = [builder.add(start, start.type(WIDTH * lane)) for lane in range(WIDTH)]
-    if context.enable_boundscheck:
-        for place in places[0], places[-1]:
-            cgutils.do_boundscheck(context, builder, place, view.nitems)
-    return [builder.gep(view.data, [place]) for place in places]
+@intrinsic(codegen.gather)
+def gather(array: Floats, start: int) -> Vector:
+    """Return every eighth number from position `start` of a flat float64 array."""
+    return PythonVector(array.reshape(-1)[int(start) + WIDTH * np.arange(WIDTH)])
 
 
-def _gather(_: Any, array: Any, start: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = VECTOR_TYPE(ir.Undefined)
-        for lane, address in enumerate(_addresses(context, builder, array, *args)):
-            lanes = builder.insert_element(lanes, builder.load(address), INDEX_TYPE(lane))
-        return lanes
-
-    return LANES_TYPE(array, types.intp), emit
+@intrinsic(codegen.scatter)
+def scatter(array: Floats, start: int, vector: Vector) -> None:
+    """Write a vector to every eighth place from position `start` of a flat float64 array."""
+    array.reshape(-1)[int(start) + WIDTH * np.arange(WIDTH)] = vector.lanes
 
 
-def _scatter(_: Any, array: Any, start: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        for lane, address in enumerate(_addresses(context, builder, array, *args[:2])):
-            builder.store(builder.extract_element(args[2], INDEX_TYPE(lane)), address)
-
-    return types.none(array, types.intp, LANES_TYPE), emit
+@intrinsic(codegen.select)
+def select(mask: int, a: Vector, b: Vector) -> Vector:
+    """Return `a` in the lanes of a mask, and `b` in the others."""
+    return PythonVector(np.where(int(mask) >> np.arange(WIDTH) & 1, a.lanes, b.lanes))
 
 
-def _choose(_: Any, mask: Any, a: Any, b: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.trunc(args[0], ir.IntType(WIDTH))
-        return builder.select(builder.bitcast(bits, ir.VectorType(ir.IntType(1), WIDTH)), *args[1:])
-
-    return LANES_TYPE(types.intp, LANES_TYPE, LANES_TYPE), emit
+@intrinsic(codegen.reduction(codegen.minimum))
+def reduce_min(vector: Vector) -> float:
+    """Return the least of eight numbers, none of which is NaN."""
+    return np.float64(vector.lanes.min())
 
 
-def _across(combine: Callable[..., Any]) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        own = args[0]
-        for distance in 4, 2, 1:
-            swap = ir.VectorType(INDEX_TYPE, WIDTH)([lane ^ distance for lane in range(WIDTH)])
-            own = combine(builder, own, builder.shuffle_vector(own, own, swap))
-        return builder.extract_element(own, INDEX_TYPE(0))
-
-    return intrinsic(lambda _, lanes: (types.float64(LANES_TYPE), emit))
+@intrinsic(codegen.reduction(codegen.maximum))
+def reduce_max(vector: Vector) -> float:
+    """Return the greatest of eight numbers, none of which is NaN."""
+    return np.float64(vector.lanes.max())
 
 
-if TYPE_CHECKING:
-
-    def reduce_min(lanes: Vector) -> float:
-        """The least of eight numbers, none of which is NaN."""
-
-    def reduce_max(lanes: Vector) -> float:
-        """The greatest of eight numbers, none of which is NaN."""
-
-    def reduce_add(lanes: Vector) -> float:
-        """The sum of eight numbers, in pairs."""
-
-    def select(mask: int, a: Vector, b: Vector) -> Vector:
-        """`a` in the lanes of a mask, and `b` in the others."""
-
-    def gather(array: Floats, start: int) -> Vector:
-        """Every eighth number from position `start` of a flat float64 array."""
-
-    def scatter(array: Floats, start: int, lanes: Vector) -> None:
-        """Write lanes to every eighth place from position `start` of a flat float64 array."""
-
-else:
-    select, gather, scatter = map(intrinsic, (_choose, _gather, _scatter))
-    reduce_min, reduce_max, reduce_add = map(_across, (pick("<"), pick(">"), ir.IRBuilder.fadd))
+@intrinsic(codegen.reduction(codegen.add))
+def reduce_add(vector: Vector) -> float:
+    """Return the sum of eight numbers, added in pairs."""
+    fours = vector.lanes[:4] + vector.lanes[4:]
+    twos = fours[:2] + fours[2:]
+    return np.float64(twos[0] + twos[1])
