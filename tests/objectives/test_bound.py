@@ -5,7 +5,8 @@ import pytest
 from scipy import sparse
 
 import validtree as vt
-from validtree.objectives.bounds import lower_bound as bound
+from validtree.objectives.bounds.lower_bound import best_bound
+from validtree.objectives.inputs import affinity_of
 
 import objective_oracles as plain
 
@@ -22,10 +23,8 @@ OBJECTIVES = [
 
 
 @each_form
-@pytest.mark.parametrize("largest_block", [2400, 4])
-def test_no_tree_is_below_the_bound(form, largest_block, monkeypatch):
-    monkeypatch.setattr(bound, "INSTANT_PARTS", 2)
-    monkeypatch.setattr(bound, "_LARGEST_BLOCK", largest_block)
+@pytest.mark.parametrize("block_size", [2400, 4])
+def test_no_tree_is_below_the_bound(form, block_size):
     rng = np.random.default_rng(0)
     for _ in range(8):
         S = plain.tied_similarities(
@@ -34,7 +33,8 @@ def test_no_tree_is_below_the_bound(form, largest_block, monkeypatch):
         data = vt.Similarities(form(S))
         for objective in OBJECTIVES:
             optimum = vt.optimize(data, objective, "exact").info["cost"]
-            assert vt.lower_bound(data, objective) <= optimum + 1e-12 * abs(optimum)
+            bound = best_bound(affinity_of(data), objective, block_size)
+            assert bound <= optimum + 1e-12 * abs(optimum)
 
 
 def test_a_small_bound_is_the_optimum():

@@ -4,6 +4,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
+from validtree.objectives.bandwidth import median_bandwidth
 
 X = np.random.default_rng(0).normal(size=(30, 3))
 D = pdist(X)
@@ -71,19 +72,9 @@ def test_bad_settings_are_refused(data, settings, message):
         vt.similarities(data, **settings)
 
 
-@pytest.mark.parametrize("sample", [1, 7, 2**16])
-def test_the_default_bandwidth_is_the_exact_median_however_a_sample_misleads(monkeypatch, sample):
-    monkeypatch.setattr("validtree.objectives.conversion._SAMPLE", sample)
+@pytest.mark.parametrize("sample_size", [1, 7, 100, 2**16])
+def test_the_default_bandwidth_is_the_exact_median_however_a_sample_misleads(sample_size):
     rng = np.random.default_rng(3)
-    for n in rng.integers(5, 30, 20):
-        y = rng.choice([0, 1, 2, 2, np.inf, *rng.random(9)], n * (n - 1) // 2)
-        width = np.median(y[(y > 0) & (y < np.inf)])
-        found = vt.similarities(vt.Distances(y)).condensed()
-        np.testing.assert_allclose(found, np.exp(-0.5 * (y / width) ** 2))
-
-
-@pytest.mark.parametrize("kind", [float, np.float32, int, bool])
-def test_the_short_cut_for_a_few_bare_points_changes_no_bit(kind):
-    X = np.random.default_rng(0).integers(4, size=(30, 5)).astype(kind)
-    quick, checked = vt.similarities(X), vt.similarities(vt.Points(X))
-    np.testing.assert_array_equal(quick.condensed(), checked.condensed())
+    for count in rng.integers(10, 400, 20):
+        y = rng.choice([0, 1, 2, 2, np.inf, *rng.random(9)], count)
+        assert median_bandwidth(y, sample_size) == np.median(y[(y > 0) & (y < np.inf)])

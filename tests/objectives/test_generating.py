@@ -18,6 +18,13 @@ def test_a_generating_tree_is_binary_and_gives_the_matrix_back(n):
         np.testing.assert_array_equal(tree.cophenetic(), data.condensed())
 
 
+@pytest.mark.parametrize("rtol", [None, 0, 1e-6])
+def test_a_generating_tree_can_be_cut(rtol):
+    tree = vt.generating_tree(vt.Distances([1, 5, 5, 5, 5, 2]), rtol=rtol)
+    assert tree.cut(2).tolist() == [0, 0, 1, 1]
+    assert tree.cut(3).tolist() == [0, 0, 1, 2]
+
+
 def test_generates_follows_the_definition():
     rng = np.random.default_rng(0)
     for make in (

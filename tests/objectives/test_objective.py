@@ -1,3 +1,5 @@
+import math
+import operator
 import pickle
 from fractions import Fraction
 
@@ -105,6 +107,21 @@ def test_faulty_objectives_are_refused(make, message):
         make()
 
 
-def test_an_objective_pickles():
-    objective = pickle.loads(pickle.dumps(vt.Objective("a*b + 1", "max")))
-    assert (objective(2, 3), str(objective)) == (7, "max-type, g = a*b + 1")
+@pytest.mark.parametrize(
+    "objective",
+    [
+        vt.Objective("a*b + 1", "max"),
+        vt.Objective(operator.add),
+        vt.Objective.dasgupta(),
+        vt.Objective.max_product(),
+        vt.Objective.family(1, -40, 2199),
+        vt.Objective.from_potential("n**4"),
+        vt.Objective.from_potential(math.factorial, "max"),
+    ],
+    ids=str,
+)
+def test_an_objective_and_its_verdict_pickle(objective):
+    verdict = objective.admissibility(8)
+    copy, copied_verdict = pickle.loads(pickle.dumps((objective, verdict)))
+    assert (copy(2, 3), copy.terms, str(copy)) == (objective(2, 3), objective.terms, str(objective))
+    assert str(copied_verdict) == str(verdict) == str(copy.admissibility(8))

@@ -8,11 +8,11 @@ from scipy.spatial.distance import squareform
 
 import validtree as vt
 from validtree.objectives.inputs import affinity_of
-from validtree.objectives.scale import EXACT_SIZES, factor, scale_of
-from validtree.objectives.solvers.problem import Problem, in_size_order
-from validtree.objectives.solvers.spectral import degrees, solve_densely, solve_iteratively
-from validtree.objectives.solvers.spr import branches_of, regraft, scratch_for
-from validtree.objectives.solvers.starts import average_linkage, single_linkage
+from validtree.objectives.scaling import TABULATED_SIZES, factor, scaling_of
+from validtree.objectives.solvers.agglomerative import average_linkage, single_linkage
+from validtree.objectives.solvers.cuts.fiedler import Eigenproblem, dense_fiedler, iterative_fiedler
+from validtree.objectives.solvers.problem import Problem, sorted_by_mass
+from validtree.objectives.solvers.spr import Moves, mutable_tree, new_workspace, prune_and_regraft
 from validtree.runtime.arrays import frozen
 
 import objective_oracles as plain
@@ -46,26 +46,26 @@ def subtrees(tree):
 @pytest.mark.parametrize(
     "objective", [vt.Objective("a+b"), vt.Objective.family(1), vt.Objective.max_product()], ids=str
 )
-def test_a_move_finds_the_best_place_and_keeps_the_splits_right(objective, form):
+def test_a_move_finds_the_best_target_and_keeps_the_cut_weights_right(objective, form):
     rng, n = np.random.default_rng(0), 11
-    fold = np.sum if objective.kind == "sum" else np.max
+    reduce = np.sum if objective.kind == "sum" else np.max
     for _ in range(3):
         S, nested = plain.tied_similarities(rng, n, 0.4), plain.random_tree(rng, n)
         tree, affinity = plain.as_tree(nested), problem_of(form(S)).affinity
-        cross = np.array([0.0] * n + [fold(S[np.ix_(*split)]) for split in plain.splits(tree)])
+        weight = np.array([0.0] * n + [reduce(S[np.ix_(*split)]) for split in plain.splits(tree)])
         node_of = {tuple(tree.members(node)): node for node in range(tree.root)}
         for subtree in subtrees(nested):
-            branches = branches_of(tree.parent, tree.size, cross)
+            mutable = mutable_tree(tree.parent, tree.size, weight)
             nodes = np.array([node_of[tuple(sorted(plain.leaves(subtree)))]])
-            state = affinity, scale_of(objective, n), branches, scratch_for(2 * n - 1)
-            regraft(*state, nodes, np.zeros(1), 10**6)
+            state = affinity, scaling_of(objective, n), mutable, new_workspace(2 * n - 1)
+            prune_and_regraft(*state, Moves(nodes, np.zeros(1)), 10**6)
 
-            moved = vt.Tree(in_size_order(branches.parent, branches.size))
-            places = graftings(without(nested, subtree), subtree)
-            least = min(plain.cost(place, S, objective, objective.kind) for place in places)
+            moved = vt.Tree(sorted_by_mass(mutable.parent, mutable.mass))
+            regrafted = graftings(without(nested, subtree), subtree)
+            least = min(plain.cost(other, S, objective, objective.kind) for other in regrafted)
             assert plain.cost(moved, S, objective, objective.kind) == least
-            a = branches.size[branches.child[n:]]
-            assert branches.cross[n:] @ objective.factors(a, branches.size[n:] - a) == least
+            a = mutable.mass[mutable.child[n:]]
+            assert mutable.cut_weight[n:] @ objective.factors(a, mutable.mass[n:] - a) == least
 
 
 def test_sparse_average_linkage_matches_scipy():
@@ -98,17 +98,17 @@ def test_sparse_average_linkage_joins_components_in_a_shallow_tree():
 
 def test_a_function_is_exact_in_its_table_and_close_beyond():
     objective, n = vt.Objective(lambda a, b: (a + b) ** 2 + min(a, b)), 3000
-    scale = scale_of(objective, n)
-    tabulated = factor.variants[type(scale)]
-    for a, b in (1, 1), (7, EXACT_SIZES), (1, n - 1), (1234, 987):
-        tolerance = 0 if max(a, b) <= EXACT_SIZES else 1e-3
-        assert tabulated(scale, a, b) == pytest.approx(objective(a, b), rel=tolerance)
+    scaling = scaling_of(objective, n)
+    tabulated = factor.variants[type(scaling)]
+    for a, b in (1, 1), (7, TABULATED_SIZES), (1, n - 1), (1234, 987):
+        tolerance = 0 if max(a, b) <= TABULATED_SIZES else 1e-3
+        assert tabulated(scaling, a, b) == pytest.approx(objective(a, b), rel=tolerance)
 
 
 def test_the_iterative_eigenvalue_matches_the_dense_one_on_a_planar_graph():
     rng = np.random.default_rng(2)
     graph = vt.similarities(rng.random((400, 2)), neighbors=8).source.matrix
-    problem = problem_of(graph)._replace(mass=frozen(rng.integers(1, 4, 400)))
-    degree, guess = degrees(problem.affinity), rng.random(400)
-    found = solve_iteratively(problem.affinity, degree, 1.0 * problem.mass, guess, 0.01, 5000)
-    assert 0.989 <= found.value / solve_densely(problem, degree).value <= 1
+    affinity = problem_of(graph).affinity
+    problem = Eigenproblem(affinity, affinity.degrees(), 1.0 * rng.integers(1, 4, 400))
+    found = iterative_fiedler(problem, rng.random(400), 0.01, 5000)
+    assert 0.989 <= found.value / dense_fiedler(problem).value <= 1

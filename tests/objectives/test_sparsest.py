@@ -4,7 +4,9 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import validtree as vt
-from validtree.objectives.solvers import sparsest_cut as sparsest
+from validtree.objectives.inputs import affinity_of
+from validtree.objectives.solvers.cuts.sparsest_cut import EXACT_PARTS, RecursiveSparsestCut
+from validtree.objectives.solvers.problem import Problem
 
 import objective_oracles as plain
 
@@ -101,18 +103,17 @@ def test_kept_clusters_void_the_guarantee():
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("shape", ["cloud", "hub"])
-def test_items_shed_on_one_eigenvalue_are_within_phi_of_their_own(monkeypatch, form, shape):
-    rng, n, solved = np.random.default_rng(3), 120, []
+def test_items_peeled_on_one_eigenvalue_are_within_phi_of_their_own(form, shape):
+    rng, n = np.random.default_rng(3), 120
     S = squareform(vt.similarities(rng.normal(size=(n, 10))).condensed())
     if shape == "hub":
         S[1:, 1:] = 0
-    solve = sparsest.solve_densely
-    monkeypatch.setattr(sparsest, "solve_densely", lambda *given: solved.append(1) or solve(*given))
-    tree = by_cuts(form(S))
-    assert len(solved) < n / 2
-    assert tree.info["phi_certified"]
+    solver = RecursiveSparsestCut(None, seed=0)
+    tree = vt.Tree(solver(Problem.of_items(affinity_of(vt.Similarities(form(S))))))
+    assert solver.n_eigenproblems < n / 2
+    assert solver.certified
     for a, b in plain.splits(tree):
-        if len(a + b) > sparsest.EXACT_PARTS:
+        if len(a + b) > EXACT_PARTS:
             block = S[np.ix_(a + b, a + b)]
-            floor = np.linalg.eigvalsh(np.diag(block.sum(axis=1)) - block)[1] / len(block)
-            assert plain.density(S, a, b) <= tree.info["phi"] * floor
+            bound = np.linalg.eigvalsh(np.diag(block.sum(axis=1)) - block)[1] / len(block)
+            assert plain.density(S, a, b) <= solver.phi * bound

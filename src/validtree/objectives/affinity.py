@@ -1,4 +1,4 @@
-"""Similarities as the optimisers read them: row by row, dense or sparse."""
+"""The affinity matrix: similarities as the solvers read them, row by row, dense or sparse."""
 
 from __future__ import annotations
 
@@ -15,101 +15,114 @@ if TYPE_CHECKING:
 
 
 class Affinity(NamedTuple):
-    """A symmetric matrix with a zero diagonal, in one form for dense and sparse kernels alike.
+    """A symmetric n × n matrix with a zero diagonal, in compressed sparse row (CSR) form.
 
-    Row x holds `values[bounds[x]:bounds[x + 1]]`. Dense rows share one list of `columns`.
+    Dense matrices take the same form, so that each kernel is compiled once for both.
+
+    Attributes:
+        indptr: (n + 1,) Row x holds `data[indptr[x]:indptr[x + 1]]`.
+        indices: The column of each entry. If `dense`, all rows share one list, 0 to n − 1.
+        data: The entries; n² of them if `dense`.
     """
 
-    bounds: Ints
-    columns: Ints
-    values: Floats
+    indptr: Ints
+    indices: Ints
+    data: Floats
     dense: bool
 
     @property
-    def n_items(self) -> int:
-        return len(self.bounds) - 1
+    def n_rows(self) -> int:
+        return len(self.indptr) - 1
 
-    def matrix(self) -> Floats | sparse.csr_array[np.float64]:
-        """The same numbers as a square or a sparse array, without a copy."""
-        shape = self.n_items, self.n_items
+    def to_matrix(self) -> Floats | sparse.csr_array[np.float64]:
+        """Return a square array if dense, and else a sparse one, without a copy."""
         if self.dense:
-            return self.values.reshape(shape)
+            return self.to_square()
         from scipy.sparse import csr_array
 
-        return csr_array((self.values, self.columns, self.bounds), shape)
+        return csr_array((self.data, self.indices, self.indptr), (self.n_rows, self.n_rows))
 
-    def square(self) -> Floats:
-        """The same numbers as a square array."""
-        n = self.n_items
+    def to_square(self) -> Floats:
+        """Return a square array, which is a view if the matrix is dense."""
+        n = self.n_rows
         if self.dense:
-            return self.values.reshape(n, n)
+            return self.data.reshape(n, n)
         square = np.zeros((n, n))
-        square[self.rows(), self.columns] = self.values
+        square[self.entry_rows(), self.indices] = self.data
         return square
 
-    def source(self) -> DenseMatrix:
-        """The same numbers, if they are dense, as a `Source`."""
-        return DenseMatrix(self.values, self.bounds[:-1], -1.0)
+    def to_source(self) -> DenseMatrix:
+        """Return a dense matrix as a `Source` of similarities, without a copy."""
+        return DenseMatrix(self.data, self.indptr[:-1], -1.0)
 
-    def links(self, item: int) -> tuple[Ints, Floats]:
-        """The columns and values of one row."""
-        entries = slice(*self.bounds[item : item + 2])
-        return self.columns if self.dense else self.columns[entries], self.values[entries]
+    def row_entries(self, row: int) -> tuple[Ints, Floats]:
+        """Return the columns and the values that one row stores."""
+        entries = slice(*self.indptr[row : row + 2])
+        return self.indices if self.dense else self.indices[entries], self.data[entries]
 
-    def row(self, item: int) -> Floats:
-        """One item's similarity to every item."""
-        row, (columns, values) = np.zeros(self.n_items), self.links(item)
-        row[columns] = values
-        return row
+    def full_row(self, row: int) -> Floats:
+        """Return one row with its zeros."""
+        full, (columns, values) = np.zeros(self.n_rows), self.row_entries(row)
+        full[columns] = values
+        return full
 
-    def rows(self) -> Ints:
-        """The row of each entry of a sparse matrix."""
-        return np.repeat(np.arange(self.n_items), np.diff(self.bounds))
+    def entry_rows(self) -> Ints:
+        """Return the row of each entry of a sparse matrix."""
+        return np.repeat(np.arange(self.n_rows), np.diff(self.indptr))
 
-    def among(self, items: Ints) -> Affinity:
-        """The rows and columns of these items."""
+    def degrees(self) -> Floats:
+        """Return each row's sum, the weighted degree of its vertex."""
         if self.dense:
-            return from_square(self.square()[np.ix_(items, items)])
-        place = np.full(self.n_items, -1)
-        place[items] = np.arange(len(items))
-        room = (self.bounds[items + 1] - self.bounds[items]).sum()
-        bounds, columns = np.zeros(len(items) + 1, np.int64), np.empty(room, np.int64)
-        values = np.empty(room)
-        _copy_rows(self, items, place, bounds, columns, values)
-        return from_rows(bounds, columns[: bounds[-1]], values[: bounds[-1]])
+            sums: Floats = self.to_square().sum(axis=1)
+            return sums
+        return np.bincount(self.entry_rows(), self.data, self.n_rows).astype(np.float64)
+
+    def submatrix(self, rows: Ints) -> Affinity:
+        """Return these rows and the same columns. A row's indices stay sorted if `rows` is."""
+        if self.dense:
+            return from_square(self.to_square()[np.ix_(rows, rows)])
+        new_index = np.full(self.n_rows, -1)
+        new_index[rows] = np.arange(len(rows))
+        capacity = (self.indptr[rows + 1] - self.indptr[rows]).sum()
+        indptr = np.zeros(len(rows) + 1, np.int64)
+        copy = Affinity(indptr, np.empty(capacity, np.int64), np.empty(capacity), False)
+        _copy_rows(self, rows, new_index, copy)
+        return from_csr(indptr, copy.indices[: indptr[-1]], copy.data[: indptr[-1]])
 
 
 def from_square(square: Floats) -> Affinity:
+    """Wrap a symmetric array with a zero diagonal."""
     n = len(square)
     return Affinity(
         frozen(n * np.arange(n + 1)), frozen(np.arange(n)), frozen(square.ravel()), True
     )
 
 
-def from_rows(bounds: Array, columns: Array, values: Floats) -> Affinity:
-    bounds, columns = (frozen(index.astype(np.int64, copy=False)) for index in (bounds, columns))
-    return Affinity(bounds, columns, frozen(values), False)
+def from_csr(indptr: Array, indices: Array, data: Floats) -> Affinity:
+    """Wrap the arrays of a CSR matrix, with the one index type that kernels are compiled for."""
+    indptr, indices = (frozen(index.astype(np.int64, copy=False)) for index in (indptr, indices))
+    return Affinity(indptr, indices, frozen(data), False)
 
 
 @helper
-def shared_columns(affinity: Affinity, row: int) -> int:
-    """What to take from the place of one of this row's values to get that of its column."""
-    return affinity.bounds[row] if affinity.dense else 0
+def index_shift(affinity: Affinity, row: int) -> int:
+    """Return the shift for which this row's `data[k]` stands in column `indices[k - shift]`."""
+    return affinity.indptr[row] if affinity.dense else 0
 
 
 @helper
-def combine(maximum: bool, first: float, second: float) -> float:
-    """The similarity of two sets of pairs together, for a max-type or a sum-type objective."""
-    return max(first, second) if maximum else first + second
+def combine(is_max: bool, first: float, second: float) -> float:
+    """Return the weight of two sets of pairs together, for a max-type or a sum-type objective."""
+    return max(first, second) if is_max else first + second
 
 
 @kernel
-def _copy_rows(
-    affinity: Affinity, items: Ints, place: Ints, bounds: Ints, columns: Ints, values: Floats
-) -> None:
+def _copy_rows(affinity: Affinity, rows: Ints, new_index: Ints, copy: Affinity) -> None:
+    """Fill `copy` with these rows, without the columns whose `new_index` is −1."""
     count = 0
-    for row, item in enumerate(items):
-        for at in range(affinity.bounds[item], affinity.bounds[item + 1]):
-            columns[count], values[count] = place[affinity.columns[at]], affinity.values[at]
-            count += columns[count] >= 0
-        bounds[row + 1] = count
+    for new_row, row in enumerate(rows):
+        for k in range(affinity.indptr[row], affinity.indptr[row + 1]):
+            copy.indices[count] = new_index[affinity.indices[k]]
+            copy.data[count] = affinity.data[k]
+            count += copy.indices[count] >= 0
+        copy.indptr[new_row + 1] = count

@@ -11,14 +11,14 @@ from validtree.data.graph import Graph
 from validtree.data.matrices import Similarities
 from validtree.data.points import Points
 from validtree.neighbors.select import nearest_neighbors
+from validtree.objectives.bandwidth import median_bandwidth
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import job, run_spans
 
 KERNELS = ("gaussian", "cosine", "shift")
-_SPAN = 2**16
-_SAMPLE = 2**16
+_PAIRS_PER_TASK = 2**16
 _BYTES_PER_NEIGHBOR = 200
 
 
@@ -31,7 +31,7 @@ def similarities(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Similarities:
-    """Similarities that are not negative, for all pairs or between nearest neighbours.
+    """Return similarities that are not negative, for all pairs or between nearest neighbours.
 
     Args:
         data: Points or distances; for `"shift"`, similarities too.
@@ -48,21 +48,23 @@ def similarities(
     _check_settings(data, kernel, neighbors, bandwidth)
     with job(n_jobs, progress):
         if kernel == "cosine":
-            data = _by_angle(data)
+            data = _with_cosine_metric(data)
         if data.n_items == 1 or (neighbors is None and not isinstance(data.source, Graph)):
             matrix: Any = data.condensed()
-            _convert(matrix if data.sign > 0 else np.negative(matrix, matrix), kernel, bandwidth)
+            if data.sign < 0:
+                np.negative(matrix, out=matrix)
+            _apply_kernel(matrix, kernel, bandwidth)
         else:
             from scipy.sparse import csr_array
 
             first, second, values = _kept_pairs(data, neighbors)
-            _convert(values, kernel, bandwidth)
+            _apply_kernel(values, kernel, bandwidth)
             matrix = csr_array((values, (first, second)), shape=(data.n_items,) * 2)
         labels = data.labels if data.has_labels else None
         return Similarities(matrix, labels, "max", annotations=data.annotations)
 
 
-def _by_angle(data: Data) -> Points:
+def _with_cosine_metric(data: Data) -> Points:
     if not isinstance(data, Points):
         raise InputError(f"The cosine kernel needs points, and these are {data.kind}.")
     labels = data.labels if data.has_labels else None
@@ -70,7 +72,7 @@ def _by_angle(data: Data) -> Points:
 
 
 def _kept_pairs(data: Data, neighbors: int | None) -> tuple[Ints, Ints, Floats]:
-    """The two items and the distance of each pair to keep, in one direction or both."""
+    """Return the two items and the distance of each pair to keep, in one direction or both."""
     n = data.n_items
     if neighbors is None and isinstance(data.source, Graph):
         stored = data.source.matrix.tocoo()
@@ -82,64 +84,26 @@ def _kept_pairs(data: Data, neighbors: int | None) -> tuple[Ints, Ints, Floats]:
     return np.nonzero(found)[0], index[found], distance[found]
 
 
-def _convert(values: Floats, kernel: str, bandwidth: float | None) -> None:
-    """Dissimilarities to similarities, in place. An infinite one becomes 0."""
+def _apply_kernel(values: Floats, kernel: str, bandwidth: float | None) -> None:
+    """Turn dissimilarities into similarities, in place. An infinite one becomes 0."""
     if kernel == "gaussian":
-        width = bandwidth or _median(values)
+        width = bandwidth or median_bandwidth(values)
 
         def fill(start: int, stop: int) -> None:
-            part = values[start:stop]
+            block = values[start:stop]
             with np.errstate(over="ignore", under="ignore"):
-                part /= width
-                part *= part
-                part *= -0.5
-                np.exp(part, out=part)
+                block /= width
+                block *= block
+                block *= -0.5
+                np.exp(block, out=block)
 
-        run_spans(fill, len(values), _SPAN)
+        run_spans(fill, len(values), _PAIRS_PER_TASK)
         return
-    top = 2.0 if kernel == "cosine" else np.max(values, where=values < np.inf, initial=-np.inf)
-    np.subtract(top, values, out=values)
+    largest = 2.0 if kernel == "cosine" else np.max(values, where=values < np.inf, initial=-np.inf)
+    np.subtract(largest, values, out=values)
     np.maximum(values, 0.0, out=values)
     if kernel == "cosine":
         values /= 2
-
-
-def _median(distances: Floats) -> float:
-    """That of the finite distances above 0. A sample brackets it, so that few are copied."""
-    if len(distances) > _SAMPLE and len(
-        sample := _usable(distances[:: 1 + len(distances) // _SAMPLE])
-    ):
-        bracket = np.quantile(sample, [0.49, 0.51])
-        below, above, kept = zip(
-            *run_spans(_sift, len(distances), _SPAN, distances, *bracket), strict=True
-        )
-        if median := _middle(sum(below), np.concatenate(kept), sum(above)):
-            return median
-    return _middle(0, _usable(distances), 0) or 1.0
-
-
-def _usable(distances: Floats) -> Floats:
-    return distances[(distances > 0) & (distances < np.inf)]
-
-
-def _sift(
-    distances: Floats, low: float, high: float, start: int, stop: int
-) -> tuple[Any, Any, Floats]:
-    """How many usable distances lie below a range and above it, and those that lie within."""
-    part = distances[start:stop]
-    under, over = part < low, part > high
-    below, above = np.count_nonzero(under & (part > 0)), np.count_nonzero(over & (part < np.inf))
-    return below, above, part[~(under | over)]
-
-
-def _middle(below: int, inside: Floats, above: int) -> float | None:
-    """The median of some numbers, if it lies among those that are given `inside`."""
-    count = below + len(inside) + above
-    first, second = (count - 1) // 2 - below, count // 2 - below
-    if first < 0 or second >= len(inside):
-        return None
-    inside.partition(second)  # at one place, which is several times quicker than at two
-    return float(inside[: first + 1].max() / 2 + inside[second] / 2)
 
 
 def _check_settings(data: Data, kernel: str, neighbors: object, bandwidth: object) -> None:

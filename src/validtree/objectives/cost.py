@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validtree.objectives.inputs import as_similarities, stored, unusable
+from validtree.objectives.cut_weights import cut_weights, side_sizes
+from validtree.objectives.inputs import as_similarities, similarity_error, stored_matrix
 from validtree.objectives.objective import ObjectiveLike, as_objective
-from validtree.objectives.splits import across, layout_of, side_sizes
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
 from validtree.runtime.parallel import job
+from validtree.tree.leaf_intervals import LeafIntervals
 from validtree.tree.matching import as_tree
 from validtree.tree.tree import Tree
 
@@ -22,7 +23,7 @@ def cost(
     *,
     n_jobs: int | None = None,
 ) -> float:
-    """The sum, over a tree's splits, of g(a, b) times the similarity across the split.
+    """Return the sum, over a tree's splits, of g(a, b) times the similarity across the split.
 
     Each unordered pair counts once, and nothing is normalised. The matrix is read once, in place.
 
@@ -43,7 +44,7 @@ def node_costs(
     *,
     n_jobs: int | None = None,
 ) -> Floats:
-    """What each node's own split adds to `cost`, indexed like the tree's `parent`; 0 for items."""
+    """Return each node's share of `cost`, indexed like the tree's `parent`; 0 for items."""
     data, objective = as_similarities(data), as_objective(objective)
     given, line = as_tree(tree), objective.line
     tree = as_tree(given, data)
@@ -52,15 +53,16 @@ def node_costs(
             f"This tree has a split with more than two sides, on which the objective ({objective}) "
             "is not defined. optimize(data, objective, within=tree) makes it binary."
         )
+    intervals = LeafIntervals.from_parents(tree.parent, tree.size)
     with job(n_jobs), np.errstate(over="ignore", invalid="ignore"):
-        costs = across(stored(data), layout_of(tree.parent, tree.size), objective.kind == "max")
-        splits = slice(tree.n_items, None)
+        costs = cut_weights(stored_matrix(data), intervals, objective.kind == "max")
+        inner = slice(tree.n_items, None)
         if line is None:
-            costs[splits] *= objective.factors(*side_sizes(tree.parent, tree.size))
+            costs[inner] *= objective.factors(*side_sizes(tree.parent, tree.size))
         else:
-            costs[splits] *= line[0] * tree.size[splits] + line[1]
+            costs[inner] *= line[0] * tree.size[inner] + line[1]
         if not np.isfinite(costs.sum()):
-            raise unusable(data)
+            raise similarity_error(data)
     if given.has_labels and given.labels != tree.labels:  # the nodes were numbered afresh
         return np.array(tree.replace(values={"cost": costs}).reorder(given.labels).values["cost"])
     return costs

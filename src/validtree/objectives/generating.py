@@ -18,7 +18,7 @@ from validtree.validity.ultrametric import is_ultrametric
 def generating_tree(
     data: Any, *, rtol: float | None = None, n_jobs: int | None = None, progress: bool | None = None
 ) -> Tree:
-    """A binary tree in which each pair meets at its own distance or similarity.
+    """Return a binary tree in which each pair meets at its own distance or similarity.
 
     Where several sides tie, this is one of many such trees, and `finest` is what they all share.
     `rtol` is as there.
@@ -37,7 +37,7 @@ def generating_tree(
     # With node numbers for heights, each merge of the linkage matrix names the split it is from.
     merges = shared.replace(height=np.arange(shared.n_nodes), kind="distances").to_linkage()
     parent, origin = from_linkage_matrix(merges)
-    info = {"verb": "generating_tree", "rtol": rtol}
+    info = {"verb": "generating_tree", "rtol": shared.info["rtol"]}
     return tree_for(data, parent, shared.height[origin.astype(int)], info)
 
 
@@ -49,7 +49,7 @@ def generates(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> bool:
-    """Whether the tree can be given monotone heights at which each pair has its own value.
+    """Return whether the tree can be given monotone heights at which each pair has its own value.
 
     The tree's present heights play no part, and it need not be binary. `rtol` is as in `finest`.
     """

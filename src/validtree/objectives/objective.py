@@ -13,15 +13,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from validtree.objectives.admissibility.conditions import CHECKED_ITEMS, Number, decide, search
+from validtree.objectives.admissibility.conditions import (
+    CHECKED_ITEMS,
+    Number,
+    check_function,
+    decide_polynomial,
+)
 from validtree.objectives.admissibility.polynomial import Terms, parse_potential, parse_scaling
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.validity.verdict import Verdict
 
-Scaling: TypeAlias = Callable[[int, int], Any]
+ScalingFunction: TypeAlias = Callable[[int, int], Any]
 _KINDS = ("sum", "max")
-_MOST_CANCELLATION = 1000
+_MAX_CANCELLATION = 1000
 
 
 class Objective:
@@ -40,13 +45,13 @@ class Objective:
         InputError: If g is not symmetric, or the text is no polynomial.
     """
 
-    def __init__(self, g: str | Scaling, kind: str = "sum") -> None:
+    def __init__(self, g: str | ScalingFunction, kind: str = "sum") -> None:
         check_choice("kind", kind, _KINDS)
         if not isinstance(g, str) and not callable(g):
             raise InputError(f"g must be a polynomial as text, or a function; got {g!r}.")
         self._define(parse_scaling(g) if isinstance(g, str) else g, kind, f"g = {_name(g)}")
 
-    def _define(self, g: Terms | Scaling, kind: str, formula: str) -> Objective:
+    def _define(self, g: Terms | ScalingFunction, kind: str, formula: str) -> Objective:
         self.kind, self._formula = kind, formula
         self.terms = None if callable(g) else {key: value for key, value in g.items() if value}
         self._function = g if callable(g) else None
@@ -56,12 +61,12 @@ class Objective:
 
     @classmethod
     def dasgupta(cls) -> Objective:
-        """Dasgupta's objective, g = a + b: each pair pays the size of its lowest common cluster."""
+        """Return Dasgupta's objective, g = a + b: a pair pays its lowest common cluster's size."""
         return cls.__new__(cls)._define({(1, 0): Fraction(1)}, "sum", "g = a + b")
 
     @classmethod
     def family(cls, lam: float = 0, mu: float = 0, nu: float = 0) -> Objective:
-        """The sum-type g = λ((a + b)³ − (a + b)ab) + μ(2(a + b)² − ab) + ν(a + b)."""
+        """Return the sum-type g = λ((a + b)³ − (a + b)ab) + μ(2(a + b)² − ab) + ν(a + b)."""
         if not all(isinstance(x, Real) and math.isfinite(x) for x in (lam, mu, nu)):
             raise InputError(f"λ, μ and ν must be finite numbers; got {lam!r}, {mu!r}, {nu!r}.")
         x, y, z = (Fraction(str(x)) for x in (lam, mu, nu))  # as typed, so that 0.1 is a tenth
@@ -70,12 +75,12 @@ class Objective:
 
     @classmethod
     def max_product(cls) -> Objective:
-        """The max-type g = ab: each pair pays the largest similarity across its split."""
+        """Return the max-type g = ab: each pair pays the largest similarity across its split."""
         return cls.__new__(cls)._define({(0, 1): Fraction(1)}, "max", "g = a*b")
 
     @classmethod
     def from_potential(cls, F: str | Callable[[int], Any], kind: str = "sum") -> Objective:
-        """The objective under which any tree of n items, all at similarity 1, costs F(n) − nF(1).
+        """Return the objective under which any tree of n items at similarity 1 costs F(n) − nF(1).
 
         F(a + b) − F(a) − F(b) is then ab·g for the sum type, and g for the max type.
 
@@ -90,7 +95,7 @@ class Objective:
         return cls.__new__(cls)._define(g, kind, f"F = {_name(F)}")
 
     def __call__(self, a: int, b: int) -> Number:
-        """g(a, b), exactly unless a Python function returns a float."""
+        """Return g(a, b), exactly unless a Python function returns a float."""
         a, b = int(a), int(b)
         if self._function is None:
             return sum(c * (a + b) ** i * (a * b) ** j for (i, j), c in (self.terms or {}).items())
@@ -102,8 +107,8 @@ class Objective:
         return value
 
     def factors(self, a: Ints, b: Ints) -> Floats:
-        """g for each pair of sizes, in float64. Where its terms cancel, it is found exactly."""
-        factors, doubtful = np.zeros(len(a)), np.ones(len(a), bool)
+        """Return g for each pair of sizes, in float64. Where terms cancel, it is found exactly."""
+        factors, inexact = np.zeros(len(a)), np.ones(len(a), bool)
         if self.terms is not None:
             total, product = (a + b).astype(np.float64), a * b.astype(np.float64)
             magnitude = np.zeros(len(a))
@@ -111,12 +116,12 @@ class Objective:
                 term = float(coefficient) * total**i * product**j
                 factors += term
                 magnitude += abs(term)
-            doubtful = magnitude > _MOST_CANCELLATION * abs(factors)
-        if doubtful.any():
+            inexact = magnitude > _MAX_CANCELLATION * abs(factors)
+        if inexact.any():
             base = int(b.max()) + 1
-            keys, places = np.unique((a * base + b)[doubtful], return_inverse=True)
+            keys, key_of_pair = np.unique((a * base + b)[inexact], return_inverse=True)
             exact = np.array([self(*divmod(key, base)) for key in keys.tolist()], np.float64)
-            factors[doubtful] = exact[places]
+            factors[inexact] = exact[key_of_pair]
         return factors
 
     @property
@@ -128,7 +133,7 @@ class Objective:
         return None
 
     def admissibility(self, max_items: int = CHECKED_ITEMS) -> Verdict:
-        """Whether, on any ultrametric input, the cheapest trees are exactly the generating trees.
+        """Test whether, on any ultrametric, the cheapest trees are exactly the generating trees.
 
         A polynomial is decided exactly, for any number of items. A Python function is checked on
         up to `max_items` items, and passing leaves the verdict's `proved` false.
@@ -137,8 +142,8 @@ class Objective:
         generates the matrix. The second costs less, or costs the same and does not generate it.
         """
         if self.terms is None:
-            return search(self, self.kind, max_items)
-        return decide(self, self.kind, self.terms)
+            return check_function(self, self.kind, max_items)
+        return decide_polynomial(self, self.kind, self.terms)
 
     def __str__(self) -> str:
         return f"{self.kind}-type, {self._formula}"
@@ -148,11 +153,11 @@ class Objective:
 
 
 NAMED = {"dasgupta": Objective.dasgupta(), "max-product": Objective.max_product()}
-ObjectiveLike: TypeAlias = Objective | str | Scaling
+ObjectiveLike: TypeAlias = Objective | str | ScalingFunction
 
 
 def as_objective(objective: ObjectiveLike, kind: str = "sum") -> Objective:
-    """An objective as it is, a named one, or else the objective of that kind with this g."""
+    """Return an objective as it is, a named one, or else the one of that kind with this g."""
     if isinstance(objective, Objective):
         return objective
     if isinstance(objective, str) and re.fullmatch(r"[A-Za-z]{3}[\w-]*", objective):
@@ -166,13 +171,14 @@ def _name(given: object) -> str:
 
 
 def _from_potential(F: Callable[[int], Any], kind: str, a: int, b: int) -> Number:
+    """Return g(a, b) for the potential F."""
     whole, first, second = (_number(F(n), "F", (n,)) for n in (a + b, a, b))
     gain = whole - (first + second)
     return gain if kind == "max" else gain / Fraction(a * b)
 
 
 def _number(value: Any, name: str, arguments: tuple[int, ...]) -> Number:
-    """A function's result as a Python number, on which arithmetic cannot overflow."""
+    """Return a function's result as a Python number, on which arithmetic cannot overflow."""
     if type(value) is int or isinstance(value, Fraction):
         return value
     if isinstance(value, Integral):

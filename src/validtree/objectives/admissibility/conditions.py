@@ -6,6 +6,7 @@ By Proposition 2.1 and Theorem 3.1 of Ando and Tsukuba, an objective is admissib
 (ii) g(a + 1, b) > g(a, b) and, for the max type, g(a + c, b + d) > g(a, b) + g(c, d),
 
 for all sizes from 1. The theorem's cases with a size of 0 amount to the first inequality.
+To check all cases of up to n items takes O(n²) steps for the sum type, and O(n⁴) for the max type.
 """
 
 import math
@@ -24,17 +25,17 @@ from validtree.tree.tree import Tree
 from validtree.validity.verdict import Verdict
 
 Number: TypeAlias = int | Fraction | float
-_Scaling: TypeAlias = Callable[[int, int], Number]
+_ScalingFunction: TypeAlias = Callable[[int, int], Number]
 
 NOT_UNIFORM, NO_GROWTH = "(i) uniform cost", "(ii) growth"
 CHECKED_ITEMS = 64
 LARGEST_COUNTEREXAMPLE = 2000
-_MOST_CHECKED = {"sum": 1000, "max": 200}
+_MAX_CHECKED_ITEMS = {"sum": 1000, "max": 200}
 _ROUNDING = 1e-11
 
 
-def decide(g: _Scaling, kind: str, terms: Terms) -> Verdict:
-    """The exact verdict on a polynomial."""
+def decide_polynomial(g: _ScalingFunction, kind: str, terms: Terms) -> Verdict:
+    """Return the exact verdict on a polynomial."""
     # Condition (i) is an identity of polynomials of degree d + 2 at most, and one that holds for
     # all a + b ≤ d + 4 holds everywhere.
     if (failure := _first_failure(g, kind, degree(terms) + 4)) is not None:
@@ -44,13 +45,13 @@ def decide(g: _Scaling, kind: str, terms: Terms) -> Verdict:
     return Verdict(True, True, "Admissible for any number of items: proved in exact arithmetic.")
 
 
-def search(g: _Scaling, kind: str, max_items: int) -> Verdict:
-    """The verdict on any function, from all cases of up to `max_items` items."""
+def check_function(g: _ScalingFunction, kind: str, max_items: int) -> Verdict:
+    """Return the verdict on any function, from all cases of up to `max_items` items."""
     if not isinstance(max_items, Integral) or max_items < 3:
         raise InputError(f"max_items must be a whole number from 3; got {max_items!r}.")
-    if max_items > _MOST_CHECKED[kind]:
+    if max_items > _MAX_CHECKED_ITEMS[kind]:
         raise TooLargeError(
-            f"A {kind}-type function can be checked on {_MOST_CHECKED[kind]:,} items at most. "
+            f"A {kind}-type function can be checked on {_MAX_CHECKED_ITEMS[kind]:,} items at most. "
             "A polynomial given as text is decided for any number."
         )
     if (failure := _first_failure(g, kind, max_items)) is not None:
@@ -59,30 +60,32 @@ def search(g: _Scaling, kind: str, max_items: int) -> Verdict:
     return Verdict(True, False, reason)
 
 
-def _first_failure(scaling: _Scaling, kind: str, max_items: int) -> Verdict | None:
+def _first_failure(scaling: _ScalingFunction, kind: str, max_items: int) -> Verdict | None:
+    """Return the failure on the fewest items, if there is one on up to `max_items`."""
     g = cache(scaling)
 
-    def split(a: int, b: int) -> Number:
+    def split_cost(a: int, b: int) -> Number:
         return g(a, b) * (a * b if kind == "sum" else 1)
 
-    uniform: list[Number] = [0, 0, split(1, 1)]  # by size: the cost of every tree, so far
+    uniform: list[Number] = [0, 0, split_cost(1, 1)]  # by size: the cost of every tree, so far
     for n in range(3, max_items + 1):
-        uniform.append(uniform[n - 1] + split(n - 1, 1))
+        uniform.append(uniform[n - 1] + split_cost(n - 1, 1))
         for a in range(2, n // 2 + 1):
-            parts = split(a, n - a), uniform[a], uniform[n - a]
-            if _sign(*parts, -uniform[n]):
-                return _not_uniform(n, {1: uniform[n], a: sum(parts)})
+            addends = split_cost(a, n - a), uniform[a], uniform[n - a]
+            if _sign(*addends, -uniform[n]):
+                return _not_uniform(n, {1: uniform[n], a: sum(addends)})
         for a in range(1, n - 1):
             if _sign(g(a + 1, n - 1 - a), -g(a, n - 1 - a)) <= 0:
                 return _fails_to_grow(g, (a, n - 1 - a))
-        for a, b, c, d in _quarters(n) if kind == "max" else ():
-            if _sign(g(a + c, b + d), -g(a, b), -g(c, d)) <= 0:
-                return _fails_to_grow(g, (a, b, c, d))
+        if kind == "max":
+            for a, b, c, d in _four_sizes(n):
+                if _sign(g(a + c, b + d), -g(a, b), -g(c, d)) <= 0:
+                    return _fails_to_grow(g, (a, b, c, d))
     return None
 
 
-def _quarters(n: int) -> Iterator[Sizes]:
-    """Four sizes that add up to n. By symmetry, the first can be the least."""
+def _four_sizes(n: int) -> Iterator[Sizes]:
+    """Yield each four sizes that add up to n. By symmetry, the first can be the least."""
     for a in range(1, n // 4 + 1):
         for b in range(a, n - 3 * a + 1):
             for c in range(a, n - 2 * a - b + 1):
@@ -90,7 +93,7 @@ def _quarters(n: int) -> Iterator[Sizes]:
 
 
 def _sign(*addends: Number) -> int:
-    """The sign of a sum, which for floats is 0 within rounding."""
+    """Return the sign of a sum, which for floats is 0 within rounding."""
     total = sum(addends)
     if isinstance(total, float) and abs(total) <= _ROUNDING * sum(map(math.fabs, addends)):
         return 0
@@ -98,26 +101,26 @@ def _sign(*addends: Number) -> int:
 
 
 def _not_uniform(n: int, cost_by_side: dict[int, Number]) -> Verdict:
-    """Every tree generates the uniform matrix, yet two first splits differ in cost."""
-    cheap, dear = sorted(cost_by_side, key=cost_by_side.__getitem__)
+    """Return a failure of (i): two trees that differ in cost on the uniform matrix."""
+    cheap, costly = sorted(cost_by_side, key=cost_by_side.__getitem__)
     reason = (
         f"Not admissible: condition (i) fails on {n} items. With all similarities 1, a tree that "
-        f"starts with {dear} | {n - dear} costs {_show(cost_by_side[dear])}, and one that starts "
-        f"with {cheap} | {n - cheap} costs {_show(cost_by_side[cheap])}."
+        f"starts with {costly} | {n - costly} costs {_show(cost_by_side[costly])}, and one that "
+        f"starts with {cheap} | {n - cheap} costs {_show(cost_by_side[cheap])}."
     )
-    trees = (_tree([side, n - side]) for side in (dear, cheap))
+    trees = (_tree([side, n - side]) for side in (costly, cheap))
     return Verdict(False, True, reason, NOT_UNIFORM, 1 - np.eye(n), tuple(trees))
 
 
-def _fails_to_grow(g: _Scaling, sizes: Sizes) -> Verdict:
-    """Groups A and B are alike, and so are C and D, yet pairing A with C costs no more."""
+def _fails_to_grow(g: _ScalingFunction, sizes: Sizes) -> Verdict:
+    """Return a failure of (ii): groups A, B are alike, as are C, D, yet AC | BD costs no more."""
     a, b, c, d = (*sizes, 1, 0)[:4]
     n, whole = a + b + c + d, f"g({a + c}, {b + d}) = {_show(g(a + c, b + d))}"
-    parts = f"g({a}, {b}) = {_show(g(a, b))}"
+    smaller = f"g({a}, {b}) = {_show(g(a, b))}"
     if d:
-        parts = f"g({a}, {b}) + g({c}, {d}) = {_show(g(a, b) + g(c, d))}"
+        smaller = f"g({a}, {b}) + g({c}, {d}) = {_show(g(a, b) + g(c, d))}"
     reason = (
-        f"Not admissible: condition (ii) fails on {n:,} items, as {whole} is not above {parts}."
+        f"Not admissible: condition (ii) fails on {n:,} items, as {whole} is not above {smaller}."
     )
     if n > LARGEST_COUNTEREXAMPLE:
         return Verdict(False, True, f"{reason} The matrix is too large to build.", NO_GROWTH)
@@ -129,7 +132,7 @@ def _fails_to_grow(g: _Scaling, sizes: Sizes) -> Verdict:
 
 
 def _tree(sizes: Sequence[int], pairs: Sequence[tuple[int, int]] = ()) -> Tree:
-    """Consecutive groups of these sizes, each a chain, and joined in these pairs."""
+    """Return a tree of consecutive groups of these sizes, each a chain, joined in these pairs."""
     n = sum(sizes)
     groups = [group.tolist() for group in np.split(np.arange(n), np.cumsum(sizes)[:-1])]
     chains = [group[:stop] for group in groups for stop in range(2, len(group) + 1)]

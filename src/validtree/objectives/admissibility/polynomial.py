@@ -19,13 +19,13 @@ MAX_DIGITS = 100
 
 
 def parse_scaling(text: str) -> Terms:
-    """The terms of a symmetric polynomial in `a` and `b`."""
+    """Return the terms of a symmetric polynomial in `a` and `b`."""
     a, b = _variables()
     return _terms(_ratio(text, a=a, b=b), text)
 
 
 def parse_potential(text: str, kind: str) -> Terms:
-    """The terms of the scaling function whose potential is this polynomial in `n`."""
+    """Return the terms of the scaling function whose potential is this polynomial in `n`."""
     a, b = _variables()
     of_a, of_b, of_sum = (_ratio(text, n=size) for size in (a, b, a + b))
     if not of_a.denom.is_ground:
@@ -37,7 +37,7 @@ def parse_potential(text: str, kind: str) -> Terms:
 
 
 def degree(terms: Terms) -> int:
-    """The total degree in a and b."""
+    """Return the total degree in a and b."""
     return max((i + 2 * j for i, j in terms), default=0)
 
 
@@ -49,6 +49,7 @@ def _variables() -> Any:
 
 
 def _terms(ratio: Any, text: str) -> Terms:
+    """Rewrite a symmetric polynomial in a + b and ab, leading term first (Gauss's algorithm)."""
     if not ratio.denom.is_ground:
         raise InputError(
             f"{text!r} is no polynomial: a division does not cancel. Give it as a Python function."
@@ -64,35 +65,36 @@ def _terms(ratio: Any, text: str) -> Terms:
 
 
 def _ratio(text: str, **variables: Any) -> Any:
-    return Formula(text, MAX_LENGTH).fold(variables, _number, _step)
+    """Return a formula as an element of SymPy's field of rational functions."""
+    return Formula(text, MAX_LENGTH).fold(variables, _number, _apply)
 
 
 def _number(text: str) -> Any:
-    """As typed, so that 0.1 is a tenth."""
+    """Return a number exactly as it is typed, so that 0.1 is a tenth."""
     if abs(int(text.lower().partition("e")[2] or 0)) > MAX_DIGITS:
         raise _too_large(text)
     top, bottom = Decimal(text).as_integer_ratio()
-    return _limited(text, _variables()[0].field(top) / bottom)
+    return _within_limits(text, _variables()[0].field(top) / bottom)
 
 
-def _step(text: str, operation: Operation, operands: list[Any]) -> Any:
+def _apply(text: str, operation: Operation, operands: list[Any]) -> Any:
     try:
         ratio = _power(text, *operands) if operation is operator.pow else operation(*operands)
     except ZeroDivisionError:
         raise InputError(f"{text!r} divides by zero.") from None
-    return _limited(text, ratio)
+    return _within_limits(text, ratio)
 
 
 def _power(text: str, base: Any, exponent: Any) -> Any:
     if not exponent.numer.is_ground or exponent.denom != 1:
         raise InputError(f"The exponent in {text!r} must be a whole number.")
     times = int(exponent.numer.LC)
-    _limited(text, base, abs(times))
+    _within_limits(text, base, abs(times))
     return (base if times > 0 else 1 / base) ** abs(times) if times else base.field.one
 
 
-def _limited(text: str, ratio: Any, times: int = 1) -> Any:
-    """The value, unless its power `times` would be past the limits."""
+def _within_limits(text: str, ratio: Any, times: int = 1) -> Any:
+    """Return the value, unless its power `times` would be past the limits."""
     for powers, coefficient in *ratio.numer.items(), *ratio.denom.items():
         bits = int(coefficient).bit_length() - 1
         if times * sum(powers) > MAX_DEGREE or times * bits > MAX_DIGITS * 10 // 3:

@@ -1,4 +1,12 @@
-"""One run of the local search: sweeps of regrafts over a tree, from hot to cold."""
+"""Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983) over SPR moves.
+
+A *sweep* offers a move to most subtrees, at one temperature. Each move goes to the best other
+target, and is accepted by Metropolis's rule: if the rise in cost is under the temperature times an
+exponential random number. Temperatures are relative to about what the subtree's pairs cost where
+it is, so one schedule suits every objective and every unit of similarity.
+
+A sweep reads each of the m entries of the matrix about log n times, and needs O(n) memory.
+"""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -9,60 +17,64 @@ from typing import NamedTuple
 
 import numpy as np
 
+from validtree.objectives.cut_weights import cut_weights, side_sizes
 from validtree.objectives.objective import Objective
-from validtree.objectives.scale import Scale
-from validtree.objectives.solvers.problem import Problem, in_size_order
-from validtree.objectives.solvers.spr import branches_of, regraft, scratch_for
-from validtree.objectives.solvers.starts import rough_cut, rough_steps
-from validtree.objectives.solvers.top_down import divide, halves
-from validtree.objectives.solvers.within import refine
-from validtree.objectives.splits import across, layout_of, side_sizes
+from validtree.objectives.scaling import Scaling
+from validtree.objectives.solvers.cuts.randomized import max_iterations, randomized_cut
+from validtree.objectives.solvers.cuts.top_down import both_sides, build_top_down
+from validtree.objectives.solvers.polytomies import resolve_polytomies
+from validtree.objectives.solvers.problem import Problem, leaf_intervals, sorted_by_mass
+from validtree.objectives.solvers.spr import Moves, mutable_tree, new_workspace, prune_and_regraft
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.progress import Bar
-from validtree.tree.traversal import sizes
 from validtree.tree.tree import Tree
 
 _WORK_PER_CALL = 30_000_000
 _WORK_PER_PYTHON_STEP = 100_000
-_EXACT_CUTS = 12
+_EXACTLY_CUT_PARTS = 12
 _HEAVY_RATIO = 4
-_RUN = 256  # subtrees that begin within one run of this many items are moved together
+_BLOCK_PARTS = 256  # subtrees that start in one block of the leaf order are moved in succession
 
 
-class Candidate(NamedTuple):
-    """A tree and its cost. For each node: its items, its place in a row, and what crosses it."""
+class Solution(NamedTuple):
+    """A tree and its cost. The arrays have an entry for each node.
+
+    Attributes:
+        start: Where the node's parts begin in the tree's leaf order.
+    """
 
     cost: float
     parent: Ints
     mass: Ints
     start: Ints
-    cross: Floats
+    cut_weight: Floats
 
 
 class Stopped(Exception):
-    """Time is up, or another walk has failed."""
+    """The deadline has passed, or another run has failed."""
 
 
 @dataclass
-class Ground:
-    """What all the walks on one problem share."""
+class SearchContext:
+    """What all the runs on one problem share. The `deadline` is a `time.monotonic()`."""
 
     problem: Problem
     objective: Objective
-    scale: Scale
+    scaling: Scaling
     deadline: float
     bar: Bar
 
-    def score(self, parent: Ints) -> Candidate:
+    def evaluate(self, parent: Ints) -> Solution:
+        """Return a tree with its cost under the objective itself, not its `scaling`."""
         n, mass = self.problem.n_parts, self.problem.node_masses(parent)
-        layout = layout_of(parent, sizes(parent, n))
-        cross = across(self.problem.affinity, layout, self.scale.maximum)
-        cost = (cross[n:] * self.objective.factors(*side_sizes(parent, mass))).sum()
-        return Candidate(float(cost), parent, mass, layout.start, cross)
+        intervals = leaf_intervals(parent)
+        weight = cut_weights(self.problem.affinity, intervals, self.scaling.is_max)
+        cost = (weight[n:] * self.objective.factors(*side_sizes(parent, mass))).sum()
+        return Solution(float(cost), parent, mass, intervals.start, weight)
 
     @contextmanager
-    def stopping_together(self) -> Iterator[None]:
-        """After an error or Ctrl-C here, every walk stops at its next step."""
+    def stopping_all_on_error(self) -> Iterator[None]:
+        """Make every run stop at its next step, if the block meets an error or Ctrl-C."""
         try:
             yield
         except BaseException:
@@ -70,77 +82,87 @@ class Ground:
             raise
 
 
-class Walk:
-    """One walk, with its own random numbers.
+class Annealer:
+    """One run of simulated annealing, with its own random numbers.
 
     Attributes:
         best: The cheapest tree met so far.
-        work: All the work done; `last_sweep` is that of the latest sweep.
+        work: All the work done.
+        sweep_work: That of the latest sweep.
     """
 
-    def __init__(self, ground: Ground, random: np.random.Generator) -> None:
-        self._ground, self._random = ground, random
-        self.best: Candidate | None = None
-        self.work = self.last_sweep = 0.0
+    def __init__(self, context: SearchContext, random: np.random.Generator) -> None:
+        self._context, self._random = context, random
+        self.best: Solution | None = None
+        self.work = self.sweep_work = 0.0
 
-    def run(self, tree: Candidate, keep: float, heats: Sequence[float], work: float) -> None:
-        """Cut anew above the clusters of up to `keep` parts, and sweep once at each heat."""
-        with self._ground.stopping_together():
-            if keep < self._ground.problem.n_parts:
-                tree = self._recut(Tree(tree.parent), keep)
-            self.best, limit = tree, self.work + work
-            for heat in heats:
-                tree = self._sweep(tree, heat, limit)
+    def run(
+        self, tree: Solution, kept_size: float, temperatures: Sequence[float], max_work: float
+    ) -> None:
+        """Rebuild a tree above its clusters of up to `kept_size` parts, and then anneal it.
+
+        There is one sweep at each temperature, or fewer if they take `max_work`.
+        """
+        with self._context.stopping_all_on_error():
+            if kept_size < self._context.problem.n_parts:
+                tree = self._rebuild_top(Tree(tree.parent), kept_size)
+            self.best, work_limit = tree, self.work + max_work
+            for temperature in temperatures:
+                tree = self._sweep(tree, temperature, work_limit)
                 if tree.cost < self.best.cost:
                     self.best = tree
-                self._check_time()
-                if self.work >= limit:
+                self._check_deadline()
+                if self.work >= work_limit:
                     break
 
-    def _recut(self, tree: Tree, keep: float) -> Candidate:
-        self._check_time()
-        problem = self._ground.problem
-        per_entry = 1 if problem.affinity.dense else 20
-        self._spend(5 * _WORK_PER_PYTHON_STEP + per_entry * len(problem.affinity.values))
-        solve = partial(divide, cut=self._cut, exact_up_to=_EXACT_CUTS)
-        return self._ground.score(refine(tree.restrict(tree.size <= keep), problem, False, solve))
+    def _rebuild_top(self, tree: Tree, kept_size: float) -> Solution:
+        """Keep the clusters of up to `kept_size` parts, and join them anew by randomised cuts."""
+        self._check_deadline()
+        problem = self._context.problem
+        work_per_entry = 1 if problem.affinity.dense else 20
+        self._add_work(5 * _WORK_PER_PYTHON_STEP + work_per_entry * len(problem.affinity.data))
+        solve = partial(build_top_down, cut=self._cut, exact_up_to=_EXACTLY_CUT_PARTS)
+        kept = tree.restrict(tree.size <= kept_size)
+        return self._context.evaluate(resolve_polytomies(kept, problem, solve, is_max=False))
 
     def _cut(self, problem: Problem) -> list[Ints]:
-        self._check_time()
-        entries = len(problem.affinity.values)
-        self._spend(_WORK_PER_PYTHON_STEP + entries * (20 + rough_steps(problem)) / 4)
-        return halves(rough_cut(problem, self._random))
+        self._check_deadline()
+        entries = len(problem.affinity.data)
+        self._add_work(_WORK_PER_PYTHON_STEP + entries * (20 + max_iterations(problem)) / 4)
+        return both_sides(randomized_cut(problem, self._random))
 
-    def _sweep(self, tree: Candidate, heat: float, limit: float) -> Candidate:
-        ground, before = self._ground, self.work
-        branches = branches_of(tree.parent, tree.mass, tree.cross)
-        nodes, scratch = self._choose(tree), scratch_for(len(tree.parent))
-        daring = heat * self._random.exponential(size=len(nodes))
-        self._spend(_WORK_PER_PYTHON_STEP + len(ground.problem.affinity.values))
-        state = ground.problem.affinity, ground.scale, branches, scratch
-        while len(nodes) and self.work < limit and time.monotonic() < ground.deadline:
-            turns, work = regraft(*state, nodes, daring, _WORK_PER_CALL)
-            nodes, daring = nodes[turns:], daring[turns:]
-            self._spend(work)
-        self.last_sweep = self.work - before
-        return ground.score(in_size_order(branches.parent, branches.size))
+    def _sweep(self, solution: Solution, temperature: float, work_limit: float) -> Solution:
+        """Return the tree after one sweep, which is made in short calls that can be interrupted."""
+        context, affinity, work_before = self._context, self._context.problem.affinity, self.work
+        tree = mutable_tree(solution.parent, solution.mass, solution.cut_weight)
+        nodes, space = self._choose_subtrees(solution), new_workspace(len(solution.parent))
+        moves = Moves(nodes, temperature * self._random.exponential(size=len(nodes)))
+        self._add_work(_WORK_PER_PYTHON_STEP + len(affinity.data))
+        while len(moves.nodes) and self.work < work_limit and time.monotonic() < context.deadline:
+            done, work = prune_and_regraft(
+                affinity, context.scaling, tree, space, moves, _WORK_PER_CALL
+            )
+            moves = Moves(moves.nodes[done:], moves.thresholds[done:])
+            self._add_work(work)
+        self.sweep_work = self.work - work_before
+        return context.evaluate(sorted_by_mass(tree.parent, tree.mass))
 
-    def _choose(self, tree: Candidate) -> Ints:
-        """The subtrees to move, in an order that keeps near ones together, and so in the cache.
+    def _choose_subtrees(self, tree: Solution) -> Ints:
+        """Return the subtrees to move, in a random order that keeps near ones in the cache.
 
-        One that dwarfs its sibling is seldom taken, so each item is read about log n times however
-        deep the tree is.
+        One that is far heavier than its sibling is seldom taken, so each part is read about log n
+        times however deep the tree is.
         """
-        mass, chance = tree.mass, self._random.random(len(tree.mass))
-        nodes = np.flatnonzero(chance * mass < _HEAVY_RATIO * (mass[tree.parent] - mass))
-        run = tree.start[nodes] // _RUN
-        turn = self._random.permutation(run.max() + 1)[run] + self._random.random(len(nodes))
-        return nodes[np.argsort(turn)]
+        mass, uniform = tree.mass, self._random.random(len(tree.mass))
+        nodes = np.flatnonzero(uniform * mass < _HEAVY_RATIO * (mass[tree.parent] - mass))
+        block = tree.start[nodes] // _BLOCK_PARTS
+        key = self._random.permutation(block.max() + 1)[block] + self._random.random(len(nodes))
+        return nodes[np.argsort(key, kind="stable")]
 
-    def _spend(self, work: float) -> None:
+    def _add_work(self, work: float) -> None:
         self.work += work
-        self._ground.bar.advance(work)
+        self._context.bar.advance(work)
 
-    def _check_time(self) -> None:
-        if time.monotonic() >= self._ground.deadline:
+    def _check_deadline(self) -> None:
+        if time.monotonic() >= self._context.deadline:
             raise Stopped

@@ -1,4 +1,4 @@
-"""What every optimiser is given: parts to join into a binary tree."""
+"""`Problem`: what every solver is given."""
 
 from typing import NamedTuple
 
@@ -6,16 +6,21 @@ import numpy as np
 
 from validtree.objectives.affinity import Affinity
 from validtree.runtime.arrays import Ints, frozen
-from validtree.runtime.errors import InputError
-from validtree.tree.traversal import inverse, sum_up
+from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.traversal import inverse, sizes, sum_up
+
+_LARGEST_EXPONENT = 100
 
 
 class Problem(NamedTuple):
-    """Parts, each an item or a cluster that has to be kept. An answer is a parent array over them.
+    """n parts to join into a binary tree.
+
+    A solution is a parent array of 2n − 1 nodes: the parts come first, parents follow their
+    children, and the root is its own parent.
 
     Attributes:
-        affinity: The similarity across each two parts.
-        mass: The number of items in each part.
+        affinity: The cut weight between each two parts.
+        mass: (n,) The number of items in each part.
     """
 
     affinity: Affinity
@@ -23,28 +28,40 @@ class Problem(NamedTuple):
 
     @classmethod
     def of_items(cls, affinity: Affinity) -> "Problem":
-        return cls(affinity, frozen(np.ones(affinity.n_items, np.int64)))
+        """Return the problem in which each item is a part."""
+        return cls(affinity, frozen(np.ones(affinity.n_rows, np.int64)))
 
     @property
     def n_parts(self) -> int:
         return len(self.mass)
 
-    def among(self, parts: Ints) -> "Problem":
-        return Problem(self.affinity.among(parts), frozen(self.mass[parts]))
+    def subproblem(self, parts: Ints) -> "Problem":
+        """Return the problem on these parts alone, numbered in this order."""
+        return Problem(self.affinity.submatrix(parts), frozen(self.mass[parts]))
+
+    def rescaled(self) -> "Problem":
+        """Return the problem with weights whose squares stay in float64's range.
+
+        They are multiplied by a power of two, so no tree changes rank.
+        """
+        exponent = np.frexp(self.affinity.data.max(initial=0.0))[1]
+        if abs(exponent) <= _LARGEST_EXPONENT:
+            return self
+        weights = frozen(np.ldexp(self.affinity.data, -exponent))
+        return self._replace(affinity=self.affinity._replace(data=weights))
 
     def node_masses(self, parent: Ints) -> Ints:
-        """The number of items under each node of a tree over the parts."""
-        return sum_up(
-            parent, np.concatenate([self.mass, np.zeros(len(parent) - self.n_parts, int)])
-        )
+        """Return the number of items under each node of a tree over the parts."""
+        return sum_up(parent, np.pad(self.mass, (0, len(parent) - self.n_parts)))
 
 
-def out_of_range() -> InputError:
-    return InputError("The cost is out of float64's range. Scale the similarities or g down.")
+def leaf_intervals(parent: Ints) -> LeafIntervals:
+    """Return the intervals of parts that the nodes of a solution cover."""
+    return LeafIntervals.from_parents(parent, sizes(parent, (len(parent) + 1) // 2))
 
 
-def in_size_order(parent: Ints, size: Ints) -> Ints:
-    """A binary tree's inner nodes renumbered so that parents follow their children."""
+def sorted_by_mass(parent: Ints, mass: Ints) -> Ints:
+    """Renumber a binary tree's inner nodes by mass, so that parents follow their children."""
     n = (len(parent) + 1) // 2
-    old = np.concatenate([np.arange(n), n + np.argsort(size[n:], kind="stable")])
+    old = np.concatenate([np.arange(n), n + np.argsort(mass[n:], kind="stable")])
     return np.append(inverse(old)[parent[old[:-1]]], len(parent) - 1)

@@ -1,17 +1,25 @@
-"""The move of the local search: cut out a subtree, and put it back where it costs least.
+"""Subtree prune and regraft (SPR): cut out a subtree, and put it back where it costs least.
 
-With the subtree's s items cut out, let pull[x] be their similarity to the items under x. Putting
-it back above x adds pull[x] g(size[x], s) for the new split, and at each ancestor of x it enlarges
-one side by s and adds the other side's pull. One pass down the tree prices every place, and it
-need only visit the paths that join the subtree's home and its neighbours, and a little above.
+SPR is the usual move of tree search in phylogenetics (Felsenstein, Inferring Phylogenies, 2004).
+With a subtree of mass s pruned, let attachment[x] be its cut weight to the parts under node x.
+Regrafting it above x adds attachment[x] g(mass[x], s) for the new split, and at each ancestor of x
+it enlarges one side by s and adds the other side's attachment to the cut weight. So one pass down
+the tree prices every target. The *origin* is the subtree's former sibling: to regraft there changes
+nothing.
+
+The pass visits only the paths that join the origin and the subtree's neighbours, and a few nodes
+above. A move costs as much as the subtree's rows of the matrix and those paths. Arrays have one
+entry for each of the 2n − 1 nodes, and the n parts come first.
+
+Indices are cast to `uint64` in hot loops, which spares Numba's test for negative ones.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from validtree.objectives.affinity import Affinity, combine, shared_columns
-from validtree.objectives.scale import Linear, Scale, factor, is_max
+from validtree.objectives.affinity import Affinity, combine, index_shift
+from validtree.objectives.scaling import Linear, Scaling, factor, is_max_type
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import by_type, helper, kernel, variant
 
@@ -19,92 +27,112 @@ _ROUNDING = 1e-12
 _PATIENCE = 8
 
 
-class Branches(NamedTuple):
-    """A binary tree that can be changed in place. The root's parent is −1.
+class MutableTree(NamedTuple):
+    """A binary tree that can be changed in place. Its nodes are in no order.
 
     Attributes:
+        parent: The root's is −1.
         child: Either child of a node; the other is that one's `sibling`.
-        size: The number of items under a node.
-        cross: The similarity across a node's split.
     """
 
     parent: Ints
     sibling: Ints
     child: Ints
-    size: Ints
-    cross: Floats
+    mass: Ints
+    cut_weight: Floats
 
 
-class Scratch(NamedTuple):
-    """Work space. Between moves, `pull` is 0 and the flags are false throughout."""
+class Workspace(NamedTuple):
+    """What one move needs. Between moves, `attachment` is 0 and the flags are false throughout.
 
-    pull: Floats
-    toll: Floats
-    seen: Bools
-    below: Bools
-    route: Ints
+    Attributes:
+        ancestor_cost: What regrafting above a node adds to the cost of that node's ancestors.
+        is_listed: Whether a node is among `targets`.
+        is_below: Whether a part is under the node whose maximum is being recomputed.
+        targets: A list of the nodes above which the subtree may go.
+        leaves: A list of the parts under some node.
+        neighbors: A list of the parts to which the subtree is attached.
+    """
+
+    attachment: Floats
+    ancestor_cost: Floats
+    is_listed: Bools
+    is_below: Bools
+    targets: Ints
     leaves: Ints
     neighbors: Ints
 
 
-def branches_of(parent: Ints, size: Ints, cross: Floats) -> Branches:
+class Moves(NamedTuple):
+    """The subtrees to move, in turn.
+
+    Attributes:
+        nodes: Their roots.
+        thresholds: The acceptance threshold of each: the rise in cost that its move must stay
+            under, as a multiple of about what the subtree's pairs cost at the origin.
+    """
+
+    nodes: Ints
+    thresholds: Floats
+
+
+def mutable_tree(parent: Ints, mass: Ints, cut_weight: Floats) -> MutableTree:
+    """Return a copy of a binary tree whose root is last."""
     nodes = np.arange(len(parent))
     child = np.zeros(len(parent), np.int32)
     child[parent[:-1]] = nodes[:-1]
     sibling = np.bincount(parent[:-1], nodes[:-1])[parent] - nodes
-    above = np.append(parent[:-1], -1).astype(np.int32)
-    return Branches(above, sibling.astype(np.int32), child, size.copy(), cross.copy())
+    rooted = np.append(parent[:-1], -1).astype(np.int32)
+    return MutableTree(rooted, sibling.astype(np.int32), child, mass.copy(), cut_weight.copy())
 
 
-def scratch_for(n_nodes: int) -> Scratch:
+def new_workspace(n_nodes: int) -> Workspace:
+    """Return the work space for moves on a tree of so many nodes."""
     lists = np.empty((3, 2 * n_nodes + 1), np.uint32)
-    return Scratch(*np.zeros((2, n_nodes)), *np.zeros((2, n_nodes), bool), *lists)
+    return Workspace(*np.zeros((2, n_nodes)), *np.zeros((2, n_nodes), bool), *lists)
 
 
 @kernel
-def regraft(
+def prune_and_regraft(
     affinity: Affinity,
-    scale: Scale,
-    tree: Branches,
-    scratch: Scratch,
-    nodes: Ints,
-    daring: Floats,
-    budget: int,
+    scaling: Scaling,
+    tree: MutableTree,
+    space: Workspace,
+    moves: Moves,
+    max_work: int,
 ) -> tuple[int, int]:
-    """Move each of `nodes` in turn, until the `budget` is spent. Returns the turns and the work.
-
-    A move may raise the cost by its `daring` times about what the subtree's pairs cost at home.
-    """
-    work, maximum, pull = 0, is_max(scale), scratch.pull
-    for turn, node in enumerate(nodes):
-        if work > budget:
-            return turn, work
+    """Make the moves until `max_work` is passed. Return how many were made, and the work."""
+    work, is_max, attachment = 0, is_max_type(scaling), space.attachment
+    for move, node in enumerate(moves.nodes):
+        if work > max_work:
+            return move, work
         if tree.parent[node] < 0:
             continue
-        home, joint, size = tree.sibling[node], tree.parent[node], tree.size[node]
-        n_neighbors, entries = _gather(affinity, maximum, tree, scratch, node)
-        _replace(tree, joint, home)
-        first, stop = _trace(maximum, tree, scratch, home, size, n_neighbors)
-        route = scratch.route[first:stop]
-        for below in route[:0:-1]:
+        origin, mass = tree.sibling[node], tree.mass[node]
+        n_neighbors, reading = _attach_to_parts(affinity, is_max, tree, space, node)
+        _replace(tree, tree.parent[node], origin)
+        start, stop = _list_targets(is_max, tree, space, origin, mass, n_neighbors)
+        targets = space.targets[start:stop]
+        for below in targets[:0:-1]:
             above = np.uint64(tree.parent[below])
-            pull[above] = combine(maximum, pull[above], pull[below])
-        doubtful = _withdraw(maximum, tree, pull, route, home, size)
-        if doubtful != home:
-            work += _renew_maxima(scale, affinity, tree, scratch, home, doubtful)
-        place, rise = _best_place(scale, tree, scratch, route, home, size)
-        stake = abs(factor(scale, tree.size[home], size) - factor(scale, 1, 1)) * pull[route[0]]
-        if not rise < daring[turn] * stake:
-            place = home
-        _put_back(maximum, tree, pull, node, joint, place, tree.parent[route[0]])
-        for visited in route:
-            pull[visited], scratch.seen[visited] = 0.0, False
-        work += entries + 8 * len(route) + 50
-    return len(nodes), work
+            attachment[above] = combine(is_max, attachment[above], attachment[below])
+        stale = _update_ancestors(is_max, tree, attachment, targets, origin, mass)
+        if stale != origin:
+            work += _recompute_maxima(scaling, affinity, tree, space, origin, stale)
+        target, rise = _best_target(scaling, tree, space, targets, origin, mass)
+        unit = abs(factor(scaling, tree.mass[origin], mass) - factor(scaling, 1, 1))
+        if not rise < moves.thresholds[move] * (unit * attachment[targets[0]]):
+            target = origin
+        _regraft(is_max, tree, attachment, node, target, tree.parent[targets[0]])
+        for listed in targets:
+            attachment[listed], space.is_listed[listed] = 0.0, False
+        work += reading + 8 * len(targets) + 50
+    return len(moves.nodes), work
 
 
 @helper
-def _list_leaves(tree: Branches, node: int, leaves: Ints) -> int:
+def _list_leaves(tree: MutableTree, node: int, leaves: Ints) -> int:
+    """List the parts under a node in `leaves`, and return their number."""
     n, count, done = (len(tree.parent) + 1) // 2, 1, 0
     leaves[0] = node
     while done < count:
@@ -117,38 +145,44 @@ def _list_leaves(tree: Branches, node: int, leaves: Ints) -> int:
 
 
 @helper
-def _gather(
-    affinity: Affinity, maximum: bool, tree: Branches, scratch: Scratch, node: int
+def _attach_to_parts(
+    affinity: Affinity, is_max: bool, tree: MutableTree, space: Workspace, node: int
 ) -> tuple[int, int]:
-    """Set the pull on each part outside a subtree. Returns their number and the entries read."""
-    pull, seen, leaves, neighbors = scratch.pull, scratch.seen, scratch.leaves, scratch.neighbors
-    n_leaves, count, entries = _list_leaves(tree, node, leaves), 0, 0
-    for leaf in leaves[:n_leaves]:
-        seen[leaf] = True
-    for leaf in leaves[:n_leaves]:
-        start, stop = affinity.bounds[leaf], affinity.bounds[leaf + 1]
-        values, columns = affinity.values[start:stop], affinity.columns[start:stop]
+    """Set a subtree's attachment to each part outside it, and list its `neighbors`.
+
+    Returns their number, and the work.
+    """
+    attachment, neighbors = space.attachment, space.neighbors
+    is_inside = space.is_listed  # free until the targets are listed
+    leaves, count, work = space.leaves[: _list_leaves(tree, node, space.leaves)], 0, 0
+    for leaf in leaves:
+        is_inside[leaf] = True
+    for leaf in leaves:
+        start, stop = affinity.indptr[leaf], affinity.indptr[leaf + 1]
+        weights, columns = affinity.data[start:stop], affinity.indices[start:stop]
         if affinity.dense:
-            for other in range(len(values)):
-                pull[other] = combine(maximum, pull[other], values[other])
-            entries += len(values) // 3
-            continue
-        for k in range(len(values)):
-            part = np.uint64(columns[k])
-            neighbors[count] = part
-            count += (pull[part] == 0) & ~seen[part]
-            pull[part] = combine(maximum, pull[part], values[k])
-        entries += len(values) + 8
-    for leaf in leaves[:n_leaves]:
-        pull[leaf], seen[leaf] = 0.0, False
-    for other in range(len(affinity.columns) if affinity.dense else 0):
-        neighbors[count] = other
-        count += pull[other] > 0
-    return count, entries
+            for other in range(len(weights)):
+                attachment[other] = combine(is_max, attachment[other], weights[other])
+            work += len(weights) // 3
+        else:
+            for k in range(len(weights)):
+                part = np.uint64(columns[k])
+                neighbors[count] = part
+                count += (attachment[part] == 0) & ~is_inside[part]
+                attachment[part] = combine(is_max, attachment[part], weights[k])
+            work += len(weights) + 8
+    for leaf in leaves:
+        attachment[leaf], is_inside[leaf] = 0.0, False
+    if affinity.dense:
+        for other in range(len(affinity.indices)):
+            neighbors[count] = other
+            count += attachment[other] > 0
+    return count, work
 
 
 @helper
-def _replace(tree: Branches, old: int, new: int) -> None:
+def _replace(tree: MutableTree, old: int, new: int) -> None:
+    """Hang `new` where `old` hangs."""
     above = tree.parent[new] = tree.parent[old]
     if above >= 0:
         other = tree.sibling[old]
@@ -156,139 +190,139 @@ def _replace(tree: Branches, old: int, new: int) -> None:
 
 
 @helper
-def _trace(
-    maximum: bool, tree: Branches, scratch: Scratch, home: int, size: int, n_neighbors: int
+def _list_targets(
+    is_max: bool, tree: MutableTree, space: Workspace, origin: int, mass: int, n_neighbors: int
 ) -> tuple[int, int]:
-    """List the places to try, parents first, and return where they stand in `route`.
+    """List the targets, parents first, and return where they start and stop in `targets`.
 
-    The path up from `home` grows leftwards from the middle, as far as it has to. The paths that
+    The path up from `origin` grows leftwards from the middle, as far as it has to. The paths that
     lead from it down to each neighbour follow on the right.
     """
-    seen, route, parent = scratch.seen, scratch.route, tree.parent
-    first, top, total = len(parent), np.uint64(home), 0.0
-    route[first], seen[top], stop = top, True, first + 1
-    for neighbor in scratch.neighbors[:n_neighbors]:
-        start, node, total = stop, np.uint64(neighbor), total + scratch.pull[neighbor]
-        while not seen[node]:
-            # A node that is smaller than the next on the path cannot be on the path.
-            if parent[top] >= 0 and tree.size[node] >= tree.size[np.uint64(parent[top])]:
-                top, first = np.uint64(parent[top]), first - 1
-                route[np.uint64(first)], seen[top] = top, True
+    is_listed, targets, parent = space.is_listed, space.targets, tree.parent
+    start, top, total = len(parent), np.uint64(origin), 0.0
+    targets[start], is_listed[top], stop = top, True, start + 1
+    for neighbor in space.neighbors[:n_neighbors]:
+        path_start, node = stop, np.uint64(neighbor)
+        total += space.attachment[neighbor]
+        while not is_listed[node]:
+            # A node that is lighter than the next on the origin's path cannot be on that path.
+            if parent[top] >= 0 and tree.mass[node] >= tree.mass[np.uint64(parent[top])]:
+                top, start = np.uint64(parent[top]), start - 1
+                targets[np.uint64(start)], is_listed[top] = top, True
             else:
-                route[np.uint64(stop)], seen[node] = node, True
+                targets[np.uint64(stop)], is_listed[node] = node, True
                 stop, node = stop + 1, np.uint64(parent[node])
-        path = route[start:stop]
+        path = targets[path_start:stop]
         for low in range(len(path) // 2):
             high = np.uint64(len(path) - 1 - low)
             path[low], path[high] = path[high], path[low]
-    # Above all its neighbours, a subtree gains only by passing sides that are held more firmly.
+    # Above all its neighbours, a subtree gains only by passing a side that is attached more
+    # strongly for its mass. Climb until `_PATIENCE` sides in a row are not even half so.
     patience = _PATIENCE
     while parent[top] >= 0 and patience:
-        firm = 2 * size * tree.cross[parent[top]] >= total * tree.size[tree.sibling[top]]
-        top, first, patience = (
-            np.uint64(parent[top]),
-            first - 1,
-            _PATIENCE if firm else patience - 1,
-        )
-        route[first], seen[top] = top, True
-    # Under a maximum, a place beside strangers can be the cheapest.
-    for at in range(first + 1, stop if maximum else 0):
-        route[stop] = tree.sibling[route[at]]
-        stop += not seen[route[stop]]
-    return first, stop
+        is_strong = 2 * mass * tree.cut_weight[parent[top]] >= total * tree.mass[tree.sibling[top]]
+        patience = _PATIENCE if is_strong else patience - 1
+        top, start = np.uint64(parent[top]), start - 1
+        targets[start], is_listed[top] = top, True
+    if is_max:  # then a target with no attachment can be the cheapest
+        for k in range(start + 1, stop):
+            targets[stop] = tree.sibling[targets[k]]
+            stop += not is_listed[targets[stop]]
+    return start, stop
 
 
 @helper
-def _withdraw(
-    maximum: bool, tree: Branches, pull: Floats, route: Ints, home: int, size: int
+def _update_ancestors(
+    is_max: bool, tree: MutableTree, attachment: Floats, targets: Ints, origin: int, mass: int
 ) -> int:
-    """Take the subtree out of its former ancestors' sizes and sums.
+    """Subtract the pruned subtree from the masses and cut weights of its listed ancestors.
 
-    A maximum cannot be undone. Returns the highest ancestor whose maximum is in doubt, or `home`.
+    A maximum cannot be undone. Returns the highest ancestor whose maximum may be stale, or
+    `origin` if there is none.
     """
-    doubtful, level = home, 0
-    while route[level] != home:
-        above, other = route[level], np.uint64(tree.sibling[route[level + 1]])
-        tree.size[above] -= size
-        if not maximum:
-            tree.cross[above] -= pull[other]
-        elif doubtful == home and pull[other] >= tree.cross[above] > 0:
-            doubtful = above
-        level += 1
-    return doubtful
+    stale, depth = origin, 0
+    while targets[depth] != origin:
+        above, other = targets[depth], np.uint64(tree.sibling[targets[depth + 1]])
+        tree.mass[above] -= mass
+        if not is_max:
+            tree.cut_weight[above] -= attachment[other]
+        elif stale == origin and attachment[other] >= tree.cut_weight[above] > 0:
+            stale = above
+        depth += 1
+    return stale
 
 
 @by_type
-def _renew_maxima(
-    scale: Scale, affinity: Affinity, tree: Branches, scratch: Scratch, node: int, top: int
+def _recompute_maxima(
+    scaling: Scaling, affinity: Affinity, tree: MutableTree, space: Workspace, node: int, top: int
 ) -> int:
-    """Find anew each maximum, up to `top`, that the subtree held. Returns the work."""
-    leaves, below, work = scratch.leaves, scratch.below, 0
+    """Recompute each stale maximum above `node`, up to `top`. Return the work."""
+    leaves, is_below, work = space.leaves, space.is_below, 0
     for leaf in leaves[: _list_leaves(tree, node, leaves)]:
-        below[leaf] = True
+        is_below[leaf] = True
     while node != top:
         other, node = tree.sibling[node], tree.parent[node]
-        count, former, largest = _list_leaves(tree, other, leaves), tree.cross[node], 0.0
-        if scratch.pull[other] >= former:
+        count, former, largest = _list_leaves(tree, other, leaves), tree.cut_weight[node], 0.0
+        if space.attachment[other] >= former:
             for leaf in leaves[:count]:
-                shift = shared_columns(affinity, leaf)
-                for at in range(affinity.bounds[leaf], affinity.bounds[leaf + 1]):
-                    largest = max(
-                        largest, affinity.values[at] * below[affinity.columns[at - shift]]
-                    )
-                work += affinity.bounds[leaf + 1] - affinity.bounds[leaf]
+                shift = index_shift(affinity, leaf)
+                for k in range(affinity.indptr[leaf], affinity.indptr[leaf + 1]):
+                    largest = max(largest, affinity.data[k] * is_below[affinity.indices[k - shift]])
+                work += affinity.indptr[leaf + 1] - affinity.indptr[leaf]
                 if largest == former:
                     break
-            tree.cross[node] = largest
+            tree.cut_weight[node] = largest
         for leaf in leaves[:count]:
-            below[leaf] = True
+            is_below[leaf] = True
     count = _list_leaves(tree, top, leaves)
     for leaf in leaves[:count]:
-        below[leaf] = False
+        is_below[leaf] = False
     return work + 6 * count
 
 
-@variant(_renew_maxima, Linear)
+@variant(_recompute_maxima, Linear)
 def _no_maxima(
-    scale: Scale, affinity: Affinity, tree: Branches, scratch: Scratch, node: int, top: int
+    scaling: Scaling, affinity: Affinity, tree: MutableTree, space: Workspace, node: int, top: int
 ) -> int:
-    """Spares the default objective a second of compiling."""
+    """Do nothing, which spares the default objective a second of compiling."""
     return 0
 
 
 @helper
-def _best_place(
-    scale: Scale, tree: Branches, scratch: Scratch, route: Ints, home: int, size: int
+def _best_target(
+    scaling: Scaling, tree: MutableTree, space: Workspace, targets: Ints, origin: int, mass: int
 ) -> tuple[int, float]:
-    """The best node other than `home` to put the subtree above, and the rise in cost."""
-    pull, toll = scratch.pull, scratch.toll
-    place = route[0]
-    toll[place] = 0.0
-    least = np.inf if place == home else pull[place] * factor(scale, tree.size[place], size)
-    for node in route[1:]:
+    """Return the cheapest target other than `origin`, and how much more it costs than that."""
+    attachment, ancestor_cost = space.attachment, space.ancestor_cost
+    best = targets[0]
+    ancestor_cost[best] = 0.0
+    least = np.inf if best == origin else attachment[best] * factor(scaling, tree.mass[best], mass)
+    for node in targets[1:]:
         above, other = np.uint64(tree.parent[node]), np.uint64(tree.sibling[node])
-        mine, theirs, cross = tree.size[node], tree.size[other], tree.cross[above]
-        after = combine(is_max(scale), cross, pull[other]) * factor(scale, mine + size, theirs)
-        toll[node] = toll[above] + (after - cross * factor(scale, mine, theirs))
-        price = toll[node] + pull[node] * factor(scale, mine, size)
-        if price < least and node != home:
-            place, least = node, price
-    present = toll[home] + pull[home] * factor(scale, tree.size[home], size)
-    return place, least - present + _ROUNDING * abs(present)
+        a, b, weight = tree.mass[node], tree.mass[other], tree.cut_weight[above]
+        new_weight = combine(is_max_type(scaling), weight, attachment[other])
+        change = new_weight * factor(scaling, a + mass, b) - weight * factor(scaling, a, b)
+        ancestor_cost[node] = ancestor_cost[above] + change
+        cost = ancestor_cost[node] + attachment[node] * factor(scaling, a, mass)
+        if cost < least and node != origin:
+            best, least = node, cost
+    current = ancestor_cost[origin] + attachment[origin] * factor(scaling, tree.mass[origin], mass)
+    return best, least - current + _ROUNDING * abs(current)
 
 
 @helper
-def _put_back(
-    maximum: bool, tree: Branches, pull: Floats, node: int, joint: int, place: int, beyond: int
+def _regraft(
+    is_max: bool, tree: MutableTree, attachment: Floats, node: int, target: int, stop: int
 ) -> None:
-    """Join the subtree to `place`, and add it to all its ancestors below `beyond`."""
-    _replace(tree, place, joint)
-    tree.parent[place], tree.child[joint] = joint, node
-    tree.sibling[place], tree.sibling[node] = node, place
-    tree.size[joint], tree.cross[joint] = tree.size[place] + tree.size[node], pull[place]
-    below, size = np.uint64(joint), tree.size[node]
-    while tree.parent[below] != beyond:
+    """Join a pruned subtree to `target`, and add it to its new ancestors below `stop`."""
+    joint, mass = tree.parent[node], tree.mass[node]  # the old parent was pruned with it
+    _replace(tree, target, joint)
+    tree.parent[target], tree.child[joint] = joint, node
+    tree.sibling[target], tree.sibling[node] = node, target
+    tree.mass[joint], tree.cut_weight[joint] = tree.mass[target] + mass, attachment[target]
+    below = np.uint64(joint)
+    while tree.parent[below] != stop:
         above, other = np.uint64(tree.parent[below]), np.uint64(tree.sibling[below])
-        tree.size[above] += size
-        tree.cross[above] = combine(maximum, tree.cross[above], pull[other])
+        tree.mass[above] += mass
+        tree.cut_weight[above] = combine(is_max, tree.cut_weight[above], attachment[other])
         below = above
