@@ -2,7 +2,7 @@
 
 python benchmarks/objectives.py graphs FOLDER     Dasgupta's cost on the folder's .mtx.gz graphs
 python benchmarks/objectives.py large             large, generated inputs
-python benchmarks/objectives.py odd               graphs of odd shapes, from 100 items
+python benchmarks/objectives.py odd               graphs of odd shapes
 python benchmarks/objectives.py kernels           `similarities` against scikit-learn
 python benchmarks/objectives.py scoring           `cost` against Higra
 python benchmarks/objectives.py bounds FOLDER     sparsest cut and the lower bound
@@ -13,7 +13,6 @@ import argparse
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import higra
@@ -100,7 +99,8 @@ def large() -> None:
 
 def odd() -> None:
     def rows() -> Rows:
-        for name, n in product(shapes.GRAPHS, (100, 10_000)):
+        n = 10_000
+        for name in shapes.GRAPHS:
             data = vt.Similarities(shapes.graph(name, n))
             best, searching = timed(partial(vt.optimize, data))
             ratio = best.info["cost"] / vt.cost(vt.linkage(data, "average"), data)
@@ -120,12 +120,12 @@ def kernels() -> None:
         return np.exp(-0.5 * (distances / np.median(distances)) ** 2)
 
     def near(X: np.ndarray) -> sparse.csr_matrix:
-        graph = kneighbors_graph(X, 10, mode="distance", n_jobs=-1 if len(X) > 100 else 1)
+        graph = kneighbors_graph(X, 10, mode="distance", n_jobs=-1)
         graph.data = np.exp(-0.5 * (graph.data / np.median(graph.data)) ** 2)
         return graph.maximum(graph.T)
 
     def rows() -> Rows:
-        for n, k in (100, None), (10_000, None), (100, 10), (10_000, 10), (200_000, 10):
+        for n, k in (10_000, None), (10_000, 10), (200_000, 10):
             X = mixture(n, 5)
             own = partial(vt.similarities, X, neighbors=k)
             ours, theirs = seconds(own, partial(near if k else dense, X), patience=1.0)
@@ -137,7 +137,7 @@ def kernels() -> None:
 
 def scoring() -> None:
     def rows() -> Rows:
-        for n, k in (100, None), (3000, None), (100, 10), (10_000, 10), (500_000, 10):
+        for n, k in (3000, None), (10_000, 10), (500_000, 10):
             points = mixture(n, 3)
             data = vt.similarities(points, neighbors=k)
             tree = vt.Tree.from_linkage(vt.linkage(points, "single" if k else "average"))
