@@ -6,22 +6,47 @@ import sys
 from pathlib import Path
 
 import validtree as vt
+from validtree.cli.main import COMMANDS
 
 LAYERS = [
     *("runtime", "structures", "data", "tree", "neighbors", "agglomerate", "validity"),
-    *("objectives", "resampling", "groups", "drawing", "formats", "estimator", "cli", "__main__"),
+    *("objectives", "resampling", "groups", "drawing", "formats", "estimator", "__init__"),
+    *("cli", "__main__"),
 ]
-NOTEBOOK_DISPLAY = ("tree", "validtree.drawing.page")
+
+
+def import_graph():
+    """What each module imports of the package: at its top, in a function or only for types."""
+    package = Path(vt.__file__).parent
+    paths = [*package.rglob("*.py"), package / "__init__.pyi"]
+    names = {
+        path: ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        )
+        for path in paths
+    }
+    graph = {name: set() for name in names.values()}
+    for path, name in names.items():
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                graph[name] |= {alias.name for alias in node.names if alias.name in graph}
+            elif isinstance(node, ast.ImportFrom):
+                folders = path.relative_to(package.parent).parts[: -node.level or 0]
+                module = ".".join([*folders, *filter(None, [node.module])])
+                for alias in node.names:
+                    inner = f"{module}.{alias.name}"
+                    graph[name] |= {inner} if inner in graph else {module} & graph.keys()
+    graph["validtree.cli.main"] |= {f"validtree.cli.commands.{name}" for name in COMMANDS.values()}
+    return graph
 
 
 def test_imports_point_down():
-    package = Path(vt.__file__).parent
-    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
-        layer = path.relative_to(package).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            module = node.module if isinstance(node, ast.ImportFrom) else ""
-            if module.startswith("validtree.") and (layer, module) != NOTEBOOK_DISPLAY:
-                assert LAYERS.index(module.split(".")[1]) <= LAYERS.index(layer), (path, module)
+    def layer(module):
+        return LAYERS.index([*module.split("."), "__init__"][1])
+
+    graph = import_graph()
+    assert "validtree.drawing.pictures" in graph["validtree.formats.write.dispatch"]
+    assert [(a, b) for a in graph for b in graph[a] if layer(b) > layer(a)] == []
 
 
 def test_every_public_name_loads_and_is_documented():
@@ -37,3 +62,14 @@ print(sorted({"numpy", "numba", "pandas"} & set(sys.modules)))
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout.endswith("[]\n")
+
+
+def test_a_notebook_shows_a_tree_that_loaded_no_drawing():
+    script = """
+import sys
+import validtree as vt
+tree = vt.Tree([2, 2, 2])
+print("validtree.drawing" in sys.modules, tree._repr_html_()[:7])
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.stdout == "False <iframe\n"

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -60,6 +61,7 @@ def test_several_outputs(run):
     ("options", "start"),
     [
         ("-o -", "((a:1.0,b:1.0)"),
+        ("--format nhx", "((a:1.0,b:1.0):2.0[&&NHX:height=1.0]"),
         ("--format tsv", "item\tgroup"),
         ("--table clusters", "node,parent"),
         ("--table clusters -o t.csv", "3 items at 3"),
@@ -104,3 +106,29 @@ def test_a_closed_pipe_is_quiet(run):
     assert process.returncode == 141
     assert b"Error" not in told
     assert b"Exception" not in told
+
+
+def test_a_missing_workbook_writer_is_named_before_the_data_is_read(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xlsxwriter", None)
+    result = run("finest line.csv -o t.xlsx")
+    assert (result.exit_code, "Read" in result.stderr) == (2, False)
+    assert "validtree[excel]" in result.stderr
+
+
+def test_item_columns_and_an_encoding_can_be_named(run, tmp_path):
+    text = "run,one,two,d\nx,да,нет,1\nx,да,ой,4\nx,нет,ой,3\n"
+    (tmp_path / "pairs.csv").write_bytes(text.encode("koi8-r"))
+    options = "--kind distances --items one,two --features d --encoding koi8-r"
+    assert "2 items at 1: да, нет" in run(f"finest pairs.csv {options}").stdout
+
+
+@pytest.mark.filterwarnings("always")
+def test_a_warning_is_told_once_and_plainly(run, monkeypatch):
+    def finest(*_, **__):
+        for _ in range(2):
+            warnings.warn("Mind the gap.", stacklevel=1)
+        return vt.Tree([2, 2, 2])
+
+    monkeypatch.setattr(vt, "finest", finest)
+    told = run("finest line.csv").stderr.splitlines()
+    assert [line for line in told if "gap" in line] == ["Warning: Mind the gap."]

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import sys
 import zipfile
 from pathlib import Path
 
@@ -56,6 +57,8 @@ def written(saved, tree, suffix, table=None):
 def assert_identical(found, tree):
     assert (found.labels, found.has_labels, found.kind) == (tree.labels, tree.has_labels, tree.kind)
     assert found.annotations == tree.annotations
+    assert (found.roles, found.match_by) == (tree.roles, tree.match_by)
+    assert (found.tolerance, found.data_settings) == (tree.tolerance, tree.data_settings)
     np.testing.assert_equal(found.info, tree.info)
     np.testing.assert_array_equal(found.parent, tree.parent)
     np.testing.assert_array_equal(found.height, tree.height)
@@ -106,6 +109,15 @@ def test_the_first_version_of_the_format_still_opens():
         ("[4,4,5", "[4,5,5", "damaged. Node 4"),
         ('"bool"', '"object"', "no type"),
         ("\n}", "", "cut short"),
+        ('"verb":"finest"', '"rtol":"small"', "'rtol' of its info"),
+        ('"verb":"finest"', '"verb":"audit","source":{"verb":[]}', "'verb' of its info"),
+        ('"verb":"finest"', '"source":3', "'source' of its info"),
+        ('"spoiler":{"type":"int64","data":[-1', '"member":{"type":"int64","data":[4', "'member'"),
+        ('"spoiler":{"type":"int64","data":[-1', '"fellow":{"type":"int64","data":[-2', "'fellow'"),
+        ('"kind"', '"tolerance": ["a", 0], "kind"', "tolerance must be"),
+        ('"kind"', '"roles": {"gap": "item"}, "kind"', "'gap' must hold"),
+        ('"kind"', '"data_settings": [1], "kind"', "damaged"),
+        ('"kind"', '"match_by": null, "kind"', "match_by must be"),
     ],
 )
 def test_a_damaged_saved_tree(saved, old, new, message):
@@ -113,13 +125,42 @@ def test_a_damaged_saved_tree(saved, old, new, message):
         vt.read_tree(saved((STORED / "version-1.json").read_text("utf-8").replace(old, new)))
 
 
+def test_trees_that_version_0_3_saved_keep_their_meaning():
+    """Both files hold an audit, under cityblock, of ((a,d),(b,c)) over the points 0, 1, 4, 10."""
+    for name in "audit-0.3.0.json", "audit-0.3.0.nwk":
+        tree = vt.read_tree(STORED / name).reorder(list("dcba"))
+        node, triple = tree.lca("b", "c"), ("member", "fellow", "outsider")
+        assert [tree.labels[tree.values[key][node]] for key in triple] == ["b", "c", "a"]
+        assert set(tree.values) == {"valid", "support", "gap", "diameter", "bp", "cost", *triple}
+        assert (tree.values["gap"][node], tree.values["bp"][node]) == (-2, 0.5)
+        assert "cost" not in tree.restrict([True, False]).values
+    saved = vt.read_tree(STORED / "audit-0.3.0.json")
+    assert (saved.data_settings, saved.tolerance) == ({"metric": "cityblock"}, (1e-9, 0))
+
+
+@pytest.mark.parametrize("suffix", [".json", ".nhx"])
+def test_long_columns_keep_every_digit(saved, suffix):
+    n = 70_000
+    rng = np.random.default_rng(0)
+    odd = [np.nan, np.inf, -np.inf, 3.0, 1e-7, 5e-324, 1e22, 2.0**53 + 2]
+    values = {
+        "x": np.where(rng.random(2 * n - 1) < 0.5, rng.random(), rng.choice(odd, 2 * n - 1)),
+        "whole": np.ones(2 * n - 1),
+        "count": rng.integers(-(2**62), 2**62, 2 * n - 1),
+    }
+    tree = vt.Tree(np.r_[n, n : 2 * n - 1, n + 1 : 2 * n - 1, 2 * n - 2], values=values)
+    found = vt.read_tree(written(saved, tree, suffix))
+    for name, column in values.items():
+        np.testing.assert_array_equal(found.values[name][n:], column[n:], strict=True)
+
+
 # Newick
 
 
 @quick
 @given(trees())
-def test_newick_keeps_labels_heights_and_values(saved, tree):
-    found = vt.read_tree(written(saved, tree, ".nwk")).reorder(tree.labels)
+def test_nhx_keeps_labels_heights_and_values(saved, tree):
+    found = vt.read_tree(written(saved, tree, ".nhx")).reorder(tree.labels)
     np.testing.assert_array_equal(found.parent, tree.parent)
     np.testing.assert_array_equal(found.height[tree.n_items :], tree.height[tree.n_items :])
     assert found.info["verb"] == "from_newick"
@@ -162,7 +203,26 @@ def test_other_writers_newick(newick, heights):
 
 
 def test_a_clusters_label_is_its_confidence():
-    assert vt.Tree.from_newick("((a,b)95,c);").values["confidence"][3] == 95
+    for newick in "((a,b)95,c);", "((a,b)95:1[&&NHX:D=N],c);", '((a,b)"95",c);':
+        assert vt.Tree.from_newick(newick).values["confidence"][3] == 95
+    assert vt.Tree.from_newick("((a,b)95/100,c);").to_newick().count(")95/100:") == 1
+
+
+def test_labels_in_double_quotes():
+    newick = '''(("c,d":1,"it's ""(x)""" ),5" disk,"a"b,'"q"');'''
+    assert vt.Tree.from_newick(newick).labels == ("c,d", '''it's "(x)"''', '5" disk', '"a"b', '"q"')
+
+
+def test_newick_is_plain_and_nhx_adds_the_rest(saved):
+    tree = vt.finest(vt.Points([[0], [1], [4]], "cityblock", ["a b", "c", "d"]))
+    tree = tree.replace(values={"bp": [0, 0, 0, 0.5, 1], "best": [-1] * 4 + [2]})
+    tree = tree.replace(roles={"best": "item"})
+    plain = "(('a b':1.0,c:1.0)0.5:2.0,d:3.0)1.0;"
+    assert written(saved, tree, ".nwk").read_text() == tree.to_newick() + "\n" == plain + "\n"
+    assert re.sub(r"\[&&NHX:.*?\]", "", tree.to_newick(nhx=True)) == plain
+    found = vt.read_tree(written(saved, tree, ".nhx"))
+    assert (found.roles, found.tolerance) == (tree.roles, tree.tolerance)
+    assert (list(found.values), found.data_settings) == (["bp", "best"], {"metric": "cityblock"})
 
 
 @pytest.mark.parametrize(
@@ -176,6 +236,8 @@ def test_a_clusters_label_is_its_confidence():
         ("(a,,b);", "an item has no label"),
         ("(a,'b);", "no label, branch length"),
         ("(a,b);(a,b);", "more follows the first tree"),
+        ("(a,b)[&&NHX:validtree=%7B];", "tag 'validtree' is damaged"),
+        ("(a,b)[&&NHX:member=7:kind=distances];", "'member' must hold"),
     ],
 )
 def test_bad_newick(newick, message):
@@ -263,6 +325,27 @@ def test_the_table_of_items(saved, tree):
     )
 
 
+def test_a_long_table_spells_numbers_as_a_short_one_does(saved):
+    n = 40_000
+    choices = [np.nan, -np.inf, 3.0, 0.1 + 0.2, -1e-5, 1e-7, 1e10 + 0.5, 1e22]
+    column = np.random.default_rng(0).choice(choices, 2 * n - 1)
+    tree = vt.Tree(np.r_[n + np.arange(2 * n - 2) // 2, 2 * n - 2], values={"x": column})
+    with written(saved, tree, ".tsv", "clusters").open() as stream:
+        rows = [line.split("\t")[:5] for line in stream][1:]
+    expected = tree.to_frame().reset_index().astype(object).to_numpy().tolist()
+    assert rows == [[repr(x) if x == x else "" for x in row] for row in expected]
+
+
+def test_signed_numbers_stay_numbers_and_formulas_do_not(saved):
+    numbers = ["-1.98", "-2", "+.5", "-1e-3", "-1,5", "-4%"]
+    formulas = ["-1+1", "-A1", "-", "-inf", "=1", "+1-2", "-1\n=1", "-1e", "'-2"]
+    notes = numbers + formulas
+    tree = vt.Tree([len(notes)] * (len(notes) + 1), annotations={"x": notes})
+    with written(saved, tree, ".csv").open(newline="") as stream:
+        cells = [row["x"] for row in csv.DictReader(stream)]
+    assert cells == numbers + [f"'{text}" for text in formulas]
+
+
 def cells_of(path):
     book = CalamineWorkbook.from_path(str(path))
     return book.get_sheet_by_index(0, load_merged_cells=False).to_python()
@@ -301,6 +384,12 @@ def test_a_workbook_keeps_every_digit_and_its_header(saved):
         float(row[4]) for row in cells_of(written(saved, tree, ".xlsx", "clusters"))[1:]
     ] == values
     assert cells_of(written(saved, vt.Tree([2, 2, 2]), ".xlsx", "clusters"))[0][-1] == "members"
+
+
+def test_a_workbook_needs_its_extra(tmp_path, tree, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xlsxwriter", None)
+    with pytest.raises(vt.InputError, match=r"validtree\[excel\]"):
+        vt.write(tree, tmp_path / "tree.xlsx")
 
 
 def test_too_long_a_text_for_a_workbook(saved):

@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -198,7 +199,55 @@ def test_numbering_order_and_shared_clusters_follow_their_definitions():
         assert (tree <= tree.restrict(shared)) == (set(own) <= set(others))
 
 
-def test_the_whole_outline_of_a_huge_chain_is_refused():
-    n = 10**6
-    with pytest.raises(vt.TooLargeError, match="Newick"):
-        vt.Tree(np.r_[n, n : 2 * n - 1, n + 1 : 2 * n - 1, 2 * n - 2]).to_text(None)
+def chain(n):
+    return vt.Tree(np.r_[n, n : 2 * n - 1, n + 1 : 2 * n - 1, 2 * n - 2])
+
+
+def test_the_whole_outline_of_a_deep_tree_has_linear_size_and_loses_nothing():
+    assert len(chain(4000).to_text(None)) < 4.2 * len(chain(1000).to_text(None))
+    text = chain(100).to_text(None)
+    assert sorted(map(int, re.findall(r"(\d+) items at", text))) == list(range(2, 101))
+    items = re.findall(r"(?:─ |: |, )(\d+)(?=,|$)", text, re.MULTILINE)
+    assert sorted(map(int, items)) == list(range(100))
+    referred = re.findall(r"(\d+) items: see node (\d+)", text)
+    assert [(size, node) for node, size in re.findall(r"\nNode (\d+): (\d+)", text)] == referred
+    assert len(referred) == 3
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("offset", [0, 7, 1000])
+def test_a_cut_keeps_a_height_that_rounding_has_moved(dtype, offset):
+    tree = vt.finest((offset + np.array([[0.1], [0.4], [5], [5.3], [20]])).astype(dtype))
+    assert tree.cut(height=0.3).tolist() == [0, 0, 1, 1, 2]
+    assert tree.cut(height=0.299).tolist() == [0, 1, 2, 3, 4]
+
+
+def test_a_cut_at_a_float32_value():
+    tree = vt.finest(vt.Similarities(np.float32([0.95, 0.1, 0.2])))
+    assert tree.cut(height=0.95).tolist() == [0, 0, 1]
+    assert tree.cut(height=0.9501).tolist() == [0, 1, 2]
+    merged = vt.Tree.from_linkage([[0, 1, np.float32(0.3), 2], [2, 3, 3, 3]])
+    assert merged.cut(height=0.3).tolist() == merged.cut(height=2.99999999).tolist() == [0, 0, 1]
+    assert merged.cut(height=np.inf).tolist() == merged.cut(height=1e300).tolist() == [0, 0, 0]
+
+
+def test_a_verbs_settings_do_not_steer_a_cut():
+    D = vt.Distances(hierarchy.cophenet([[0, 1, 1.0, 2], [2, 4, 9, 3], [3, 5, 10, 4]]))
+    assert vt.generating_tree(D).cut(2).tolist() == [0, 0, 0, 1]
+    tree = vt.finest(D)
+    for other in vt.audit(tree, D, rtol=0.3), tree.replace(info={"rtol": "any"}):
+        assert other.cut(3).tolist() == [0, 0, 1, 2]
+        assert other.cut(2).tolist() == [0, 0, 0, 1]
+    assert vt.finest(D, rtol=0.3).cut(height=0.9).tolist() == [0, 1, 2, 3]
+
+
+def test_values_follow_their_roles():
+    values = {"best": [-1, -1, -1, 0, 2], "price": np.arange(5.0), "count": [0, 0, 0, 0, 2]}
+    roles = {"best": "item", "price": "split"}
+    tree = vt.Tree([3, 3, 4, 4, 4], labels=list("abc"), values=values, roles=roles)
+    turned = pickle.loads(pickle.dumps(tree)).reorder(list("cba"))
+    assert (turned.values["best"][3:].tolist(), turned.values["count"][4]) == ([2, 0], 2)
+    assert list(tree.restrict([False]).values) == ["best", "count"]
+    assert list(tree.restrict([True]).values) == list(values)
+    with pytest.raises(vt.InputError, match="'best' must hold items' numbers"):
+        tree.replace(values={"best": [0, 0, 0, 0, 3]})

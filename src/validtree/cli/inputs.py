@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -31,49 +32,87 @@ class InputPath(click.Path):
 
 
 def input_paths() -> list[str]:
-    """The files that the running command was given to read."""
+    """Return the files that the running command was given to read."""
     paths: list[str] = click.get_current_context().meta.setdefault("validtree.inputs", [])
     return paths
 
 
+class Inputs(NamedTuple):
+    """What a command that takes trees and a data file has read."""
+
+    data: Data
+    trees: list[Tree]
+    settings: dict[str, Any]
+    """The command's settings, with the trees' saved ones in place of those left unset."""
+
+
 @dataclass(frozen=True)
 class DataFile:
-    """A data file, and how to read it."""
+    """A data file, and how the user said to read it."""
 
     path: str
-    settings: Settings
+    given: dict[str, Any]
+    """Each keyword of `read`; `None` where its option was not given."""
+    ignores_saved: bool
 
     def read(self) -> Data:
-        """The data. What was read, and how, is told on standard error."""
-        from validtree.formats.read.data import load
+        """Read the data, and tell what was read on standard error."""
+        return self._read(self.given)
 
-        data, notes = load(self.path, self.settings)
+    def read_with(self, tree_paths: Sequence[str], **more: Any) -> Inputs:
+        """Read trees, and the data with the settings that they saved; match the two.
+
+        `more` has the command's further settings that a tree may have saved.
+        """
+        from validtree.cli.saved_settings import as_flags, inherited_settings
+        from validtree.formats.read.trees import match_tree, read_tree
+
+        trees = [(path, read_tree(path)) for path in tree_paths]
+        saved = [(path, tree.data_settings) for path, tree in trees if not self.ignores_saved]
+        if inherited := inherited_settings(self.given | more, saved):
+            tell(f"Using the settings saved with the tree: {as_flags(inherited)}.")
+            if "metric" in inherited and not _is_metric(inherited["metric"]):
+                raise InputError("The tree's own metric cannot be repeated here. Give --metric.")
+        settings = self.given | more | inherited
+        data = self._read({name: settings[name] for name in self.given})
+        return Inputs(data, [match_tree(tree, path, data) for path, tree in trees], settings)
+
+    def _read(self, keywords: dict[str, Any]) -> Data:
+        from validtree.formats.read.data import load
+        from validtree.tree.matching import settings_of
+
+        settings = _settings(keywords)
+        data, notes = load(self.path, settings)
         tell("\n".join(notes))
+        data.read_settings = settings.to_json()
+        # The notes have named the metric, so no verb need warn that it was left to the default.
+        data.read_settings = settings_of(data)
         return data
 
 
-@dataclass(frozen=True)
-class TreeFile:
-    """A Newick file, a linkage matrix or a saved tree."""
-
-    path: str
-
-    def read(self, data: Data | None = None) -> Tree:
-        """The tree, with its items numbered and labelled as the data's."""
-        from validtree.formats.read.trees import read_tree
-
-        return read_tree(self.path, data)
+def _settings(keywords: dict[str, Any]) -> Settings:
+    given = {name: value for name, value in keywords.items() if value is not None}
+    return Settings(**given, as_flags=True)
 
 
-def _data_file(file: str | None, **settings: Any) -> DataFile | None:
+def _is_metric(name: str) -> bool:
+    from validtree.data.metrics.registry import NAMES
+
+    return name in NAMES
+
+
+def _data_file(file: str | None, ignores_saved: bool = False, **options: Any) -> DataFile | None:
+    """Check the reading options, before a large file is read in vain."""
+    given = {name: None if value == () else value for name, value in options.items()}
     try:
-        if (metric := settings["metric"]) is not None:  # before a large file is read in vain
+        if (metric := given["metric"]) is not None:
             from validtree.data.metrics.registry import ALIASES, NAMES
 
             check_choice("--metric", ALIASES.get(metric.lower(), metric.lower()), NAMES)
-        return None if file is None else DataFile(file, Settings(**settings, as_flags=True))
+        _settings(given)
     except InputError as error:
         raise click.UsageError(str(error)) from None
+    return None if file is None else DataFile(file, given, ignores_saved)
 
 
 def _column_list(name: str, text: str) -> Decorator:
@@ -94,9 +133,14 @@ _READING = {
     "label": click.option("--label", metavar="COLUMN", help="The column that names the items."),
     "features": _column_list("--features", "Use only these columns: a,b,c or first:last."),
     "annotate": _column_list("--annotate", "Keep these columns as notes, not as features."),
-    "transpose": click.option("--transpose", is_flag=True, help="Cluster the columns."),
+    "items": _column_list("--items", "The two columns that name the items in a list of pairs."),
+    "transpose": click.option(
+        "--transpose/--no-transpose", default=None, help="Cluster the columns."
+    ),
     "standardize": click.option(
-        "--standardize", is_flag=True, help="Scale each feature to mean 0 and deviation 1."
+        "--standardize/--no-standardize",
+        default=None,
+        help="Scale each feature to mean 0 and deviation 1.",
     ),
     "missing": click.option(
         "--missing",
@@ -118,32 +162,35 @@ _READING = {
     "delimiter": click.option("--delimiter", metavar="CHAR", help="What separates the cells."),
     "decimal": click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     "sheet": click.option("--sheet", metavar="NAME", help="A workbook's sheet, or .npz array."),
+    "encoding": click.option(
+        "--encoding", metavar="NAME", help="A text's encoding, such as cp1251.  [default: detected]"
+    ),
 }
 
-data_argument = bundle(
-    "data_file", _data_file, file=click.argument("file", type=InputPath()), **_READING
+_FILE = click.argument("file", type=InputPath())
+_IGNORE_SAVED = click.option(
+    "--no-saved-settings",
+    "ignores_saved",
+    is_flag=True,
+    help="Do not read and measure the data as the saved tree's was.",
 )
+
+data_argument = bundle("data_file", _data_file, file=_FILE, **_READING)
 """FILE and the reading options, as `data_file: DataFile`."""
 
-data_option = bundle(
+tree_data_argument = bundle(
+    "data_file", _data_file, file=_FILE, **_READING, ignores_saved=_IGNORE_SAVED
+)
+"""The same, for a command that takes a tree too."""
+
+tree_data_option = bundle(
     "data_file",
     _data_file,
     file=click.option("--data", "file", type=InputPath(), help="The data behind the tree."),
     **_READING,
+    ignores_saved=_IGNORE_SAVED,
 )
-"""`--data FILE` and the reading options, as `data_file: DataFile | None`."""
+"""The same with `--data FILE`, as `data_file: DataFile | None`."""
 
-
-def _tree_file(_: click.Context, __: click.Parameter, path: str | None) -> TreeFile | None:
-    return None if path is None else TreeFile(path)
-
-
-tree_argument: Decorator = click.argument(
-    "tree_file", metavar="TREE", type=InputPath(), callback=_tree_file
-)
-"""TREE, as `tree_file: TreeFile`."""
-
-
-def tree_option(*names: str, help: str) -> Decorator:
-    """An option that names a tree, as a `TreeFile | None`."""
-    return click.option(*names, metavar="TREE", type=InputPath(), callback=_tree_file, help=help)
+tree_argument: Decorator = click.argument("tree_path", metavar="TREE", type=InputPath())
+"""TREE, as `tree_path: str`."""

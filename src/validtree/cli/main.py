@@ -5,15 +5,18 @@ import gc
 import io
 import os
 import sys
+import warnings
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import click
 
+from validtree.cli.options import AnswerIsNo, tell
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.version import __version__
 
-# Each subcommand, in the order of the help, and the module of this package that holds `command`.
+# Each subcommand, in the order of the help, and the module of `commands/` that holds `command`.
 COMMANDS = {
     "finest": "finest",
     "linkage": "linkage",
@@ -28,6 +31,8 @@ COMMANDS = {
     "bootstrap": "bootstrap",
     "plot": "plot",
 }
+
+_PACKAGE = "validtree.cli.commands"
 
 # Exit codes. Click ends with 1 for bad data, and with 2 for misuse.
 ANSWER_IS_NO = 3
@@ -57,14 +62,18 @@ class _Commands(click.Group):
             if ctx.resilient_parsing:  # a shell is completing the word
                 return None
             ctx.fail(str(error))
-        command: click.Command = import_module(f"validtree.cli.{COMMANDS[cmd_name]}").command
+        command: click.Command = import_module(f"{_PACKAGE}.{COMMANDS[cmd_name]}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe would be Windows-1252
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = partial(_tell_warning, set())
+                return super().invoke(ctx)
+        except AnswerIsNo:
+            ctx.exit(ANSWER_IS_NO)
         except BrokenPipeError:
             # Python flushes standard output as it exits, and would complain a second time.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -78,6 +87,13 @@ class _Commands(click.Group):
             raise click.ClickException(f"{place}{error.strerror or error}.") from None
         except MemoryError:
             raise click.ClickException("There is not enough memory for this job.") from None
+
+
+def _tell_warning(told: set[str], message: object, *_: object, **__: object) -> None:
+    """Print a warning once, without the line of source that Python would add."""
+    if str(message) not in told:
+        told.add(str(message))
+        tell(f"Warning: {message}")
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

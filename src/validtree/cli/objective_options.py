@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def objective_from(
     g: str | None, form: str | None, potential: str | None, family: tuple[float, ...] | None
 ) -> Objective:
-    """The objective that the options describe; Dasgupta's if none does."""
+    """Return the objective that the options describe; Dasgupta's if none does."""
     from validtree.objectives.objective import as_objective
 
     if sum(given is not None for given in (g, potential, family)) > 1:
@@ -34,24 +34,19 @@ def objective_from(
     return objective
 
 
-@dataclass(frozen=True)
-class Conversion:
-    """How to turn the data into similarities, if at all."""
+def converted(data: Data, settings: Mapping[str, Any], n_jobs: int | None) -> Data:
+    """Return the data as similarities if the settings have a kernel, and otherwise as it is."""
+    from validtree.tree.matching import settings_of
 
-    kernel: str | None
-    neighbors: int | None
-    bandwidth: float | None
-
-    def __post_init__(self) -> None:
-        if self.kernel is None and (self.neighbors or self.bandwidth):
+    conversion = {name: settings[name] for name in _CONVERSION if settings[name] is not None}
+    if "kernel" not in conversion:
+        if conversion:
             raise click.UsageError("--neighbors and --bandwidth need --kernel.")
-
-    def apply(self, data: Data, n_jobs: int | None) -> Data:
-        if self.kernel is None:
-            return data
-        return vt.similarities(
-            data, self.kernel, self.neighbors, bandwidth=self.bandwidth, n_jobs=n_jobs
-        )
+        return data
+    similarities = vt.similarities(data, **conversion, n_jobs=n_jobs)
+    by_angle = {"metric": "cosine"} if conversion["kernel"] == "cosine" else {}
+    similarities.read_settings = settings_of(data) | by_angle | conversion
+    return similarities
 
 
 FORMS = {
@@ -86,24 +81,25 @@ objective_options = bundle(
     **FORMS,
 )
 
-conversion_options = bundle(
-    "conversion",
-    Conversion,
-    kernel=click.option(
+_CONVERSION = {
+    "kernel": click.option(
         "--kernel",
         type=click.Choice(["gaussian", "cosine", "shift"]),
         help="Turn points, distances or negative similarities into similarities from 0.",
     ),
-    neighbors=click.option(
+    "neighbors": click.option(
         "--neighbors",
         type=click.IntRange(min=1),
         metavar="K",
         help="Keep only the similarities of each item to its K nearest.",
     ),
-    bandwidth=click.option(
+    "bandwidth": click.option(
         "--bandwidth",
         type=click.FloatRange(min=0, min_open=True),
         metavar="X",
         help="The Gaussian's width.  [default: the median distance]",
     ),
-)
+}
+
+conversion_options = bundle("conversion", dict, **_CONVERSION)
+"""`--kernel`, `--neighbors` and `--bandwidth`, as `conversion: dict`."""

@@ -10,6 +10,10 @@ Callback: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Callback], Callback]
 
 
+class AnswerIsNo(Exception):
+    """Ends a check that has printed its answer, with the exit code for no."""
+
+
 def bundle(name: str, build: Callable[..., Any], **parameters: Decorator) -> Decorator:
     """Add `parameters` to a command, which receives `build(**their values)` as `name`."""
 

@@ -14,6 +14,7 @@ from validtree.formats.write.targets import (
     TABLES,
     TEXT_FORMATS,
     check_target,
+    check_writer,
     format_of,
 )
 from validtree.runtime.errors import InputError
@@ -55,10 +56,11 @@ class Output:
 
 
 def checked_format(path: str) -> str:
-    """The format of an `-o` file. A bad path is refused now, and not after the work is done."""
+    """Return the format of an `-o` file. A bad path is refused before the work is done."""
     try:
         check_target(path, input_paths())
-        return format_of(path)
+        check_writer(format := format_of(path))
+        return format
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="-o") from None
 
@@ -80,8 +82,8 @@ output_options = bundle(
         "paths",
         multiple=True,
         metavar="PATH",
-        help="Write the tree as .nwk, .json, .csv, .tsv, .xlsx, .parquet, .npy, .txt, .png, .svg, "
-        ".pdf or .html. May be repeated.",
+        help="Write the tree as .json, .nwk, .nhx, .csv, .tsv, .xlsx, .parquet, .npy, .txt, .png, "
+        ".svg, .pdf or .html. May be repeated.",
     ),
     format=click.option(
         "--format",

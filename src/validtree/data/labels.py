@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import compress
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
@@ -12,14 +13,15 @@ from validtree.runtime.errors import InputError
 Labels: TypeAlias = tuple[str, ...]
 Annotations: TypeAlias = Mapping[str, Labels]
 
+MATCH_BY = ("auto", "index", "label")
+
 _LABELS_SEARCHED = 10_000  # for a near miss
-_PLAIN_SEARCHES = 12  # take as long as indexing all labels
 
 
 def as_labels(
     values: Iterable[object], count: int, what: str = "labels", of: str = "items"
 ) -> Labels:
-    """One text per item, by position: the index of a pandas Series plays no part."""
+    """Return one text per item, by position: the index of a pandas Series plays no part."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(
             f"{what} must be a sequence with an entry for each of the {of}; got {values!r}."
@@ -33,27 +35,30 @@ def as_labels(
 
 
 def in_order_of(labels: Labels, values: Any) -> Any:
-    """A pandas Series that is indexed by these labels, in their order; anything else as it is."""
+    """Return a Series that is indexed by these labels in their order; anything else as it is."""
     index = tuple(map(str, values.index)) if hasattr(values, "iloc") else ()
-    if index == labels or set(index) != set(labels) or index == tuple(map(str, range(len(index)))):
+    if index == labels or set(index) != set(labels):
         return values
     return values.iloc[positions_of(labels, index, "the items", "the Series' index")]
 
 
 def repeated(labels: Labels) -> str | None:
-    """The first label that stands more than once, if any does."""
+    """Return the first label that stands more than once, if any does."""
     if len(set(labels)) == len(labels):
         return None
     return next(label for label, count in Counter(labels).items() if count > 1)
 
 
 def printable(label: str) -> str:
-    """A label with its line breaks and terminal control codes spelled out."""
+    """Return a label with its line breaks and terminal control codes spelled out."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in label)
 
 
 def positions_of(labels: Labels, among: Labels, owner: str, other: str) -> list[int]:
-    """Where each of `labels` stands in `among`, which must hold the same labels once each."""
+    """Return where each of `labels` stands in `among`, which holds the same labels once each.
+
+    `owner` and `other` are what an error calls the two.
+    """
     for group, name in (labels, owner), (among, other):
         if (twice := repeated(group)) is not None:
             raise InputError(
@@ -71,7 +76,11 @@ def positions_of(labels: Labels, among: Labels, owner: str, other: str) -> list[
 class Items:
     """What data and trees have in common: a count of items, their labels and notes on them."""
 
-    _searches = 0
+    match_by = "auto"
+    """What an item's number says about who it is; see `are_matched_by_label`."""
+    read_settings: dict[str, Any] | None = None
+    """For data from a file, the keywords that it was read with."""
+    _was_searched = False
 
     def __init__(
         self,
@@ -117,39 +126,76 @@ class Items:
         return MappingProxyType(self._annotations)
 
     def name_item(self, item: int) -> str:
-        """An item as a message names it."""
+        """Return an item's name as a message gives it."""
         return repr(self.labels[item]) if self._has_labels else f"item {item}"
 
+    def aligned(self, column: Any) -> Any:
+        """Return a Series that is indexed by these items in their order; anything else as it is."""
+        is_named = self._has_labels or self.match_by == "index"
+        return in_order_of(self.labels, column) if is_named else column
+
     def index_of(self, items: Iterable[int | str]) -> list[int]:
-        """Item numbers for labels (text) or numbers (integers)."""
+        """Return the numbers of distinct items, given as labels (text) or numbers (integers)."""
         if isinstance(items, str) or not isinstance(items, Iterable):
             raise InputError(f"Give a list of labels or item numbers; got {items!r}.")
-        return [
-            self._place(item) if isinstance(item, str) else self._number(item) for item in items
-        ]
+        items = list(items)
+        position = self._positions({item for item in items if isinstance(item, str)})
+        numbers = [position[x] if isinstance(x, str) else self._number(x) for x in items]
+        if len(set(numbers)) < len(numbers):
+            twice = next(number for number, count in Counter(numbers).items() if count > 1)
+            raise InputError(
+                f"The group repeats {self.name_item(twice)}. List each member once. A mask must "
+                "hold True and False: for one of zeros and ones, use mask == 1."
+            )
+        return numbers
 
     @cached_property
-    def _places(self) -> dict[str, int]:
+    def _position(self) -> dict[str, int]:
         return {label: index for index, label in enumerate(self.labels)}
 
-    def _place(self, label: str) -> int:
-        self._searches += 1
-        if self._searches <= _PLAIN_SEARCHES and self.labels.count(label) == 1:
-            return self.labels.index(label)
-        if label not in self._places:
-            close = get_close_matches(label, self.labels[:_LABELS_SEARCHED], n=1)
+    def _positions(self, wanted: set[str]) -> Mapping[str, int]:
+        """Return the number of each wanted label, which must name exactly one item."""
+        if not wanted:
+            return {}
+        # Indexing a million labels takes 0.2 s. Most callers ask once, for which a scan will do.
+        if not self._was_searched:
+            self._was_searched = True
+            found = list(compress(range(self._n_items), map(wanted.__contains__, self.labels)))
+            position = {self.labels[item]: item for item in found}
+            if len(found) == len(position) == len(wanted):
+                return position
+        position = self._position
+        if absent := [label for label in wanted if label not in position]:
+            close = get_close_matches(min(absent), self.labels[:_LABELS_SEARCHED], n=1)
             hint = f" Did you mean {close[0]!r}?" if close and self._has_labels else ""
-            raise InputError(f"No item is labelled {label!r}.{hint}")
-        if len(self._places) < self._n_items and (count := self.labels.count(label)) > 1:
-            raise InputError(f"{count:,} items are labelled {label!r}.")
-        return self._places[label]
+            raise InputError(f"No item is labelled {min(absent)!r}.{hint}")
+        if len(position) < self._n_items:
+            twice = repeated(tuple(label for label in self.labels if label in wanted))
+            if twice is not None:
+                raise InputError(f"{self.labels.count(twice):,} items are labelled {twice!r}.")
+        return position
 
     def _number(self, item: int) -> int:
         if isinstance(item, bool) or not hasattr(item, "__index__") or not 0 <= item < self.n_items:
             raise InputError(f"Items are numbered 0 to {self.n_items - 1}; got {item!r}.")
-        if type(item) is int and self._has_labels and self._places.get(str(item), item) != item:
+        if type(item) is int and self._has_labels and self._position.get(str(item), item) != item:
             raise InputError(
                 f"{item} is both an item's number and another's label. "
                 f"Write '{item}' for the label, or give numbers as a NumPy array."
             )
         return int(item)
+
+
+def are_matched_by_label(first: Items, second: Items) -> bool:
+    """Return whether two sets of items are matched by label, and not by position.
+
+    They are if both have labels. If only one has, they are in two cases. Its `match_by` is
+    `"label"`, because its order means nothing, as in Newick. Or the other's is `"index"`, a data
+    frame's default index, and the labels are that index in some order, as after a sort.
+    """
+    if first.has_labels == second.has_labels:
+        return first.has_labels
+    named, unnamed = (first, second) if first.has_labels else (second, first)
+    if named.match_by == "label":
+        return True
+    return unnamed.match_by == "index" and set(named.labels) == set(unnamed.labels)

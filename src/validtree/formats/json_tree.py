@@ -13,7 +13,8 @@ import numpy as np
 
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
-from validtree.tree.float_format import with_commas
+from validtree.tree.io.float_format import in_blocks, join_numbers
+from validtree.tree.item_values import undeclared_roles
 from validtree.tree.tree import Tree
 
 _FORMAT = "validtree"
@@ -24,48 +25,73 @@ _NUMBER_TYPES = (
     *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
     *(f"float{bits}" for bits in (16, 32, 64)),
 )
+_DEFAULT_RTOLS = (0, 1e-9, 1e-6, 2e-3)  # of versions up to 0.3, by the data's type
+_INFO_TYPES: dict[str, Any] = {
+    **dict.fromkeys(["version", "verb", "data", "metric"], str),
+    "rtol": int | float | None,
+    "source": dict,
+}
 
 
-def format_json(tree: Tree) -> str:
-    """A tree as JSON text, with one key on each line."""
-    columns = (f"{_dump(str(name))}:{_column(column)}" for name, column in tree.values.items())
-    fields = {
-        "format": _dump(_FORMAT),
-        "format_version": _dump(_VERSION),
-        "info": _dump(_plain(tree.info)),
-        "kind": _dump(tree.kind),
-        "labels": _dump(tree.labels if tree.has_labels else None),
-        "annotations": _dump(dict(tree.annotations)),
-        "parent": _numbers(tree.parent),
-        "height": _numbers(tree.height),
-        "values": "{" + ",".join(columns) + "}",
+def format_json(tree: Tree) -> bytes:
+    """Return a tree as JSON in UTF-8, with one key on each line."""
+    header = {
+        "format": _FORMAT,
+        "format_version": _VERSION,
+        "info": _plain(tree.info),
+        "data_settings": _plain(tree.data_settings),
+        "kind": tree.kind,
+        "tolerance": tree.tolerance,
+        "match_by": tree.match_by,
+        "roles": dict(tree.roles),
+        "labels": tree.labels if tree.has_labels else None,
+        "annotations": dict(tree.annotations),
     }
-    return "{\n" + ",\n".join(f'"{key}": {text}' for key, text in fields.items()) + "\n}"
+    # The long arrays stay in pieces, so that their text is copied only once.
+    pieces = [b"{\n"]
+    for key, value in header.items():
+        pieces += [_dump(key), b": ", _dump(value), b",\n"]
+    pieces += [b'"parent": ', *_numbers(tree.parent), b',\n"height": ', *_numbers(tree.height)]
+    pieces.append(b',\n"values": {')
+    for index, (name, column) in enumerate(tree.values.items()):
+        pieces += [b"," if index else b"", _dump(str(name)), b":", *_column(column)]
+    return b"".join([*pieces, b"}\n}\n"])
 
 
-def _dump(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+def _dump(value: object) -> bytes:
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")
 
 
-def _numbers(column: Array) -> str:
+def _numbers(column: Array) -> list[bytes]:
+    """Return the pieces of a JSON array of numbers or booleans."""
     if column.dtype.kind == "b":
-        return _dump(column.tolist())
-    return "[" + with_commas(column, '"NaN"', '"-Infinity"', '"Infinity"') + "]"
+        return [_dump(column.tolist())]
+
+    def piece(rows: slice) -> bytes:
+        text = join_numbers(column[rows])
+        if not np.isfinite(column[rows]).all():
+            text = text.replace(b"nan", b'"NaN"').replace(b"inf", b'"Infinity"')
+            text = text.replace(b'-"Infinity"', b'"-Infinity"')
+        return b"," + text if rows.start else text
+
+    return [b"[", *in_blocks(piece, 0, len(column)), b"]"]
 
 
-def _column(column: Array) -> str:
+def _column(column: Array) -> list[bytes]:
+    """Return the pieces of the object that holds one of a tree's `values`."""
     name = column.dtype.name
     if name in _NUMBER_TYPES:
         data = _numbers(column)
     elif column.dtype.kind == "O":
-        name, data = "json", _dump(_plain(column.tolist()))
+        name, data = "json", [_dump(_plain(column.tolist()))]
     else:  # text, and whatever else has no counterpart in JSON, such as dates
-        name, data = "text", _dump(column.astype(str).tolist())
-    return f'{{"type":"{name}","data":{data}}}'
+        name, data = "text", [_dump(column.astype(str).tolist())]
+    return [b'{"type":', _dump(name), b',"data":', *data, b"}"]
 
 
 def _plain(value: Any) -> Any:
-    """A value in JSON's own types, with each float that is not finite wrapped in an object."""
+    """Return a value in JSON's own types, with each float that is not finite in an object."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, dict):
@@ -80,7 +106,7 @@ def _plain(value: Any) -> Any:
 
 
 def parse_json(text: str) -> Tree:
-    """The tree that `format_json` wrote, in this or any earlier version."""
+    """Return the tree that `format_json` wrote, in this or any earlier version."""
     try:
         saved = json.loads(text, object_hook=_unwrap_float)
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
@@ -93,19 +119,57 @@ def parse_json(text: str) -> Tree:
             f"{_VERSION}. Upgrade validtree to open it."
         )
     try:
+        values = {name: _restored(column) for name, column in saved["values"].items()}
+        _check_info(saved["info"])
+        saved = _implied_keys(saved["info"], values) | saved
         return Tree(
             saved["parent"],
             np.array(saved["height"], dtype=np.float64),
             saved["labels"],
             saved["kind"],
-            values={name: _restored(column) for name, column in saved["values"].items()},
+            values=values,
             annotations=saved["annotations"],
             info=saved["info"],
+            roles=saved["roles"],
+            tolerance=saved["tolerance"],
+            data_settings=saved["data_settings"],
+            match_by=saved["match_by"],
         )
     except KeyError as error:
         raise InputError(f"The saved tree lacks {error}.") from None
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(f"The saved tree is damaged. {error}") from None
+
+
+def _check_info(info: Any) -> None:
+    """Refuse a wrong type under any key of `info` that validtree reads, in any step's record."""
+    if not isinstance(info, dict):
+        raise ValueError(f"Its info must be an object; got {info!r}.")
+    while info:
+        for key, types in _INFO_TYPES.items():
+            if key in info and not isinstance(info[key], types):
+                raise ValueError(f"The {key!r} of its info cannot be {info[key]!r}.")
+        info = info.get("source")
+
+
+def _implied_keys(info: dict[str, Any], values: dict[str, Array]) -> dict[str, Any]:
+    """Return the keys that versions up to 0.3 did not save, from what they did."""
+    settings = {}
+    if info.get("data") == "points" and "metric" in info:
+        is_complete = info["metric"] != "minkowski"
+        settings["metric"] = info["metric"] if is_complete else "minkowski of an unsaved p"
+    maker = info  # the step that made the heights, which an audit keeps
+    while maker.get("verb") == "audit":
+        maker = maker.get("source", {})
+    # The file behind an optimised tree may have held other data, which a kernel converted.
+    if info.get("data") in ("distances", "similarities") and info.get("verb") != "optimize":
+        settings["kind"] = info["data"]
+    return {
+        "roles": undeclared_roles(values),
+        "tolerance": (maker["rtol"], 0) if maker.get("rtol") in _DEFAULT_RTOLS else None,
+        "data_settings": settings,
+        "match_by": "label" if info.get("verb") == "from_newick" else "auto",
+    }
 
 
 def _unwrap_float(entries: dict[str, Any]) -> Any:

@@ -1,58 +1,62 @@
-"""Flat clusterings of a tree."""
-
-from __future__ import annotations
+"""Flat clusterings of a tree. Each rule marks the nodes to split, ancestors included."""
 
 import heapq
+from collections.abc import Callable
+from math import isnan
 from numbers import Real
-from typing import TYPE_CHECKING
+from operator import index
+from typing import Any
 
 import numpy as np
 
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError
+from validtree.tree.dendrogram import Dendrogram
 from validtree.tree.traversal import max_up, nearest_marked, numbered, sum_down
 
-if TYPE_CHECKING:
-    from validtree.tree.tree import Tree
-
-_DEFAULT_RTOL = 1e-9
 _COUNTS_OFFERED = 6
 
 
-def flat_labels(tree: Tree, rule: str, value: float) -> Ints:
-    """Each item's cluster under one of the arguments of `Tree.cut`."""
-    split = _split(tree, rule, value)
+def flat_labels(tree: Dendrogram, rule: str, value: float) -> Ints:
+    """Return each item's cluster under one of the arguments of `Tree.cut`."""
+    split = _RULES[rule](tree, value)
     split[: tree.n_items] = False
     whole = ~split & split[tree.parent]
     return numbered(nearest_marked(tree.parent, whole)[: tree.n_items])
 
 
-def _split(tree: Tree, rule: str, value: float) -> Bools:
-    """The nodes that are split, which include all their own ancestors."""
-    if rule == "height":
-        if not isinstance(value, Real) or value != value:
-            raise InputError(f"height must be a number; got {value!r}.")
-        return np.asarray(max_up(tree.parent, tree.sign * tree.height) > tree.sign * value)
-    least = int(rule != "depth")
-    if not hasattr(value, "__index__") or value < least:
-        raise InputError(f"{rule} must be a whole number from {least}; got {value!r}.")
-    if rule == "max_size":
-        return tree.size > value
-    if rule == "depth":
-        return sum_down(tree.parent, np.ones(tree.n_nodes, np.int64)) <= value
-    return _split_to_count(tree, int(value))
+def _split_by_height(tree: Dendrogram, height: Any) -> Bools:
+    if not isinstance(height, Real) or isnan(threshold := float(height)):
+        raise InputError(f"height must be a number; got {height!r}.")
+    rising = tree.sign * tree.height
+    # A linkage matrix does not say that its data was float32, in which 0.3 is 0.30000001.
+    with np.errstate(over="ignore"):
+        single = np.float32(threshold)
+    if float(str(single)) == threshold:
+        rising[tree.height == float(single)] = tree.sign * threshold
+    limit = tree.sign * threshold + tree.tolerance.around(threshold)
+    return np.asarray(max_up(tree.parent, rising) > limit)
 
 
-def _split_to_count(tree: Tree, n_clusters: int) -> Bools:
+def _split_by_depth(tree: Dendrogram, depth: Any) -> Bools:
+    n_ancestors = sum_down(tree.parent, np.ones(tree.n_nodes, np.int64)) - 1
+    return n_ancestors < _whole_number("depth", depth, least=0)
+
+
+def _split_by_size(tree: Dendrogram, max_size: Any) -> Bools:
+    return tree.size > _whole_number("max_size", max_size, least=1)
+
+
+def _split_by_count(tree: Dendrogram, n_clusters: Any) -> Bools:
     """From the root, split the highest current cluster, and those tied with it, until enough."""
-    n, level = tree.n_items, tree.sign * tree.height
-    rtol = tree.info.get("rtol", _DEFAULT_RTOL)
+    n_clusters = _whole_number("n_clusters", n_clusters, least=1)
+    n, rising = tree.n_items, tree.sign * tree.height
     split = np.zeros(tree.n_nodes, dtype=bool)
     counts = [1]
-    current = [(-float(level[-1]), tree.root)] if n > 1 else []
+    current = [(-float(rising[-1]), tree.root)] if n > 1 else []
     while current and counts[-1] < n_clusters:
         count, highest = counts[-1], -current[0][0]
-        tied = rtol * abs(highest) if np.isfinite(highest) else 0.0
+        tied = tree.tolerance.around(highest)
         # A child that stands above its parent, as in centroid linkage, waits for the next turn.
         waiting = []
         while current and -current[0][0] >= highest - tied:
@@ -61,10 +65,10 @@ def _split_to_count(tree: Tree, n_clusters: int) -> Bools:
             children = tree.children(node)
             count += len(children) - 1
             for child in children[children >= n].tolist():
-                if level[child] > highest + tied:
-                    waiting.append((-float(level[child]), child))
+                if rising[child] > highest + tied:
+                    waiting.append((-float(rising[child]), child))
                 else:
-                    heapq.heappush(current, (-float(level[child]), child))
+                    heapq.heappush(current, (-float(rising[child]), child))
         for entry in waiting:
             heapq.heappush(current, entry)
         counts.append(count)
@@ -76,3 +80,17 @@ def _split_to_count(tree: Tree, n_clusters: int) -> Bools:
             f"The nearest counts that it does determine are {offered}."
         )
     return split
+
+
+def _whole_number(name: str, value: Any, least: int) -> int:
+    if not hasattr(value, "__index__") or value < least:
+        raise InputError(f"{name} must be a whole number from {least}; got {value!r}.")
+    return index(value)
+
+
+_RULES: dict[str, Callable[[Dendrogram, Any], Bools]] = {
+    "n_clusters": _split_by_count,
+    "height": _split_by_height,
+    "depth": _split_by_depth,
+    "max_size": _split_by_size,
+}

@@ -1,15 +1,20 @@
-"""Where the two nouns meet: making a tree for some data, and matching a given tree to it."""
+"""Where the two nouns meet: making a tree for some data, and matching a given tree to data."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.data.base import Data
-from validtree.data.labels import repeated
+from validtree.data.coerce import as_data
+from validtree.data.labels import are_matched_by_label
+from validtree.data.metrics.registry import NAMES
 from validtree.data.points import Points
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted
+from validtree.tree.dendrogram import Tolerance
 from validtree.tree.tree import Tree
 
 
@@ -19,8 +24,15 @@ def tree_for(
     height: ArrayLike | None,
     info: Mapping[str, Any],
     values: Mapping[str, ArrayLike] | None = None,
+    *,
+    roles: Mapping[str, str] | None = None,
+    rtol: float | None = None,
 ) -> Tree:
-    """A tree over the data's items, with heights in its units; `info` has the verb and settings."""
+    """Build a tree over the data's items, with heights in its units.
+
+    `info` has the verb and its settings. `rtol` is the verb's own tolerance: if that is below the
+    data's rounding, the verb has told such heights apart, and so will cuts.
+    """
     return Tree(
         parent,
         height,
@@ -29,33 +41,106 @@ def tree_for(
         values=values,
         annotations=data.annotations,
         info={**info, **data_info(data)},
+        roles=roles,
+        tolerance=None if height is None else _height_tolerance(data, rtol),
+        data_settings=settings_of(data),
+        match_by=data.match_by,
     )
 
 
+def _height_tolerance(data: Data, rtol: float | None) -> Tolerance:
+    rounding = data.rounding
+    own = max(rounding.rtol, Tolerance().rtol)  # a mean of whole numbers still rounds
+    rtol = own if rtol is None else min(rtol, own)
+    atol = rtol * rounding.unit
+    if rtol and len(rounding.slack) and not rounding.squared:
+        atol += float(np.median(rounding.slack))  # one far outlier must not blur every height
+    return Tolerance(rtol, atol)
+
+
 def data_info(data: Data) -> dict[str, str]:
-    """What a tree's `info` records of its data."""
+    """Return what a tree's `info` records of its data."""
     if isinstance(data, Points):
         return {"data": data.kind, "metric": str(getattr(data.metric, "__name__", data.metric))}
     return {"data": data.kind}
 
 
-def as_tree(tree: Tree | ArrayLike, data: Data | None = None) -> Tree:
-    """A tree or linkage matrix as a `Tree` whose items are numbered and labelled as the data's.
+def settings_of(data: Data) -> dict[str, Any]:
+    """Return how the data was read and measured, as a tree's `data_settings`.
 
-    Items are matched by label where both sides have labels, and otherwise by position.
+    Points get no `kind` unless they were read with one: it would let a matrix pass for points.
     """
+    if not isinstance(data, Points):
+        return dict(data.read_settings or {"kind": data.kind})
+    name = data_info(data)["metric"]
+    measured: dict[str, Any] = {"metric": f"function {name}" if callable(data.metric) else name}
+    if data.p is not None:
+        measured["p"] = data.p
+    if data.missing != "error":
+        measured["missing"] = data.missing
+    read = {key: value for key, value in (data.read_settings or {}).items() if key != "p"}
+    return dict(sorted((read | measured).items()))
+
+
+def as_tree(tree: Tree | ArrayLike, data: Data | None = None) -> Tree:
+    """Return a tree or linkage matrix as a `Tree`, numbered and labelled as the data's items."""
     if not isinstance(tree, Tree):
         tree = Tree.from_linkage(tree)
     if data is None:
         return tree
-    # The order of a Newick string's items says nothing about the order of the data's.
-    from_newick = tree.has_labels and tree.info.get("verb") == "from_newick"
-    if from_newick and (twice := repeated(tree.labels)) is not None:
-        raise InputError(f"The label {twice!r} stands twice in the tree, so it cannot be matched.")
-    if from_newick or (tree.has_labels and data.has_labels):
+    if are_matched_by_label(tree, data):
         return tree.reorder(data.labels, "the data")
     if tree.n_items != data.n_items:
         raise InputError(
             f"The tree has {counted(tree.n_items, 'item')} and the data has {data.n_items:,}."
         )
-    return tree.replace(labels=data.labels) if data.has_labels else tree
+    if data.has_labels:
+        return tree.replace(labels=data.labels)
+    gains_index = data.match_by == "index" and tree.match_by != "index" and not tree.has_labels
+    return tree.replace(match_by="index") if gains_index else tree
+
+
+def matched(tree: Tree | ArrayLike, data: Any) -> tuple[Tree, Data]:
+    """Return the two arguments of a verb that takes a tree and data, checked and matched."""
+    tree = as_tree(tree)
+    data = data_for(tree, data)
+    return as_tree(tree, data), data
+
+
+def data_for(tree: Tree, data: Any) -> Data:
+    """Return data as it is, or a bare table as points that are measured as the tree's were."""
+    if not isinstance(data, Data):
+        return _measured_like(tree.data_settings, data)
+    _warn_of_unchosen_metric(tree.data_settings, data)
+    return data
+
+
+def _measured_like(settings: Mapping[str, Any], table: Any) -> Data:
+    metric = settings.get("metric", "euclidean")
+    if settings.get("standardize") or metric not in list(NAMES):
+        how = "on standardized features" if settings.get("standardize") else f"with {metric!r}"
+        raise InputError(
+            f"The tree was made {how}, which cannot be repeated on a bare table. "
+            "Give the data that it was made from, or say how to measure with Points(X, metric)."
+        )
+    missing = "pairwise" if settings.get("missing") == "pairwise" else "error"
+    data = as_data(table, metric=metric, p=settings.get("p"), missing=missing)
+    if (kind := settings.get("kind", "points")) != "points":
+        warnings.warn(
+            f"The tree was made from {kind}, and this bare table is taken as Euclidean points. "
+            "Say how to measure it with Points(X, metric).",
+            stacklevel=5,
+        )
+    return data
+
+
+def _warn_of_unchosen_metric(settings: Mapping[str, Any], data: Data) -> None:
+    """Warn if a file was read with the default metric, and the tree was made with another."""
+    if data.read_settings is None or "metric" in data.read_settings or data.kind != "points":
+        return
+    if (metric := settings.get("metric", "euclidean")) != "euclidean":
+        warnings.warn(
+            f"The tree was made with the metric {metric!r}, and the data was read with none, so "
+            "it is Euclidean. Give read a metric; tree.data_settings has the tree's settings.",
+            stacklevel=5,
+        )

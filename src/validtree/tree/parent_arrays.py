@@ -11,7 +11,7 @@ from validtree.runtime.jit import kernel
 
 
 def from_linkage_matrix(given: Any) -> tuple[Ints, Floats]:
-    """The parents and heights of a SciPy linkage matrix."""
+    """Return the parents and heights of a SciPy linkage matrix."""
     try:
         Z = np.asarray(given, np.float64, order="C")
     except (TypeError, ValueError):
@@ -31,7 +31,7 @@ def from_linkage_matrix(given: Any) -> tuple[Ints, Floats]:
 
 @kernel
 def _fill_parents(Z: Floats, parent: Ints, height: Floats) -> tuple[int, int]:
-    """Returns the first bad row and the node that it merges again, or −1 for none."""
+    """Fill both arrays. Return the first bad row and the node that it merges again, or −1."""
     for row in range(len(Z)):
         node = len(Z) + 1 + row
         height[node] = Z[row, 2]
@@ -47,7 +47,7 @@ def _fill_parents(Z: Floats, parent: Ints, height: Floats) -> tuple[int, int]:
 
 
 def from_member_lists(clusters: Sequence[Sequence[int]], n_items: int) -> Ints:
-    """The parents of the tree with these clusters. Single items and the root are implied."""
+    """Return the parents of the tree with these clusters. Single items and the root are implied."""
     distinct = {frozenset(members) for members in clusters if len(set(members)) > 1}
     nested = sorted(distinct | {frozenset(range(n_items))}, key=len) if n_items > 1 else []
     root = n_items + len(nested) - 1

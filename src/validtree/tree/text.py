@@ -1,36 +1,28 @@
 """A tree as a few lines of text."""
 
-from __future__ import annotations
-
 import heapq
-from typing import TYPE_CHECKING
+from collections import deque
+from collections.abc import Container
 
 import numpy as np
 
 from validtree.data.labels import printable
 from validtree.runtime.arrays import Bools, Ints
-from validtree.runtime.memory import require_memory
 from validtree.runtime.wording import counted
-from validtree.tree.traversal import sum_down
-
-if TYPE_CHECKING:
-    from validtree.tree.tree import Tree
+from validtree.tree.dendrogram import Dendrogram
 
 _WIDTH = 100
 _LONGEST_LABEL = 60
-_DEEPEST = 16
+_DEEPEST_SHOWN = 16
+_DEEPEST_INDENT = 24
 _VALUES_SHOWN = 4
 _NEARLY_ALL = 0.9
-_BYTES_PER_LEVEL = 40
 
 
-def outline(tree: Tree, max_clusters: int | None) -> str:
-    """See `Tree.to_text`."""
+def outline(tree: Dendrogram, max_clusters: int | None) -> str:
+    """Return `Tree.to_text`."""
     if tree.n_items == 1:
         return f"1 item: {_names(tree, np.arange(1), _WIDTH)}"
-    if max_clusters is None:  # the indents of a deep tree grow with the square of its depth
-        levels = sum_down(tree.parent, np.ones(tree.n_nodes, np.int64))[tree.n_items :].sum()
-        require_memory(_BYTES_PER_LEVEL * int(levels), "The whole outline", "Write Newick or JSON.")
     is_long = max_clusters is not None and len(tree.cluster_nodes) > max_clusters
     if is_long and tree.is_binary and (links := _chain_links(tree)).any():
         skipped = counted(int(links.sum()), "cluster")
@@ -39,8 +31,8 @@ def outline(tree: Tree, max_clusters: int | None) -> str:
     return _nested(tree, max_clusters)
 
 
-def _chain_links(tree: Tree) -> Bools:
-    """The clusters that are nearly all of their parents, and nearly all in one child."""
+def _chain_links(tree: Dendrogram) -> Bools:
+    """Mark the clusters that are nearly all of their parents, and nearly all in one child."""
     heavy = tree.size >= _NEARLY_ALL * tree.size[tree.parent]
     heavy[-1] = False
     links = np.zeros(tree.n_nodes, dtype=bool)
@@ -48,50 +40,62 @@ def _chain_links(tree: Tree) -> Bools:
     return np.asarray(links & heavy)
 
 
-def _nested(tree: Tree, max_clusters: int | None) -> str:
-    """A line for each cluster shown, above its sub-clusters and then its own loose items."""
+def _nested(tree: Dendrogram, max_clusters: int | None) -> str:
+    """Return a line for each cluster shown, above its sub-clusters and then its own loose items.
+
+    Indents would make a deep tree's text grow with the square of its depth. So a cluster that lies
+    too deep refers to a later section, which starts again at the left margin.
+    """
     shown = _largest(tree, max_clusters)
     # A small tree names every item, over several lines if need be; a large one keeps to one.
     complete = max_clusters is None or tree.n_items <= 3 * max_clusters
     lines: list[str] = []
-    pending: list[tuple[int | str, str, str]] = [(tree.root, "", "")]
+    pending: deque[tuple[int | str, str, str]] = deque([(tree.root, "", "")])
     while pending:
         node, lead, indent = pending.pop()
         if isinstance(node, str):
             lines.append(lead + node)
-            continue
-        children = tree.children(node)
-        items, inner = children[children < tree.n_items], children[children >= tree.n_items]
-        heading = lead + _heading(tree, node)
-        parts: list[int | str] = [child for child in inner.tolist() if child in shown]
-        if not parts:
-            names = _names(tree, tree.members(node), _WIDTH - len(heading))
-            if not len(inner) and not (complete and names.endswith(" more")):
-                lines.append(f"{heading}: {names}")
-                continue
-        if hidden := [child for child in inner.tolist() if child not in shown]:
-            parts.append(
-                f"… {counted(len(hidden), 'cluster')} of {tree.size[hidden].sum():,} items"
-            )
-        room = _WIDTH - len(indent) - 3
-        if len(items):
-            parts.extend(_rows(tree, items, room) if complete else [_names(tree, items, room)])
-        lines.append(heading)
-        for index, part in enumerate(reversed(parts)):
-            branch, trunk = ("├─ ", "│  ") if index else ("└─ ", "   ")
-            pending.append((part, indent + branch, indent + trunk))
+        elif len(indent) > 3 * _DEEPEST_INDENT:
+            lines.append(f"{lead}{tree.size[node]:,} items: see node {node}")
+            pending.appendleft((node, f"\nNode {node}: ", ""))
+        else:
+            heading = lead + _heading(tree, node)
+            line, parts = _entry(tree, node, heading, len(indent), shown, complete)
+            lines.append(line)
+            for index, part in enumerate(reversed(parts)):
+                branch, trunk = ("├─ ", "│  ") if index else ("└─ ", "   ")
+                pending.append((part, indent + branch, indent + trunk))
     return "\n".join(lines)
 
 
-def headline(tree: Tree) -> str:
-    """The tree in one line."""
+def _entry(
+    tree: Dendrogram, node: int, heading: str, indent: int, shown: Container[int], complete: bool
+) -> tuple[str, list[int | str]]:
+    """Return a cluster's own line, and the sub-clusters and lines of text that go below it."""
+    children = tree.children(node)
+    items, inner = children[children < tree.n_items], children[children >= tree.n_items]
+    parts: list[int | str] = [child for child in inner.tolist() if child in shown]
+    if not len(inner):
+        names = _names(tree, items, _WIDTH - len(heading))
+        if not (complete and names.endswith(" more")):
+            return f"{heading}: {names}", []
+    if hidden := [child for child in inner.tolist() if child not in shown]:
+        parts.append(f"… {counted(len(hidden), 'cluster')} of {tree.size[hidden].sum():,} items")
+    room = _WIDTH - indent - 3
+    if len(items):
+        parts.extend(_rows(tree, items, room) if complete else [_names(tree, items, room)])
+    return heading, parts
+
+
+def headline(tree: Dendrogram) -> str:
+    """Return the counts of items and clusters, in one line."""
     return f"{counted(tree.n_items, 'item')}, {counted(len(tree.cluster_nodes), 'cluster')}"
 
 
-def _largest(tree: Tree, max_clusters: int | None) -> set[int]:
-    """The clusters to show: the largest ones, to a depth that still fits on a line."""
+def _largest(tree: Dendrogram, max_clusters: int | None) -> Container[int]:
+    """Choose the clusters to show: the largest ones, to a depth that still fits on a line."""
     if max_clusters is None:
-        return set(range(tree.n_items, tree.n_nodes))
+        return range(tree.n_items, tree.n_nodes)
     budget = max_clusters if len(tree.cluster_nodes) <= max_clusters else max_clusters // 3
     shown: set[int] = set()
     frontier = [(0, tree.root, 0)]
@@ -99,13 +103,13 @@ def _largest(tree: Tree, max_clusters: int | None) -> set[int]:
         _, node, depth = heapq.heappop(frontier)
         shown.add(node)
         children = tree.children(node)
-        inner = children[(children >= tree.n_items) & (depth < _DEEPEST)]
+        inner = children[(children >= tree.n_items) & (depth < _DEEPEST_SHOWN)]
         for child in inner[np.argsort(-tree.size[inner], kind="stable")[:budget]].tolist():
             heapq.heappush(frontier, (-int(tree.size[child]), child, depth + 1))
     return shown
 
 
-def _heading(tree: Tree, node: int) -> str:
+def _heading(tree: Dendrogram, node: int) -> str:
     height = tree.height[node]
     heading = f"{tree.size[node]:,} items at {height:{',.0f' if 1e4 <= height < 1e9 else '.4g'}}"
     if node == tree.root:
@@ -122,14 +126,14 @@ def _heading(tree: Tree, node: int) -> str:
     return f"{heading} ({', '.join(results[:_VALUES_SHOWN])})" if results else heading
 
 
-def _label(tree: Tree, item: int) -> str:
+def _label(tree: Dendrogram, item: int) -> str:
     label = printable(tree.labels[item]) if tree.has_labels else str(item)
     label = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
     return f'"{label}"' if "," in label or label != label.strip() or not label else label
 
 
-def _fitting(tree: Tree, items: Ints, room: int) -> list[str]:
-    """The first labels that fit in `room` columns; always at least one."""
+def _fitting(tree: Dendrogram, items: Ints, room: int) -> list[str]:
+    """Return the first labels that fit in `room` columns; always at least one."""
     names: list[str] = []
     for item in items[:_WIDTH].tolist():
         name = _label(tree, item)
@@ -140,14 +144,14 @@ def _fitting(tree: Tree, items: Ints, room: int) -> list[str]:
     return names
 
 
-def _names(tree: Tree, items: Ints, room: int) -> str:
+def _names(tree: Dendrogram, items: Ints, room: int) -> str:
     if len(names := _fitting(tree, items, room)) == len(items):
         return ", ".join(names)
     names = _fitting(tree, items, room - len(f" and {len(items):,} more"))
     return f"{', '.join(names)} and {len(items) - len(names):,} more"
 
 
-def _rows(tree: Tree, items: Ints, room: int) -> list[str]:
+def _rows(tree: Dendrogram, items: Ints, room: int) -> list[str]:
     rows = []
     while len(items):
         names = _fitting(tree, items, room)

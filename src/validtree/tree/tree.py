@@ -1,34 +1,29 @@
-"""`Tree`: an immutable hierarchy over numbered items."""
+"""`Tree`: an immutable hierarchy over numbered items, with its cuts, comparisons and formats."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from copy import deepcopy
-from functools import cached_property, partial
-from math import isnan
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validtree.data.labels import Items, positions_of
-from validtree.runtime.arrays import Array, Floats, Ints, frozen
-from validtree.runtime.errors import InputError, check_choice
-from validtree.runtime.version import __version__
+from validtree.data.labels import Items, are_matched_by_label
+from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.errors import InputError
 from validtree.tree import cuts, heights, text
-from validtree.tree.item_values import renamed_items
+from validtree.tree.dendrogram import Dendrogram
+from validtree.tree.io import notebook
+from validtree.tree.io.newick_parser import parse_newick
+from validtree.tree.io.newick_writer import format_newick
 from validtree.tree.parent_arrays import from_linkage_matrix, from_member_lists
 from validtree.tree.topology import Topology
-from validtree.tree.traversal import contract, inverse
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_PLAIN = {str, int, float, bool, type(None)}
 
-
-class Tree(Topology):
+class Tree(Dendrogram):
     """A hierarchy, binary or not.
 
     Items are nodes 0 to n − 1. The other nodes follow by size and then by first item, so parents
@@ -42,66 +37,15 @@ class Tree(Topology):
         kind: Whether heights are `"distances"` or `"similarities"`.
         values: Named results, each with one entry per node.
         annotations: Named columns of text about the items.
-        info: How the tree was made, as values that JSON can hold.
+        info: How the tree was made, as values that JSON can hold. It changes no result.
+        roles: `"item"` for each of the values that holds item numbers, which `reorder` renumbers;
+            `"split"` for each that depends on a node's children, which `restrict` drops.
+        tolerance: `(rtol, atol)`, the rounding of the heights; by default `(1e-9, 0)`.
+        data_settings: How the data was read and measured.
+        match_by: How items are matched to those of data or of another tree. `"auto"` is by label
+            if both have labels, and otherwise by position. `"label"` is never by position.
+            `"index"` takes the items' numbers for a data frame's default index.
     """
-
-    def __init__(
-        self,
-        parent: ArrayLike,
-        height: ArrayLike | None = None,
-        labels: Iterable[object] | None = None,
-        kind: str = "distances",
-        *,
-        values: Mapping[str, ArrayLike] | None = None,
-        annotations: Mapping[str, Iterable[object]] | None = None,
-        info: Mapping[str, Any] | None = None,
-    ) -> None:
-        check_choice("kind", kind, ("distances", "similarities"))
-        super().__init__(parent, labels, annotations)
-        self._kind = kind
-        levels = self.sign * (self._size - 1) if height is None else self._taken("height", height)
-        levels = levels.astype(np.float64, copy=False)
-        levels += 0.0  # −0.0 becomes 0.0
-        levels[: self._n_items] = heights.item_height(levels[self._n_items :], kind)
-        if isnan(levels[levels.argmin()]):
-            raise InputError("A cluster's height is NaN.")
-        self._height = frozen(levels)
-        self._values = {name: frozen(self._taken(name, v)) for name, v in (values or {}).items()}
-        self._info = _copied({"version": __version__, **(info or {})})
-
-    def _taken(self, name: str, column: ArrayLike) -> Array:
-        """A new array with an entry for each node, in this tree's numbering."""
-        if (column := np.asarray(column)).shape != self._parent.shape:
-            raise InputError(f"{name} needs one entry for each of the {self.n_nodes:,} nodes.")
-        return column.take(self._as_given)
-
-    @property
-    def height(self) -> Floats:
-        """Each node's height, in the data's units.
-
-        In a valid tree, it is the longest step that is needed to connect the cluster.
-        """
-        return self._height
-
-    @property
-    def kind(self) -> str:
-        """Whether heights are `"distances"`, which rise to the root, or `"similarities"`."""
-        return self._kind
-
-    @property
-    def sign(self) -> float:
-        """1 for distances and −1 for similarities, so that `sign * height` rises to the root."""
-        return 1.0 if self._kind == "distances" else -1.0
-
-    @property
-    def values(self) -> Mapping[str, Array]:
-        """Named results such as `gap` or `bp`, each indexed by node."""
-        return MappingProxyType(self._values)
-
-    @property
-    def info(self) -> dict[str, Any]:
-        """How the tree was made: verb, settings, seed and version. A copy."""
-        return _copied(self._info)
 
     # Flat views
 
@@ -113,12 +57,15 @@ class Tree(Topology):
         depth: int | None = None,
         max_size: int | None = None,
     ) -> Ints:
-        """A flat label for each item, from 0. An item left alone is a cluster of one.
+        """Return a flat label for each item, from 0. An item left alone is a cluster of one.
+
+        A cut gives only clusters that this tree has. To join all items that are linked within a
+        threshold, cut single linkage: `Tree.from_linkage(linkage(data, "single")).cut(height=t)`.
 
         Args:
             n_clusters: From the root, split the highest current cluster, tied ones together, until
                 there are this many. If that count is skipped, the error says which are not.
-            height: Keep whole the clusters at this height or tighter.
+            height: Keep whole the clusters at this height or tighter, up to rounding.
             depth: Split this many levels from the root.
             max_size: Keep whole the clusters of at most this many items.
         """
@@ -129,88 +76,59 @@ class Tree(Topology):
         return cuts.flat_labels(self, *chosen[0])
 
     def cophenetic(self) -> Floats:
-        """The height at which each pair meets, condensed as by SciPy's `pdist`."""
-        return heights.cophenetic(self)
+        """Return the height at which each pair meets, condensed as by SciPy's `pdist`."""
+        return heights.cophenetic(self, self.height)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each of `cluster_nodes`: its parent, size, height and `values`."""
+        """Return a row for each of `cluster_nodes`: its parent, size, height and `values`."""
         import pandas as pd
 
         nodes = self.cluster_nodes
-        columns = {"parent": self._parent, "size": self._size, "height": self._height}
-        rows = {name: column[nodes] for name, column in (columns | self._values).items()}
+        columns = {"parent": self.parent, "size": self.size, "height": self.height, **self.values}
+        rows = {name: column[nodes] for name, column in columns.items()}
         return pd.DataFrame(rows, index=pd.Index(nodes, name="node"))
 
-    # Other trees
+    # Comparisons
 
-    def replace(self, **changes: Any) -> Tree:
-        """A tree made with these of the constructor's arguments, and the rest as in this one."""
-        return Tree(**self._arguments() | changes)
+    def shared_with(self, other: Topology) -> Bools:
+        """Return, for each node, whether its members are a node of the other tree too.
 
-    def restrict(self, keep: ArrayLike) -> Tree:
-        """The tree with only the clusters that a mask over `cluster_nodes`, or all nodes, keeps."""
-        mask = np.asarray(keep)
-        if mask.dtype != bool or mask.shape not in (self.cluster_nodes.shape, (self.n_nodes,)):
-            raise InputError("keep needs True or False for each cluster, or for each node.")
-        if len(mask) != self.n_nodes:
-            mask = np.pad(mask, (self.n_items, self.n_nodes - self.n_items - len(mask)))
-        parent, kept = contract(self._parent, self.n_items, mask)
-        values = {name: column[kept] for name, column in self._values.items()}
-        if len(kept) < self.n_nodes:
-            values.pop("cost", None)  # that of a split, which changes when a child goes
-        return self.replace(parent=parent, height=self._height[kept], values=values)
-
-    def reorder(self, labels: Sequence[str], owner: str = "the list") -> Tree:
-        """The same tree with its items numbered as in `labels`, which must name each one once."""
-        if tuple(labels) == self.labels:
-            return self
-        items = positions_of(tuple(labels), self.labels, owner, "the tree")
-        nodes = np.concatenate([items, np.arange(self.n_items, self.n_nodes)])
-        values = self._values | renamed_items(self._values, inverse(nodes[: self.n_items]), -1)
-        return self.replace(
-            parent=self._parent[nodes],
-            labels=labels,
-            values={name: column[nodes] for name, column in values.items()},
-            annotations={
-                name: [notes[i] for i in items] for name, notes in self.annotations.items()
-            },
-        )
-
-    def _aligned(self, other: Tree) -> Tree:
-        by_label = self.has_labels and other.has_labels and self.n_items == other.n_items
-        return other.reorder(self.labels, "the other tree") if by_label else other
+        Items are matched by label if both trees have labels, and otherwise as `match_by` says.
+        """
+        if not isinstance(other, Tree):
+            raise InputError(f"Expected a Tree; got {type(other).__name__}. See from_linkage.")
+        if self.n_items == other.n_items and are_matched_by_label(self, other):
+            other = other.reorder(self.labels, "the other tree")
+        return super().shared_with(other)
 
     def __eq__(self, other: object) -> bool:
-        """Whether the clusters are the same. Two labelled trees are matched by label."""
+        """Return whether both have the same labels and, by those labels, the same clusters.
+
+        An item without a label has its number for one. Falling back on positions, as `<=` does,
+        would let one unlabelled tree equal two labelled ones that differ.
+        """
         if not isinstance(other, Tree):
             return NotImplemented
-        try:
-            return np.array_equal(self._parent, self._aligned(other).parent)
-        except InputError:
-            return False
+        if (self.has_labels or other.has_labels) and self.labels != other.labels:
+            try:
+                other = other.reorder(self.labels)
+            except InputError:
+                return False
+        return np.array_equal(self.parent, other.parent)
+
+    def __hash__(self) -> int:
+        return hash(self.size.tobytes())  # sorted, so the same in any order of the items
 
     def __le__(self, other: Tree) -> bool:
-        """Whether every cluster of this tree is in the other, which is then at least as fine."""
+        """Return whether every cluster of this tree is in the other, matched by `shared_with`."""
         if not isinstance(other, Tree):
             return NotImplemented
-        return bool(self.shared_with(self._aligned(other)).all())
+        return bool(self.shared_with(other).all())
 
     def __lt__(self, other: Tree) -> bool:
         return self <= other and self.n_nodes < other.n_nodes
 
-    def __hash__(self) -> int:
-        return hash(self._size.tobytes())
-
     # Conversions
-
-    @cached_property
-    def rising_height(self) -> Floats:
-        """The heights that every export uses: finite, 0 for items, and never below a child's.
-
-        A similarity s becomes t − s, where t is 1 or, if larger, the highest finite one. Infinity
-        becomes twice the largest finite height, and a node below its child is raised to it.
-        """
-        return frozen(heights.rising_heights(self.parent, self._height, self.sign))
 
     @classmethod
     def from_clusters(
@@ -219,7 +137,7 @@ class Tree(Topology):
         n_items: int | None = None,
         labels: Iterable[object] | None = None,
     ) -> Tree:
-        """The tree with these nested clusters, whose members are item numbers or labels."""
+        """Build the tree with these nested clusters, whose members are item numbers or labels."""
         labels = None if labels is None else list(labels)
         if n_items is None and labels is None:
             raise InputError("Give n_items or labels: an item may be in no cluster.")
@@ -231,7 +149,7 @@ class Tree(Topology):
     def from_linkage(
         cls, Z: ArrayLike, labels: Iterable[object] | None = None, *, merge_ties: bool = False
     ) -> Tree:
-        """The tree of a SciPy linkage matrix.
+        """Build the tree of a SciPy linkage matrix.
 
         With `merge_ties`, nested merges at one height become one node, which undoes `to_linkage`.
         """
@@ -239,27 +157,28 @@ class Tree(Topology):
         return tree.restrict(tree.height != tree.height[tree.parent]) if merge_ties else tree
 
     def to_linkage(self) -> Floats:
-        """A SciPy linkage matrix at `rising_height`. A k-way node becomes k − 1 tied merges."""
-        return heights.linkage_matrix(self)
+        """Return a SciPy linkage matrix at `rising_height`. A k-way node is k − 1 tied merges."""
+        return heights.linkage_matrix(self, self.rising_height)
 
     @classmethod
     def from_newick(cls, newick: str) -> Tree:
-        """The tree in a Newick string.
+        """Read the tree in a Newick string, with any NHX values.
 
         Items are numbered from left to right, or by their labels if those are 0 to n − 1.
         """
-        from validtree.tree.newick.parser import parse_newick
+        tree = cls(**parse_newick(newick), info={"verb": "from_newick"}, match_by="label")
+        numerals = list(map(str, range(tree.n_items)))
+        return tree.reorder(numerals) if set(tree.labels) == set(numerals) else tree
 
-        return parse_newick(newick)
+    def to_newick(self, *, nhx: bool = False) -> str:
+        """Return plain Newick, in which a node's distance down to its items is `rising_height`.
 
-    def to_newick(self) -> str:
-        """Newick text, in which a node's distance down to its items is its `rising_height`."""
-        from validtree.tree.newick.writer import format_newick
-
-        return format_newick(self)
+        With `nhx`, comments add the exact heights and the `values`. Not every viewer reads those.
+        """
+        return format_newick(self, nhx)
 
     def to_text(self, max_clusters: int | None = 60) -> str:
-        """What `print` shows. A tree with more clusters shows its largest; `None` shows all.
+        """Return what `print` shows. A tree with more clusters shows its largest; `None` shows all.
 
         A long binary tree skips the middle of each chain of clusters that differ by a few items.
         """
@@ -268,32 +187,8 @@ class Tree(Topology):
     def __str__(self) -> str:
         return self.to_text()
 
-    def _repr_html_(self) -> str:
-        from validtree.drawing.page import notebook_html
-
-        return notebook_html(self)
-
     def __repr__(self) -> str:
         return f"Tree({text.headline(self)})"
 
-    def _arguments(self) -> dict[str, Any]:
-        return {
-            "parent": self._parent,
-            "height": self._height,
-            "labels": self.labels if self.has_labels else None,
-            "kind": self._kind,
-            "values": self._values,
-            "annotations": self._annotations,
-            "info": self._info,
-        }
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Tree, **self._arguments()), ()
-
-
-def _copied(info: dict[str, Any]) -> dict[str, Any]:
-    """A deep copy. `deepcopy` alone would take as long as building a small tree."""
-    return {
-        key: v if type(v) in _PLAIN else _copied(v) if type(v) is dict else deepcopy(v)
-        for key, v in info.items()
-    }
+    def _repr_html_(self) -> str | None:
+        return None if notebook.render_html is None else notebook.render_html(self)

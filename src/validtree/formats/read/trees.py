@@ -2,11 +2,11 @@
 
 import re
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.data.coerce import as_data
 from validtree.formats.grids.cells import as_seen
 from validtree.formats.grids.containers import open_grid
 from validtree.formats.grids.sheet import Sheet
@@ -17,12 +17,12 @@ from validtree.formats.read.settings import Settings
 from validtree.formats.write.tables import LINKAGE_COLUMNS
 from validtree.formats.write.targets import StrPath
 from validtree.runtime.errors import InputError
-from validtree.tree.matching import as_tree
+from validtree.tree.matching import as_tree, data_for
 from validtree.tree.tree import Tree
 
 
 def read_tree(path: StrPath, data: Data | None = None) -> Tree:
-    """The tree in a file, whose format is recognised by its content.
+    """Read the tree in a file, whose format is recognised by its content.
 
     Args:
         path: Newick, JSON that `write` saved, or a SciPy linkage matrix as .npy or as a table,
@@ -32,9 +32,13 @@ def read_tree(path: StrPath, data: Data | None = None) -> Tree:
     """
     with naming(path):
         tree = _parsed(open_source(path)[0])
-        if data is None:
-            return tree
-        data = as_data(data)
+    return tree if data is None else match_tree(tree, path, data)
+
+
+def match_tree(tree: Tree, path: StrPath, data: Any) -> Tree:
+    """Return the tree that was read from a path, with its items numbered as the data's."""
+    with naming(path):
+        data = data_for(tree, data)
         return as_tree(_spelled_as(data, tree), data)
 
 
@@ -71,7 +75,7 @@ def _parsed(source: Source) -> Tree:
 
 
 def _spelled_as(data: Data, tree: Tree) -> Tree:
-    """A tree with the data's spelling of its labels. Newick writers put underscores for spaces."""
+    """Return a tree with the data's spelling of its labels. Newick has underscores for spaces."""
     if not (tree.has_labels and data.has_labels) or (known := set(data.labels)) == {*tree.labels}:
         return tree
 

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.data.base import Data
-from validtree.data.coerce import as_data
 from validtree.formats.json_tree import format_json
-from validtree.formats.write.table_files import delimited_bytes, parquet_bytes, workbook_bytes
+from validtree.formats.write.table_files import delimited_bytes, parquet_bytes
 from validtree.formats.write.tables import Columns, table_of
 from validtree.formats.write.targets import (
     FORMATS,
@@ -20,16 +19,18 @@ from validtree.formats.write.targets import (
     TABLES,
     StrPath,
     check_target,
+    check_writer,
     format_of,
     replace_file,
 )
+from validtree.formats.write.workbook import workbook_bytes
 from validtree.runtime.errors import InputError, check_choice
-from validtree.tree.matching import as_tree
+from validtree.tree.matching import as_tree, matched
 from validtree.tree.tree import Tree
 
 _TEXTS: dict[str, Callable[[Tree], str]] = {
     "newick": Tree.to_newick,
-    "json": format_json,
+    "nhx": partial(Tree.to_newick, nhx=True),
     "txt": partial(Tree.to_text, max_clusters=None),
 }
 _TABLES: dict[str, Callable[[Columns], bytes]] = {
@@ -52,10 +53,10 @@ def write(
 
     Args:
         tree: A tree or a linkage matrix.
-        path: Its extension names the format: `.nwk` for Newick, `.json` for the whole tree,
-            `.csv`, `.tsv`, `.xlsx` or `.parquet` for a table, `.npy` for a linkage matrix, `.txt`
-            for an outline, and `.png`, `.svg`, `.pdf` or `.html` for a picture. A further `.gz`
-            compresses the file, and `"-"` is standard output.
+        path: Its extension names the format: `.json` for the whole tree, `.nwk` for plain Newick,
+            `.nhx` for Newick with the values, `.csv`, `.tsv`, `.xlsx` or `.parquet` for a table,
+            `.npy` for a linkage matrix, `.txt` for an outline, and `.png`, `.svg`, `.pdf` or
+            `.html` for a picture. A further `.gz` compresses the file; `"-"` is standard output.
         table: A table's rows: `"items"` (the default), `"clusters"` or `"linkage"`.
         data: The data behind the tree, which lends its labels and is shown in pictures.
         format: `"newick"`, or an extension without its dot, in place of the path's.
@@ -66,12 +67,13 @@ def write(
         raise InputError('Standard output has no extension: give a format, such as "newick".')
     format = format or format_of(path)
     check_choice("format", format, FORMATS)
+    check_writer(format)
     if table is not None:
         check_choice("table", table, TABLES)
     if path != "-":
         check_target(path)
-    known = None if data is None else as_data(data)
-    content = _content(as_tree(tree, known), format, table or "items", known)
+    tree, data = (as_tree(tree), None) if data is None else matched(tree, data)
+    content = _content(tree, format, table or "items", data)
     if path == "-":
         _print(content)
     else:
@@ -85,6 +87,8 @@ def _content(tree: Tree, format: str, table: str, data: Data | None) -> bytes:
         return picture_bytes(tree, format, data)
     if format in _TABLES:
         return _TABLES[format](table_of(tree, table))
+    if format == "json":
+        return format_json(tree)
     if format in _TEXTS:
         return _TEXTS[format](tree).encode(errors="backslashreplace") + b"\n"
     np.save(buffer := io.BytesIO(), tree.to_linkage())

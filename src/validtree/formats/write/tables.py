@@ -21,8 +21,13 @@ _SHORTEST_LIST, _LONGEST_LIST = 50, 32_000  # the second fits in a spreadsheet's
 
 
 def table_of(tree: Tree, rows: str) -> Columns:
-    """The table of `"items"`, `"clusters"` or `"linkage"`."""
+    """Return the table of `"items"`, `"clusters"` or `"linkage"`."""
     return {"items": _items, "clusters": _clusters, "linkage": _merges}[rows](tree)
+
+
+def row_count(columns: Columns) -> int:
+    """Return the number of rows under the header."""
+    return len(next(iter(columns.values())))
 
 
 def _items(tree: Tree) -> Columns:
@@ -47,7 +52,7 @@ def _clusters(tree: Tree) -> Columns:
     labels = np.array(tree.labels, dtype=object)
     values: Columns = {
         name: column[nodes] if column.dtype.kind in "biuf" else list(map(str, column[nodes]))
-        for name, column in {**tree.values, **renamed_items(tree.values, labels, "")}.items()
+        for name, column in renamed_items(tree.values, tree.roles, labels, "").items()
     }
     places: Columns = {
         "start": tree.start[nodes],
@@ -63,7 +68,7 @@ def _merges(tree: Tree) -> Columns:
 
 
 def _extended(columns: Columns, more: Mapping[str, Column]) -> Columns:
-    """Both sets of columns. A name that is taken gains an underscore."""
+    """Return both sets of columns. A name that is taken gains an underscore."""
     for name, column in more.items():
         while name in columns:
             name += "_"
@@ -72,7 +77,7 @@ def _extended(columns: Columns, more: Mapping[str, Column]) -> Columns:
 
 
 def _members(tree: Tree, labels: list[str]) -> list[str]:
-    """Each cluster's labels from left to right, as slices of one line that names every item."""
+    """Return each cluster's labels from left to right, as slices of one line of all labels."""
     line = ", ".join(labels)
     offset = np.concatenate([[0], np.cumsum(np.fromiter(map(len, labels), np.int64) + 2)])
     first, size = tree.start[tree.cluster_nodes], tree.size[tree.cluster_nodes]

@@ -4,6 +4,7 @@ import gzip
 import os
 import shutil
 from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,16 +15,16 @@ StrPath: TypeAlias = str | os.PathLike[str]
 TABLES = ("items", "clusters", "linkage")
 TABLE_FORMATS = ("csv", "tsv", "xlsx", "parquet")
 PICTURE_FORMATS = ("png", "svg", "pdf", "html")
-TEXT_FORMATS = ("newick", "json", "csv", "tsv", "txt")
+TEXT_FORMATS = ("newick", "nhx", "json", "csv", "tsv", "txt")
 FORMATS = tuple(dict.fromkeys((*TEXT_FORMATS, *TABLE_FORMATS, "npy", *PICTURE_FORMATS)))
-_NEWICK_SUFFIXES = ("nwk", "nhx", "tre", "tree")
+_NEWICK_SUFFIXES = ("nwk", "tre", "tree")
 
 # The data files that this process has read: a tree cannot bring their contents back.
 _data_files: set[tuple[int, ...]] = set()
 
 
 def format_of(path: StrPath) -> str:
-    """The format that a path's extension asks for, a final `.gz` aside."""
+    """Return the format that a path's extension asks for, a final `.gz` aside."""
     suffix = Path(os.fspath(path).lower().removesuffix(".gz")).suffix[1:]
     if suffix in _NEWICK_SUFFIXES:
         return "newick"
@@ -31,6 +32,18 @@ def format_of(path: StrPath) -> str:
         known = ", ".join(f".{name}" for name in ("nwk", *FORMATS) if name != "newick")
         raise InputError(f"The extension of {path} names no format. Use one of {known}.")
     return suffix
+
+
+def check_writer(format: str) -> None:
+    """Refuse a format whose optional library is not installed."""
+    if format != "xlsx":
+        return
+    try:
+        import_module("xlsxwriter")
+    except ImportError:
+        raise InputError(
+            'Writing .xlsx needs XlsxWriter: pip install "validtree[excel]". Or write .csv.'
+        ) from None
 
 
 def protect(status: os.stat_result) -> None:

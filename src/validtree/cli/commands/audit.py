@@ -5,19 +5,19 @@ from typing import Any
 import click
 
 import validtree as vt
-from validtree.cli.inputs import DataFile, TreeFile, data_argument, tree_argument
+from validtree.cli.inputs import DataFile, tree_argument, tree_data_argument
 from validtree.cli.options import jobs_option, tell, tolerance_options
 from validtree.cli.outputs import Output, output_options
 
 
 @click.command("audit")
 @tree_argument
-@data_argument
+@tree_data_argument
 @tolerance_options
 @output_options
 @jobs_option
 def command(
-    tree_file: TreeFile,
+    tree_path: str,
     data_file: DataFile,
     tolerance: dict[str, Any],
     output: Output,
@@ -32,8 +32,8 @@ def command(
     Example:
       validtree audit ward.nwk distances.csv --kind distances -o audit.csv --table clusters
     """
-    data = data_file.read()
-    tree = vt.audit(tree_file.read(data), data, **tolerance, n_jobs=n_jobs)
+    data, (tree,), _ = data_file.read_with([tree_path])
+    tree = vt.audit(tree, data, **tolerance, n_jobs=n_jobs)
     output.emit(tree, data)
     valid = tree.values["valid"][tree.cluster_nodes]
     tell(f"Valid clusters: {valid.sum():,} of {len(valid):,}.")

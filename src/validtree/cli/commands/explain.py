@@ -6,8 +6,7 @@ import click
 
 import validtree as vt
 from validtree.cli.inputs import DataFile, data_argument
-from validtree.cli.main import ANSWER_IS_NO
-from validtree.cli.options import jobs_option, tolerance_options
+from validtree.cli.options import AnswerIsNo, jobs_option, tolerance_options
 
 
 @click.command("explain")
@@ -30,4 +29,4 @@ def command(
     explanation = vt.explain(members, data_file.read(), **tolerance, n_jobs=n_jobs)
     click.echo(explanation)
     if not explanation:
-        raise click.exceptions.Exit(ANSWER_IS_NO)
+        raise AnswerIsNo

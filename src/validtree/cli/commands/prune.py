@@ -8,7 +8,7 @@ import click
 
 import validtree as vt
 from validtree.cli.dask_client import scheduler_option
-from validtree.cli.inputs import DataFile, TreeFile, data_argument, tree_argument
+from validtree.cli.inputs import DataFile, tree_argument, tree_data_argument
 from validtree.cli.options import jobs_option, tell, validity_options
 from validtree.cli.outputs import Output, output_options
 
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 @click.command("prune")
 @tree_argument
-@data_argument
+@tree_data_argument
 @validity_options
 @output_options
 @jobs_option
 @scheduler_option
 def command(
-    tree_file: TreeFile,
+    tree_path: str,
     data_file: DataFile,
     validity: dict[str, Any],
     output: Output,
@@ -42,12 +42,12 @@ def command(
       validtree linkage examples/languages.csv --kind distances -m ward -o ward.nwk
       validtree prune ward.nwk examples/languages.csv --kind distances
     """
-    data = data_file.read()
-    emit_pruned(tree_file.read(data), data, output, **validity, n_jobs=n_jobs, client=client)
+    data, (tree,), _ = data_file.read_with([tree_path])
+    emit_pruned(tree, data, output, **validity, n_jobs=n_jobs, client=client)
 
 
 def emit_pruned(tree: Tree, data: Data, output: Output, **settings: Any) -> None:
-    """Put out a tree's valid clusters, and say how many they are."""
+    """Write and print a tree's valid clusters, and say how many they are."""
     pruned = vt.prune(tree, data, **settings)
     output.emit(pruned, data)
     tell(f"Valid clusters: {len(pruned.cluster_nodes):,} of {len(tree.cluster_nodes):,}.")

@@ -32,7 +32,8 @@ def command(
     """Find every valid cluster, exactly, and nothing else.
 
     A cluster is valid when each member is closer to all the other members than to any outsider.
-    FILE holds points, distances or similarities; - is standard input.
+    FILE holds points, distances or similarities; - is standard input. To group the items that are
+    linked within a threshold, use single linkage: `validtree linkage`.
 
     \b
     Example:
@@ -45,7 +46,7 @@ def command(
 
 
 def _summary(tree: Tree) -> str:
-    """How much structure there is, and whether chance would explain it."""
+    """Say how much structure there is, and whether chance would explain it."""
     sizes = tree.size[tree.cluster_nodes]
     sampled = tree.n_items >= _SAMPLE_SIZE
     if not len(sizes):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import validtree as vt
-from validtree.cli.inputs import DataFile, TreeFile, data_argument, tree_option
-from validtree.cli.objective_options import Conversion, conversion_options, objective_options
+from validtree.cli.inputs import DataFile, InputPath, tree_data_argument
+from validtree.cli.objective_options import conversion_options, converted, objective_options
 from validtree.cli.options import jobs_option, tell
 from validtree.cli.outputs import Output, output_options
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command("optimize")
-@data_argument
+@tree_data_argument
 @objective_options
 @conversion_options
 @click.option(
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     show_default=True,
     help="auto is exact on 16 items, and searches on more. exact takes up to 20.",
 )
-@tree_option("--within", help="Keep every cluster of this tree.")
+@click.option("--within", metavar="TREE", type=InputPath(), help="Keep every cluster of this tree.")
 @click.option("--keep-valid", is_flag=True, help="Keep every valid cluster of the data.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="[default: 0]")
 @click.option(
@@ -41,9 +41,9 @@ if TYPE_CHECKING:
 def command(
     data_file: DataFile,
     objective: Objective,
-    conversion: Conversion,
+    conversion: dict[str, Any],
     method: str,
-    within: TreeFile | None,
+    within: str | None,
     keep_valid: bool,
     seed: int,
     time_limit: float | None,
@@ -60,9 +60,9 @@ def command(
     """
     if within and keep_valid:
         raise click.UsageError("Give only one of --within and --keep-valid.")
-    given = data_file.read()
-    kept = within.read(given) if within else vt.finest(given, n_jobs=n_jobs) if keep_valid else None
-    data = conversion.apply(given, n_jobs)
+    given, trees, settings = data_file.read_with([within] if within else [], **conversion)
+    data = converted(given, settings, n_jobs)
+    kept = vt.finest(given, n_jobs=n_jobs) if keep_valid else trees[0] if trees else None
     tree = vt.optimize(data, objective, method, kept, seed, time_limit=time_limit, n_jobs=n_jobs)
     output.emit(tree, data)
     tell(_summary(tree.info))

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import validtree as vt
-from validtree.cli.main import ANSWER_IS_NO
 from validtree.cli.objective_options import FORMS, objective_from
-from validtree.cli.options import bundle
+from validtree.cli.options import AnswerIsNo, bundle
 
 if TYPE_CHECKING:
     from validtree.objectives.objective import Objective
@@ -41,7 +40,7 @@ def command(objective: Objective) -> None:
     if not verdict:
         if verdict.counterexample is not None:
             click.echo(_evidence(verdict, objective))
-        raise click.exceptions.Exit(ANSWER_IS_NO)
+        raise AnswerIsNo
 
 
 def _evidence(verdict: Verdict, objective: Objective) -> str:
@@ -53,6 +52,6 @@ def _evidence(verdict: Verdict, objective: Objective) -> str:
     uniform = verdict.condition == NOT_UNIFORM
     roles = "A generating tree", "Another generating tree" if uniform else "A non-generating tree"
     for role, tree in zip(roles, verdict.trees, strict=True):
-        shape = re.sub(r"\[.*?\]|:[\d.]+", "", tree.to_newick())  # heights play no part
+        shape = re.sub(r":[^,)]+", "", tree.to_newick())  # heights play no part
         lines += ["", f"{role}, at cost {vt.cost(tree, data, objective):.15g}:", shape]
     return "\n".join(lines)

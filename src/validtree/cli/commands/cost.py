@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import validtree as vt
-from validtree.cli.inputs import DataFile, InputPath, TreeFile, data_argument
-from validtree.cli.objective_options import Conversion, conversion_options, objective_options
+from validtree.cli.inputs import DataFile, InputPath, tree_data_argument
+from validtree.cli.objective_options import conversion_options, converted, objective_options
 from validtree.cli.options import jobs_option, tell
 from validtree.data.labels import printable
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @click.command("cost")
 @click.argument("paths", metavar="TREE...", nargs=-1, required=True, type=InputPath())
-@data_argument
+@tree_data_argument
 @objective_options
 @conversion_options
 @click.option("--bound", is_flag=True, help="Add a cost that no tree can go below.")
@@ -28,7 +28,7 @@ def command(
     paths: tuple[str, ...],
     data_file: DataFile,
     objective: Objective,
-    conversion: Conversion,
+    conversion: dict[str, Any],
     bound: bool,
     per_node: bool,
     n_jobs: int | None,
@@ -45,9 +45,8 @@ def command(
 
     if bound and per_node:
         raise click.UsageError("--bound belongs to the totals, not to --per-node.")
-    given = data_file.read()
-    trees = [TreeFile(path).read(given) for path in paths]
-    data = conversion.apply(given, n_jobs)
+    given, trees, settings = data_file.read_with(paths, **conversion)
+    data = converted(given, settings, n_jobs)
     costs = [vt.node_costs(tree, data, objective, n_jobs=n_jobs) for tree in trees]
     names = escape_formulas(map(printable, paths))
     if per_node:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from validtree.cli.commands.prune import emit_pruned
 from validtree.cli.inputs import DataFile, data_argument
 from validtree.cli.options import jobs_option, validity_options
 from validtree.cli.outputs import Output, output_options
-from validtree.cli.prune import emit_pruned
 from validtree.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def read_rule(_: click.Context, __: click.Parameter, text: str) -> str | Rule:
-    """A callback for a parameter that holds a method's name, a formula or coefficients."""
+    """Parse a parameter that holds a method's name, a formula or coefficients."""
     from validtree.agglomerate.expression import parse_rule
 
     try:
@@ -54,7 +54,8 @@ def command(
     """Build a classical binary tree, by any linkage rule.
 
     The two closest clusters merge until one is left. The methods are SciPy's. A formula gives the
-    value between the union of clusters 1 and 2 and a cluster 3.
+    value between the union of clusters 1 and 2 and a cluster 3. To group the items that are linked
+    within a threshold, use single linkage, the default.
 
     \b
     Examples:

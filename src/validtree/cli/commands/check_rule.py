@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 import validtree as vt
-from validtree.cli.linkage import read_rule
-from validtree.cli.main import ANSWER_IS_NO
+from validtree.cli.commands.linkage import read_rule
+from validtree.cli.options import AnswerIsNo
 
 if TYPE_CHECKING:
     from validtree.agglomerate.rules import Rule
@@ -41,4 +41,4 @@ def command(rule: str | Rule, kind: str) -> None:
     if verdict.counterexample is not None:
         for row in verdict.counterexample.tolist():
             click.echo(",".join(repr(value).removesuffix(".0") for value in row))
-        raise click.exceptions.Exit(ANSWER_IS_NO)
+        raise AnswerIsNo

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from validtree.cli.inputs import DataFile, TreeFile, data_option, tree_argument
+import validtree as vt
+from validtree.cli.inputs import DataFile, tree_argument, tree_data_option
 from validtree.cli.options import tell
 from validtree.cli.outputs import checked_format
 from validtree.drawing.options import MOST_LEAVES, ORIENTATIONS, PAGE_OPTIONS
@@ -68,9 +69,9 @@ def _names(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> lis
     help="Fold the tree to this many labels.  [default: what is legible]",
 )
 @click.option("--title", metavar="TEXT", help="A line above the picture.")
-@data_option
+@tree_data_option
 def command(
-    tree_file: TreeFile, data_file: DataFile | None, paths: tuple[str, ...], **options: Any
+    tree_path: str, data_file: DataFile | None, paths: tuple[str, ...], **options: Any
 ) -> None:
     """Draw a tree as a figure, or as a page to explore.
 
@@ -87,8 +88,10 @@ def command(
             raise click.BadParameter(message, param_hint="-o")
     from validtree.drawing.pictures import picture_bytes
 
-    data = None if data_file is None else data_file.read()
-    tree = tree_file.read(data)
+    if data_file is None:
+        data, tree = None, vt.read_tree(tree_path)
+    else:
+        data, (tree,), _ = data_file.read_with([tree_path])
     for path in paths:
         format = format_of(path)
         chosen = {name: options[name] for name in PAGE_OPTIONS} if format == "html" else options

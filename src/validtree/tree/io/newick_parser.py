@@ -1,27 +1,29 @@
-"""Reading Newick.
+"""Reading Newick and its NHX comments, in linear time and without recursion.
 
 Biopython's parser changes labels without a word: it reads `(a b,c)` as b and c, takes the x of
 `a:x` for a label, and drops leading apostrophes and line breaks from quoted ones.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.errors import InputError
-from validtree.tree.newick.writer import NHX
+from validtree.tree.io.newick_writer import NHX, ROOT_FIELDS, ROOT_TAG, SUPPORT
+from validtree.tree.item_values import NO_ITEM, undeclared_roles
 from validtree.tree.traversal import inverse, max_up, nearest_marked, sum_down
-from validtree.tree.tree import Tree
 
 _FILLER = r"(?:\s|\[[^\]]*+\])*+"  # spaces and comments
 _NODE = re.compile(
     rf"""(?P<opening>(?:{_FILLER}\()*+) (?P<early_notes>{_FILLER})
-    (?: '(?P<quoted>(?:[^']|'')*+)' | (?P<bare>[^()\[\]':;,\r\n]*+) )
+    (?: (?P<quoted> '(?:[^']|'')*+' | "(?:[^"\r\n]|"{{2}})*+"(?=\s*+(?:[\[:,);]|\Z)) )
+      | (?P<bare>[^()\[\]':;,\r\n]*+) )
     (?P<notes> {_FILLER}
         (?: : {_FILLER} (?P<length>[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?) {_FILLER} )? )
     (?P<end>[,);]?)""",
@@ -36,8 +38,8 @@ class _Node(NamedTuple):
     children: list[int]
 
 
-def parse_newick(newick: str) -> Tree:
-    """See `Tree.from_newick`."""
+def parse_newick(newick: str) -> dict[str, Any]:
+    """Return the arguments of the `Tree` in a Newick string, numbered from left to right."""
     if not isinstance(newick, str):
         raise InputError(f"Newick must be text; got {type(newick).__name__}.")
     nodes = list(_nodes(newick))
@@ -52,21 +54,30 @@ def parse_newick(newick: str) -> Tree:
     number = inverse(np.concatenate([kept, np.flatnonzero(degree == 1)]))
     parent = np.minimum(number[nearest_marked(above, degree != 1)[above[kept]]], len(kept) - 1)
 
-    columns = _noted_values([nodes[node] for node in inner.tolist()])
-    kind = "similarities" if columns.pop("kind", [""])[-1] == "similarities" else "distances"
+    columns = _cluster_fields([nodes[node] for node in inner.tolist()])
+    kind = columns.pop("kind", [""])[-1]
+    fields = _root_fields(columns.pop(ROOT_TAG, [""])[-1])
     values = {name: _typed(texts, len(items)) for name, texts in columns.items()}
+    if kind in ("distances", "similarities") and "roles" not in fields:
+        fields["roles"] = undeclared_roles(values)
+    for name, column in values.items():
+        if fields.get("roles", {}).get(name) == "item":
+            column[: len(items)] = NO_ITEM
     height = values.pop("height", None)
     if height is None or height.dtype.kind != "f" or np.isnan(height[len(items) :]).any():
         height, kind = _heights(nodes, above, degree == 0), "distances"
         height = None if height is None else height[kept]
-    labels = [nodes[item].label for item in items.tolist()]
-    tree = Tree(parent, height, labels, kind, values=values, info={"verb": "from_newick"})
-    numerals = list(map(str, range(len(labels))))
-    return tree.reorder(numerals) if set(labels) == set(numerals) else tree
+    return fields | {
+        "parent": parent,
+        "height": height,
+        "labels": [nodes[item].label for item in items.tolist()],
+        "kind": "similarities" if kind == "similarities" else "distances",
+        "values": values,
+    }
 
 
 def _nodes(text: str) -> Iterator[_Node]:
-    """Each node as it ends, so after its children."""
+    """Yield each node as it ends, so after its children."""
     unfinished: list[list[int]] = []
     children: list[int] = []
     for index, match in enumerate(_NODE.finditer(text)):
@@ -80,7 +91,7 @@ def _nodes(text: str) -> Iterator[_Node]:
         if bool(unfinished) != (end in (",", ")")):
             cause = "a bracket is never closed" if unfinished else "no bracket is open"
             raise _malformed(text, match.start("end"), cause)
-        label = bare.strip() if quoted is None else quoted.replace("''", "'")
+        label = bare.strip() if quoted is None else quoted[1:-1].replace(2 * quoted[0], quoted[0])
         if not (children or label or quoted is not None):
             raise _malformed(text, match.start("end"), "an item has no label")
         yield _Node(label, float(length or "nan"), early_notes + notes, children)
@@ -99,7 +110,7 @@ def _malformed(text: str, at: int, cause: str) -> InputError:
 
 
 def _heights(nodes: list[_Node], above: Ints, is_item: Array) -> Floats | None:
-    """Each node's distance down to its farthest item; `None` without branch lengths."""
+    """Return each node's distance down to its farthest item; `None` without branch lengths."""
     length = np.array([node.length for node in nodes])
     length[-1] = np.nan
     if np.isnan(length).all():
@@ -109,21 +120,32 @@ def _heights(nodes: list[_Node], above: Ints, is_item: Array) -> Floats | None:
         return max_up(above, np.where(is_item, depth, -np.inf)) - depth
 
 
-def _noted_values(clusters: list[_Node]) -> dict[str, list[str]]:
-    """The clusters' NHX fields, by name. Where there are none, their labels as `confidence`."""
+def _cluster_fields(clusters: list[_Node]) -> dict[str, list[str]]:
+    """Return the clusters' NHX fields by name, with their labels as `confidence`."""
     columns: dict[str, list[str]] = {}
     for index, node in enumerate(clusters):
-        fields = node.notes.partition(NHX)[2].partition("]")[0]
-        pairs = [field.partition("=")[::2] for field in fields.split(":")] if fields else []
-        for name, text in pairs or ([("confidence", node.label)] if node.label else []):
+        comment = node.notes.partition(NHX)[2].partition("]")[0]
+        fields = dict(field.partition("=")[::2] for field in comment.split(":")) if comment else {}
+        if node.label and fields.keys().isdisjoint(SUPPORT):  # or else the label repeats a field
+            fields["confidence"] = node.label
+        for name, text in fields.items():
             if name not in columns:
                 columns[name] = [""] * len(clusters)
             columns[name][index] = text
     return {unquote(name): texts for name, texts in columns.items()}
 
 
+def _root_fields(text: str) -> dict[str, Any]:
+    """Return the arguments of `Tree` that the root's own tag holds."""
+    try:
+        saved = json.loads(unquote(text) or "{}")
+        return {name: form(saved[name]) for name, form in ROOT_FIELDS.items() if name in saved}
+    except (ValueError, TypeError, RecursionError):
+        raise InputError(f"Bad Newick: the root's NHX tag {ROOT_TAG!r} is damaged.") from None
+
+
 def _typed(texts: list[str], n_items: int) -> Array:
-    """A value for each node, from one for each cluster: booleans, integers, floats or text."""
+    """Return a value for each node from one for each cluster: booleans, numbers or else text."""
     if set(texts) <= {"True", "False"}:
         return np.pad(np.array(texts) == "True", (n_items, 0))
     with suppress(ValueError, OverflowError):

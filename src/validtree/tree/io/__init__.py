@@ -1,0 +1,1 @@
+"""A tree as Newick text and as a notebook's output."""

@@ -1,1 +1,0 @@
-"""Newick text, in and out."""
