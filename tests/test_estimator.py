@@ -61,3 +61,48 @@ def test_bad_settings_are_named():
         vt.ValidClustering("robus").fit(X)
     with pytest.raises(vt.InputError, match="Pipeline"):
         vt.ValidClustering(metric="seuclidean").fit(X).predict(X)
+
+
+def with_gaps():
+    """Six features that repeat the two, with a gap in every third row."""
+    wide, gaps = np.tile(X, 3), np.zeros((len(X), 6), bool)
+    gaps[::3, 0] = True
+    return np.ma.array(np.where(gaps, -999, wide), mask=gaps)
+
+
+def test_what_is_masked_is_missing():
+    masked = with_gaps()
+    with pytest.raises(vt.InputError, match="missing"):
+        vt.ValidClustering().fit(masked)
+    expected = vt.robust(vt.Points(masked, missing="pairwise"))
+    for table in masked, masked.filled(np.nan), vt.Points(masked, missing="pairwise"):
+        model = vt.ValidClustering(missing="pairwise").fit(table)
+        assert model.tree_ == expected
+        assert_predicts(model, np.ma.array(np.tile(NEW, 3), mask=np.eye(4, 6)))
+
+
+def test_data_from_a_file_brings_its_metric_and_names(tmp_path):
+    pd.DataFrame(X, columns=["x", "y"]).to_csv(tmp_path / "x.csv", index=False)
+    data = vt.read(tmp_path / "x.csv", metric="cityblock")
+    model = vt.ValidClustering().fit(data)
+    assert np.array_equal(model.tree_.height, vt.robust(data).height)
+    assert np.array_equal(model.predict(data), model.labels_)
+    assert_predicts(model, pd.DataFrame(NEW, columns=["x", "y"]))
+    with pytest.raises(vt.InputError, match="their own measure"):
+        vt.ValidClustering(metric="cosine").fit(data)
+
+
+def test_infinite_distances_and_similarities():
+    def far(rows):
+        return np.where(cdist(rows, X) > 15, np.inf, cdist(rows, X))
+
+    model = vt.ValidClustering(metric="precomputed").fit(far(X))
+    assert model.tree_ == vt.robust(vt.Distances(far(X)))
+    assert_predicts(model, far(NEW))
+    assert_predicts(vt.ValidClustering().fit(vt.Distances(far(X))), far(NEW))
+    assert_predicts(vt.ValidClustering().fit(vt.Similarities(-cdist(X, X))), -cdist(NEW, X))
+
+
+def test_a_distance_matrix_is_not_taken_for_points():
+    with pytest.raises(vt.InputError, match="Distances"):
+        vt.ValidClustering().fit(cdist(X, X))
