@@ -121,34 +121,32 @@ def cases():
     finest, square = "finest data.csv -o out.npy", "data.csv --kind distances -o out.npy"
     single = POINTS + FASTCLUSTER.format("linkage_vector(X)")
 
-    for n in 100, 10_000:
+    for n in 100, 10_000:  # the first is the time that any command takes to start
         yield Case(finest, "2 features", n, plane, "fastcluster", single)
     yield Case(finest, "2 features", 10**6, plane, "genieclust", POINTS + GENIECLUST)
     yield Case(finest, "384 features", 10_000, wide, "genieclust", POINTS + GENIECLUST)
-    for n in 100, 5_000:
-        script = MATRIX + FASTCLUSTER.format("linkage(X)")
-        yield Case(f"finest {square}", "matrix", n, distances, "fastcluster", script)
-    for n in 100, 10_000, 20_000:
+    script = MATRIX + FASTCLUSTER.format("linkage(X)")
+    yield Case(f"finest {square}", "matrix", 5_000, distances, "fastcluster", script)
+    for n in 10_000, 20_000:
         script = POINTS + FASTCLUSTER.format("linkage(X, 'average')")
         command = "linkage data.csv -m average -o out.npy"
         yield Case(command, "2 features", n, plane, "fastcluster", script)
-    for n, peer in (100, "sklearn.cluster"), (10_000, "sklearn.cluster"), (10**6, "fast_hdbscan"):
+    for n, peer in (10_000, "sklearn.cluster"), (10**6, "fast_hdbscan"):
         script = POINTS + HDBSCAN.format(peer) + GROUPS
         yield Case("robust data.csv -o out.csv", "2 features", n, plane, peer, script)
     for verb in "prune", "audit":
-        for n in 100, 10_000:  # at 20,000, cophenet needs 11 GiB
-            command = f"{verb} tree.npy data.csv -o out.json"
-            yield Case(command, "2 features", n, with_tree, "cophenet", POINTS + TREE + COPHENET)
-    for n in 100, 10_000, 10**6:
+        command, script = f"{verb} tree.npy data.csv -o out.json", POINTS + TREE + COPHENET
+        yield Case(command, "2 features", 10_000, with_tree, "cophenet", script)  # 3 GiB
+    for n in 10_000, 10**6:
         yield Case("explain data.csv s0 s1 s2", "2 features", n, plane, "cdist", POINTS + MARGINS)
     command = "bootstrap data.csv --metric correlation --resamples 100 -o out.csv --table clusters"
     for n in 100, 200:
         yield Case(command, "384 features", n, wide, "pvclust", PVCLUST)
-    for n in 100, 10_000, 200_000:
+    for n in 10_000, 200_000:
         command = "cost tree.npy data.csv --kind similarities"
         make = partial(network, with_tree=True)
         yield Case(command, "network", n, make, "Higra", GRAPH + TREE + DASGUPTA)
-    for n in 100, 10_000, 50_000:
+    for n in 10_000, 50_000:
         command = "optimize data.csv --kind similarities -o out.npy"
         yield Case(command, "network", n, network, "Paris", GRAPH + PARIS)
     for n in 100, 10_000, 10**6:

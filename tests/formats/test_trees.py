@@ -108,6 +108,8 @@ def test_the_first_version_of_the_format_still_opens():
         ('"parent"', '"mother"', "lacks 'parent'"),
         ("[4,4,5", "[4,5,5", "damaged. Node 4"),
         ('"bool"', '"object"', "no type"),
+        ("true,true", 'true,"no"', "'bool' hold something else"),
+        ("-1,3]", "-1,2.5]", "'int64' hold something else"),
         ("\n}", "", "cut short"),
         ('"verb":"finest"', '"rtol":"small"', "'rtol' of its info"),
         ('"verb":"finest"', '"verb":"audit","source":{"verb":[]}', "'verb' of its info"),

@@ -76,8 +76,6 @@ def positions_of(labels: Labels, among: Labels, owner: str, other: str) -> list[
 class Items:
     """What data and trees have in common: a count of items, their labels and notes on them."""
 
-    match_by = "auto"
-    """What an item's number says about who it is; see `are_matched_by_label`."""
     read_settings: dict[str, Any] | None = None
     """For data from a file, the keywords that it was read with."""
     _was_searched = False
@@ -87,6 +85,7 @@ class Items:
         n_items: int,
         labels: Iterable[object] | None,
         annotations: Mapping[str, Iterable[object]] | None,
+        from_frame: bool = False,
     ) -> None:
         if not hasattr(n_items, "__index__"):
             raise InputError("n_items must be a whole number; give names as labels=.")
@@ -95,12 +94,14 @@ class Items:
         self._n_items = n_items
         self._has_labels = labels is not None
         self._labels = None if labels is None else as_labels(labels, n_items)
+        self.match_by = "index" if from_frame and labels is None else "auto"
+        """What an item's number says about who it is; see `are_matched_by_label`."""
         self._annotations: dict[str, Labels] = {}
         if annotations is not None:
             if not hasattr(annotations, "items"):
                 raise InputError('annotations must be named columns, as in {"species": values}.')
             for name, column in annotations.items():
-                notes = in_order_of(self._labels or (), column)
+                notes = self.aligned(column)
                 self._annotations[str(name)] = as_labels(notes, n_items, f"values of {name!r}")
 
     @property
@@ -132,7 +133,7 @@ class Items:
     def aligned(self, column: Any) -> Any:
         """Return a Series that is indexed by these items in their order; anything else as it is."""
         is_named = self._has_labels or self.match_by == "index"
-        return in_order_of(self.labels, column) if is_named else column
+        return in_order_of(self.labels, column) if is_named and hasattr(column, "iloc") else column
 
     def index_of(self, items: Iterable[int | str]) -> list[int]:
         """Return the numbers of distinct items, given as labels (text) or numbers (integers)."""

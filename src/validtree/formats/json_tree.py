@@ -182,4 +182,7 @@ def _restored(column: dict[str, Any]) -> Array:
         return np.fromiter(data, dtype=object)
     if name != "text" and name not in _NUMBER_TYPES:
         raise ValueError(f"{name!r} is no type of values.")
+    exact = bool if name == "bool" else int if "int" in name else None
+    if exact is not None and not {exact}.issuperset(map(type, data)):  # NumPy would round them
+        raise ValueError(f"Values of type {name!r} hold something else.")
     return np.array(data, dtype=str if name == "text" else name)

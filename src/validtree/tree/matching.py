@@ -136,7 +136,8 @@ def _measured_like(settings: Mapping[str, Any], table: Any) -> Data:
 
 def _warn_of_unchosen_metric(settings: Mapping[str, Any], data: Data) -> None:
     """Warn if a file was read with the default metric, and the tree was made with another."""
-    if data.read_settings is None or "metric" in data.read_settings or data.kind != "points":
+    is_euclidean = isinstance(data, Points) and data.metric == "euclidean"
+    if not is_euclidean or data.read_settings is None or "metric" in data.read_settings:
         return
     if (metric := settings.get("metric", "euclidean")) != "euclidean":
         warnings.warn(
