@@ -1,4 +1,4 @@
-"""The definitions, written plainly. Everything here takes a square matrix of dissimilarities."""
+"""The definitions, written plainly. `D` is a square matrix of dissimilarities."""
 
 from itertools import combinations
 
@@ -46,6 +46,16 @@ def valid_clusters(D, **settings):
         for first in np.flatnonzero(np.bincount(balls.argmax(axis=1)[agreed]) == size):
             found.add(frozenset(np.flatnonzero(balls[first]).tolist()))
     return {members for members in found if is_valid(members, D, **settings)}
+
+
+def exact_order(X, metric):
+    """A matrix that orders and ties the pairs of small whole-number points as the metric does."""
+    if metric in ("cosine", "correlation"):
+        X = X if metric == "cosine" else X.shape[1] * X - X.sum(axis=1, keepdims=True)
+        dot = X @ X.T
+        norms = np.outer(dot.diagonal(), dot.diagonal())
+        return -dot * abs(dot) / norms  # equal ratios round alike
+    return (abs(X[:, None] - X) ** (1 if metric == "cityblock" else 2)).sum(axis=2)
 
 
 def connecting_step(members, D):

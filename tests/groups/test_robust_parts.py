@@ -167,7 +167,7 @@ def test_profiles_have_the_neighbours_and_the_spanning_tree_of_their_cosines(see
     assert all(len(set(near)) == 10 for near in index)
     assert distance == pytest.approx(np.sort(D)[:, :10])
     assert distance == pytest.approx(np.take_along_axis(D, index, axis=1))
-    first, second, length = profiles.span(found.as_lists())
+    first, second, length = profiles.minimum_spanning_tree(found.as_lists())
     assert length == pytest.approx(D[first, second])
     assert (1 + length).sum() == pytest.approx(minimum_spanning_tree(1 + D).sum())
     assert connected_components(sparse.coo_array((1 + length, (first, second)), D.shape))[0] == 1

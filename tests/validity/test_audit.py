@@ -4,8 +4,10 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
-from validtree.validity.evidence import audit as auditing
-from validtree.validity.evidence import hitting_set as removal
+from validtree.validity.criterion import criterion_for
+from validtree.validity.evidence.audit import Sampling, audit_values
+from validtree.validity.evidence.hitting_set import Effort, hitting_set
+from validtree.validity.group import as_group
 
 import oracles
 from samples import grid, groups, repeats, tied_matrix
@@ -33,12 +35,10 @@ def test_audit_follows_the_definitions(seed):
             assert D[row.member, row.outsider] - D[row.member, row.fellow] == row.gap
 
 
-def test_an_audit_is_the_same_on_any_threads(monkeypatch):
-    X = grid(np.random.default_rng(0), 600, 2)
+def test_an_audit_is_the_same_on_any_threads():
+    X = grid(np.random.default_rng(0), 2500, 2)
     Z = linkage(X, "single")
-    alone = vt.audit(Z, X).to_frame()
-    monkeypatch.setattr(auditing, "rows_per_tile", lambda *_: 8)
-    assert vt.audit(Z, X, n_jobs=4).to_frame().equals(alone)
+    assert vt.audit(Z, X, n_jobs=4).to_frame().equals(vt.audit(Z, X, n_jobs=1).to_frame())
 
 
 def test_support_along_a_chain():
@@ -67,13 +67,14 @@ def test_audit_of_a_tree_without_clusters(X):
     assert vt.audit(vt.finest(X), X).to_frame().empty
 
 
-def test_sampled_support_is_within_its_error(monkeypatch):
-    X = groups(np.random.default_rng(0), 1500, 3)
-    Z = linkage(X, "ward")
-    exact = vt.audit(Z, X).to_frame()
-    monkeypatch.setattr(auditing, "EXACT_ITEMS", 1000)
-    monkeypatch.setattr(auditing, "_SAMPLED_MEMBERS", 40)
-    sampled = vt.audit(Z, X).to_frame()
+def exact_and_sampled(X, method, n_members):
+    tree, data = vt.Tree.from_linkage(linkage(X, method)), vt.Points(X)
+    values = audit_values(tree, data, criterion_for(data), Sampling(0, 0, n_members))
+    return vt.audit(tree, data).to_frame(), tree.replace(values=values).to_frame()
+
+
+def test_sampled_support_is_within_its_error():
+    exact, sampled = exact_and_sampled(groups(np.random.default_rng(0), 1500, 3), "ward", 40)
     assert sampled.drop(columns=["support", "support_se"]).equals(exact.drop(columns="support"))
     small, error = exact["size"] <= 40, abs(sampled.support - exact.support)
     assert not error[small].any()
@@ -82,20 +83,26 @@ def test_sampled_support_is_within_its_error(monkeypatch):
 
 
 @pytest.mark.parametrize("shape", [grid, repeats])
-def test_sampling_keeps_small_clusters_exact_among_ties(shape, monkeypatch):
-    X = shape(np.random.default_rng(0), 400, 2)
-    Z = linkage(X, "average")
-    exact = vt.audit(Z, X).to_frame()
-    monkeypatch.setattr(auditing, "EXACT_ITEMS", 100)
-    monkeypatch.setattr(auditing, "_SAMPLED_MEMBERS", 10)
-    monkeypatch.setattr(auditing, "rows_per_tile", lambda *_: 8)
-    assert vt.audit(Z, X).to_frame().support.eq(exact.support)[exact["size"] <= 10].all()
+def test_sampling_keeps_small_clusters_exact_among_ties(shape):
+    exact, sampled = exact_and_sampled(shape(np.random.default_rng(0), 900, 2), "average", 10)
+    assert sampled.support.eq(exact.support)[exact["size"] <= 10].all()
 
 
-def test_audit_refuses_past_its_limit(monkeypatch):
-    monkeypatch.setattr(auditing, "MOST_ITEMS", 2)
+def test_audit_refuses_past_its_limit():
+    n = 300_001
     with pytest.raises(vt.TooLargeError, match="prune"):
-        vt.audit(vt.Tree([3, 3, 3, 3]), [[0], [1], [2]])
+        vt.audit(vt.Tree(np.full(n + 1, n)), np.zeros((n, 1)))
+
+
+def removal(members, D, effort):
+    data, inside = vt.Distances(D), np.sort(members)
+    nearest = np.delete(D[inside], inside, axis=1).min(axis=1)
+    fails = D[np.ix_(inside, inside)].max(axis=1) >= nearest
+    if not fails.any():
+        return set()
+    return set(
+        hitting_set(data.source, criterion_for(data), as_group(members, data), fails, effort)
+    )
 
 
 def valid_without(remove, members, D):
@@ -104,29 +111,26 @@ def valid_without(remove, members, D):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_explain_finds_the_worst_triple_and_a_remedy(seed, monkeypatch):
+def test_explain_finds_the_worst_triple_and_a_remedy(seed):
     rng = np.random.default_rng(seed)
     D = tied_matrix(rng, 14)
     members = np.argsort(D[0] - 99 * (np.arange(14) == 0))[: rng.integers(2, 12)]
-    if seed % 8 == 0:
-        monkeypatch.setattr(removal, "_MOST_ENTRIES", 0)
     found = vt.explain(members, vt.Distances(D))
     member, fellow, outsider = found.triple
     assert bool(found) == oracles.is_valid(members, D) == (not found.remove)
     assert found.gap == oracles.gap(members, D) == D[member, outsider] - D[member, fellow]
-    assert valid_without(found.remove, members, D)
-    assert len(set(members) - set(found.remove)) >= 2
+    for remove in set(found.remove), removal(members, D, Effort(max_entries=0)):
+        assert valid_without(remove, members, D)
+        assert len(set(members) - remove) >= 2
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_explain_lengthens_its_lists_until_nothing_removed_is_spare(seed, monkeypatch):
+def test_explain_lengthens_its_lists_until_nothing_removed_is_spare(seed):
     rng = np.random.default_rng(seed)
     D = squareform(pdist(rng.integers(0, 12, (70, 2)), "cityblock"))
     D[9 + seed < D] = np.inf
     members = rng.permutation(np.argsort(D[0])[: rng.integers(8, 30)])[: rng.integers(3, 20)]
-    monkeypatch.setattr(removal, "_FIRST_LISTED", 1 + seed % 4)
-    monkeypatch.setattr(removal, "_GROWTH", 2)
-    remove = set(vt.explain(members, vt.Distances(D)).remove)
+    remove = removal(members, D, Effort(first_listed=1 + seed % 4, growth=2))
     assert valid_without(remove, members, D)
     assert not any(valid_without(remove - {item}, members, D) for item in remove)
 

@@ -12,8 +12,6 @@ import validtree as vt
 import oracles
 from samples import groups, tied_matrix
 
-pytestmark = pytest.mark.usefixtures("either_way")
-
 EXAMPLE_1 = [[3, 2, 2, 1, 1], [2, 3, 2, 1, 1], [2, 2, 3, 1, 1], [1, 1, 1, 3, 2], [1, 1, 1, 2, 3]]
 LEMMA_16 = [1, 2, 3, 7, 5, 6, 4, 6, 7, 7]
 LAST_BITS = 1 + np.array([0, 2, 1, 3, 2, 3]) * 2.0**-52
@@ -50,8 +48,8 @@ def listed(tree):
         (vt.Similarities([4, 0, 0, 5, 0, 4]), [[1, 2]]),
     ],
 )
-def test_known_hierarchies(data, clusters):
-    assert listed(vt.finest(data)) == clusters
+def test_known_hierarchies(data, clusters, finest_every_way):
+    assert all(listed(tree) == clusters for tree in finest_every_way(data))
 
 
 def test_example_1_orders_its_trees():
@@ -66,9 +64,10 @@ def test_example_1_orders_its_trees():
     assert not fine <= wrong
 
 
-def test_the_last_bit_counts_only_without_tolerance():
-    assert listed(vt.finest(vt.Distances(LAST_BITS), rtol=0)) == [[0, 1], [0, 1, 3]]
-    assert listed(vt.finest(vt.Distances(LAST_BITS))) == []
+def test_the_last_bit_counts_only_without_tolerance(finest_every_way):
+    data = vt.Distances(LAST_BITS)
+    assert all(listed(tree) == [[0, 1], [0, 1, 3]] for tree in finest_every_way(data, rtol=0))
+    assert all(listed(tree) == [] for tree in finest_every_way(data))
 
 
 def test_global_separation_is_stricter():
@@ -124,13 +123,21 @@ def test_is_valid_takes_labels_masks_and_large_groups():
             vt.is_valid(members, data)
 
 
+@pytest.mark.parametrize("verb", [vt.is_valid, vt.explain])
+def test_a_mask_of_zeros_and_ones_is_not_taken_for_two_items(verb):
+    X, mask = [[0], [1], [10], [11], [20], [21]], np.array([0, 0, 1, 1, 0, 0])
+    with pytest.raises(vt.InputError, match="mask"):
+        verb(mask, X)
+    assert verb(mask.astype(bool), X)
+
+
 def test_a_labelled_mask_follows_its_labels():
     data = vt.Points([[0], [1], [4], [10]], labels=list("abcd"))
     assert vt.is_valid(pd.Series([False, True, False, True], list("cadb")), data)
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_is_ultrametric(seed):
+def test_is_ultrametric(seed, is_ultrametric_every_way):
     rng = np.random.default_rng(seed)
     n = rng.integers(3, 26)
     condensed = vt.finest(vt.Distances(tied_matrix(rng, n) + 1)).cophenetic()
@@ -138,17 +145,16 @@ def test_is_ultrametric(seed):
         condensed[rng.integers(len(condensed))] += rng.choice([-0.5, 0.5])
     D = squareform(condensed)
     expected = oracles.is_ultrametric(D)
-    assert vt.is_ultrametric(vt.Distances(D)) == expected
-    assert vt.is_ultrametric(vt.Similarities(sparse.csr_array(D.max() - D))) == expected
-    assert (
-        vt.is_ultrametric(vt.Points(np.arange(n)[:, None], lambda a, b: D[a[0], b[0]])) == expected
-    )
+    points = vt.Points(np.arange(n)[:, None], lambda a, b: D[int(a[0]), int(b[0])])
+    for data in vt.Distances(D), vt.Similarities(sparse.csr_array(D.max() - D)), points:
+        assert is_ultrametric_every_way(data) == {expected}
     if expected:
         np.testing.assert_array_equal(vt.finest(vt.Distances(D)).cophenetic(), condensed)
 
 
-def test_is_ultrametric_sees_one_far_pair_and_forgives_rounding():
-    D = np.ones(300 * 299 // 2)
+@pytest.mark.parametrize("n", [300, 1200])
+def test_is_ultrametric_sees_one_far_pair_and_forgives_rounding(n):
+    D = np.ones(n * (n - 1) // 2)
     D[-1] += 1e-13
     assert vt.is_ultrametric(vt.Distances(D))
     assert not vt.is_ultrametric(vt.Distances(D), rtol=0)

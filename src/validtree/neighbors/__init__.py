@@ -1,1 +1,5 @@
-"""Nearest neighbours and the minimum spanning tree, for every kind of data."""
+"""Nearest neighbours, the minimum spanning tree and distance bounds, for every kind of data.
+
+`index` has the interface, and `select` picks the back end: `kdtree`, `brute`, `matrix`, `sparse`
+or `dask`. Every distance here is a dissimilarity: a distance, or a negated similarity.
+"""

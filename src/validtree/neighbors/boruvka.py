@@ -1,216 +1,205 @@
-"""Borůvka's algorithm over neighbour lists: the part of the spanning tree that all routes share.
+"""Borůvka's algorithm (1926) over neighbour lists: the spanning tree's core in every back end.
 
-Each component takes its shortest edge to another. A list gives that edge for as long as it still
-names a foreigner; after that, its last distance is a floor under the item's edges. An item whose
-floor is below its component's best edge is *doubtful*, and only such items need a new search.
-Ties need no care: a cycle among the chosen edges has equal lengths, so any of them can go.
+In each round, components take their shortest edges to other components. An item's list gives its
+shortest such edge for as long as it names an item of another component; after that, the list's
+last distance is a lower bound. An item whose lower bound is under its component's best edge is
+*unresolved*, and the back end has to search only from such items.
+
+A round takes O(n), and all rounds together read each list once. Ties need no care: a cycle among
+the chosen edges has equal lengths, so any of them can go.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from validtree.neighbors.lists import NO_NEIGHBOR, Lists, SpanningTree
+from validtree.neighbors.lists import NO_NEIGHBOR, NeighborLists, SpanningTree
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.parallel import run_spans
+from validtree.structures.sorting import stable_argsort
+from validtree.structures.union_find import union
 
 _ITEMS_PER_TASK = 2**17
 
 
-class Frontier(NamedTuple):
-    """Per item: its component, and its nearest foreigner or else `NO_NEIGHBOR` and a floor."""
+class ItemEdges(NamedTuple):
+    """Each item's component, and its shortest edge to another component, all (n,).
+
+    Where the `target` is `NO_NEIGHBOR`, the `length` is only a lower bound.
+    """
 
     component: Ints
     target: Ints
-    reach: Floats
+    length: Floats
 
 
-class Proposals(NamedTuple):
-    """Per component: its size, and the item with the shortest known edge out, or `NO_NEIGHBOR`."""
+class BestEdges(NamedTuple):
+    """Each component's size, and the item with its shortest known edge out, or `NO_NEIGHBOR`."""
 
     size: Ints
     item: Ints
     length: Floats
 
 
-class Forest:
-    """Part of a minimum spanning tree, grown a round at a time."""
+class BoruvkaForest:
+    """Part of a minimum spanning tree, grown a round at a time.
 
-    def __init__(self, lists: Lists) -> None:
-        n = self.n_components = len(lists.bounds) - 1
-        self.frontier = Frontier(np.arange(n, dtype=np.int32), np.empty(n, np.int32), np.empty(n))
-        self._proposals = Proposals(np.ones(n, np.int32), np.empty(n, np.int32), np.empty(n))
+    Attributes:
+        component: Each item's component, numbered from 0. Merging updates it in place.
+    """
+
+    def __init__(self, lists: NeighborLists) -> None:
+        n = self.n_components = len(lists.indptr) - 1
+        self.component = np.arange(n, dtype=np.int32)
+        self.item_edges = ItemEdges(self.component, np.empty(n, np.int32), np.empty(n))
+        self._best = BestEdges(np.ones(n, np.int32), np.empty(n, np.int32), np.empty(n))
         self._edges = SpanningTree(
             np.empty(n - 1, np.int32), np.empty(n - 1, np.int32), np.empty(n - 1)
         )
         self._scratch = np.empty(n, np.int32)
-        self.consult(lists, np.arange(n))
+        self.use_lists(lists, np.arange(n))
 
     @property
-    def proposals(self) -> Proposals:
-        return Proposals._make(column[: self.n_components] for column in self._proposals)
+    def best_edges(self) -> BestEdges:
+        return BestEdges._make(column[: self.n_components] for column in self._best)
 
-    def consult(self, lists: Lists, items: Ints) -> None:
-        """Switch to new lists, one for each of `items`. The others keep only what they know."""
-        n = len(self.frontier.target)
-        self._lists, self._cursor = lists, np.zeros((n, 2), lists.bounds.dtype)
-        _open_lists(lists, items, self._cursor, self.frontier)
+    def use_lists(self, lists: NeighborLists, items: Ints) -> None:
+        """Switch to new lists, one for each of `items`. The others keep only their present edge."""
+        self._lists = lists
+        self._cursor = np.zeros((len(self.component), 2), lists.indptr.dtype)
+        _open_lists(lists, items, self._cursor, self.item_edges)
 
-    def propose(self) -> Ints:
-        """Find each component's best known edge, and return the doubtful items."""
-        n, proposals = len(self._cursor), self.proposals
-        run_spans(_advance, n, _ITEMS_PER_TASK, self._lists, self._cursor, self.frontier)
-        proposals.item[:], proposals.length[:] = NO_NEIGHBOR, np.inf
-        count = _propose(self.frontier, proposals, self._scratch)
+    def find_best_edges(self) -> Ints:
+        """Find each component's best known edge, and return the unresolved items."""
+        n, best = len(self.component), self.best_edges
+        run_spans(_advance_lists, n, _ITEMS_PER_TASK, self._lists, self._cursor, self.item_edges)
+        best.item[:], best.length[:] = NO_NEIGHBOR, np.inf
+        count = _find_best_edges(self.item_edges, best, self._scratch)
         return self._scratch[:count].copy()
 
-    def offer(self, items: Ints) -> None:
-        """Take in what a search has written to these items' places in `frontier`."""
-        _offer(self.frontier, self.proposals, items)
+    def update_best_edges(self, items: Ints) -> None:
+        """Take in what a search has written to these items' places in `item_edges`."""
+        _update_best_edges(self.item_edges, self.best_edges, items)
 
     def outside_largest(self, items: Ints) -> Ints:
-        """Those not in the largest component, which is the dearest to search and can wait."""
-        return np.compress(self.frontier.component[items] != self.proposals.size.argmax(), items)
+        """Return the items not in the largest component, which is the dearest to search."""
+        return np.compress(self.component[items] != self.best_edges.size.argmax(), items)
 
-    def certain(self, doubtful: Ints) -> Bools:
-        """For each component, whether its proposal is known to be its shortest edge out."""
-        certain: Bools = self.proposals.item != NO_NEIGHBOR
-        certain[self.frontier.component[doubtful]] = False
-        return certain
+    def resolved_components(self, unresolved: Ints) -> Bools:
+        """Return, for each component, whether its best edge is known to be its shortest."""
+        resolved: Bools = self.best_edges.item != NO_NEIGHBOR
+        resolved[self.component[unresolved]] = False
+        return resolved
 
-    def merge(self, certain: Bools) -> bool:
-        """Add these components' proposals to the tree; return whether there were any."""
-        before, leader = self.n_components, self._scratch[: self.n_components]
-        self.n_components = _merge(self.frontier, self.proposals, certain, self._edges, leader)
-        run_spans(_relabel, len(self._cursor), _ITEMS_PER_TASK, self.frontier.component, leader)
+    def merge(self, resolved: Bools) -> bool:
+        """Add these components' best edges to the tree; return whether there were any."""
+        before, number = self.n_components, self._scratch[: self.n_components]
+        self.n_components = _merge(self.item_edges, self.best_edges, resolved, self._edges, number)
+        run_spans(_relabel, len(self.component), _ITEMS_PER_TASK, self.component, number)
         return self.n_components < before
 
     def grow(self) -> Ints:
-        """Merge for as long as the lists alone decide, and return the doubtful items then."""
+        """Merge for as long as the lists alone decide, and return the unresolved items then."""
         while True:
-            doubtful = self.propose()
-            if not self.merge(self.certain(doubtful)):
-                return doubtful
+            unresolved = self.find_best_edges()
+            if not self.merge(self.resolved_components(unresolved)):
+                return unresolved
 
-    def complete(self, last: SpanningTree | None = None) -> SpanningTree:
-        """The whole tree, given the edges that join what components are left."""
-        for column, values in zip(self._edges, last or (), strict=False):
-            column[len(column) - len(values) :] = values
-        order = np.argsort(self._edges.length)
+    def spanning_tree(self, last: SpanningTree | None = None) -> SpanningTree:
+        """Return the whole tree, given the edges that join what components are left."""
+        if last is not None:
+            for column, values in zip(self._edges, last, strict=True):
+                column[len(column) - len(values) :] = values
+        order = stable_argsort(self._edges.length)
         return SpanningTree._make(column.take(order) for column in self._edges)
 
 
-def joining(first: Ints, second: Ints, n: int) -> Bools:
-    """Kruskal's algorithm: which of these edges, taken in order, join two sets of the n nodes."""
-    _mark_joins(first, second, np.arange(n, dtype=np.int32), joins := np.empty(len(first), bool))
-    return joins
-
-
 @kernel
-def _mark_joins(first: Ints, second: Ints, leader: Ints, joins: Bools) -> None:
-    for edge in range(len(joins)):
-        a, b = find(leader, first[edge]), find(leader, second[edge])
-        joins[edge], leader[max(a, b)] = a != b, min(a, b)
-
-
-@helper
-def find(leader: Ints, node: int) -> int:
-    """The root of a union-find set, halving the path on the way."""
-    while leader[node] != node:
-        leader[node] = leader[leader[node]]
-        node = leader[node]
-    return node
-
-
-@kernel
-def _open_lists(lists: Lists, items: Ints, cursor: Ints, frontier: Frontier) -> None:
+def _open_lists(lists: NeighborLists, items: Ints, cursor: Ints, edges: ItemEdges) -> None:
+    """Set each item's row of `cursor` to the start and stop of its list."""
     for row in range(len(items)):
         item = items[row]
-        cursor[item, 0], cursor[item, 1] = lists.bounds[row], lists.bounds[row + 1]
-        frontier.target[item] = item  # no foreigner, so the first advance reads the list
-        frontier.reach[item] = -np.inf
+        cursor[item, 0], cursor[item, 1] = lists.indptr[row], lists.indptr[row + 1]
+        edges.target[item] = item  # in its own component, so the first advance reads the list
+        edges.length[item] = -np.inf
 
 
 @kernel
-def _advance(lists: Lists, cursor: Ints, frontier: Frontier, start: int, stop: int) -> None:
-    component, target, reach = frontier
+def _advance_lists(
+    lists: NeighborLists, cursor: Ints, edges: ItemEdges, start: int, stop: int
+) -> None:
+    """Replace each edge that now lies within a component by the next listed one that does not."""
+    component, target, length = edges
     for item in range(start, stop):
         other = target[item]
         if other == NO_NEIGHBOR or component[other] != component[item]:
             continue
         at, end, other = cursor[item, 0], cursor[item, 1], NO_NEIGHBOR
         while at < end:
-            listed, reach[item] = lists.index[at], lists.distance[at]
+            listed, length[item] = lists.index[at], lists.distance[at]
             at += 1
             if listed == NO_NEIGHBOR or component[listed] != component[item]:
                 other = listed
                 break
         cursor[item, 0], target[item] = at, other
-        if other == NO_NEIGHBOR and not np.isnan(lists.rest):
-            reach[item] = lists.rest
+        if other == NO_NEIGHBOR and not np.isnan(lists.unlisted):
+            length[item] = lists.unlisted
 
 
 @helper
-def _consider(frontier: Frontier, proposals: Proposals, item: int) -> None:
-    own = frontier.component[item]
-    if frontier.target[item] != NO_NEIGHBOR and (
-        frontier.reach[item] < proposals.length[own] or proposals.item[own] == NO_NEIGHBOR
+def _offer_edge(edges: ItemEdges, best: BestEdges, item: int) -> None:
+    own = edges.component[item]
+    if edges.target[item] != NO_NEIGHBOR and (
+        edges.length[item] < best.length[own] or best.item[own] == NO_NEIGHBOR
     ):
-        proposals.item[own], proposals.length[own] = item, frontier.reach[item]
+        best.item[own], best.length[own] = item, edges.length[item]
 
 
 @kernel
-def _offer(frontier: Frontier, proposals: Proposals, items: Ints) -> None:
+def _update_best_edges(edges: ItemEdges, best: BestEdges, items: Ints) -> None:
     for item in items:
-        _consider(frontier, proposals, item)
+        _offer_edge(edges, best, item)
 
 
 @kernel
-def _propose(frontier: Frontier, proposals: Proposals, doubtful: Ints) -> int:
-    for item in range(len(doubtful)):
-        _consider(frontier, proposals, item)
+def _find_best_edges(edges: ItemEdges, best: BestEdges, unresolved: Ints) -> int:
+    """Fill `best` and the start of `unresolved`; return the number of unresolved items."""
+    for item in range(len(unresolved)):
+        _offer_edge(edges, best, item)
     count = 0
-    for item in range(len(doubtful)):
-        own = frontier.component[item]
-        doubtful[count] = item
-        count += (frontier.reach[item] < proposals.length[own]) | (
-            proposals.item[own] == NO_NEIGHBOR
-        )
+    for item in range(len(unresolved)):
+        own = edges.component[item]
+        unresolved[count] = item
+        count += (edges.length[item] < best.length[own]) | (best.item[own] == NO_NEIGHBOR)
     return count
 
 
 @kernel
 def _merge(
-    frontier: Frontier,
-    proposals: Proposals,
-    certain: Bools,
-    edges: SpanningTree,
-    leader: Ints,
+    edges: ItemEdges, best: BestEdges, resolved: Bools, tree: SpanningTree, parent: Ints
 ) -> int:
-    """Leaves each old component's new number in `leader`, and returns how many there are."""
-    size, n_edges = proposals.size, len(frontier.target) - len(leader)
-    for own in range(len(leader)):
-        leader[own] = own
-    for own in range(len(leader)):
-        if certain[own]:
-            item = proposals.item[own]
-            other = frontier.target[item]
-            a, b = find(leader, own), find(leader, frontier.component[other])
-            if a != b:
-                leader[max(a, b)] = min(a, b)
-                edges.first[n_edges], edges.second[n_edges] = item, other
-                edges.length[n_edges] = proposals.length[own]
+    """Join components by union-find; leave their new numbers in `parent`, and return how many."""
+    size, n_edges = best.size, len(edges.target) - len(parent)
+    for own in range(len(parent)):
+        parent[own] = own
+    for own in range(len(parent)):
+        if resolved[own]:
+            item = best.item[own]
+            other = edges.target[item]
+            if union(parent, own, edges.component[other]):
+                tree.first[n_edges], tree.second[n_edges] = item, other
+                tree.length[n_edges] = best.length[own]
                 n_edges += 1
     count = 0
-    for own in range(len(leader)):  # a leader precedes its followers, so one sweep numbers all
+    for own in range(len(parent)):  # a parent precedes its children, so one sweep numbers all
         members = size[own]
-        if leader[own] == own:
-            leader[own], size[count] = count, members
+        if parent[own] == own:
+            parent[own], size[count] = count, members
             count += 1
         else:
-            leader[own] = leader[leader[own]]
-            size[leader[own]] += members
+            parent[own] = parent[parent[own]]
+            size[parent[own]] += members
     return count
 
 

@@ -1,4 +1,4 @@
-"""Neighbour lists and spanning trees, as plain arrays. Lengths are dissimilarities."""
+"""Neighbour lists and spanning trees, as plain arrays."""
 
 from typing import NamedTuple, Self
 
@@ -9,18 +9,18 @@ from validtree.runtime.arrays import Floats, Ints
 NO_NEIGHBOR = -1
 
 
-class Lists(NamedTuple):
-    """Lists of any length, nearest first: item i's is `index[bounds[i]:bounds[i + 1]]`.
+class NeighborLists(NamedTuple):
+    """Lists of any length, nearest first, in CSR form: item i's is `index[indptr[i]:indptr[i+1]]`.
 
     Attributes:
-        rest: The one dissimilarity of all unlisted pairs, or NaN if they are only known to be no
-            nearer than the last listed one.
+        unlisted: The one distance of all unlisted pairs, which makes the lists *complete*; or NaN
+            if they are only known to be no nearer than the last listed one.
     """
 
-    bounds: Ints
+    indptr: Ints
     index: Ints  # type: ignore[assignment]
     distance: Floats
-    rest: float
+    unlisted: float
 
 
 class Neighbors(NamedTuple):
@@ -34,11 +34,13 @@ class Neighbors(NamedTuple):
 
     @classmethod
     def empty(cls, n: int, k: int) -> Self:
+        """Return n lists of k unfilled places."""
         return cls(np.full((n, k), NO_NEIGHBOR, np.int32), np.full((n, k), np.inf))
 
-    def as_lists(self) -> Lists:
+    def as_lists(self) -> NeighborLists:
+        """Return the same arrays in CSR form."""
         n, k = self.index.shape
-        return Lists(
+        return NeighborLists(
             k * np.arange(n + 1), self.index.reshape(-1), self.distance.reshape(-1), np.nan
         )
 

@@ -1,4 +1,7 @@
-"""A tree's canonical numbering and left-to-right order, each found in linear time."""
+"""A tree's canonical numbering and left-to-right order, each by a counting sort in O(n).
+
+Two parent arrays with the same clusters get the same numbering, so equal trees have equal arrays.
+"""
 
 from typing import NamedTuple
 
@@ -27,18 +30,22 @@ def canonical(given: ArrayLike) -> Numbering:
         raise InputError("A tree's parent array must be a list of whole numbers.")
     old = frozen(np.ascontiguousarray(old, np.int64))
     kept = np.zeros((3, len(old)), np.int64)
-    n_items, lonely = _renumber(old, np.zeros((2, len(old)), np.int64), kept)
+    n_items, unary = _renumber(old, np.zeros((2, len(old)), np.int64), kept)
     if not n_items:
         raise InputError("Each parent must follow its children, and the root be its own, and last.")
-    if lonely:
-        raise InputError(f"Node {lonely} is no item, yet has fewer than two children.")
+    if unary:
+        raise InputError(f"Node {unary} is no item, yet has fewer than two children.")
     kept = frozen(kept)
     return Numbering(n_items, kept[0], kept[1], kept[2])
 
 
 @helper
 def _measure(parent: Ints, size: Ints, degree: Ints) -> tuple[int, int]:
-    """The number of items, or 0 if the order is wrong; and any cluster without two children."""
+    """Fill in each node's size and degree.
+
+    Returns the number of items, or 0 if the order is wrong; and a cluster that has fewer than two
+    children, or 0 if none does.
+    """
     root, n_items = len(parent) - 1, len(parent)
     if parent[root] != root:
         return 0, 0
@@ -60,11 +67,14 @@ def _measure(parent: Ints, size: Ints, degree: Ints) -> tuple[int, int]:
 
 @kernel
 def _renumber(old: Ints, scratch: Ints, kept: Ints) -> tuple[int, int]:
-    """A counting sort by size. Climbing from each item in turn meets clusters by first item."""
+    """Fill the rows of `kept` as in a `Numbering`, and return what `_measure` does.
+
+    It is a counting sort by size. Climbing from each item in turn meets clusters by first item.
+    """
     old_size, number, parent, size, as_given = scratch[0], scratch[1], kept[0], kept[1], kept[2]
-    n_items, lonely = _measure(old, old_size, number)
-    if lonely or not n_items:
-        return n_items, lonely
+    n_items, unary = _measure(old, old_size, number)
+    if unary or not n_items:
+        return n_items, unary
     next_of_size = as_given  # until the last loop
     for node in range(n_items, len(old)):
         next_of_size[old_size[node]] += 1
@@ -85,40 +95,39 @@ def _renumber(old: Ints, scratch: Ints, kept: Ints) -> tuple[int, int]:
 
 
 class Arrangement(NamedTuple):
-    """Siblings in the order of their first items."""
+    """Each node's children in CSR form, in the order of their first items, and its first rank."""
 
-    bounds: Ints
+    indptr: Ints
     children: Ints
     start: Ints
 
 
 def arranged(parent: Ints, size: Ints, n_items: int) -> Arrangement:
-    """Each node's children, and where its items begin."""
+    """Return each node's children, and where its items begin."""
     count = len(parent)
-    bounds, children = np.zeros(count + 1, np.int64), np.empty(count - 1, np.int64)
+    indptr, children = np.zeros(count + 1, np.int64), np.empty(count - 1, np.int64)
     start = np.zeros(count, np.int64)
-    _arrange(parent, size, n_items, np.zeros(count, np.int64), bounds, children, start)
-    return Arrangement(frozen(bounds), frozen(children), frozen(start))
+    found = Arrangement(indptr, children, start)
+    _arrange(parent, size, n_items, np.zeros(count, np.int64), found)
+    return Arrangement._make(map(frozen, found))
 
 
 @kernel
-def _arrange(
-    parent: Ints, size: Ints, n_items: int, met: Ints, bounds: Ints, children: Ints, start: Ints
-) -> None:
-    root = len(parent) - 1
+def _arrange(parent: Ints, size: Ints, n_items: int, n_met: Ints, found: Arrangement) -> None:
+    (indptr, children, start), root = found, len(parent) - 1
     for node in range(root):
-        bounds[parent[node] + 1] += 1
+        indptr[parent[node] + 1] += 1
     for node in range(root + 1):
-        bounds[node + 1] += bounds[node]
+        indptr[node + 1] += indptr[node]
     for item in range(n_items):
         node = item
         while node != root:
             above = parent[node]
-            children[bounds[above] + met[above]] = node
-            met[above] += 1
-            node = above if met[above] == 1 else root  # only its first item climbs past a cluster
+            children[indptr[above] + n_met[above]] = node
+            n_met[above] += 1
+            node = above if n_met[above] == 1 else root  # only its first item climbs past a cluster
     for node in range(root, n_items - 1, -1):
         position = start[node]
-        for at in range(bounds[node], bounds[node + 1]):
+        for at in range(indptr[node], indptr[node + 1]):
             start[children[at]] = position
             position += size[children[at]]

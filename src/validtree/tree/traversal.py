@@ -1,4 +1,8 @@
-"""Single loops over a parent array in which parents follow their children and the root is last."""
+"""Sums and searches over a tree, each one O(n) loop over its parent array.
+
+Items come first, parents follow their children, and the root is last and its own parent. Arrays
+have an entry for each node, unless they are said to be for items.
+"""
 
 import numpy as np
 
@@ -7,28 +11,28 @@ from validtree.runtime.jit import kernel
 
 
 def sum_up(parent: Ints, values: AnyArray) -> AnyArray:
-    """For each node, the sum over its subtree, itself included."""
+    """Return, for each node, the sum over its subtree, itself included."""
     totals = values.copy()
     _sum_up(frozen(parent), totals)
     return totals
 
 
 def sum_down(parent: Ints, values: AnyArray) -> AnyArray:
-    """For each node, the sum along its path from the root, both ends included."""
+    """Return, for each node, the sum along its path from the root, both ends included."""
     totals = values.copy()
     _sum_down(frozen(parent), totals)
     return totals
 
 
 def max_up(parent: Ints, values: AnyArray) -> AnyArray:
-    """For each node, the largest value in its subtree."""
+    """Return, for each node, the largest value in its subtree."""
     largest = values.copy()
     _max_up(frozen(parent), largest)
     return largest
 
 
 def first_item(parent: Ints, per_item: Array) -> Array:
-    """For each node, the least of a whole number that each of its items has."""
+    """Return, for each node, the least of a whole number that each of its items has."""
     negated = np.full(len(parent), np.iinfo(np.int64).min)
     np.negative(per_item, out=negated[: len(per_item)])
     _max_up(frozen(parent), negated)
@@ -36,30 +40,35 @@ def first_item(parent: Ints, per_item: Array) -> Array:
 
 
 def sizes(parent: Ints, n_items: int) -> Ints:
-    """The number of items under each node."""
+    """Return the number of items under each node."""
     size = np.zeros(len(parent), np.int64)
     size[:n_items] = 1
     _sum_up(frozen(parent), size)
     return size
 
 
+def depths(parent: Ints) -> Ints:
+    """Return the number of each node's ancestors."""
+    return sum_down(parent, np.ones(len(parent), np.int64)) - 1
+
+
 def starts(parent: Ints, size: Ints, sequence: Ints) -> Ints:
-    """Where each node's items begin, left to right, if siblings stand as they do in `sequence`."""
+    """Return the rank of each node's first item, if siblings stand as they do in `sequence`."""
     start, filled = np.zeros(len(parent), np.int64), np.zeros(len(parent), np.int64)
-    _queue_siblings(frozen(parent), frozen(size), frozen(sequence), filled, start)
+    _offset_siblings(frozen(parent), frozen(size), frozen(sequence), filled, start)
     _sum_down(frozen(parent), start)
     return start
 
 
 def nearest_marked(parent: Ints, marked: Bools) -> Ints:
-    """For each node, itself if it is marked, else its nearest marked ancestor, else the root."""
+    """Return each node if it is marked, else its nearest marked ancestor, else the root."""
     nearest = np.empty(len(parent), np.int64)
     _nearest_marked(frozen(parent), frozen(marked), nearest)
     return nearest
 
 
 def contract(parent: Ints, n_items: int, keep: Bools) -> tuple[Ints, Ints]:
-    """The parent array without the clusters that `keep` rejects, and its nodes' old numbers."""
+    """Return the parent array of only the clusters to `keep`, and its nodes' old numbers."""
     keep = keep.copy()
     keep[:n_items] = keep[-1] = True
     kept = np.flatnonzero(keep)
@@ -68,14 +77,14 @@ def contract(parent: Ints, n_items: int, keep: Bools) -> tuple[Ints, Ints]:
 
 
 def inverse(permutation: Ints) -> Ints:
-    """Each value's position."""
+    """Return each value's position."""
     position = np.empty(len(permutation), np.int64)
     position[permutation] = np.arange(len(permutation))
     return position
 
 
 def numbered(groups: Ints) -> Ints:
-    """The same groups, numbered from 0 in the order of their first items."""
+    """Return the same groups, numbered from 0 in the order of their first items."""
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[group]
 
@@ -100,7 +109,7 @@ def _max_up(parent: Ints, values: Array) -> None:
 
 
 @kernel
-def _queue_siblings(parent: Ints, size: Ints, sequence: Ints, filled: Ints, offset: Ints) -> None:
+def _offset_siblings(parent: Ints, size: Ints, sequence: Ints, filled: Ints, offset: Ints) -> None:
     for node in sequence:
         if parent[node] != node:
             offset[node] = filled[parent[node]]

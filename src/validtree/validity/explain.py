@@ -11,8 +11,8 @@ from validtree.data.coerce import as_data
 from validtree.runtime.arrays import Ints
 from validtree.runtime.parallel import job
 from validtree.validity.criterion import criterion_for, failing, gap_between
-from validtree.validity.evidence.hitting_set import spoilers
-from validtree.validity.group import extremes, members_first
+from validtree.validity.evidence.hitting_set import hitting_set
+from validtree.validity.group import as_group, member_extremes
 
 _NAMES_SHOWN = 12
 
@@ -60,36 +60,35 @@ def explain(
     """
     with job(n_jobs, progress):
         data = as_data(data)
-        (columns, size), criterion = members_first(members, data), criterion_for(data, margin, rtol)
-        if size in (1, data.n_items):
-            trivial = "one item alone" if size == 1 else "the set of all items"
+        group, criterion = as_group(members, data), criterion_for(data, margin, rtol)
+        if group.is_trivial:
+            trivial = "one item alone" if group.size == 1 else "the set of all items"
             return Explanation(True, np.inf, None, (), f"Valid: {trivial} is always a cluster.")
-        group, found = columns[:size], extremes(data.source, columns, size)
-        fails = failing(criterion, group, found.inner, found.outer)
-        valid = not (n_failing := np.count_nonzero(fails))
-        remove = (
-            group[:0] if valid else spoilers(data.source, criterion, columns, fails, found.inner)
-        )
+        found = member_extremes(data.source, group)
+        fails = failing(criterion, group.members, found.inner, found.outer)
+        valid = not fails.any()
+        remove = np.empty(0, int) if valid else hitting_set(data.source, criterion, group, fails)
 
     gaps = list(map(gap_between, found.inner.tolist(), found.outer.tolist()))
     worst = np.lexsort((np.array(gaps), ~fails))[0]
-    triple = int(group[worst]), int(found.fellow[worst]), int(found.outsider[worst])
+    triple = int(group.members[worst]), int(found.fellow[worst]), int(found.outsider[worst])
     comparison = _compare(data, triple, found.inner[worst], found.outer[worst], valid)
     if valid:
         lines = [
-            f"Valid: all {size:,} members are closer to each other than to any outsider.",
+            f"Valid: all {group.size:,} members are closer to each other than to any outsider.",
             f"The closest call: {comparison}",
         ]
     else:
         lines = [
-            f"Not valid: it fails for {n_failing:,} of the {size:,} members.",
+            f"Not valid: it fails for {fails.sum():,} of the {group.size:,} members.",
             f"The worst case: {comparison}",
-            _remedy(data, group, remove),
+            _remedy(data, group.members, remove),
         ]
     return Explanation(valid, min(gaps), triple, tuple(remove.tolist()), "\n".join(lines))
 
 
 def _compare(data: Data, triple: tuple[int, ...], inner: float, outer: float, valid: bool) -> str:
+    """Return a triple in words."""
     member, fellow, outsider = map(data.name_item, triple)
     noun = "distance" if data.sign > 0 else "similarity"
     fellow = f"its fellow member {fellow} ({noun} {data.sign * inner + 0.0:.6g})"
@@ -100,8 +99,9 @@ def _compare(data: Data, triple: tuple[int, ...], inner: float, outer: float, va
     return f"{member} is {how} {fellow} than {'from' if inner > outer else 'to'} {outsider}."
 
 
-def _remedy(data: Data, group: Ints, remove: Ints) -> str:
-    inside = group.take(group.searchsorted(remove), mode="clip") == remove
+def _remedy(data: Data, members: Ints, remove: Ints) -> str:
+    """Return the items to remove in words."""
+    inside = np.isin(remove, members)
     parts = []
     for role, items in ("member", remove[inside]), ("outsider", remove[~inside]):
         names = ", ".join(map(data.name_item, items[:_NAMES_SHOWN]))

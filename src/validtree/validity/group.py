@@ -1,4 +1,4 @@
-"""Testing one group of items, or every cluster of a tree."""
+"""Testing one group of s items, from its s rows in O(sn), or every cluster of a tree."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.coerce import as_data
 from validtree.data.labels import in_order_of
+from validtree.neighbors.level_extremes import NO_POSITION, argmax_in_ranges
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import kernel
@@ -17,14 +18,29 @@ from validtree.tree.matching import as_tree
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import criterion_for, failing
 from validtree.validity.hierarchy.finest import finest
-from validtree.validity.rings import NO_PLACE, extreme_place
 
 # Beyond both of these, for each item, finding all valid clusters is as quick as reading rows.
 _FEW_MEMBERS = 256
 _SEARCH_NANOSECONDS = 2000
 
 
-class Extremes(NamedTuple):
+class Group(NamedTuple):
+    """All the items: first the `size` members, then the outsiders, each in rising order."""
+
+    items: Ints
+    size: int
+
+    @property
+    def members(self) -> Ints:
+        return self.items[: self.size]
+
+    @property
+    def is_trivial(self) -> bool:
+        """Whether it is one item or all, and so always valid."""
+        return self.size in (1, len(self.items))
+
+
+class MemberExtremes(NamedTuple):
     """For each member x: in(x) and the fellow member there, and out(x) and the outsider there."""
 
     inner: Floats
@@ -54,21 +70,21 @@ def is_valid(
         if isinstance(members, Tree) or _dimensions(members) == 2:
             tree = as_tree(members, data)  # type: ignore[arg-type]
         else:
-            columns, size = members_first(members, data)
-            if size in (1, data.n_items):
+            group = as_group(members, data)
+            if group.is_trivial:
                 return True
-            if size <= max(_FEW_MEMBERS, _SEARCH_NANOSECONDS / data.source.cost):
-                inner, _, outer, _ = extremes(data.source, columns, size)
+            if group.size <= max(_FEW_MEMBERS, _SEARCH_NANOSECONDS / data.source.cost):
+                inner, _, outer, _ = member_extremes(data.source, group)
                 if criterion.is_global:
                     outer[:] = outer.min()
-                return not np.count_nonzero(failing(criterion, columns[:size], inner, outer))
-            tree = Tree.from_clusters([columns[:size]], data.n_items)
+                return not failing(criterion, group.members, inner, outer).any()
+            tree = Tree.from_clusters([group.members], data.n_items)
         valid = finest(data, margin=margin, rtol=rtol, separation=separation)
     return bool(tree.shared_with(valid).all())
 
 
-def members_first(members: Any, data: Data) -> tuple[Ints, int]:
-    """A group of numbers or labels, or a mask, as its items and then the others; and its size."""
+def as_group(members: Any, data: Data) -> Group:
+    """Check a group that is given as item numbers, labels or a mask, and return it."""
     if _dimensions(members) == 1 and (inside := np.asarray(members)).dtype == bool:
         if len(members) != data.n_items:
             raise InputError(f"The mask has {len(members):,} entries for {data.n_items:,} items.")
@@ -78,7 +94,7 @@ def members_first(members: Any, data: Data) -> tuple[Ints, int]:
         inside[data.index_of(members)] = True
     if not (size := int(np.count_nonzero(inside))):
         raise InputError("The group has no members.")
-    return (~inside).argsort(kind="stable"), size
+    return Group((~inside).argsort(kind="stable"), size)
 
 
 def _dimensions(members: Any) -> int:
@@ -88,23 +104,24 @@ def _dimensions(members: Any) -> int:
         raise InputError("Give one group of items, or Tree.from_clusters of several.") from None
 
 
-def extremes(source: Source, columns: Ints, size: int) -> Extremes:
-    """The extremes of the first items, at least two, against the others, at least one."""
-    values, items = np.empty((2, size)), np.empty((2, size), np.intp)
+def member_extremes(source: Source, group: Group) -> MemberExtremes:
+    """Return each member's farthest fellow and nearest outsider, in a group that is not trivial."""
+    items, size = group
+    found = MemberExtremes._make(np.empty(size, kind) for kind in (float, np.intp, float, np.intp))
 
     def measure(start: int, stop: int) -> None:
-        _measure(source.tile(columns[start:stop], columns), columns, start, values, items)
+        _find_extremes(source.tile(items[start:stop], items), items, start, found)
 
-    run_spans(measure, size, rows_per_tile(source, len(columns)), title="Measuring")
-    return Extremes(values[0], items[0], values[1], items[1])
+    run_spans(measure, size, rows_per_tile(source, len(items)), title="Measuring")
+    return found
 
 
 @kernel
-def _measure(tile: Floats, columns: Ints, top: int, values: Floats, items: Ints) -> None:
-    size = items.shape[1]
+def _find_extremes(tile: Floats, items: Ints, top: int, found: MemberExtremes) -> None:
+    size = len(found.inner)
     for own in range(top, top + len(tile)):
         row = tile[own - top]
-        fellow = extreme_place(row, (0, own, own + 1, size), 1.0, NO_PLACE)
-        outsider = extreme_place(row, (0, 0, size, len(row)), -1.0, NO_PLACE)
-        values[0, own], items[0, own] = row[fellow], columns[fellow]
-        values[1, own], items[1, own] = row[outsider], columns[outsider]
+        fellow = argmax_in_ranges(row, (0, own, own + 1, size), 1.0, NO_POSITION)
+        outsider = argmax_in_ranges(row, (0, 0, size, len(row)), -1.0, NO_POSITION)
+        found.inner[own], found.fellow[own] = row[fellow], items[fellow]
+        found.outer[own], found.outsider[own] = row[outsider], items[outsider]

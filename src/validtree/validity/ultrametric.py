@@ -1,24 +1,31 @@
-"""Whether the data is exactly a tree."""
+"""Whether the data is an ultrametric, and so exactly a tree (Johnson, 1967).
+
+Single linkage gives the greatest ultrametric under the data. So the data is one exactly if no pair
+is farther apart than the height at which single linkage joins it. That takes O(n²) to confirm, but
+a few items, or the neighbour lists, refute most data.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.coerce import as_data
-from validtree.data.dense import DenseMatrix, square_of
-from validtree.neighbors.brute.prim import prim_walk
-from validtree.neighbors.lists import Lists
+from validtree.data.dense import square_of
+from validtree.neighbors.index import NeighborIndex
+from validtree.neighbors.lists import NeighborLists
+from validtree.neighbors.prim import prim_order
 from validtree.neighbors.select import index_for
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import job, run_spans
 from validtree.runtime.simd.vector import maximum
+from validtree.tree.lca import adjacent_lcas
 from validtree.validity.criterion import Criterion, criterion_for, failing, passes
-from validtree.validity.evidence.diameters import diameters, joins
 from validtree.validity.hierarchy.candidates import Candidates, candidates_from
-from validtree.validity.hierarchy.small import FEW_ITEMS
+from validtree.validity.hierarchy.small import MAX_SMALL_ITEMS
 
-_TRIED_FIRST = 8  # items, which are enough to refute most data
+_TRIED_FIRST = 8  # items
+_ITEMS_PER_TASK = 2**16
 
 
 def is_ultrametric(
@@ -35,56 +42,61 @@ def is_ultrametric(
     """
     with job(n_jobs, progress):
         data = as_data(data)
-        criterion, n = criterion_for(data, rtol=rtol), data.n_items
-        if n <= FEW_ITEMS:
+        criterion, first = criterion_for(data, rtol=rtol), np.arange(_TRIED_FIRST)
+        if data.n_items <= MAX_SMALL_ITEMS:
             return _square_fits(square_of(data), criterion)
-        first = np.arange(min(n, _TRIED_FIRST))
         if not _square_fits(data.source.tile(first, first), criterion):
             return False
-        route = index_for(data)
-        criterion, lists = criterion.renumbered(route.items), route.lists()
-        tree = candidates_from(route.span(lists))
-        if not all(run_spans(_lists_fit, n, 2**16, tree, lists, criterion)):
-            return False
-        return not np.isnan(lists.rest) or _all_pairs_fit(tree, route.source, criterion)
+        return fits_single_linkage(index_for(data), criterion)
+
+
+def fits_single_linkage(index: NeighborIndex, criterion: Criterion) -> bool:
+    """Return whether no pair is clearly farther apart than its single-linkage height."""
+    n, criterion, lists = index.source.n_items, criterion.renumbered(index.items), index.lists()
+    linkage = candidates_from(index.minimum_spanning_tree(lists))
+    if not all(run_spans(_lists_fit, n, _ITEMS_PER_TASK, linkage, lists, criterion)):
+        return False
+    if not np.isnan(lists.unlisted):  # the lists cover every pair
+        return True
+    if (diameter := index.diameters(linkage.tree, linkage.height)) is not None:
+        return bool(failing(criterion, linkage.order[1:], linkage.height[n:], diameter[n:]).all())
+    return _all_pairs_fit(linkage, index.source, criterion)
 
 
 def _square_fits(square: Floats, criterion: Criterion) -> bool:
-    order, steps = prim_walk(square)
-    return _rows_fit(square, order, order, order, steps, criterion)
+    order, steps = prim_order(square)
+    return _rows_fit(square[np.ix_(order, order)], order, steps, criterion)
 
 
-def _all_pairs_fit(tree: Candidates, source: Source, criterion: Criterion) -> bool:
-    n, order = source.n_items, tree.order
-    if isinstance(source, DenseMatrix):
-        widest = diameters(source, tree.parent, tree.start, tree.height)[n:]
-        return bool(failing(criterion, order[1:], tree.height[n:], widest).all())
-    steps, places, fits = tree.height[joins(tree.parent, tree.start, n)], np.arange(n), True
+def _all_pairs_fit(linkage: Candidates, source: Source, criterion: Criterion) -> bool:
+    order, steps, fits = linkage.order, linkage.height[adjacent_lcas(linkage.tree)], True
 
     def compare(start: int, stop: int) -> None:
         nonlocal fits
         if fits:
             tile = source.tile(order[start:stop], order[start:])
-            if not _rows_fit(
-                tile, places[: stop - start], places, order[start:], steps[start:], criterion
-            ):
+            if not _rows_fit(tile, order[start:], steps[start:], criterion):
                 fits = False
 
+    n = len(order)
     run_spans(compare, n, rows_per_tile(source, n), title="Comparing all pairs")
     return fits
 
 
 @kernel
-def _lists_fit(tree: Candidates, lists: Lists, criterion: Criterion, first: int, stop: int) -> bool:
-    """In a cluster of s items, each member's first s − 1 neighbours are within its height."""
+def _lists_fit(
+    linkage: Candidates, lists: NeighborLists, criterion: Criterion, first: int, stop: int
+) -> bool:
+    """Return whether, in each cluster of s items, these members' s − 1 nearest fit its height."""
+    parent, size, _ = linkage.tree
     for item in range(first, stop):
         node = item
-        while tree.parent[node] != node:
-            node = tree.parent[node]
-            last = lists.bounds[item] + tree.size[node] - 2
-            listed = last < lists.bounds[item + 1]
-            inner = lists.distance[last] if listed else lists.rest  # NaN passes nothing
-            if passes(criterion, item, tree.height[node], inner):
+        while parent[node] != node:
+            node = parent[node]
+            last = lists.indptr[item] + size[node] - 2
+            listed = last < lists.indptr[item + 1]
+            inner = lists.distance[last] if listed else lists.unlisted  # NaN passes nothing
+            if passes(criterion, item, linkage.height[node], inner):
                 return False
             if not listed:
                 break
@@ -92,14 +104,15 @@ def _lists_fit(tree: Candidates, lists: Lists, criterion: Criterion, first: int,
 
 
 @kernel
-def _rows_fit(
-    tile: Floats, rows: Ints, columns: Ints, items: Ints, steps: Floats, criterion: Criterion
-) -> bool:
-    """`items` stand in single linkage's order, and `steps[k]` joins item k to the one before."""
-    for r in range(len(rows)):
-        height, row = -np.inf, tile[rows[r]]
+def _rows_fit(tile: Floats, items: Ints, steps: Floats, criterion: Criterion) -> bool:
+    """Return whether the first items' rows fit their heights against all later items.
+
+    `items` stand in single linkage's order, and item k joins the one before at `steps[k]`.
+    """
+    for r in range(len(tile)):
+        height, row = -np.inf, tile[r]
         for c in range(r + 1, len(items)):
             height = maximum(steps[c], height)
-            if row[columns[c]] > height and passes(criterion, items[r], height, row[columns[c]]):
+            if row[c] > height and passes(criterion, items[r], height, row[c]):
                 return False
     return True

@@ -9,7 +9,7 @@ from validtree.groups.graph.geometry import Geometry
 from validtree.groups.graph.links import Links, Overlap, links_from, overlap_of
 from validtree.groups.graph.local_statistics import Texture, texture_of
 from validtree.groups.graph.profiles import Profiles
-from validtree.groups.graph.subsets import route_among
+from validtree.groups.graph.subsets import index_among
 from validtree.neighbors.index import NeighborIndex
 from validtree.neighbors.lists import Neighbors, SpanningTree
 from validtree.runtime.arrays import Floats, Ints
@@ -57,17 +57,17 @@ def neighborhood_of(data: Data, least_items: int, network: bool = False) -> Neig
     place = distinct = np.arange(data.n_items)
     geometry, searches = None, 0
     while len(distinct) >= least_items:
-        route = route_among(data, distinct, network)
-        found = route.neighbors(NEIGHBORS)
-        if route.items is not None:
-            place, distinct = inverse(route.items)[place], distinct[route.items]
-        geometry = replace(geometry or _geometry(data, found), source=route.source)
+        search = index_among(data, distinct, network)
+        found = search.neighbors(NEIGHBORS)
+        if search.items is not None:
+            place, distinct = inverse(search.items)[place], distinct[search.items]
+        geometry = replace(geometry or _geometry(data, found), source=search.source)
         geometry = geometry.scaled_to(found.distance[:, -1])
         neighbors = Neighbors(found.index, geometry.lengths(found.distance))
         searches += 1
         original = _originals(neighbors, merge_hubs=searches <= _HUB_SEARCHES and not network)
         if original is None:
-            bridges = _bridges(route, found, geometry)
+            bridges = _bridges(search, found, geometry)
             return _describe(geometry, place, distinct, neighbors, bridges, network)
         distinct, number = np.unique(distinct[original], return_inverse=True)
         place = number[place]
@@ -108,9 +108,11 @@ def _originals(neighbors: Neighbors, merge_hubs: bool) -> Ints | None:
     return order[np.unique(piece[order], return_index=True)[1]][piece]
 
 
-def _bridges(route: NeighborIndex | Profiles, found: Neighbors, geometry: Geometry) -> SpanningTree:
+def _bridges(
+    search: NeighborIndex | Profiles, found: Neighbors, geometry: Geometry
+) -> SpanningTree:
     """The spanning tree's edges whose ends may not be mutual neighbours."""
-    first, second, length = route.span(found.as_lists())
+    first, second, length = search.minimum_spanning_tree(found.as_lists())
     radius = np.ascontiguousarray(found.distance[:, -1])
     unlisted = (length >= radius[first]) | (length >= radius[second])
     first, second = (ends[unlisted].astype(np.int32) for ends in (first, second))

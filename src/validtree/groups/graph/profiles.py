@@ -1,18 +1,19 @@
 """Cosine distances between a network's sparse profiles, most pairs of which have nothing in common.
 
-The general routes look at every pair. Here an item meets only those that share a feature with it.
+The other back ends look at every pair. Here an item meets only those that share a feature with it.
 """
 
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from validtree.neighbors.boruvka import Forest
-from validtree.neighbors.lists import NO_NEIGHBOR, Lists, Neighbors, SpanningTree
+from validtree.neighbors.boruvka import BoruvkaForest
+from validtree.neighbors.lists import NO_NEIGHBOR, NeighborLists, Neighbors, SpanningTree
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.parallel import run_spans
 from validtree.runtime.simd.vector import WIDTH, broadcast, load, store
+from validtree.structures.top_k import insert
 
 _PRODUCTS_PER_TASK = 2**24
 _MET = 1e-300  # marks an item as met, and changes no distance
@@ -30,7 +31,7 @@ class _Rows(NamedTuple):
 
 
 class Profiles:
-    """Serves as a `Route` and as its `source`, for a CSR matrix with no negative value."""
+    """Serves as a `NeighborIndex` and as its `source`, for a CSR matrix with no negative value."""
 
     items = None
 
@@ -55,16 +56,16 @@ class Profiles:
         everyone = np.arange(self._n_items, dtype=np.int32)
         return self._nearest_foreigners(everyone, everyone, k)
 
-    def span(self, lists: Lists) -> SpanningTree:
-        forest = Forest(lists)
-        component = forest.frontier.component
+    def minimum_spanning_tree(self, lists: NeighborLists) -> SpanningTree:
+        forest = BoruvkaForest(lists)
+        component = forest.component
         while len(doubtful := forest.outside_largest(forest.grow())):
             found = self._nearest_foreigners(doubtful, component, 1)
             alone = found.index[:, 0] == NO_NEIGHBOR  # so all foreigners are equally far
             firsts = np.unique(component, return_index=True)[1]
             found.index[alone, 0], found.distance[alone] = firsts[component[doubtful[alone]] - 1], 1
-            forest.consult(found.as_lists(), doubtful.astype(np.intp))
-        return forest.complete()
+            forest.use_lists(found.as_lists(), doubtful.astype(np.intp))
+        return forest.spanning_tree()
 
     def _nearest_foreigners(self, items: Ints, component: Ints, k: int) -> Neighbors:
         n, found = self._n_items, Neighbors.empty(len(items), k)
@@ -124,11 +125,9 @@ def _search(
                 count += sums[spare] == 0
                 sums[spare] += _MET
         for other in met[:count]:
-            length, sums[other], at = 1 - sums[other], 0.0, k - 1
-            if length < distance[at] and component[other] != component[item]:
-                while at and length < distance[at - 1]:
-                    index[at], distance[at], at = index[at - 1], distance[at - 1], at - 1
-                index[at], distance[at] = other, length
+            length, sums[other] = 1 - sums[other], 0.0
+            if length < distance[k - 1] and component[other] != component[item]:
+                insert(index, distance, other, length)
 
 
 @helper

@@ -6,8 +6,8 @@ from validtree.data.base import Data, Source
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
 from validtree.groups.graph.profiles import Profiles
-from validtree.neighbors.brute.index import BlockRoute
-from validtree.neighbors.brute.tiles import Panels
+from validtree.neighbors.brute.blocks import BlockIndex
+from validtree.neighbors.brute.tiles import Tiles
 from validtree.neighbors.index import NeighborIndex
 from validtree.neighbors.select import index_for
 from validtree.runtime.arrays import Floats, Ints
@@ -32,8 +32,8 @@ class _Selection(NamedTuple):
         return self.source.tile(self.items[rows], self.items[columns])
 
 
-def route_among(data: Data, items: Ints, network: bool) -> NeighborIndex | Profiles:
-    """A route over the given items, which are sorted, and which it numbers from 0."""
+def index_among(data: Data, items: Ints, network: bool) -> NeighborIndex | Profiles:
+    """Return an index of the given items, which are sorted, and which it numbers from 0."""
     if network and isinstance(data, Points) and is_sparse(data.values):
         return Profiles(data.values[items])
     if len(items) == data.n_items:
@@ -41,4 +41,4 @@ def route_among(data: Data, items: Ints, network: bool) -> NeighborIndex | Profi
     if isinstance(data, Points):
         table, options = data.portable()
         return index_for(Points(table[items], **options))
-    return BlockRoute(Panels(_Selection(data.source, items)))
+    return BlockIndex(Tiles(_Selection(data.source, items)))

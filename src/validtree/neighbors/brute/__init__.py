@@ -1,1 +1,1 @@
-"""Brute-force search, for stored matrices and points in many dimensions."""
+"""Brute-force search: passes over all pairs, a tile at a time."""

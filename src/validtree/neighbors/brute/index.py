@@ -1,176 +1,137 @@
-"""Passes over all pairs on this machine, a block of rows against a block of columns."""
+"""The plan that all brute-force back ends share, in O(n²) time and O(n) memory.
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from math import isqrt
-from threading import Lock
+One pass over all pairs finds neighbour lists, from which Borůvka's algorithm usually grows most of
+the spanning tree. A second finds the shortest edge between every two of the remaining components,
+which decides the rest. It reads only the pairs that the first could not rule out (`cell_bounds`).
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
-from validtree.data.base import pairs_per_task
-from validtree.data.dense import DenseMatrix
-from validtree.neighbors.brute.cell_bounds import Area, Floors, cell_starts
-from validtree.neighbors.brute.component_edges import Bridges, shorten
-from validtree.neighbors.brute.prim import prim_walk
-from validtree.neighbors.brute.scan import ScanRoute
-from validtree.neighbors.brute.tiles import Panel, Panels, stored_panel
-from validtree.neighbors.brute.top_k import Shortlists, shortlist
+from validtree.data.base import Source
+from validtree.data.metrics.kernels import Squares
+from validtree.data.metrics.vectors import MetricRows
+from validtree.neighbors.boruvka import BoruvkaForest
+from validtree.neighbors.brute.cell_bounds import (
+    PRUNING_ROUNDS,
+    CellBounds,
+    CellPairPruner,
+    PairSet,
+    Pruning,
+)
+from validtree.neighbors.brute.component_edges import ComponentEdges
+from validtree.neighbors.brute.knn_scan import KnnLists
+from validtree.neighbors.index import NeighborIndex, Verifier
+from validtree.neighbors.level_extremes import ExtremesBounds, ExtremesQuery, Result
+from validtree.neighbors.lists import NeighborLists, Neighbors, SpanningTree
 from validtree.runtime.arrays import Bools, Ints
-from validtree.runtime.blas import single_threaded_blas
-from validtree.runtime.parallel import run_all, spans, thread_count
+from validtree.tree.traversal import inverse
 
-Span = tuple[int, int]
-
-_SMALLEST_SIDE = 128
-_ITEMS_PER_PIVOT = 64
+_MAX_TABULATED_COMPONENTS = 2048  # their table is quadratic
 
 
-class BlockRoute(ScanRoute):
-    """Scans panels that threads compute on demand."""
+class BruteForceIndex(NeighborIndex):
+    """Subclasses say where and how each pass runs.
 
-    def __init__(self, panels: Panels) -> None:
-        self.panels, self.source = panels, panels.source
-
-    def offer_pairs(
-        self,
-        left: Shortlists,
-        right: Shortlists | None,
-        title: str = "",
-        floors: Floors | None = None,
-    ) -> None:
-        within, right = right is None, left if right is None else right
-        pairs = self._plan(left.component, None if within else right.component)
-        row_locks = {block: Lock() for pair in pairs for block in pair}
-        column_locks = row_locks if within else {block: Lock() for _, block in pairs}
-
-        def scan(pair: tuple[Span, Span]) -> None:
-            across, down = left.part(slice(*pair[0])), right.part(slice(*pair[1]))
-            diagonal = within and pair[0] == pair[1]
-            panel = self._panel(across.items, down.items, within, diagonal)
-            if floors is not None:
-                floors.note(panel)
-            with row_locks[pair[0]], nullcontext() if diagonal else column_locks[pair[1]]:
-                shortlist(panel, across, down, np.empty((4, len(down.items))))
-
-        with self.blas():
-            run_all(scan, pairs, title)
-
-    def find_bridges(self, table: Bridges, component: Ints, areas: list[Area]) -> None:
-        lock = Lock()
-
-        def scan(task: tuple[Ints, Ints, bool]) -> None:
-            rows, columns, diagonal = task
-            panel = self._panel(rows, columns, True, diagonal)
-            own, other = component[rows], component[columns]
-            present, slot = np.unique(own, return_inverse=True)
-            with lock:
-                best = Bridges(table.length[present], table.pair[present])
-            shorten(panel, slot, own, other, np.empty(len(other)), best)
-            with lock:
-                table.keep_shorter(present, best)
-
-        tasks = [task for area in areas for task in self._bridging_tasks(component, *area)]
-        with self.blas():
-            run_all(scan, tasks, "Spanning tree")
-
-    def cells(self, most_cuts: int) -> tuple[Ints, Bools]:
-        """The items by their nearest pivot, and the pivots so that near ones follow each other."""
-        n = self.source.n_items
-        count = min(isqrt(pairs_per_task(self.source)), 1 + n // _ITEMS_PER_PIVOT)
-        pivots = np.sort(np.random.default_rng(0).choice(n, count, replace=False))
-        nearest = Shortlists.empty(np.arange(n), np.zeros(n, np.int32), 1)
-        self.offer_pairs(nearest, Shortlists.closed(pivots, np.ones(n, np.int32)))
-        walk, steps = prim_walk(self.source.tile(pivots, pivots))
-        visit = np.argsort(walk)[pivots.searchsorted(nearest.index[:, 0])]
-        order = np.lexsort((nearest.distance[:, 0], visit))
-        return order, cell_starts(steps, visit[order], most_cuts)
-
-    def blas(self) -> AbstractContextManager[None]:
-        """The context in which to compute panels on several threads."""
-        return single_threaded_blas()
-
-    def _panel(self, rows: Ints, columns: Ints, within: bool, diagonal: bool) -> Panel:
-        return self.panels.panel(rows, rows if diagonal else columns, upper=diagonal)
-
-    def _plan(self, left: Ints, right: Ints | None) -> list[tuple[Span, Span]]:
-        return _block_pairs(left, right, self._blocks)
-
-    def _blocks(self, count: int) -> list[Span]:
-        """Even blocks, small enough that threads rarely wait for the same one."""
-        wanted = (
-            count if thread_count() == 1 else max(_SMALLEST_SIDE, count // (4 * thread_count()))
-        )
-        n_blocks = -(-count // min(self.panels.side, wanted))
-        return spans(count, -(-count // n_blocks))
-
-    def _bridging_tasks(
-        self, component: Ints, left: Ints, right: Ints | None
-    ) -> list[tuple[Ints, Ints, bool]]:
-        plan = self._plan(component[left], None if right is None else component[right])
-        others = left if right is None else right
-        return [(left[slice(*a)], others[slice(*b)], right is None and a == b) for a, b in plan]
-
-
-class MatrixRoute(BlockRoute):
-    """Scans a stored matrix in place, and only along its rows: a column misses the cache."""
-
-    source: DenseMatrix
-    few_rows = 1 / 64
-    floors_from = np.inf
-
-    def __init__(self, matrix: DenseMatrix) -> None:
-        super().__init__(Panels(matrix))
-        self.panels.side = 4096
-
-    def blas(self) -> AbstractContextManager[None]:
-        return nullcontext()
-
-    def _arrange(self, component: Ints) -> Ints:
-        return np.arange(len(component))
-
-    def _panel(self, rows: Ints, columns: Ints, within: bool, diagonal: bool) -> Panel:
-        if within:
-            return stored_panel(self.source, rows, columns)
-        return super()._panel(rows, columns, within, diagonal)
-
-    def _plan(self, left: Ints, right: Ints | None) -> list[tuple[Span, Span]]:
-        if right is None:
-            return super()._plan(left, right)
-        return _block_pairs(left, right, lambda count: spans(count, 1024))  # these are copies
-
-    def _bridging_tasks(
-        self, component: Ints, left: Ints, right: Ints | None
-    ) -> list[tuple[Ints, Ints, bool]]:
-        everyone = np.arange(len(left))
-        return [(left[start:stop], everyone, False) for start, stop in spans(len(left), 256)]
-
-
-def _block_pairs(
-    left: Ints, right: Ints | None, cut: Callable[[int], list[Span]]
-) -> list[tuple[Span, Span]]:
-    """The pairs of blocks, between two sides or within one, that hold more than one component."""
-    rows = cut(len(left))
-    columns = rows if right is None else cut(len(right))
-    if right is None:
-        pairs: Iterable[tuple[int, int]] = _triangle(len(rows))
-    else:
-        pairs = ((r, (r + c) % len(columns)) for c in range(len(columns)) for r in range(len(rows)))
-    row_only, column_only = _only(left, rows), _only(left if right is None else right, columns)
-    return [(rows[r], columns[c]) for r, c in pairs if not row_only[r] == column_only[c] >= 0]
-
-
-def _only(component: Ints, blocks: list[Span]) -> list[int]:
-    """Each block's one component, or else −1."""
-    parts = (component[slice(*block)] for block in blocks)
-    return [int(part[0]) if (part == part[0]).all() else -1 for part in parts]
-
-
-def _triangle(count: int) -> Iterator[tuple[int, int]]:
-    """All r ≤ c, in a band of rows for each thread, so that a file is read one stretch at a time.
-
-    Every block meets itself first: in sorted data that finds the nearest items, and so sets tight
-    limits for the rest.
+    Attributes:
+        max_searched_share: Up to this share of the items, searching from them alone beats a pass
+            over all pairs.
     """
-    for start, stop in reversed(spans(count, thread_count())):
-        for gap in range(count - start):
-            yield from ((r, r + gap) for r in range(start, min(stop, count - gap)))
+
+    list_length = 8
+    max_searched_share = 1 / 8
+
+    def __init__(self, source: Source, pruning: Pruning) -> None:
+        self.source, self._pruning = source, pruning
+        self._cell_bounds: CellBounds | None = None
+
+    @abstractmethod
+    def fill_lists(
+        self,
+        left: KnnLists,
+        right: KnnLists | None,
+        title: str = "",
+        cell_bounds: CellBounds | None = None,
+    ) -> None:
+        """Offer the pairs between two sides, or within one, to the lists of both their items."""
+
+    @abstractmethod
+    def fill_edges(self, table: ComponentEdges, component: Ints, pairs: list[PairSet]) -> None:
+        """Offer these pairs to the table of the shortest edge between each two components."""
+
+    @abstractmethod
+    def cut_into_cells(self, pruning: Pruning) -> tuple[Ints, Bools]:
+        """Return an order in which near items mostly stand together, and where its cells begin."""
+
+    @abstractmethod
+    def read_extremes(
+        self, query: ExtremesQuery, consume: Callable[[ExtremesBounds], Result]
+    ) -> list[Result]:
+        """Answer a query as an `ExtremesReader`."""
+
+    def neighbors(self, k: int) -> Neighbors:
+        n = self.source.n_items
+        order = np.arange(n)
+        if n >= self._pruning.min_items:
+            order, starts = self.cut_into_cells(self._pruning)
+            self._cell_bounds = CellBounds((np.cumsum(starts) - 1)[inverse(order)])
+        return self._nearest_in_others(order, np.arange(n, dtype=np.int32), k, self._cell_bounds)
+
+    def minimum_spanning_tree(self, lists: NeighborLists | None = None) -> SpanningTree:
+        lists = self.lists() if lists is None else lists
+        return self.complete(BoruvkaForest(lists), lists)
+
+    def verify(self, verifier: Verifier) -> None:
+        verifier.by_rows(self)
+
+    def complete(self, forest: BoruvkaForest, lists: NeighborLists) -> SpanningTree:
+        """Return the spanning tree that extends a forest which began with these lists."""
+        n, k, component = self.source.n_items, self.list_length, forest.component
+        distinct = self._distinct_items(lists)
+        while len(unresolved := forest.outside_largest(forest.grow())):
+            if len(unresolved) <= self.max_searched_share * n:
+                items = unresolved.astype(np.intp)
+                found = KnnLists.empty(items, component, k)
+                self.fill_lists(found, KnnLists.closed(distinct, component), "Spanning tree")
+                forest.use_lists(Neighbors(found.index, found.distance).as_lists(), items)
+            elif forest.n_components <= min(_MAX_TABULATED_COMPONENTS, max(n // 16, 16)):
+                return forest.spanning_tree(self._join_components(component, distinct))
+            else:
+                nearest = self._nearest_in_others(self._scan_order(component), component, k)
+                forest.use_lists(nearest.as_lists(), np.arange(n))
+        return forest.spanning_tree()
+
+    def _distinct_items(self, lists: NeighborLists) -> Ints:
+        """Return the items less repeats of an earlier point, which bounds cannot tell apart."""
+        items, nearest, source = np.arange(self.source.n_items), lists.indptr[:-1], self.source
+        if len(lists.index) and isinstance(source, MetricRows) and isinstance(source.fold, Squares):
+            return np.flatnonzero((lists.distance[nearest] > 0) | (lists.index[nearest] > items))
+        return items
+
+    def _scan_order(self, component: Ints) -> Ints:
+        """Return the order in which to cut items into blocks. Tiles in a component are skipped."""
+        return np.argsort(component, kind="stable")
+
+    def _join_components(self, component: Ints, items: Ints) -> SpanningTree:
+        """Return the edges among these items that join all components, by the second pass."""
+        table = ComponentEdges.empty(int(component.max()) + 1)
+        items = items[np.argsort(component[items], kind="stable")]
+        if self._cell_bounds is None:
+            self.fill_edges(table, component, [PairSet(items, None)])
+        else:
+            pruner = CellPairPruner(self._cell_bounds, component, items)
+            for max_components in PRUNING_ROUNDS:
+                pairs = pruner.next_pairs(table.spanning_forest(component), max_components)
+                self.fill_edges(table, component, pairs)
+        return table.spanning_forest(component)
+
+    def _nearest_in_others(
+        self, order: Ints, component: Ints, k: int, cell_bounds: CellBounds | None = None
+    ) -> Neighbors:
+        """Return each item's k nearest in other components, by a pass over the items in `order`."""
+        lists = KnnLists.empty(order, component, k)
+        self.fill_lists(lists, None, "Nearest neighbours", cell_bounds)
+        row = inverse(order)
+        return Neighbors(lists.index[row], lists.distance[row])

@@ -1,212 +1,174 @@
-"""The route over a Dask cluster: each task runs a local route on two shards of the points.
+"""Brute force on a Dask cluster: each pass is split into tasks on two shards of the points.
 
-Shards are sent once. A task gets a few numbers for each of its items and returns no more, and the
-ties are broken as they are locally, so the result is the same to the bit.
+A task gets a few numbers for each of its items and returns no more, and ties are broken as they are
+locally, so the result is the same to the bit. This process keeps O(n) numbers and no points.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from math import ceil, sqrt
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
-from validtree.neighbors.brute.cell_bounds import Area, Floors
-from validtree.neighbors.brute.component_edges import Bridges
-from validtree.neighbors.brute.index import BlockRoute
-from validtree.neighbors.brute.scan import ScanRoute
-from validtree.neighbors.brute.top_k import Shortlists, enlist_all
-from validtree.neighbors.dask.tasks import Entries, Side, bridge_areas, fill_lists, on_worker
+from validtree.neighbors.brute.blocks import BlockIndex
+from validtree.neighbors.brute.cell_bounds import DEFAULT_PRUNING, CellBounds, PairSet, Pruning
+from validtree.neighbors.brute.component_edges import ComponentEdges
+from validtree.neighbors.brute.index import BruteForceIndex
+from validtree.neighbors.brute.knn_scan import KnnLists, offer_all
+from validtree.neighbors.dask import tasks
+from validtree.neighbors.dask.shards import Call, Part, ShardPair, Shards
+from validtree.neighbors.level_extremes import ExtremesBounds, ExtremesQuery, LevelExtremes, Result
 from validtree.neighbors.lists import SpanningTree
 from validtree.runtime.arrays import Bools, Floats, Ints
-from validtree.runtime.parallel import spans
-from validtree.runtime.remote import cluster_threads, run_remotely, send
-
-_Pair = tuple[int, int]
-
-MOST_SHARDS = 256  # so a pass has at most 65,536 tasks
-_SHARD_BYTES = 2**28
-_TASKS_PER_THREAD = 16
+from validtree.runtime.memory import require_memory
+from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.traversal import depths
 
 
-class Share(NamedTuple):
-    """One task's part of two lists of items.
+class DaskIndex(BruteForceIndex):
+    """Each method prepares the tasks of a pass and collects their results. See `tasks`."""
 
-    Attributes:
-        rows, columns: Places in those lists. `columns` is `None` for the pairs within `rows`.
-        items: The items at those places, sorted. The task's own route numbers them from 0.
-    """
-
-    rows: Ints
-    columns: Ints | None
-    items: Ints
-
-    def local(self, items: Ints) -> Ints:
-        return np.searchsorted(self.items, items)
-
-
-class ShardRoute(ScanRoute):
-    def __init__(self, points: Points, client: Any) -> None:
-        self.source, self._client = points.source, client
-        table, self._options = points.portable()
-        n, n_bytes = points.n_items, (table.data if is_sparse(table) else table).nbytes
-        count = max(sqrt(2 * _TASKS_PER_THREAD * cluster_threads(client)), n_bytes / _SHARD_BYTES)
-        self._length = ceil(n / min(ceil(count), MOST_SHARDS))
-        if hasattr(table, "dask"):
-            self._shards = client.compute(list(table.rechunk((self._length, -1)).to_delayed().flat))
-        else:
-            self._shards = [
-                send(client, table[start:stop]) for start, stop in spans(n, self._length)
-            ]
-
-    def spread(
+    def __init__(
         self,
-        left: Ints,
-        right: Ints | None,
-        prepare: Callable[[Share], tuple[Any, ...]],
-        absorb: Callable[[Share, Any], None],
-        title: str = "",
+        points: Points,
+        client: Any,
+        n_shards: int | None = None,
+        pruning: Pruning = DEFAULT_PRUNING,
     ) -> None:
-        """Cover the pairs between two lists of items, or within one, with tasks.
-
-        `prepare` gives `(function, *args)`; a worker calls `function(route, *args)` with a
-        `BlockRoute` over the share's items.
-        """
-        places = self._cut(left, right)
-
-        def share(pair: _Pair) -> Share:
-            rows, columns = places[pair]
-            others = left[:0] if columns is None else (left if right is None else right)[columns]
-            return Share(rows, columns, np.union1d(left[rows], others))
-
-        self._run(
-            sorted(places, key=lambda pair: pair[0] != pair[1]),
-            lambda pair: ((part := share(pair)).items, *prepare(part)),
-            lambda pair, items, found: absorb(Share(*places[pair], items), found),
-            title,
-        )
+        super().__init__(points.source, pruning)
+        self._shards = Shards(points, client, n_shards)
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
         low, high = np.minimum(first, second), np.maximum(first, second)
-        groups = _groups(low // self._length * MOST_SHARDS + high // self._length)
-        places = {divmod(key, MOST_SHARDS): group for key, group in groups.items()}
-        distances = np.empty(len(low))
+        positions, distances = self._shards.split_pairs(low, high), np.empty(len(low))
 
-        def prepare(pair: _Pair) -> tuple[Any, ...]:
-            items, local = np.unique([low[places[pair]], high[places[pair]]], return_inverse=True)
-            return items, BlockRoute.pairs, *local.reshape(2, -1)
+        def prepare(pair: ShardPair) -> tuple[Ints, Call]:
+            at = positions[pair]
+            items, local = np.unique([low[at], high[at]], return_inverse=True)
+            return items, (BlockIndex.pairs, *local.reshape(2, -1))
 
-        self._run(list(places), prepare, lambda pair, _, found: distances.put(places[pair], found))
+        def collect(pair: ShardPair, items: Ints, found: Floats) -> None:
+            distances[positions[pair]] = found
+
+        self._shards.run(list(positions), prepare, collect)
         return distances
 
-    def offer_pairs(
+    def fill_lists(
         self,
-        left: Shortlists,
-        right: Shortlists | None,
+        left: KnnLists,
+        right: KnnLists | None,
         title: str = "",
-        floors: Floors | None = None,
+        cell_bounds: CellBounds | None = None,
     ) -> None:
-        def sides(share: Share) -> Iterator[tuple[Shortlists, Ints]]:
-            yield left, share.rows
-            if share.columns is not None:
-                yield left if right is None else right, share.columns
+        def sides(part: Part) -> Iterator[tuple[KnnLists, Ints]]:
+            yield left, part.rows
+            if part.columns is not None:
+                yield left if right is None else right, part.columns
 
-        def prepare(share: Share) -> tuple[Any, ...]:
-            parts = [
-                Side(
-                    share.local(lists.items[at]),
+        def prepare(part: Part) -> Call:
+            requests = [
+                tasks.ListRequest(
+                    part.local(lists.items[at]),
                     lists.component[at],
                     lists.distance[at, -1],
                     lists.index.shape[1],
                 )
-                for lists, at in sides(share)
+                for lists, at in sides(part)
             ]
-            return fill_lists, parts, None if floors is None else floors.cell[share.items]
+            cell = None if cell_bounds is None else cell_bounds.cell[part.items]
+            return tasks.find_neighbors, requests, cell
 
-        def absorb(share: Share, result: tuple[list[Entries], Floats | None]) -> None:
-            found, lowest = result
-            for (lists, at), (rows, items, lengths) in zip(sides(share), found, strict=True):
-                enlist_all(lists, at[rows], share.items[items], lengths)
-            if floors is not None and lowest is not None:
-                cells = np.unique(floors.cell[share.items])
-                floors.lower(cells, cells, lowest)
+        def collect(part: Part, result: tuple[list[tasks.ListEntries], Floats | None]) -> None:
+            found, least = result
+            for (lists, at), (rows, items, lengths) in zip(sides(part), found, strict=True):
+                offer_all(lists, at[rows], part.items[items], lengths)
+            if cell_bounds is not None and least is not None:
+                cells = np.unique(cell_bounds.cell[part.items])
+                cell_bounds.add_bounds(cells, cells, least)
 
-        self.spread(left.items, None if right is None else right.items, prepare, absorb, title)
+        others = None if right is None else right.items
+        self._shards.run_on_lists(left.items, others, prepare, collect, title)
 
-    def find_bridges(self, table: Bridges, component: Ints, areas: list[Area]) -> None:
-        parts: dict[_Pair, list[Area]] = defaultdict(list)
-        for left, right in areas:
+    def fill_edges(self, table: ComponentEdges, component: Ints, pairs: list[PairSet]) -> None:
+        parts: dict[ShardPair, list[PairSet]] = defaultdict(list)
+        for left, right in pairs:
             others = left if right is None else right
-            for (a, b), (rows, columns) in self._cut(left, right).items():
-                part = left[rows], None if columns is None else others[columns]
+            for (a, b), (rows, columns) in self._shards.split_lists(left, right).items():
+                part = PairSet(left[rows], None if columns is None else others[columns])
                 parts[min(a, b), max(a, b)].append(part)
 
-        def prepare(pair: _Pair) -> tuple[Any, ...]:
-            sides = [side for area in parts[pair] for side in area if side is not None]
+        def prepare(pair: ShardPair) -> tuple[Ints, Call]:
+            sides = [side for part in parts[pair] for side in part if side is not None]
             items = np.unique(np.concatenate(sides))
             local = [
-                (items.searchsorted(left), None if right is None else items.searchsorted(right))
+                PairSet(
+                    items.searchsorted(left), None if right is None else items.searchsorted(right)
+                )
                 for left, right in parts[pair]
             ]
-            return items, bridge_areas, component[items], local
+            return items, (tasks.find_spanning_forest, component[items], local)
 
-        def absorb(pair: _Pair, items: Ints, edges: SpanningTree) -> None:
-            table.offer(
-                SpanningTree(items[edges.first], items[edges.second], edges.length), component
-            )
+        def collect(pair: ShardPair, items: Ints, edges: SpanningTree) -> None:
+            first, second, length = edges
+            table.add_forest(SpanningTree(items[first], items[second], length), component)
 
-        self._run(list(parts), prepare, absorb, "Spanning tree")
+        self._shards.run(list(parts), prepare, collect, "Spanning tree")
 
-    def cells(self, most_cuts: int) -> tuple[Ints, Bools]:
-        """Each shard has cells of its own."""
-        n, share = self.source.n_items, most_cuts // len(self._shards)
+    def cut_into_cells(self, pruning: Pruning) -> tuple[Ints, Bools]:
+        """Cut each shard into cells of its own."""
+        n, spans = self.source.n_items, self._shards.spans
+        per_shard = pruning._replace(max_cuts=pruning.max_cuts // len(spans))
         order, starts = np.arange(n), np.empty(n, dtype=bool)
 
-        def prepare(pair: _Pair) -> tuple[Any, ...]:
-            return np.arange(*spans(n, self._length)[pair[0]]), BlockRoute.cells, share
+        def prepare(pair: ShardPair) -> tuple[Ints, Call]:
+            return np.arange(*spans[pair[0]]), (BlockIndex.cut_into_cells, per_shard)
 
-        def absorb(pair: _Pair, items: Ints, found: tuple[Ints, Bools]) -> None:
+        def collect(pair: ShardPair, items: Ints, found: tuple[Ints, Bools]) -> None:
             order[items], starts[items] = items[found[0]], found[1]
 
-        self._run([(shard, shard) for shard in range(len(self._shards))], prepare, absorb)
+        self._shards.run([(shard, shard) for shard in range(len(spans))], prepare, collect)
         return order, starts
 
-    def _cut(self, left: Ints, right: Ints | None) -> dict[_Pair, Area]:
-        """For each two shards, the places in the lists that make up their part of the pairs."""
-        rows = _groups(left // self._length)
-        columns = rows if right is None else _groups(right // self._length)
-        return {
-            (a, b): (rows[a], None if right is None and a == b else columns[b])
-            for a in rows
-            for b in columns
-            if right is not None or a <= b
-        }
+    def read_extremes(
+        self, query: ExtremesQuery, consume: Callable[[ExtremesBounds], Result]
+    ) -> list[Result]:
+        """Combine the extremes over each shard, and pass them on as one batch."""
+        (tree, order, items), n = query[:3], self.source.n_items
+        depth = int(depths(tree.parent)[items].max())
+        what = f"Checking clusters {depth:,} deep"
+        require_memory(32 * len(items) * depth, what, "Run without a client.")
+        low, high = LevelExtremes.empty(len(items), depth), LevelExtremes.empty(len(items), depth)
 
-    def _run(
-        self,
-        pairs: list[_Pair],
-        prepare: Callable[[_Pair], tuple[Any, ...]],
-        absorb: Callable[[_Pair, Ints, Any], None],
-        title: str = "",
-    ) -> None:
-        """A task for each pair of shards. `prepare` gives its sorted items, and then its call."""
-        running: dict[_Pair, Ints] = {}
+        def collect(part: Part, batches: list[ExtremesBounds]) -> None:
+            for batch in batches:
+                rows = np.searchsorted(items, part.items[batch.items])
+                for total, found in (low, batch.low), (high, batch.high):
+                    at = rows, slice(found.nearest.shape[1])
+                    total.nearest[at] = np.minimum(total.nearest[at], found.nearest)
+                    total.farthest[at] = np.maximum(total.farthest[at], found.farthest)
 
-        def call(pair: _Pair) -> tuple[Any, ...]:
-            running[pair], *work = prepare(pair)
-            shards = (self._shards[shard] for shard in sorted(pair))
-            return on_worker, *shards, self._length, self._options, running[pair], *work
-
-        def finish(pair: _Pair, found: Any) -> None:
-            absorb(pair, running.pop(pair), found)
-
-        run_remotely(self._client, pairs, call, finish, title)
+        if not query.whole_rows:
+            order = order[: np.count_nonzero(tree.parent[:n] != len(tree.parent) - 1)]
+        self._shards.run_on_lists(
+            items,
+            order,
+            lambda part: (tasks.read_extremes, _restricted(query, part)),
+            collect,
+            "Validity",
+        )
+        return [consume(ExtremesBounds(items, low, high))]
 
 
-def _groups(keys: Ints) -> dict[int, Ints]:
-    """The places of each key, in order."""
-    order = np.argsort(keys, kind="stable")
-    distinct, starts = np.unique(keys[order], return_index=True)
-    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
+def _restricted(query: ExtremesQuery, part: Part) -> ExtremesQuery:
+    """Return a task's own query. Its tree has all the clusters, and only its columns have ranks."""
+    assert part.columns is not None  # positions in `order`, and so ranks
+    n = len(query.order)
+    nodes = np.concatenate([part.items, np.arange(n, len(query.tree.parent))])
+    parent, size, start = (column[nodes] for column in query.tree)
+    start, stop = np.searchsorted(part.columns, [start, start + size])
+    return query._replace(
+        tree=LeafIntervals(parent - n + len(part.items), stop - start, start),
+        order=part.local(query.order[part.columns]),
+        items=part.local(query.items[part.rows]),
+    )

@@ -1,4 +1,4 @@
-"""What a Dask worker does with its part of a `ShardRoute`'s pass."""
+"""What a Dask worker does with its part of a pass."""
 
 from typing import Any, NamedTuple
 
@@ -6,37 +6,38 @@ import numpy as np
 
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
-from validtree.neighbors.brute.cell_bounds import Area, Floors
-from validtree.neighbors.brute.component_edges import Bridges
-from validtree.neighbors.brute.index import BlockRoute
-from validtree.neighbors.brute.tiles import panels_for
-from validtree.neighbors.brute.top_k import Shortlists
+from validtree.neighbors.brute.blocks import BlockIndex
+from validtree.neighbors.brute.cell_bounds import CellBounds, PairSet
+from validtree.neighbors.brute.component_edges import ComponentEdges
+from validtree.neighbors.brute.knn_scan import KnnLists
+from validtree.neighbors.brute.tiles import tiles_for
+from validtree.neighbors.level_extremes import ExtremesBounds, ExtremesQuery
 from validtree.neighbors.lists import NO_NEIGHBOR, SpanningTree
 from validtree.runtime.arrays import Floats, Ints
-
-Entries = tuple[Ints, Ints, Floats]
-"""The row of a list, an item for it, and its distance."""
+from validtree.tree.leaf_intervals import LeafIntervals
 
 
-class Side(NamedTuple):
-    """Lists to fill afresh: only what is within each one's `bar` matters."""
+class ListRequest(NamedTuple):
+    """Lists of k to fill afresh. Only what lies within each one's `radius` matters."""
 
     items: Ints
     component: Ints
-    bar: Floats
-    length: int
+    radius: Floats
+    k: int
+
+
+class ListEntries(NamedTuple):
+    """For each neighbour that was found: the row of its list, its number, and its distance."""
+
+    rows: Ints
+    items: Ints
+    lengths: Floats
 
 
 def on_worker(
-    first: Any,
-    second: Any,
-    length: int,
-    options: dict[str, Any],
-    items: Ints,
-    work: Any,
-    *args: Any,
+    first: Any, second: Any, length: int, options: dict[str, Any], items: Ints, *call: Any
 ) -> Any:
-    """Call `work(route, *args)`, with a route over these items of two shards."""
+    """Run `function(index, *args)`, with an index over these items of two shards of a `length`."""
     shard, row = np.divmod(items, length)
     parts = _take(first, row[shard == shard[0]]), _take(second, row[shard != shard[0]])
     if is_sparse(first):
@@ -45,38 +46,44 @@ def on_worker(
         table = vstack(parts)
     else:
         table = np.concatenate(parts)
-    return work(BlockRoute(panels_for(Points(table, labels=items, **options).source)), *args)
+    function, *args = call
+    return function(BlockIndex(tiles_for(Points(table, labels=items, **options).source)), *args)
 
 
 def _take(shard: Any, rows: Ints) -> Any:
     return shard if len(rows) == shard.shape[0] else shard[rows]
 
 
-def fill_lists(
-    route: BlockRoute, sides: list[Side], cell: Ints | None
-) -> tuple[list[Entries], Floats | None]:
-    """Returns what entered the lists, and the floors between the items' cells, in order."""
-    lists = [
-        Shortlists(
+def find_neighbors(
+    index: BlockIndex, requests: list[ListRequest], cell: Ints | None
+) -> tuple[list[ListEntries], Floats | None]:
+    """Return what enters the lists of one or two sides, and the bounds between the items' cells."""
+    sides = [
+        KnnLists(
             items,
             component,
             np.full((len(items), k), NO_NEIGHBOR, np.int32),
-            np.repeat(bar[:, None], k, axis=1),
+            np.repeat(radius[:, None], k, axis=1),
         )
-        for items, component, bar, k in sides
+        for items, component, radius, k in requests
     ]
-    floors = None if cell is None else Floors(np.unique(cell, return_inverse=True)[1])
-    route.offer_pairs(lists[0], lists[1] if len(lists) > 1 else None, floors=floors)
-    filled = [np.nonzero(side.index != NO_NEIGHBOR) for side in lists]
-    entries = [
-        (at[0], side.index[at], side.distance[at]) for side, at in zip(lists, filled, strict=True)
-    ]
-    return entries, None if floors is None else floors.table
+    bounds = None if cell is None else CellBounds(np.unique(cell, return_inverse=True)[1])
+    index.fill_lists(sides[0], sides[1] if len(sides) > 1 else None, cell_bounds=bounds)
+    entries = []
+    for lists in sides:
+        filled = np.nonzero(lists.index != NO_NEIGHBOR)
+        entries.append(ListEntries(filled[0], lists.index[filled], lists.distance[filled]))
+    return entries, None if bounds is None else bounds.table
 
 
-def bridge_areas(route: BlockRoute, component: Ints, areas: list[Area]) -> SpanningTree:
-    """An edge outside this part's spanning forest is outside the whole one too."""
+def find_spanning_forest(index: BlockIndex, component: Ints, pairs: list[PairSet]) -> SpanningTree:
+    """Return these pairs' spanning forest of the components. No other can be in the whole tree."""
     present, component = np.unique(component, return_inverse=True)
-    table, component = Bridges.empty(len(present)), component.astype(np.int32)
-    route.find_bridges(table, component, areas)
-    return table.spanning_edges(component)
+    table, component = ComponentEdges.empty(len(present)), component.astype(np.int32)
+    index.fill_edges(table, component, pairs)
+    return table.spanning_forest(component)
+
+
+def read_extremes(index: BlockIndex, query: ExtremesQuery) -> list[ExtremesBounds]:
+    """Return the answer to a query, in batches."""
+    return index.read_extremes(query._replace(tree=LeafIntervals.of(query.tree)), lambda b: b)

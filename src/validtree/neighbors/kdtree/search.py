@@ -1,8 +1,11 @@
-"""Searching a k-d tree for points' nearest others in another component.
+"""Nearest neighbours in other components, by branch and bound on a k-d tree.
 
-Up to eight points of one leaf travel together as a *packet*, one in each lane, and so share every
-step and branch. Searches compare a norm's unfinished sums. A box is measured by the same fold as a
-point, applied to its nearest corner, and rounding is monotone, so pruning is exact with no margin.
+The search (Friedman, Bentley and Finkel, 1977) takes about O(log n) in few dimensions. Up to eight
+points of one leaf travel together as a *packet* (Wald et al., 2001), one in each vector lane, and
+so share every step and branch.
+
+Searches compare a norm's unfinished sums. A box is measured by the same arithmetic as a point,
+applied to its nearest corner, and rounding is monotone, so pruning is exact with no margin.
 """
 
 from typing import Any, NamedTuple
@@ -25,8 +28,9 @@ from validtree.runtime.simd.vector import (
     minimum,
     store,
 )
+from validtree.structures.top_k import offer_to_lanes
 
-_DEEPEST_STACK = 12 * WIDTH
+_MAX_STACK_HEIGHT = 12 * WIDTH
 
 
 class Stack(NamedTuple):
@@ -37,24 +41,28 @@ class Stack(NamedTuple):
     lanes: Floats
 
 
-class Scope(NamedTuple):
-    """Each point's component, padded to whole leaves, and each cell's one component or −1.
+class Components(NamedTuple):
+    """A search skips the points, and whole cells, of its query's own component.
 
     Attributes:
-        apart: Whether each point is a component of its own.
+        of_point: Each point's component, padded to whole leaves.
+        of_cell: Each cell's one component, or −1 if it has several.
+        singletons: Whether each point is a component of its own.
     """
 
-    component: Ints
-    only: Ints
-    apart: bool
+    of_point: Ints
+    of_cell: Ints
+    singletons: bool
 
 
 class _Packet(NamedTuple):
-    """A lane for each query, in a row for each feature or for each place of its sorted list.
+    """Eight queries, one in each lane of the last axis.
 
     Attributes:
-        query: Its component, and its number.
-        bounds: Slots of eight rows, with the sums to the points or boxes of one group.
+        point: (d, 8) Their coordinates.
+        query: (2, 8) Their components, and their numbers.
+        sums, found: (k, 8) Their lists so far.
+        bounds: (slots, 8, 8) In each slot, their sums to the eight points or boxes of one group.
     """
 
     point: Floats
@@ -65,19 +73,22 @@ class _Packet(NamedTuple):
 
 
 def new_stack() -> Stack:
-    return Stack(np.empty(_DEEPEST_STACK, np.int64), np.empty(_DEEPEST_STACK), np.empty(WIDTH))
+    """Return a stack that is deep enough for any tree."""
+    return Stack(
+        np.empty(_MAX_STACK_HEIGHT, np.int64), np.empty(_MAX_STACK_HEIGHT), np.empty(WIDTH)
+    )
 
 
 @helper
 def push(stack: Stack, height: int, first_cell: int, bounds: Vector, mask: int) -> int:
     """Push the masked cells of a group so that the least bound is on top; return the new height."""
     store(stack.lanes, 0, bounds)
-    floor = height
+    bottom = height
     while mask:
         lane = lowest_bit(mask)
         mask &= mask - 1
         bound, at = stack.lanes[lane], height
-        while at > floor and stack.bound[at - 1] < bound:
+        while at > bottom and stack.bound[at - 1] < bound:
             stack.cell[at], stack.bound[at] = stack.cell[at - 1], stack.bound[at - 1]
             at -= 1
         stack.cell[at], stack.bound[at] = first_cell + lane, bound
@@ -85,36 +96,43 @@ def push(stack: Stack, height: int, first_cell: int, bounds: Vector, mask: int) 
     return height
 
 
-def find_nearest(tree: KDTree, fold: Fold, scope: Scope, queries: Ints, found: Neighbors) -> int:
+def find_nearest(
+    tree: KDTree, fold: Fold, components: Components, queries: Ints, found: Neighbors
+) -> int:
     """Fill the lists of these rising queries, and return the number of vectors measured.
 
     Only points within a list's last distance, as it is given, can enter it. A place that none takes
     keeps that distance, and is `NO_NEIGHBOR`'s.
     """
     d, k = tree.points.shape[1], found.index.shape[1]
-    lists, bounds = np.empty((2, k, WIDTH)), np.empty((_DEEPEST_STACK, WIDTH, WIDTH))
+    lists, bounds = np.empty((2, k, WIDTH)), np.empty((_MAX_STACK_HEIGHT, WIDTH, WIDTH))
     packet = _Packet(np.zeros((d, WIDTH)), np.zeros((2, WIDTH)), lists[0], lists[1], bounds)
-    return _find_nearest(tree, fold, scope, queries, found, new_stack(), packet)
+    return _find_nearest(tree, fold, components, queries, found, (new_stack(), packet))
 
 
 @kernel
 def _find_nearest(
     tree: KDTree,
     fold: Fold,
-    scope: Scope,
+    components: Components,
     queries: Ints,
     found: Neighbors,
-    stack: Stack,
-    packet: _Packet,
+    scratch: tuple[Stack, _Packet],
 ) -> int:
-    """Queries at one point share a lane, and swap places in its list. Spare lanes take nothing."""
+    """Gather the queries into packets, search for each, and copy out the lists.
+
+    Queries at one point share a lane, and swap places in its list. Spare lanes take nothing.
+    """
+    stack, packet = scratch
     first, work, size = 0, 0, tree.cells.leaf_size
     while first < len(queries):
         leaf, stop, count = queries[first] // size, first, 0
         store(stack.lanes, 0, broadcast(0.0))
         while stop < len(queries) and queries[stop] < (leaf + 1) * size:
             query = queries[stop]
-            same = -1 if scope.apart else load(packet.query, 0) == scope.component[query]
+            same = (
+                -1 if components.singletons else load(packet.query, 0) == components.of_point[query]
+            )
             for f in range(len(packet.point)):
                 same &= load(packet.point, f * WIDTH) == tree.points[query, f]
             lane = min(lowest_bit(same | 1 << WIDTH), count)
@@ -123,14 +141,14 @@ def _find_nearest(
             if lane == count:
                 for f in range(len(packet.point)):
                     packet.point[f, lane] = tree.points[query, f]
-                packet.query[0, lane], packet.query[1, lane] = scope.component[query], query
+                packet.query[0, lane], packet.query[1, lane] = components.of_point[query], query
                 stack.lanes[lane] = unfinish(fold, found.distance[stop, -1]) * (1 + ROUND_TRIP)
                 count += 1
             found.index[stop, 0], stop = lane, stop + 1
         for place in range(len(packet.sums)):
             store(packet.sums, place * WIDTH, load(stack.lanes, 0))
             store(packet.found, place * WIDTH, broadcast(NO_NEIGHBOR))
-        work += _search(tree, fold, scope, stack, packet, leaf)
+        work += _search(tree, fold, components, stack, packet, leaf)
         for row in range(first, stop):
             index, distance, lane = found.index[row], found.distance[row], found.index[row, 0]
             for place in range(len(index)):
@@ -143,8 +161,10 @@ def _find_nearest(
 
 
 @helper
-def _search(tree: KDTree, fold: Fold, scope: Scope, stack: Stack, packet: _Packet, own: int) -> int:
-    """From the queries' own leaf outwards.
+def _search(
+    tree: KDTree, fold: Fold, components: Components, stack: Stack, packet: _Packet, own: int
+) -> int:
+    """Fill a packet's lists, from its `own` leaf outwards; return the number of vectors measured.
 
     A group's bounds go to the slot of the stack's height, which its cells keep in their high bits.
     """
@@ -152,77 +172,74 @@ def _search(tree: KDTree, fold: Fold, scope: Scope, stack: Stack, packet: _Packe
     stack.cell[0], height = own, 1
     store(packet.bounds, (own & 7) * WIDTH, broadcast(0.0))
     while height or own != NO_CELL:
-        bars = load(packet.sums, packet.sums.size - WIDTH)
+        limits = load(packet.sums, packet.sums.size - WIDTH)
         if height:
             height -= 1
             slot, cell = stack.cell[height] >> 32, stack.cell[height] & (2**32 - 1)
-            if not _bounds(packet, slot, cell & 7) < bars:
+            if not _bounds(packet, slot, cell & 7) < limits:
                 continue
             first, mask = cells.first_child[cell], -1
             if first == NO_CELL:
                 for block in range(cell * blocks, (cell + 1) * blocks):
-                    hits = _measure(fold, packet, (tree.blocks,), scope.component, block, height)
+                    owner = components.of_point
+                    hits = _measure_group(fold, packet, (tree.blocks,), owner, block, height)
                     while hits:
                         lane, hits = lowest_bit(hits), hits & (hits - 1)
-                        _insert(packet, block * WIDTH + lane, _bounds(packet, height, lane))
+                        sums = _bounds(packet, height, lane)
+                        offer_to_lanes(packet.found, packet.sums, block * WIDTH + lane, sums)
                 work += cells.leaf_size
                 continue
         else:
             first, mask = own & -WIDTH, ~(1 << (own & 7))
             own = cells.parent[own >> 3]
-        mask &= _measure(fold, packet, (tree.low, tree.high), scope.only, first >> 3, height)
+        mask &= _measure_group(
+            fold, packet, (tree.low, tree.high), components.of_cell, first >> 3, height
+        )
         work += 2 * WIDTH
         if mask:
             for lane in range(WIDTH):
-                stack.lanes[lane] = reduce_add(minimum(_bounds(packet, height, lane), bars))
+                stack.lanes[lane] = reduce_add(minimum(_bounds(packet, height, lane), limits))
             height = push(stack, height, first + (height << 32), load(stack.lanes, 0), mask)
     return work
 
 
 @helper
 def _bounds(packet: _Packet, slot: int, lane: int) -> Vector:
+    """Return the packet's sums to one point or box of the group in a slot."""
     return load(packet.bounds, (slot * WIDTH + lane) * WIDTH)
 
 
 @helper
-def _measure(
+def _measure_group(
     fold: Fold, packet: _Packet, sides: tuple[Floats, ...], owner: Ints, group: int, slot: int
 ) -> int:
     """Fill a slot for a group of eight points or boxes; return the mask of those that matter.
 
     `sides` is the points, or the boxes' lows and highs. Four sums at once hide their latency.
     """
-    bars, own, hits = load(packet.sums, packet.sums.size - WIDTH), load(packet.query, 0), 0
+    limits, own, hits = load(packet.sums, packet.sums.size - WIDTH), load(packet.query, 0), 0
     for half in range(0, WIDTH, 4):
         s0 = s1 = s2 = s3 = broadcast(0.0), broadcast(0.0)
         for f in range(len(packet.point)):
             here, at = load(packet.point, f * WIDTH), (np.uint64(group), np.uint64(f))
-            s0 = step(fold, s0, here, _nearest(here, sides, at, half))
-            s1 = step(fold, s1, here, _nearest(here, sides, at, half + 1))
-            s2 = step(fold, s2, here, _nearest(here, sides, at, half + 2))
-            s3 = step(fold, s3, here, _nearest(here, sides, at, half + 3))
+            s0 = step(fold, s0, here, _nearest_coordinate(here, sides, at, half))
+            s1 = step(fold, s1, here, _nearest_coordinate(here, sides, at, half + 1))
+            s2 = step(fold, s2, here, _nearest_coordinate(here, sides, at, half + 2))
+            s3 = step(fold, s3, here, _nearest_coordinate(here, sides, at, half + 3))
         lane = half
         for sums in s0[0], s1[0], s2[0], s3[0]:
             bounds = select(own != owner[np.uint64(group * WIDTH + lane)], sums, broadcast(np.inf))
             store(packet.bounds, (slot * WIDTH + lane) * WIDTH, bounds)
-            hits, lane = hits | ((bounds < bars) != 0) << lane, lane + 1
+            hits, lane = hits | ((bounds < limits) != 0) << lane, lane + 1
     return hits
 
 
 @helper
-def _nearest(here: Vector, sides: tuple[Floats, ...], at: tuple[Any, Any], lane: int) -> Vector:
+def _nearest_coordinate(
+    here: Vector, sides: tuple[Floats, ...], at: tuple[Any, Any], lane: int
+) -> Vector:
+    """Return one coordinate of a point, or of a box's nearest point to each query."""
     place = at[0], at[1], np.uint64(lane)
     if len(sides) == 1:
         return broadcast(sides[0][place])
     return minimum(maximum(here, sides[0][place]), sides[-1][place])
-
-
-@helper
-def _insert(packet: _Packet, other: int, held: Vector) -> None:
-    """A point passes down all eight lists, and each keeps the nearer at each place."""
-    item = broadcast(other)
-    for place in range(len(packet.sums)):
-        listed, holder = load(packet.sums, place * WIDTH), load(packet.found, place * WIDTH)
-        store(packet.sums, place * WIDTH, minimum(held, listed) + 0.0)  # 0 averts a masked store
-        store(packet.found, place * WIDTH, select(held < listed, item, holder))
-        held, item = maximum(held, listed), select(held < listed, holder, item)

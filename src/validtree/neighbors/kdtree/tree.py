@@ -1,9 +1,11 @@
-"""A k-d tree laid out for vector instructions: eight points to a block, eight boxes to a node.
+"""A k-d tree (Bentley, 1975), laid out in eights for vector instructions.
 
 Splits near the median put the points in an order in which every aligned run of 8, 16, 32...
 is compact. Runs of `leaf_size * 8**level` are the *cells*. They are numbered level by level from
 the leaves, each level padded to a multiple of eight, so that siblings are `8 * g` to `8 * g + 7`
 and one vector operation measures all their boxes.
+
+Building it for n points in d dimensions takes O(nd log n), by quickselect.
 """
 
 from typing import NamedTuple
@@ -17,9 +19,9 @@ from validtree.runtime.simd.vector import WIDTH, maximum, minimum
 
 NO_CELL = -1
 _POINTS_PER_TASK = 2**17
-_SPREAD_SAMPLE = 64
+_RANGE_SAMPLE_SIZE = 64
 _LONG_RUN = 8  # a run of ties is long from this fraction of its part
-_DEEPEST = 64
+_MAX_DEPTH = 64
 
 
 class Cells(NamedTuple):
@@ -32,9 +34,12 @@ class Cells(NamedTuple):
 
 
 class KDTree(NamedTuple):
-    """`blocks[b, f]` is feature f of points 8b to 8b + 7; `low[g, f]`, of the boxes of group g.
+    """The padding is NaN among points and an inside-out box among cells, so it matches no query.
 
-    The padding is NaN among points and an inside-out box among cells, so it matches no query.
+    Attributes:
+        points: (n, d), in the tree's order.
+        blocks: (blocks, d, 8). `blocks[b, f]` is feature f of points 8b to 8b + 7.
+        low, high: (groups, d, 8). The corners of the boxes of each group of siblings.
     """
 
     points: Floats
@@ -54,7 +59,7 @@ def build(points: Floats, leaf_size: int) -> tuple[KDTree, Ints]:
     def divide(part: tuple[int, int]) -> list[tuple[int, int]]:
         start, stop = part
         if stop - start <= largest_task:
-            _split_down(points, items, start, stop, np.empty((_DEEPEST, 2), np.int64))
+            _split_down(points, items, start, stop, np.empty((_MAX_DEPTH, 2), np.int64))
             return []
         middle = _split_down(points, items, start, stop, np.empty((1, 2), np.int64))
         return [(start, middle), (middle, stop)]
@@ -73,7 +78,7 @@ def build(points: Floats, leaf_size: int) -> tuple[KDTree, Ints]:
 
 
 def extents(cells: Cells, values: Floats) -> tuple[Floats, Floats]:
-    """The least and the greatest over each cell, for each column of values that points have."""
+    """Return the least and the greatest over each cell, for each column of the points' values."""
     shape = len(cells.first_child), values.shape[1]
     low, high = np.full(shape, np.inf), np.full(shape, -np.inf)
     n_leaves = -(-len(values) // cells.leaf_size)
@@ -84,6 +89,7 @@ def extents(cells: Cells, values: Floats) -> tuple[Floats, Floats]:
 
 
 def _cells(n: int, leaf_size: int) -> Cells:
+    """Return the shape of a tree of n points."""
     counts = [-(-n // (leaf_size * WIDTH))]  # groups in each level
     while counts[-1] > 1:
         counts.append(-(-counts[-1] // WIDTH))
@@ -127,7 +133,7 @@ def _split(points: Floats, items: Ints, first: int, middle: int, end: int) -> in
 
     Cutting through the run would leave both sides with boxes that cover it.
     """
-    start, stop, feature = first, end, _widest(points, first, end)
+    start, stop, feature = first, end, _widest_feature(points, first, end)
     state = np.uint64(start + stop)
     while stop - start > 1:
         # A median of three scattered points: no order of the input makes it bad every time.
@@ -153,16 +159,18 @@ def _split(points: Floats, items: Ints, first: int, middle: int, end: int) -> in
 
 @helper
 def _draw(state: np.uint64, which: int, count: np.uint64) -> int:
+    """Return a number under `count`, from one of the three highest 16-bit parts of `state`."""
     bits = (state >> np.uint64(48 - 16 * which)) & np.uint64(0xFFFF)
     return int(np.int64(bits * count >> np.uint64(16)))
 
 
 @helper
-def _widest(points: Floats, start: int, stop: int) -> int:
+def _widest_feature(points: Floats, start: int, stop: int) -> int:
+    """Return the feature with the widest range in a sample of these points."""
     widest, width = 0, -1.0
     for feature in range(points.shape[1]):
         low, high = np.inf, -np.inf
-        for row in range(start, stop, 1 + (stop - start) // _SPREAD_SAMPLE):
+        for row in range(start, stop, 1 + (stop - start) // _RANGE_SAMPLE_SIZE):
             value = points[np.uint64(row), feature]
             low, high = minimum(value, low), maximum(value, high)
         if high - low > width:
@@ -171,11 +179,16 @@ def _widest(points: Floats, start: int, stop: int) -> int:
 
 
 @helper
-def _partition(points: Floats, items: Ints, start: int, stop: int, feature: int, bar: float) -> int:
-    """Move the points under `bar` to the front. It always swaps, so that no branch can miss."""
+def _partition(
+    points: Floats, items: Ints, start: int, stop: int, feature: int, pivot: float
+) -> int:
+    """Move the points under `pivot` to the front, and return where they end.
+
+    Every step swaps, so that no branch can be mispredicted.
+    """
     below, column = np.uint64(start), np.uint64(feature)
     for row in range(np.uint64(start), np.uint64(stop)):
-        under = points[row, column] < bar
+        under = points[row, column] < pivot
         for f in range(np.uint64(points.shape[1])):
             points[row, f], points[below, f] = points[below, f], points[row, f]
         items[row], items[below] = items[below], items[row]
@@ -207,6 +220,7 @@ def _leaf_extents(
 
 @kernel
 def _raise_extents(parent: Ints, low: Floats, high: Floats) -> None:
+    """Widen each parent's extents to cover its children's."""
     for cell in range(len(low) - WIDTH):
         above = parent[cell // WIDTH]
         for f in range(low.shape[1]):

@@ -1,4 +1,8 @@
-"""The evidence for and against each cluster of any tree."""
+"""The evidence for and against each cluster of any tree, from one read of every row.
+
+With its columns in the tree's order, a row gives its item's farthest fellow and nearest outsider in
+all its clusters in O(n), and its `support` in O(n log n). The memory is O(n) for each thread.
+"""
 
 from functools import reduce
 from typing import NamedTuple, Self
@@ -8,21 +12,28 @@ from numpy.typing import ArrayLike
 
 from validtree.data.base import Data, rows_per_tile
 from validtree.data.coerce import as_data
+from validtree.neighbors.level_extremes import NO_POSITION, argmax_in_ranges
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.errors import TooLargeError
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import job, run_spans
 from validtree.tree.item_values import ITEM_VALUES
+from validtree.tree.leaf_intervals import LeafIntervals, sibling_ranges
 from validtree.tree.matching import as_tree, data_info
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import Criterion, criterion_for, gap_between, passes
-from validtree.validity.evidence.support import count_fellows
-from validtree.validity.rings import NO_PLACE, Nest, extreme_place, ring_runs
+from validtree.validity.evidence.support import Rows, count_fellows
 
-EXACT_ITEMS = 25_000
-MOST_ITEMS = 300_000
-_SAMPLED_MEMBERS = 400
+_MAX_ITEMS = 300_000
 _NO_ITEM = -1
+
+
+class Sampling(NamedTuple):
+    """Above `max_exact_items`, a cluster's support comes from about `n_members` of its members."""
+
+    seed: int
+    max_exact_items: int = 25_000
+    n_members: int = 400
 
 
 class _Findings(NamedTuple):
@@ -30,21 +41,23 @@ class _Findings(NamedTuple):
 
     Attributes:
         triple: The first member with the least gap, its farthest fellow and its nearest outsider.
-        powers: As `count_fellows` sums them.
+        moments: As `count_fellows` sums them.
     """
 
     valid: Bools
     gap: Floats
     diameter: Floats
     triple: Ints
-    powers: Ints
+    moments: Ints
 
     @classmethod
     def empty(cls, n_nodes: int) -> Self:
-        gap, powers = np.full(n_nodes, np.inf), np.zeros((n_nodes, 3), np.int64)
-        return cls(gap > 0, gap, -gap, powers + n_nodes, powers)
+        """Return the findings before any row is read."""
+        gap, moments = np.full(n_nodes, np.inf), np.zeros((n_nodes, 3), np.int64)
+        return cls(gap > 0, gap, -gap, moments + n_nodes, moments)
 
     def joined(self, other: "_Findings") -> "_Findings":
+        """Return the findings from the rows of both."""
         earlier = other.triple[:, 0] < self.triple[:, 0]
         worse = np.where(other.gap == self.gap, earlier, other.gap < self.gap)
         return _Findings(
@@ -52,7 +65,7 @@ class _Findings(NamedTuple):
             np.minimum(self.gap, other.gap),
             np.maximum(self.diameter, other.diameter),
             np.where(worse[:, None], other.triple, self.triple),
-            self.powers + other.powers,
+            self.moments + other.moments,
         )
 
 
@@ -83,29 +96,13 @@ def audit(
     with job(n_jobs, progress):
         data = as_data(data)
         tree, n = as_tree(tree, data), data.n_items
-        if n > MOST_ITEMS:
+        if n > _MAX_ITEMS:
             raise TooLargeError(
-                f"An audit reads every pair, so it takes at most {MOST_ITEMS:,} items, not {n:,}. "
+                f"An audit reads every pair, so it takes at most {_MAX_ITEMS:,} items, not {n:,}. "
                 "prune finds the valid clusters of a tree of any size."
             )
         criterion = criterion_for(data, margin, rtol)
-        # An item is sampled for its clusters up to this size, and so with chance 400 / size.
-        largest = np.full(n, np.inf)
-        if n > EXACT_ITEMS:
-            largest = _SAMPLED_MEMBERS / (1 - np.random.default_rng(seed).random(n))
-        found = _read_rows(tree, data, criterion, largest)
-
-    count, fellows = np.maximum(found.powers[:, 0], 2), np.maximum(tree.size - 1, 1)
-    mean = found.powers[:, 1] / count
-    values: dict[str, Array] = {"support": mean / fellows, "gap": found.gap}
-    values["support"][-1], values["diameter"] = 1.0, data.sign * found.diameter
-    if n > EXACT_ITEMS:  # the sample is drawn without replacement
-        variance = np.maximum(found.powers[:, 2] / count - mean**2, 0.0) / (count - 1)
-        values["support_se"] = np.sqrt(variance * np.maximum(1 - count / tree.size, 0)) / fellows
-    for column in values.values():
-        column[:n] = np.nan
-    found.triple[found.valid] = _NO_ITEM
-    values = {"valid": found.valid, **values, **dict(zip(ITEM_VALUES, found.triple.T, strict=True))}
+        values = audit_values(tree, data, criterion, Sampling(seed))
     info = {"verb": "audit", **criterion.settings(), "seed": seed, **data_info(data)}
     return tree.replace(
         values={**tree.values, **values},
@@ -114,19 +111,45 @@ def audit(
     )
 
 
-def _read_rows(tree: Tree, data: Data, criterion: Criterion, largest: Floats) -> _Findings:
-    n, nest, order = tree.n_items, Nest.of(tree), tree.order
-    by_need, idle = largest.argsort(kind="stable"), list[_Findings]()
+def audit_values(
+    tree: Tree, data: Data, criterion: Criterion, sampling: Sampling
+) -> dict[str, Array]:
+    """Return the `values` that `audit` adds."""
+    n, is_sampled = tree.n_items, tree.n_items > sampling.max_exact_items
+    max_size = np.full(n, np.inf)
+    if is_sampled:  # an item counts for its clusters up to this size: with chance n_members / size
+        max_size = sampling.n_members / (1 - np.random.default_rng(sampling.seed).random(n))
+    found = _read_rows(tree, data, criterion, max_size)
+
+    count, fellows = np.maximum(found.moments[:, 0], 2), np.maximum(tree.size - 1, 1)
+    mean = found.moments[:, 1] / count
+    values: dict[str, Array] = {"support": mean / fellows, "gap": found.gap}
+    values["support"][-1], values["diameter"] = 1.0, data.sign * found.diameter
+    if is_sampled:  # the sample is drawn without replacement
+        variance = np.maximum(found.moments[:, 2] / count - mean**2, 0.0) / (count - 1)
+        values["support_se"] = np.sqrt(variance * np.maximum(1 - count / tree.size, 0)) / fellows
+    for column in values.values():
+        column[:n] = np.nan
+    found.triple[found.valid] = _NO_ITEM
+    return {"valid": found.valid, **values, **dict(zip(ITEM_VALUES, found.triple.T, strict=True))}
+
+
+def _read_rows(tree: Tree, data: Data, criterion: Criterion, max_size: Floats) -> _Findings:
+    """Return the findings from all rows."""
+    n, intervals, order = tree.n_items, LeafIntervals.of(tree), tree.order
+    by_max_size, idle = max_size.argsort(kind="stable"), list[_Findings]()
 
     def read(start: int, stop: int) -> None:
-        """Adds to findings that no other thread is using."""
+        """Add some rows to findings that no other thread is using."""
         try:
             found = idle.pop()
         except IndexError:
             found = _Findings.empty(tree.n_nodes)
-        tile = data.source.tile(rows := by_need[start:stop], order)
-        _record(nest, order, criterion, rows, tile, np.empty((2, n), np.intp), found)
-        count_fellows(nest, criterion, rows, tile, largest[rows], found.powers)
+        items = by_max_size[start:stop]
+        rows = Rows(items, data.source.tile(items, order), max_size[items])
+        rows.distances[np.arange(len(items)), tree.start[items]] = -np.inf
+        _record_gaps(intervals, order, criterion, rows, np.empty((2, n), np.intp), found)
+        count_fellows(intervals, criterion, rows, found.moments)
         idle.append(found)
 
     run_spans(read, n, rows_per_tile(data.source, n), title="Audit")
@@ -134,32 +157,27 @@ def _read_rows(tree: Tree, data: Data, criterion: Criterion, largest: Floats) ->
 
 
 @kernel
-def _record(
-    nest: Nest,
+def _record_gaps(
+    tree: LeafIntervals,
     order: Ints,
     criterion: Criterion,
-    rows: Ints,
-    tile: Floats,
+    rows: Rows,
     scratch: Ints,
     found: _Findings,
 ) -> None:
-    """Goes out through a row's rings for the farthest fellows, and back for the nearest outsiders.
-
-    The row's own entry becomes −∞.
-    """
+    """Climb from each item for its farthest fellows, and come back for its nearest outsiders."""
     path, fellows = scratch[0], scratch[1]
-    for r in range(len(rows)):
-        item, row = rows[r], tile[r]
-        node, depth, fellow, outsider = item, 0, NO_PLACE, NO_PLACE
-        row[nest.start[item]] = -np.inf
-        while node != len(nest.parent) - 1:
+    for r in range(len(rows.items)):
+        item, row = rows.items[r], rows.distances[r]
+        node, depth, fellow, outsider = item, 0, NO_POSITION, NO_POSITION
+        while node != len(tree.parent) - 1:
             path[depth], fellows[depth] = node, fellow
-            fellow = extreme_place(row, ring_runs(nest, node), 1.0, fellow)
-            node, depth = nest.parent[node], depth + 1
+            fellow = argmax_in_ranges(row, sibling_ranges(tree, node), 1.0, fellow)
+            node, depth = tree.parent[node], depth + 1
             found.diameter[node] = max(row[fellow], found.diameter[node])
-        for ring in range(depth - 1, 0, -1):
-            node, fellow = path[ring], fellows[ring]
-            outsider = extreme_place(row, ring_runs(nest, node), -1.0, outsider)
+        for level in range(depth - 1, 0, -1):
+            node, fellow = path[level], fellows[level]
+            outsider = argmax_in_ranges(row, sibling_ranges(tree, node), -1.0, outsider)
             gap, least = gap_between(row[fellow], row[outsider]), found.gap[node]
             if gap < least or (gap == least and item < found.triple[node, 0]):
                 found.gap[node], found.triple[node, 0] = gap, item

@@ -1,1 +1,1 @@
-"""The finest valid hierarchy."""
+"""The finest valid hierarchy: its candidates, and the ways to verify them. Start at `finest`."""

@@ -1,14 +1,19 @@
-"""The finest valid hierarchy, and the valid part of any other."""
+"""The finest valid hierarchy, and the valid part of any other.
 
+Every valid cluster is a node of the single-linkage tree, so `valid_hierarchy` builds that tree and
+verifies its nodes, by the cheapest means first. That takes O(n²) at worst, and O(n) memory.
+"""
+
+from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
-from validtree.neighbors.brute.scan import ScanRoute
 from validtree.neighbors.index import NeighborIndex
-from validtree.neighbors.kdtree.index import KDRoute
+from validtree.neighbors.kdtree.box_bounds import BoxBounds
+from validtree.neighbors.level_extremes import ExtremesReader
 from validtree.neighbors.select import index_for
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import job
@@ -16,16 +21,12 @@ from validtree.tree.matching import as_tree, tree_for
 from validtree.tree.traversal import contract
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import Criterion, criterion_for
-from validtree.validity.hierarchy.boxes import settle_by_boxes
-from validtree.validity.hierarchy.candidates import (
-    VALID,
-    candidates_from,
-    refute_by_probes,
-    settle_by_lists,
-    settle_by_radius,
-)
-from validtree.validity.hierarchy.rows import settle_by_rows
-from validtree.validity.hierarchy.small import FEW_ITEMS, small_hierarchy
+from validtree.validity.hierarchy.boxes import verify_by_boxes
+from validtree.validity.hierarchy.candidates import VALID, Candidates, candidates_from
+from validtree.validity.hierarchy.lists import verify_by_lists
+from validtree.validity.hierarchy.probes import refute_by_probes, verify_by_radius
+from validtree.validity.hierarchy.rows import verify_by_diameters, verify_by_rows
+from validtree.validity.hierarchy.small import MAX_SMALL_ITEMS, small_hierarchy
 
 
 def finest(
@@ -63,10 +64,10 @@ def finest(
     with job(n_jobs, progress, client):
         data = as_data(data)
         criterion = criterion_for(data, margin, rtol, separation)
-        if data.n_items <= FEW_ITEMS:
+        if data.n_items <= MAX_SMALL_ITEMS:
             parent, height = small_hierarchy(data, criterion)
         else:
-            parent, height = valid_hierarchy(index_for(data), criterion)
+            parent, height = valid_hierarchy(index_for(data), criterion, data.stretch)
     return tree_for(data, parent, data.sign * height, {"verb": "finest", **criterion.settings()})
 
 
@@ -101,21 +102,37 @@ def prune(
     )
 
 
-def valid_hierarchy(route: NeighborIndex, criterion: Criterion) -> tuple[Ints, Floats]:
-    """The parents and heights of the finest valid hierarchy, by way of the given route."""
-    n, items = route.source.n_items, route.items
-    criterion, lists = criterion.renumbered(items), route.lists()
-    candidates = candidates_from(route.span(lists))
-    settle_by_lists(candidates, lists, criterion)
+def valid_hierarchy(
+    index: NeighborIndex, criterion: Criterion, stretch: float
+) -> tuple[Ints, Floats]:
+    """Return the parents and heights of the finest valid hierarchy. `stretch` is the data's."""
+    criterion, lists = criterion.renumbered(index.items), index.lists()
+    candidates = candidates_from(index.minimum_spanning_tree(lists))
+    verify_by_lists(candidates, lists, criterion)
     del lists
-    refute_by_probes(candidates, route, criterion)
-    if isinstance(route, KDRoute):
-        settle_by_boxes(candidates, route, criterion)
-    elif isinstance(route, ScanRoute):
-        settle_by_radius(candidates, route, criterion)
-        settle_by_rows(candidates, route, criterion)
+    refute_by_probes(candidates, index, criterion)
+    index.verify(_Verifier(candidates, index, criterion, stretch))
 
-    parent, kept = contract(candidates.parent, n, candidates.status == VALID)
-    if items is not None:
-        parent[items] = parent[:n].copy()
+    n = index.source.n_items
+    parent, kept = contract(candidates.tree.parent, n, candidates.status == VALID)
+    if index.items is not None:
+        parent[index.items] = parent[:n].copy()
     return parent, candidates.height[kept]
+
+
+@dataclass(frozen=True)
+class _Verifier:
+    """Decides the clusters that are still open, from whichever bounds the index gives."""
+
+    candidates: Candidates
+    index: NeighborIndex
+    criterion: Criterion
+    stretch: float
+
+    def by_boxes(self, bounds: BoxBounds) -> None:
+        verify_by_boxes(self.candidates, bounds, self.criterion)
+
+    def by_rows(self, reader: ExtremesReader) -> None:
+        verify_by_radius(self.candidates, self.index, self.criterion, self.stretch)
+        verify_by_diameters(self.candidates, self.index, self.criterion)
+        verify_by_rows(self.candidates, reader, self.criterion)

@@ -1,103 +1,67 @@
-"""The finest valid hierarchy of a few items, for which setting up a route would cost the most."""
+"""The finest valid hierarchy of a few items, from their (n, n) matrix, in O(n²).
+
+This exists for its short first call: it compiles two small kernels, where an index and the steps of
+`valid_hierarchy` compile over a dozen. In Prim's order, every candidate is an interval whose inner
+steps are all shorter than those at its two ends. Each item tests itself in all those around it.
+"""
 
 import numpy as np
 
 from validtree.data.base import Data
 from validtree.data.dense import square_of
-from validtree.neighbors.brute.prim import prim_walk
+from validtree.neighbors.prim import prim_order
 from validtree.runtime.arrays import Floats, Ints
-from validtree.runtime.jit import helper, kernel
+from validtree.runtime.jit import kernel
 from validtree.runtime.simd.vector import maximum, minimum
 from validtree.validity.criterion import Criterion, passes
 
-FEW_ITEMS = 1000
+MAX_SMALL_ITEMS = 1000
 
 
 def small_hierarchy(data: Data, criterion: Criterion) -> tuple[Ints, Floats]:
-    """The parents and heights, from all pairs at once."""
+    """Return the parents and heights of the finest valid hierarchy."""
     n, square = data.n_items, square_of(data)
-    parent, height = np.empty(2 * n, np.int64), np.zeros(2 * n)
-    scratch = np.empty((5, n), np.int64), np.empty((n + 2, n))
-    count = _keep_valid_runs(square, *prim_walk(square), criterion, *scratch, parent, height)
-    return parent[:count], height[:count]
+    order, steps = prim_order(square)
+    passed = np.zeros((n + 1, n), np.int16)
+    _count_passes(square, order, np.append(steps, np.inf), criterion, np.empty(n + 1), passed)
+    passed[n, 0] = n if n > 1 else 0  # the root
+    found = np.flatnonzero(passed[1:] == np.arange(1, n + 1, dtype=np.int16)[:, None])
+    sizes, starts = found // n + 1, found % n
+    parent, height = np.full(n + len(found), n + len(found) - 1), np.zeros(n + len(found))
+    innermost = np.full(n, len(parent) - 1)  # for each rank, as the clusters get smaller
+    for k in reversed(range(len(found))):
+        start, stop = starts[k], starts[k] + sizes[k]
+        parent[n + k], height[n + k] = innermost[start], steps[start + 1 : stop].max()
+        innermost[start:stop] = n + k
+    parent[order] = innermost
+    return parent, height
 
 
 @kernel
-def _keep_valid_runs(
-    square: Floats,
-    order: Ints,
-    steps: Floats,
-    criterion: Criterion,
-    whole: Ints,
-    real: Floats,
-    parent: Ints,
-    height: Floats,
-) -> int:
-    """A candidate is a run whose steps are all shorter than those at its two ends.
+def _count_passes(
+    square: Floats, order: Ints, steps: Floats, criterion: Criterion, beyond: Floats, passed: Ints
+) -> None:
+    """Count in `passed[size, start]` the members that pass in each candidate.
 
-    Runs that are still growing wait on a stack, so they are finished from the inside out. The kept
-    node that starts at place p is `top[p]`, and ends at `end[p]`. Returns the number of nodes.
-    """
-    starts, top, end, low, high = whole[0], whole[1], whole[2], whole[3], whole[4]
-    longest, inner, beyond = real[0], real[1], real[2:]
-    n = count = len(order)
-    depth = 0
-    for stop in range(1, n + 1):
-        start = stop - 1
-        top[start], end[start] = order[start], stop
-        low[start], high[start], inner[start] = start, stop, -np.inf
-        beyond[start, start] = np.nan
-        while depth and (stop == n or longest[depth - 1] < steps[stop]):
-            depth -= 1
-            start = starts[depth]
-            way_out = minimum(steps[start], steps[stop] if stop < n else np.inf)
-            place = stop if stop - start == n else start
-            while place < stop:
-                # The member's farthest fellow is already known over the places `low` to `high`.
-                item, row = order[place], square[order[place]]
-                farthest, left, right = inner[place], low[place], high[place]
-                while left > start:
-                    farthest, left = maximum(row[order[left - 1]], farthest), left - 1
-                while right < stop:
-                    farthest, right = maximum(row[order[right]], farthest), right + 1
-                inner[place], low[place], high[place] = farthest, start, stop
-                if not passes(criterion, item, farthest, way_out):
-                    if criterion.is_global:
-                        break
-                    outer = _way_out(row, order, beyond[place], place, start, stop, farthest)
-                    if not passes(criterion, item, farthest, outer):
-                        break
-                place += 1
-            if place == stop:
-                place = start
-                while place < stop:
-                    parent[top[place]], place = count, end[place]
-                top[start], end[start], height[count] = count, stop, longest[depth]
-                count += 1
-        if stop < n and (depth == 0 or longest[depth - 1] > steps[stop]):
-            starts[depth], longest[depth] = start, steps[stop]
-            depth += 1
-    parent[count - 1] = count - 1
-    return count
-
-
-@helper
-def _way_out(
-    row: Floats, order: Ints, beyond: Floats, own: int, start: int, stop: int, inner: float
-) -> float:
-    """A member's distance to the nearest outsider, or `inner` if one is no farther than that.
-
-    `beyond` has the least distance from each place outwards, unless its `own` entry is NaN.
+    `beyond[edge]` is an item's least distance past the edge between ranks `edge − 1` and `edge`.
     """
     n = len(order)
-    if np.isnan(beyond[own]):
-        for place in start - 1, stop:  # the likeliest to fail it
-            if 0 <= place < n and row[order[place]] <= inner:
-                return inner
-        for first, end, way in (0, start, 1), (n - 1, stop - 1, -1):
-            beyond[own] = nearest = np.inf
-            for place in range(first, end, way):
-                beyond[place] = nearest = minimum(row[order[place]], nearest)
-    return float(
-        minimum(beyond[start - 1] if start else np.inf, beyond[stop] if stop < n else np.inf)
-    )
+    for rank in range(n):
+        item, row = order[rank], square[order[rank]]
+        beyond[0] = beyond[n] = np.inf
+        for at in range(rank):
+            beyond[at + 1] = minimum(row[order[at]], beyond[at])
+        for at in range(n - 1, rank, -1):
+            beyond[at] = minimum(row[order[at]], beyond[at + 1])
+        start, stop, inner = rank, rank + 1, -np.inf
+        while stop - start < n:
+            height = minimum(steps[start], steps[stop])
+            while start > 0 and steps[start] <= height:
+                start, inner = start - 1, maximum(row[order[start - 1]], inner)
+            while stop < n and steps[stop] <= height:
+                stop, inner = stop + 1, maximum(row[order[stop]], inner)
+            outer = minimum(beyond[start], beyond[stop])
+            if criterion.is_global:
+                outer = minimum(steps[start], steps[stop])
+            if passes(criterion, item, inner, outer):
+                passed[stop - start, start] += 1

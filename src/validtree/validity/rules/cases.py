@@ -30,7 +30,7 @@ class Trials(NamedTuple):
 
 
 def all_trials(sign: float) -> Iterator[Trials]:
-    """Always the same batches: of positive distances or, for a negative sign, similarities."""
+    """Yield batches, always the same, of distances or, for a negative sign, similarities."""
     random = np.random.default_rng(0)
     for largest in _SIZES:
         for spread, reach in _SCALES:
@@ -42,7 +42,7 @@ def all_trials(sign: float) -> Iterator[Trials]:
 
 
 def _whole_values(random: np.random.Generator, condition: str, spread: int, sign: float) -> Floats:
-    """The offset and each gap are a digit times a power of ten, up to `spread`, of their own."""
+    """Return values whose offset and gaps are each a digit times 10 to the `spread` at most."""
     shape = 7, _TRIALS
     steps = random.integers(1, 10, shape) * 10.0 ** random.integers(0, spread + 1, shape)
     steps[1 : 3 if condition == MONOTONICITY else 2] *= random.random(_TRIALS) < 0.9  # ties
@@ -55,15 +55,15 @@ def _whole_values(random: np.random.Generator, condition: str, spread: int, sign
 
 
 def _sizes(random: np.random.Generator, largest: int) -> Ints:
-    """Even on a log scale, and a third of them 1."""
+    """Return sizes that are even on a log scale, but for a third of them that are 1."""
     shape = _TRIALS, 4
     exponents = random.random(shape) * (random.random(shape) < 2 / 3)
     sizes: Ints = ((largest + 1) ** exponents).astype(np.int64)
     return sizes
 
 
-def blown_up(values: Floats, sizes: Ints, order: tuple[int, ...], sign: float) -> Floats:
-    """A trial as a matrix of items: a tight block for each cluster, in the given order."""
+def as_matrix(values: Floats, sizes: Ints, order: tuple[int, ...], sign: float) -> Floats:
+    """Return a trial as a matrix of items: a tight block for each cluster, in the given order."""
     between = np.zeros((4, 4))
     between[np.triu_indices(4, 1)] = values
     between += between.T + np.diag([values[0] * 2**-sign] * 4)

@@ -1,4 +1,8 @@
-"""`check_rule`: whether a linkage rule's tree always holds every valid cluster."""
+"""`check_rule`: whether a linkage rule's tree always holds every valid cluster.
+
+The rule is evaluated on the random trials of `cases`. A failure counts only once it is replayed:
+`linkage` must really lose a valid cluster on the trial's matrix.
+"""
 
 from collections.abc import Callable, Iterator
 from math import nan
@@ -19,7 +23,7 @@ from validtree.validity.rules.cases import (
     MONOTONICITY,
     Trials,
     all_trials,
-    blown_up,
+    as_matrix,
 )
 from validtree.validity.verdict import Verdict
 
@@ -58,15 +62,15 @@ def check_rule(rule: str | Rule, kind: str = "distances") -> Verdict:
 
     sign, tried, undefined = _KINDS[kind].sign, 0, 0
     for trials in all_trials(sign):
-        slack = _slack(rule, trials, sign)
-        for values, sizes in _simplest(trials, np.flatnonzero(slack <= 0)):
+        gaps = _gaps(rule, trials, sign)
+        for values, sizes in _simplest(trials, np.flatnonzero(gaps <= 0)):
             for order in _ORDERS:
                 failure = _replay(
-                    rule, kind, trials.condition, blown_up(values, sizes, order, sign)
+                    rule, kind, trials.condition, as_matrix(values, sizes, order, sign)
                 )
                 if failure is not None:
                     return failure
-        tried, undefined = tried + len(slack), undefined + int(np.isnan(slack).sum())
+        tried, undefined = tried + len(gaps), undefined + int(np.isnan(gaps).sum())
     if undefined == tried:
         raise InputError("The rule gave no number in any trial.")
     reason = (
@@ -78,8 +82,8 @@ def check_rule(rule: str | Rule, kind: str = "distances") -> Verdict:
     return Verdict(True, False, reason)
 
 
-def _slack(rule: str | Rule, trials: Trials, sign: float) -> Floats:
-    """By how much each trial's conclusion holds; NaN where the rule is undefined."""
+def _gaps(rule: str | Rule, trials: Trials, sign: float) -> Floats:
+    """Return by how much each trial's conclusion holds; NaN where the rule is undefined."""
     squared = isinstance(rule, str)
     d12, d13, d14, d23, d24, d34 = (trials.values**2 if squared else trials.values).T
     n1, n2, n3, n4 = trials.sizes.T
@@ -91,6 +95,7 @@ def _slack(rule: str | Rule, trials: Trials, sign: float) -> Floats:
 
 
 def _evaluate(rule: str | Rule, values: Floats, sizes: Ints) -> Floats:
+    """Return the rule's value for each row of (d12, d13, d23) and of (n1, n2, n3)."""
     if isinstance(rule, str):
         results = np.empty(len(values))
         _apply_method(CODES[rule], values, sizes, results)
@@ -101,7 +106,7 @@ def _evaluate(rule: str | Rule, values: Floats, sizes: Ints) -> Floats:
 
 
 def _attempt(rule: Callable[..., float], arguments: list[float]) -> float:
-    """A rule may be meant for part of the range only, such as similarities up to 1."""
+    """Return the rule's value, or NaN outside its range: it may be for similarities up to 1."""
     try:
         value = rule(*arguments)
     except (ArithmeticError, ValueError):
@@ -117,14 +122,14 @@ def _apply_method(method: int, values: Floats, sizes: Ints, results: Floats) -> 
 
 
 def _simplest(trials: Trials, failed: Ints) -> Iterator[tuple[Floats, Ints]]:
-    """A few of these trials: those with the fewest items, and then the smallest numbers."""
+    """Return a few of these trials: those with the fewest items, then the smallest numbers."""
     values, sizes = trials.values[failed], trials.sizes[failed]
     order = np.lexsort((abs(np.log(values)).sum(axis=1), sizes.sum(axis=1)))[:_REPLAYS_PER_BATCH]
     return zip(values[order], sizes[order], strict=True)
 
 
 def _replay(rule: str | Rule, kind: str, condition: str, matrix: Floats) -> Verdict | None:
-    """The failing verdict, if the linkage of this matrix does lose a valid cluster."""
+    """Return the failing verdict, if the linkage of this matrix does lose a valid cluster."""
     data = _KINDS[kind](matrix)
     try:
         built, valid = linkage_tree(data, rule), finest(data)

@@ -7,13 +7,18 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from scipy import sparse
+from scipy.spatial.distance import squareform
 
 import validtree as vt
 from validtree.cli.main import main
-from validtree.neighbors.dask import index as shards
+from validtree.neighbors.brute.cell_bounds import Pruning
+from validtree.neighbors.dask import shards
+from validtree.neighbors.dask.index import DaskIndex
 from validtree.neighbors.spanning import minimum_spanning_tree
-from validtree.runtime.parallel import job
+from validtree.validity.criterion import criterion_for
+from validtree.validity.hierarchy.finest import valid_hierarchy
 
+import oracles
 from samples import SHAPES, groups
 
 distributed = pytest.importorskip("distributed")
@@ -27,12 +32,12 @@ def client():
         yield client
 
 
-@pytest.fixture(autouse=True)
-def few_shards(monkeypatch):
-    monkeypatch.setattr(shards, "_TASKS_PER_THREAD", 2)
-    monkeypatch.setattr(shards.ShardRoute, "floors_from", 600)
-    monkeypatch.setattr("validtree.neighbors.brute.cell_bounds._SMALLEST_CELL", 8)
-    monkeypatch.setattr("validtree.validity.hierarchy.finest.FEW_ITEMS", 1)
+def small_index(points, client):
+    return DaskIndex(points, client, n_shards=3, pruning=Pruning(min_items=600, min_cell_size=8))
+
+
+def finest_by(index, points, **settings):
+    return vt.Tree(*valid_hierarchy(index, criterion_for(points, **settings), points.stretch))
 
 
 def assert_identical(tree, other):
@@ -41,11 +46,13 @@ def assert_identical(tree, other):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_the_tree_and_its_edges_equal_the_local_ones(client, shape):
+def test_the_tree_follows_the_definition_and_its_edges_equal_the_local_ones(client, shape):
     points = vt.Points(shape(np.random.default_rng(0), 700, 12))
-    assert_identical(vt.finest(points, client=client), vt.finest(points))
-    with job(client=client):
-        edges = minimum_spanning_tree(points)
+    index = small_index(points, client)
+    tree = finest_by(index, points, rtol=0)
+    assert oracles.cluster_sets(tree) == oracles.valid_clusters(squareform(points.condensed()))
+    assert_identical(tree, vt.finest(points, rtol=0))
+    edges = index.minimum_spanning_tree()
     np.testing.assert_array_equal(edges.length, minimum_spanning_tree(points).length)
 
 
@@ -55,11 +62,11 @@ def test_the_tree_and_its_edges_equal_the_local_ones(client, shape):
 )
 def test_other_metrics(client, form, metric):
     points = vt.Points(form(groups(np.random.default_rng(1), 400, 9) - 1), metric)
-    assert_identical(vt.finest(points, client=client), vt.finest(points))
+    assert_identical(finest_by(small_index(points, client), points), vt.finest(points))
 
 
 def test_a_dask_array_is_never_gathered(client, monkeypatch):
-    X = groups(np.random.default_rng(2), 900, 12)
+    X = groups(np.random.default_rng(2), 1100, 12)
     lazy, expected = da.from_array(X, chunks=(200, 5)), vt.finest(X)
     assert_identical(vt.finest(lazy), expected)
     assert_identical(vt.finest(lazy[:, :2], client=client), vt.finest(X[:, :2]))
@@ -90,7 +97,7 @@ def test_bootstrap(client):
 
 
 def test_the_scheduler_option(client, tmp_path, monkeypatch):
-    np.save(tmp_path / "X.npy", groups(np.random.default_rng(5), 400, 12))
+    np.save(tmp_path / "X.npy", groups(np.random.default_rng(5), 1100, 12))
     command = ["finest", str(tmp_path / "X.npy"), "--format", "newick"]
     sent, send = [], shards.send
     monkeypatch.setattr(shards, "send", lambda to, rows: sent.append(to) or send(to, rows))
@@ -102,14 +109,17 @@ def test_the_scheduler_option(client, tmp_path, monkeypatch):
 def test_shards_are_sent_once_and_a_killed_worker_changes_nothing(client, monkeypatch):
     X, sent, results = groups(np.random.default_rng(3), 1500, 12), [], []
     victim = next(iter(client.run(os.getpid).values()))
-    send, enlist_all = shards.send, shards.enlist_all
+    send, run_remotely = shards.send, shards.run_remotely
 
-    def enlist_and_kill(*args):
-        results.append(enlist_all(*args))
-        if len(results) == 3:
-            os.kill(victim, signal.SIGTERM)
+    def run_and_kill(client, tasks, prepare, collect, title):
+        def collect_and_kill(*result):
+            results.append(collect(*result))
+            if len(results) == 3:
+                os.kill(victim, signal.SIGTERM)
 
-    monkeypatch.setattr(shards, "enlist_all", enlist_and_kill)
+        run_remotely(client, tasks, prepare, collect_and_kill, title)
+
+    monkeypatch.setattr(shards, "run_remotely", run_and_kill)
     monkeypatch.setattr(shards, "send", lambda to, rows: sent.append(len(rows)) or send(to, rows))
     assert_identical(vt.finest(X, client=client), vt.finest(X))
     assert sum(sent) == len(X)

@@ -1,0 +1,1 @@
+"""Brute-force search of a dense matrix that is in memory."""
