@@ -13,11 +13,11 @@ DATA = vt.Points(X, labels=list("abcde"))
 BACKWARDS = vt.Points(X[::-1], labels=list("edcba"))
 
 
-def test_the_violating_triple_survives_newick(tmp_path):
+def test_the_violating_triple_survives_nhx(tmp_path):
     audited = vt.audit(vt.Tree.from_clusters([[0, 3], [1, 2, 4]], 5), DATA)
-    vt.write(audited, tmp_path / "tree.nwk")
+    vt.write(audited, tmp_path / "tree.nhx")
     triple = ["member", "fellow", "outsider"]
-    again = vt.read_tree(tmp_path / "tree.nwk", DATA)
+    again = vt.read_tree(tmp_path / "tree.nhx", DATA)
     assert again.to_frame()[triple].equals(audited.to_frame()[triple])
 
 
