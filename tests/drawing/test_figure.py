@@ -1,6 +1,9 @@
 """What `plot` puts on the axes, and the files that come of it."""
 
 import io
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
@@ -313,7 +316,7 @@ def test_long_ticks_keep_apart():
     assert_apart(plotted(vt.finest(data), data).get_xticklabels())
 
 
-def test_the_heatmap_of_a_folded_tree_keeps_each_wedge_to_its_rows():
+def test_the_heatmap_of_a_collapsed_tree_keeps_each_wedge_to_its_rows():
     sizes = [200, 3, 90]
     data = vt.Points(np.repeat([0.0, 10, 20], sizes)[:, None])
     ax = plotted(vt.finest(data), data)
@@ -333,3 +336,52 @@ def test_weak_links_show_beside_a_strong_one():
     weights = np.r_[100.0, np.ones(8)]
     data = vt.Similarities(sparse.diags_array([weights] * 2, offsets=[-1, 1]))
     assert plotted(vt.finest(data), data).images[0].norm(1.0) > 0.2
+
+
+def test_values_are_not_rounded_into_rounder_ones():
+    tree = vt.Tree.from_clusters([[0, 1], [2, 3]], 5)
+    ax = plotted(tree.replace(values={"bp": [0] * 5 + [99.9953, 245553.0, 0]}))
+    assert {text.get_text() for text in texts(ax, "value")} == {"99.995", "245,553"}
+
+
+@pytest.mark.parametrize("orientation", ORIENTATIONS[:2])
+@pytest.mark.parametrize("top", [1 - 1e-9, 12345678.9])
+def test_close_ticks_name_their_own_heights(top, orientation):
+    heights = [0, 0, 0, top, top * (1 - 3e-9)]
+    ax = plotted(vt.Tree([3, 3, 4, 4, 4], heights, kind="similarities"), orientation=orientation)
+    axis = ax.yaxis if orientation == "upright" else ax.xaxis
+    named = [float(label.get_text().replace(",", "")) for label in axis.get_ticklabels()]
+    assert len(named) > 1
+    np.testing.assert_allclose(named, axis.get_ticklocs(), rtol=1e-13)
+
+
+def test_threads_that_draw_at_once_get_the_same_files_and_change_nothing_global():
+    tree = vt.finest(LINE)
+
+    def draw(format):
+        if format == "axes":
+            return labels(vt.plot(tree, ax=new_figure()))
+        return picture_bytes(tree, format)
+
+    formats = ["svg", "axes", "pdf", "axes", "png", "svg"]
+    alone = list(map(draw, formats))
+    settings, filters, interval = mpl.rcParams.copy(), warnings.filters[:], sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(draw, 2 * formats)) == 2 * alone
+    finally:
+        sys.setswitchinterval(interval)
+    assert dict.__eq__(mpl.rcParams, settings)  # a plain comparison would choose a back end
+    assert warnings.filters == filters
+
+
+def test_writing_a_file_undoes_no_setting_that_is_made_meanwhile():
+    class Title:
+        def __str__(self):
+            mpl.rcParams["lines.linewidth"] = 7
+            return "A title"
+
+    with mpl.rc_context():
+        picture_bytes(vt.finest(LINE), "svg", title=Title())
+        assert (mpl.rcParams["lines.linewidth"], mpl.rcParams["svg.fonttype"]) == (7, "path")

@@ -65,7 +65,7 @@ def download(page, button):
         return list(csv.DictReader(file))
 
 
-def test_fold_unfold_and_zoom(show):
+def test_collapse_expand_and_zoom(show):
     page = show(page_html(vt.finest(LINE), LINE))
     everything = rows(page)
     assert "".join(everything) in ("abcdef", "fedcba")
@@ -92,7 +92,7 @@ def test_fold_unfold_and_zoom(show):
     assert pitch() == before
 
 
-def test_the_keys_move_and_fold(show):
+def test_the_keys_move_and_collapse(show):
     page = show(page_html(vt.Tree.from_clusters([["a", "b"]], labels=list("abc"))))
     page.press("#viewport", "ArrowDown")
     assert members(page) == ["a", "b"]
@@ -144,7 +144,7 @@ def test_the_method_is_stated_and_copied(show):
 
 
 @pytest.mark.parametrize("shape", ["deep", "wide"])
-def test_a_huge_tree_opens_folded_and_any_item_can_be_found(show, chain, shape):
+def test_a_huge_tree_opens_collapsed_and_any_item_can_be_found(show, chain, shape):
     n = 100_000
     pairs = np.r_[n + np.arange(n) // 2, np.full(n // 2 + 1, n + n // 2)]
     page = show(page_html(chain(n) if shape == "deep" else vt.Tree(pairs)))
@@ -156,13 +156,13 @@ def test_a_huge_tree_opens_folded_and_any_item_can_be_found(show, chain, shape):
     assert items_shown() == n
     find(page, "777")
     assert "item 777" in rows(page)
-    page.click("#unfold-all")
+    page.click("#expand-all")
     find(page, "54321")
     assert "item 54321" in rows(page)
     assert page.locator("#tree *").count() < 400
 
 
-def test_a_remainder_unfolds_at_a_click(show):
+def test_a_remainder_expands_at_a_click(show):
     page = show(page_html(vt.Tree.from_clusters([range(10)], 300)))
     assert rows(page) == ["10 items", "290 others"]
     page.get_by_text("290 others").click()
@@ -187,3 +187,23 @@ def test_a_notebook_gets_a_small_figure_of_a_huge_tree(browser, chain):
     page.set_content(html)
     assert page.locator("img").evaluate("image => image.naturalWidth") > 200
     page.close()
+
+
+def test_numbers_are_not_rounded_into_rounder_ones(show, readable_numbers):
+    values = {f"value {k}": [0, 0, 0, value, 0] for k, value in enumerate(readable_numbers)}
+    page = show(page_html(vt.Tree([3, 3, 4, 4, 4], values=values)))
+    page.press("#viewport", "ArrowDown")
+    shown = page.locator("#evidence td").all_text_contents()
+    assert shown[2:] == list(readable_numbers.values())
+
+
+def test_close_ticks_keep_all_their_digits(show):
+    tree = vt.Tree([3, 3, 4, 4, 4], [1, 1, 1, 0.999955, 0.999905], kind="similarities")
+    ticks = show(page_html(tree)).locator("#tree > g:last-child text").all_text_contents()
+    assert ticks == ["Similarity", *(f"0.9999{k}" for k in range(1, 8))]
+
+
+def test_a_negative_number_in_an_annotation_is_saved_as_one(show):
+    tree = vt.Tree([3, 3, 3, 3], annotations={"x": ["-1.98", "+2e-3", "-1+1"]})
+    saved = download(show(page_html(tree)), "#save-members")
+    assert [row["x"] for row in saved] == ["-1.98", "+2e-3", "'-1+1"]

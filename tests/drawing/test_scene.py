@@ -1,4 +1,4 @@
-"""Folding, ordering and colouring, against their definitions."""
+"""Collapsing, ordering and colouring, against their definitions."""
 
 from itertools import combinations, permutations, product
 
@@ -9,68 +9,72 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
+from validtree.drawing.method_text import method_text
 from validtree.drawing.palette import CATEGORIES, OTHER, PALETTE
-from validtree.drawing.scene.blocks import block_means
-from validtree.drawing.scene.layout import SPREAD, lay_out
-from validtree.drawing.scene.methods import method_text
+from validtree.drawing.scene.block_means import block_means
+from validtree.drawing.scene.layout import WEDGE_SPACE, lay_out
 from validtree.drawing.scene.scene import compose
 from validtree.drawing.scene.strips import strips_for
 
 from samples import tied_matrix
 
 
-def items_under(sketch, node):
-    return np.flatnonzero(np.isin(sketch.leaf_of, sketch.shape.members(node)))
+def items_under(collapsed, node):
+    return np.flatnonzero(np.isin(collapsed.leaf_of, collapsed.topology.members(node)))
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_a_folded_tree_shows_only_real_clusters_at_their_real_heights(seed, random_tree):
+def test_a_collapsed_tree_shows_only_real_clusters_at_their_real_heights(seed, random_tree):
     rng = np.random.default_rng(seed)
     tree, budget = random_tree(rng, rng.integers(1, 150)), int(rng.integers(2, 40))
     data = vt.Distances(tied_matrix(rng, tree.n_items)) if seed % 2 else None
     scene = compose(tree, data, "auto", budget, fill=seed % 3 > 0)
-    sketch, shape = scene.sketch, scene.sketch.shape
-    assert shape.n_items <= budget
-    assert shape.n_items == tree.n_items or tree.n_items > budget
-    assert shape.order.tolist() == list(range(shape.n_items))
-    for node in range(shape.n_nodes):
-        items, real = items_under(sketch, node), tree.members(sketch.node[node])
-        if sketch.is_remainder[node]:
+    collapsed, topology = scene.collapsed, scene.collapsed.topology
+    assert topology.n_items <= budget
+    assert topology.n_items == tree.n_items or tree.n_items > budget
+    assert topology.order.tolist() == list(range(topology.n_items))
+    for node in range(topology.n_nodes):
+        items, real = items_under(collapsed, node), tree.members(collapsed.full_node[node])
+        if collapsed.is_remainder[node]:
             assert 1 < len(items) < len(real)
-            assert sketch.node[shape.parent[node]] == sketch.node[node]
+            assert collapsed.full_node[topology.parent[node]] == collapsed.full_node[node]
         else:
             assert items.tolist() == real.tolist()
-    for a, b in combinations(np.flatnonzero(~sketch.is_remainder[: shape.n_items]), 2):
-        assert sketch.node[shape.lca(a, b)] == tree.lca(sketch.node[a], sketch.node[b])
+    for a, b in combinations(np.flatnonzero(~collapsed.is_remainder[: topology.n_items]), 2):
+        assert collapsed.full_node[topology.lca(a, b)] == tree.lca(
+            collapsed.full_node[a], collapsed.full_node[b]
+        )
     for node in range(tree.n_nodes):
-        places = np.sort(scene.start[tree.members(node)])
-        assert places.tolist() == list(scene.start[node] + np.arange(tree.size[node]))
+        places = np.sort(scene.intervals.start[tree.members(node)])
+        assert places.tolist() == list(scene.intervals.start[node] + np.arange(tree.size[node]))
 
-    widths = np.diff(lay_out(sketch, budget).edges)
+    widths = np.diff(lay_out(collapsed, budget).edges)
     assert widths.min() >= 1 - 1e-9
-    assert widths.sum() <= (1 + SPREAD) * budget + 1e-6
-    assert (np.diff(widths[np.argsort(sketch.counts)]) >= -1e-9).all()
+    assert widths.sum() <= (1 + WEDGE_SPACE) * budget + 1e-6
+    assert (np.diff(widths[np.argsort(collapsed.leaf_sizes)]) >= -1e-9).all()
 
 
 def test_an_even_split_is_shown_under_a_long_chain_of_strays():
     rng = np.random.default_rng(0)
     X = np.r_[rng.random(200), 3 + rng.random(200), 10 + np.cumsum(5 + np.arange(300.0))]
     tree = vt.Tree.from_linkage(linkage(X[:, None], "single"))
-    shown = compose(tree, None, "none", 10, fill=False).sketch.node
+    shown = compose(tree, None, "none", 10, fill=False).collapsed.full_node
     assert {0, 200} <= {tree.members(node)[0] for node in shown if tree.size[node] == 200}
 
 
 def test_tiny_clusters_do_not_fill_a_picture_unless_asked():
     tree = vt.Tree.from_clusters(np.arange(2000).reshape(-1, 2), 2000)
-    leaves = [compose(tree, None, "auto", 40, fill).sketch.shape.n_items for fill in (False, True)]
+    leaves = [
+        compose(tree, None, "auto", 40, fill).collapsed.topology.n_items for fill in (False, True)
+    ]
     assert leaves == [11, 40]
 
 
 def test_the_remainder_parts_no_siblings():
     X = np.random.default_rng(0).normal(size=(400, 2))
     tree = vt.Tree.from_clusters(np.argsort(X[:, 0])[np.r_[:10, -10:0]].reshape(-1, 5), 400)
-    sketch = compose(tree, vt.Points(X), "none", 10, fill=True).sketch
-    assert sketch.counts.tolist() == [5, 5, 5, 5, 380]
+    collapsed = compose(tree, vt.Points(X), "none", 10, fill=True).collapsed
+    assert collapsed.leaf_sizes.tolist() == [5, 5, 5, 5, 380]
 
 
 def test_the_method_tells_each_step_in_order():
@@ -117,13 +121,13 @@ def test_block_means(kind):
         "graph": (vt.Similarities(sparse.csr_array(M)), -M),
         "sparse distances": (vt.Distances(sparse.csr_array(M)), np.where(M > 0, M, np.inf)),
     }[kind]
-    items, bounds = rng.permutation(12), np.array([0, 1, 3, 8, 12])
-    blocks = np.split(items, bounds[1:-1])
+    items, indptr = rng.permutation(12), np.array([0, 1, 3, 8, 12])
+    blocks = np.split(items, indptr[1:-1])
     expected = np.full((4, 4), np.nan)
     for a, b in product(range(4), repeat=2):
         if values := [D[i, j] for i in blocks[a] for j in blocks[b] if i != j]:
             expected[a, b] = np.mean([value for value in values if value < np.inf] or np.inf)
-    np.testing.assert_allclose(block_means(data, items, bounds, sample=5), expected)
+    np.testing.assert_allclose(block_means(data, items, indptr, sample=5), expected)
 
 
 def test_colours_follow_the_groups_and_neighbours_differ_when_they_repeat():
@@ -175,3 +179,20 @@ def test_strips_sort_bin_and_lump_their_classes():
     assert np.bincount(age.class_of).tolist() == [11, 12, 11, 12, 13, 1]
     assert site.classes == [*"abcdefghij", "10 more"]
     assert [strip.name for strip in strips_for("name", known, 60)] == ["name"]
+
+
+@pytest.mark.parametrize(
+    ("first", "step", "lowest"),
+    [
+        (245_551, 1, "245551 to 245554"),
+        (2001, 1, "2001 to 2004"),
+        (1.23401, 1e-5, "1.23401 to 1.23404"),
+    ],
+)
+def test_a_strips_ranges_are_told_apart(first, step, lowest):
+    (strip,) = strips_for({"x": first + step * np.arange(21)}, {}, 21)
+    assert strip.classes[0] == lowest
+
+
+def test_the_method_keeps_a_settings_whole_digits():
+    assert "margin = 1234567" in method_text(vt.finest(np.c_[:3], margin=1234567))

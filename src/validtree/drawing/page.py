@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.drawing.method_text import method_text
 from validtree.drawing.palette import FADED_OPACITY, PALETTE
 from validtree.drawing.scene.collapse import kept_nodes
-from validtree.drawing.scene.columns import chosen_values, value_texts, values_title
-from validtree.drawing.scene.emphasis import NO_GROUP, Color
-from validtree.drawing.scene.methods import method_text
-from validtree.drawing.scene.scale import TIPS, scale_of
+from validtree.drawing.scene.colors import NO_GROUP, Color
+from validtree.drawing.scene.height_axis import TIP_MARGIN, height_axis
+from validtree.drawing.scene.node_values import chosen_values, value_texts, values_title
 from validtree.drawing.scene.scene import Scene, compose
-from validtree.drawing.scene.strips import Wanted, known_notes, strips_for
+from validtree.drawing.scene.strips import StripChoice, known_annotations, strips_for
 from validtree.runtime.arrays import Array
 from validtree.tree.item_values import holds_items
 from validtree.tree.matching import as_tree
@@ -28,7 +28,7 @@ from validtree.tree.tree import Tree
 
 _SCRIPTS = ("text.js", "model.js", "view.js", "panel.js", "main.js")
 _ORDERED_LEAVES = 200
-_OPENS_WHOLE, _OPENS_FOLDED = 200, 26
+_MAX_EXPANDED_ITEMS, _COLLAPSED_LEAVES = 200, 26
 # A notebook saves each output in its own file, and a page takes up to 60 bytes an item.
 _NOTEBOOK_ITEMS = 20_000
 _FRAME_ROW, _FRAME_MARGINS, _FRAME_HEIGHTS = 20, 230, (460, 700)
@@ -39,18 +39,19 @@ def page_html(
     data: Data | None = None,
     *,
     color: Color = "auto",
-    annotations: Wanted = None,
+    annotations: StripChoice = None,
     values: str | Iterable[str] | None = None,
     title: str | None = None,
 ) -> str:
-    """The page. The data only orders the siblings, and the options are those of `plot`."""
+    """Return the page. The data only orders the siblings, and the options are those of `plot`."""
     tree = as_tree(tree, data)
-    scene, notes = compose(tree, data, color, _ORDERED_LEAVES, fill=True), known_notes(tree, data)
+    scene = compose(tree, data, color, _ORDERED_LEAVES, fill=True)
+    known = known_annotations(tree, data)
     content = _structure(scene) | _evidence(scene, chosen_values(tree, values))
-    content["annotations"] = [{"name": name, "notes": column} for name, column in notes.items()]
+    content["annotations"] = [{"name": name, "values": column} for name, column in known.items()]
     content["strips"] = [
         {"name": name, "classes": classes, "colors": colors, "classOf": class_of}
-        for name, classes, colors, class_of in strips_for(annotations, notes, tree.n_items)
+        for name, classes, colors, class_of in strips_for(annotations, known, tree.n_items)
     ]
     return Template(_asset("page.html")).substitute(
         title=escape(headline(tree) if title is None else title),
@@ -62,7 +63,7 @@ def page_html(
 
 
 def notebook_html(tree: Tree) -> str:
-    """The page in a frame of its own, or a figure if it is large, above the tree as text.
+    """Return the page in a frame of its own, or a figure if it is large, above the tree as text.
 
     Viewers that run no scripts drop the frame, and still show the text.
     """
@@ -70,7 +71,7 @@ def notebook_html(tree: Tree) -> str:
         from validtree.drawing.pictures import picture_bytes
 
         source = f"data:image/svg+xml;base64,{b64encode(picture_bytes(tree, 'svg')).decode()}"
-        picture = f'<img alt="A folded dendrogram" src="{source}">'
+        picture = f'<img alt="A collapsed dendrogram" src="{source}">'
     else:
         height = np.clip(_FRAME_MARGINS + _FRAME_ROW * tree.n_items, *_FRAME_HEIGHTS)
         picture = (
@@ -83,32 +84,35 @@ def notebook_html(tree: Tree) -> str:
 
 
 def _structure(scene: Scene) -> dict[str, Any]:
+    """Return what the page needs of the tree's shape, heights and colours."""
     tree = scene.tree
-    leaves = tree.n_items if tree.n_items <= _OPENS_WHOLE else _OPENS_FOLDED
+    leaves = tree.n_items if tree.n_items <= _MAX_EXPANDED_ITEMS else _COLLAPSED_LEAVES
     return {
         "nItems": tree.n_items,
         "labels": tree.labels if tree.has_labels else None,
         "parent": tree.parent,
-        "preorder": np.lexsort((-tree.size, scene.start)),
-        "byInterest": scene.ranking.nodes,
+        "preorder": np.lexsort((-tree.size, scene.intervals.start)),
+        "byPriority": scene.ranking.nodes,
         "shownAtFirst": kept_nodes(tree, scene.ranking.nodes, leaves),
         "height": tree.height,
-        "scale": scale_of(tree, scene.sketch.node)._asdict() | {"tips": TIPS},
+        "axis": height_axis(tree, scene.collapsed.full_node)._asdict(),
+        "tipMargin": TIP_MARGIN,
         "color": scene.color,
         "palette": PALETTE,
     }
 
 
 def _evidence(scene: Scene, written: list[str]) -> dict[str, Any]:
+    """Return the tree's results, and the texts of those that are `written` at the nodes."""
     tree = scene.tree
     content = {
         "columns": [_column(name, column[tree.n_items :]) for name, column in tree.values.items()],
         "faded": scene.faded,
         "fadedOpacity": FADED_OPACITY,
     }
-    if judged := scene.judgement:
-        ink = "var(--ink)" if scene.passed_color == NO_GROUP else PALETTE[scene.passed_color]
-        content["judged"] = {"pass": judged.pass_name, "fail": judged.fail_name, "color": ink}
+    if tested := scene.tested:
+        color = "var(--ink)" if scene.passed_color == NO_GROUP else PALETTE[scene.passed_color]
+        content["tested"] = {"pass": tested.pass_name, "fail": tested.fail_name, "color": color}
     if written:
         texts = value_texts(tree, written, tree.cluster_nodes)
         content["written"] = {"title": values_title(tree, written), "texts": texts}
@@ -126,7 +130,7 @@ def _column(name: str, values: Array) -> dict[str, Any]:
 
 
 def _packed(content: dict[str, Any]) -> str:
-    """What `unpack` in model.js reads. In Base64, no label can be taken for markup."""
+    """Return what `unpack` in model.js reads. In Base64, no label can be taken for markup."""
 
     def typed(array: Array) -> dict[str, str]:
         stored = array.astype({"f": "<f8", "i": "<i4", "b": "u1"}[array.dtype.kind])

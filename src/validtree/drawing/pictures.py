@@ -15,7 +15,7 @@ _FILE_SETTINGS: dict[Any, Any] = {
     "savefig.bbox": None,
     "text.hinting": "none",  # it is slow, and does nothing for print
 }
-_SAVING: dict[str, dict[str, Any]] = {
+_SAVEFIG_OPTIONS: dict[str, dict[str, Any]] = {
     "png": {"pil_kwargs": {"compress_level": 3}},
     "svg": {"metadata": {"Date": None}},
     "pdf": {"metadata": {"CreationDate": None}},
@@ -23,21 +23,21 @@ _SAVING: dict[str, dict[str, Any]] = {
 
 
 def picture_bytes(tree: Tree, format: str, data: Data | None = None, **options: Any) -> bytes:
-    """A `"png"`, `"svg"`, `"pdf"` or `"html"` file. The options are those of `plot`."""
+    """Return a `"png"`, `"svg"`, `"pdf"` or `"html"` file. The options are those of `plot`."""
     if format == "html":
         from validtree.drawing.page import page_html
 
         return page_html(tree, data, **options).encode(errors="backslashreplace")
 
-    from matplotlib import rc_context
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
+    from validtree.drawing.figure.global_state import exclusive_matplotlib
     from validtree.drawing.figure.plot import plot
 
-    # Not pyplot's figure: that would start a window system, and stay in memory until closed.
-    figure, file = FigureCanvasAgg(Figure(dpi=_DOTS_PER_INCH)).figure, BytesIO()
-    with rc_context(_FILE_SETTINGS):
+    with exclusive_matplotlib(_FILE_SETTINGS):
+        # Not pyplot's figure: that would start a window system, and stay in memory until closed.
+        figure, file = FigureCanvasAgg(Figure(dpi=_DOTS_PER_INCH)).figure, BytesIO()
         plot(tree, data, figure, **options)
-        figure.savefig(file, format=format, dpi=_DOTS_PER_INCH, **_SAVING[format])
+        figure.savefig(file, format=format, dpi=_DOTS_PER_INCH, **_SAVEFIG_OPTIONS[format])
     return file.getvalue()

@@ -21,14 +21,14 @@ function change(node, action = () => {}) {
 }
 
 function toggle(node) {
-  change(node, () => (model.isOpen(node) ? model.fold(node) : model.unfold(node)));
+  change(node, () => (model.isOpen(node) ? model.collapse(node) : model.expand(node)));
 }
 
 function zoomTo(node) {
   const isThere = model.top === node;
   change(node, () => {
     model.top = isThere ? model.root : node;
-    if (!model.isOpen(node)) model.unfold(node);
+    if (!model.isOpen(node)) model.expand(node);
   });
 }
 
@@ -48,7 +48,7 @@ function goToItem({ target }) {
 function clickTree({ target, detail: clicks }) {
   const mark = view.marks[target.closest("[data-mark]")?.dataset.mark];
   if (mark?.isRemainder) {
-    model.unfold(mark.node);
+    model.expand(mark.node);
     view.update();
     select(mark.node);
   } else if (mark) {
@@ -76,7 +76,7 @@ const clicks = {
   up: () => change(model.parent[view.selected]),
   "zoom-in": () => view.zoom(ZOOM_STEP),
   "zoom-out": () => view.zoom(1 / ZOOM_STEP),
-  "unfold-all": () => change(view.selected, () => model.unfoldAll(model.top)),
+  "expand-all": () => change(view.selected, () => model.expandAll(model.top)),
   "save-members": () => saveMembers(model, view.selected),
   "save-evidence": () => saveEvidence(model, view.selected),
   reset: start,
@@ -86,7 +86,7 @@ for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("cl
 const keys = {
   ArrowDown: () => step(1),
   ArrowUp: () => step(-1),
-  ArrowRight: (node) => change(node, () => model.unfold(node)),
+  ArrowRight: (node) => change(node, () => model.expand(node)),
   ArrowLeft: (node) => (model.isOpen(node) ? toggle(node) : change(model.parent[node])),
 };
 view.viewport.addEventListener("keydown", (event) => {

@@ -3,8 +3,8 @@
 // As in a figure, a shown cluster with nothing shown inside is a wedge, and the items of an open
 // cluster that lie in none of its shown children are its remainder.
 
-const UNFOLDS_WHOLE = 60; // items
-const UNFOLDS_AT_ONCE = 16; // clusters
+const EXPANDS_WHOLE = 60; // items
+const EXPANDS_AT_ONCE = 16; // clusters
 
 /** The object that `page.py` packed: JSON with typed arrays inside, gzipped, in Base64. */
 async function unpack(text) {
@@ -85,23 +85,23 @@ class Model {
     this.top = this.root;
   }
 
-  fold(node) {
+  collapse(node) {
     for (const under of this.subtree(node).subarray(1)) this.shown[under] = 0;
   }
 
-  unfoldAll(node) {
+  expandAll(node) {
     for (const under of this.subtree(node)) this.shown[under] = 1;
   }
 
   /** Open a wedge or a remainder: all of a small one, and the main clusters of a large one. */
-  unfold(node) {
+  expand(node) {
     const hidden = this.hiddenIn(node);
     const clusters = new Set(hidden.filter((under) => !this.isItem(under)));
-    if (clusters.size === 0 || hidden.length - clusters.size <= UNFOLDS_WHOLE) {
+    if (clusters.size === 0 || hidden.length - clusters.size <= EXPANDS_WHOLE) {
       for (const under of hidden) this.shown[under] = 1;
     } else {
-      const main = this.byInterest.filter((cluster) => clusters.has(cluster));
-      for (const cluster of main.subarray(0, UNFOLDS_AT_ONCE)) this.show(cluster);
+      const main = this.byPriority.filter((cluster) => clusters.has(cluster));
+      for (const cluster of main.subarray(0, EXPANDS_AT_ONCE)) this.show(cluster);
     }
   }
 
@@ -121,11 +121,11 @@ class Model {
     if (!this.holds(this.top, node)) this.top = this.root;
     if (this.shown[node]) return;
     let around = node;
-    while (!this.shown[around] && this.size[this.parent[around]] <= UNFOLDS_WHOLE) {
+    while (!this.shown[around] && this.size[this.parent[around]] <= EXPANDS_WHOLE) {
       around = this.parent[around];
     }
     this.show(around);
-    if (this.size[around] <= UNFOLDS_WHOLE) this.unfoldAll(around);
+    if (this.size[around] <= EXPANDS_WHOLE) this.expandAll(around);
   }
 
   /**

@@ -23,11 +23,11 @@ function showNode(model, node) {
       : `Cluster ${node}`;
   byId("verdict").textContent = isItem || isRoot ? "" : verdict(model, node);
 
-  const notes = model.annotations.map(({ name, notes }) => [name, notes[node]]);
-  const facts = isItem ? notes : evidence(model, node).slice(0, isRoot ? 2 : undefined);
+  const annotations = model.annotations.map(({ name, values }) => [name, values[node]]);
+  const facts = isItem ? annotations : evidence(model, node).slice(0, isRoot ? 2 : undefined);
   const known = facts.filter(([, value]) => value !== "");
   const rows = known.map(([name, value]) =>
-    html("tr", {}, html("th", {}, name), html("td", {}, brief(value))),
+    html("tr", {}, html("th", {}, name), html("td", {}, formatValue(value))),
   );
   byId("evidence").replaceChildren(...rows);
 
@@ -41,7 +41,7 @@ function showNode(model, node) {
   }
   byId("members").replaceChildren(...list);
 
-  byId("toggle").textContent = model.isOpen(node) ? "Fold" : "Unfold";
+  byId("toggle").textContent = model.isOpen(node) ? "Collapse" : "Expand";
   byId("focus").textContent = node === model.top && !isRoot ? "Zoom back" : "Zoom to it";
   for (const id of ["toggle", "save-members", "save-evidence"]) byId(id).disabled = isItem;
   byId("focus").disabled = isItem || isRoot;
@@ -73,12 +73,12 @@ function showLegend(model) {
   const entry = (text, color, opacity = 1) =>
     html("span", {}, html("i", { style: `background: ${color}; opacity: ${opacity}` }), text);
   const rows = model.strips.map(({ name, classes, colors }) =>
-    html("p", {}, html("b", {}, name), ...classes.map((text, place) => entry(text, colors[place]))),
+    html("p", {}, html("b", {}, name), ...classes.map((text, index) => entry(text, colors[index]))),
   );
-  const own = model.judged
+  const own = model.tested
     ? [
-        entry(model.judged.pass, model.judged.color),
-        entry(model.judged.fail, "var(--ink)", model.fadedOpacity),
+        entry(model.tested.pass, model.tested.color),
+        entry(model.tested.fail, "var(--ink)", model.fadedOpacity),
       ]
     : [];
   if (model.written) own.push(html("span", {}, model.written.title));
@@ -89,7 +89,7 @@ function saveMembers(model, node) {
   const header = ["item", ...model.annotations.map(({ name }) => name)];
   const rows = Array.from(model.members(node), (item) => [
     model.label(item),
-    ...model.annotations.map(({ notes }) => notes[item]),
+    ...model.annotations.map(({ values }) => values[item]),
   ]);
   downloadTable(`cluster-${node}-members.csv`, [header, ...rows]);
 }

@@ -26,18 +26,18 @@ class View {
     const width = (row) =>
       LETTER * this.text(row).length + (row.count > 1 && this.model.labels ? ASIDE : 0);
     this.longest = this.rows.reduce((most, row) => Math.max(most, width(row)), 0);
-    this.fitScale();
+    this.fitAxis();
     this.stretch();
   }
 
   /** The axis runs to the top node, from 0 or, for similarities, from near the tightest one shown. */
-  fitScale() {
-    const { rising, sign, tips } = this.model.scale;
+  fitAxis() {
+    const { rising, sign } = this.model.axis;
     this.high = rising[this.model.top];
     const clusters = this.marks.filter(({ node }) => !this.model.isItem(node));
     const lowest = clusters.reduce((least, { node }) => Math.min(least, rising[node]), this.high);
-    this.low =
-      sign < 0 && lowest < this.high ? Math.max(0, lowest - tips * (this.high - lowest)) : 0;
+    const margin = this.model.tipMargin * (this.high - lowest);
+    this.low = sign < 0 && margin > 0 ? Math.max(0, lowest - margin) : 0;
     if (this.high === 0) this.low = -1; // a star of duplicates still gets branches
   }
 
@@ -46,7 +46,7 @@ class View {
     byId("sheet").style.height = `${AXIS + MARGIN + this.rows.length * this.pitch}px`;
   }
 
-  /** Scale the rows, and keep still the one that is `fixed` pixels down the viewport. */
+  /** Stretch the rows, and keep still the one that is `fixed` pixels down the viewport. */
   zoom(factor, fixed = AXIS) {
     const row = (this.viewport.scrollTop + fixed - AXIS) / this.pitch;
     this.wantedPitch = Math.min(PITCH.most, Math.max(PITCH.least, this.pitch * factor));
@@ -71,12 +71,12 @@ class View {
   }
 
   x(rising) {
-    const share = Math.max(0, rising - this.low) / (this.high - this.low);
-    return MARGIN + (1 - share) * (this.tips - STUB - MARGIN);
+    const fraction = Math.max(0, rising - this.low) / (this.high - this.low);
+    return MARGIN + (1 - fraction) * (this.tips - STUB - MARGIN);
   }
 
   xOf({ node }) {
-    return this.model.isItem(node) ? this.tips : this.x(this.model.scale.rising[node]);
+    return this.model.isItem(node) ? this.tips : this.x(this.model.axis.rising[node]);
   }
 
   text({ node, count, isRemainder }) {
@@ -118,9 +118,9 @@ class View {
     return [svg("rect", { class: "selection", x, y: top, width: width - x, height: bottom - top })];
   }
 
-  pen(node) {
+  style(node) {
     const { color, faded, palette, fadedOpacity } = this.model;
-    const thick = !faded[node] && (color[node] >= 0 || this.model.judged);
+    const thick = !faded[node] && (color[node] >= 0 || this.model.tested);
     const ink = palette[color[node]] ?? INK;
     return {
       stroke: ink,
@@ -129,34 +129,36 @@ class View {
     };
   }
 
-  /** One path for each pen. */
+  /** One path for each style. */
   branches(open, inSight, height) {
     const lines = new Map();
     const clipped = (row) => Math.min(height + 2, Math.max(-2, this.y(row)));
     for (const mark of open) {
       const [x, { children }] = [this.xOf(mark), mark];
-      const pen = JSON.stringify(this.pen(mark.node));
+      const style = JSON.stringify(this.style(mark.node));
       let line = `M${x},${clipped(children[0].row)}V${clipped(children.at(-1).row)}`;
       for (const child of children) {
         if (inSight(child.row, child.row)) line += `M${x},${this.y(child.row)}H${this.xOf(child)}`;
       }
-      lines.set(pen, (lines.get(pen) ?? "") + line);
+      lines.set(style, (lines.get(style) ?? "") + line);
     }
-    return [...lines].map(([pen, d]) => svg("path", { class: "branches", d, ...JSON.parse(pen) }));
+    return [...lines].map(([style, d]) =>
+      svg("path", { class: "branches", d, ...JSON.parse(style) }),
+    );
   }
 
   leaf(mark) {
     const [y, row] = [this.y(mark.row), svg("g", { class: "leaf", "data-mark": mark.index })];
     if (!this.model.isItem(mark.node)) {
-      const [pen, half] = [this.pen(mark.node), 0.38 * this.pitch];
+      const [style, half] = [this.style(mark.node), 0.38 * this.pitch];
       const d = `M${this.xOf(mark)},${y}L${this.tips},${y - half}v${2 * half}z`;
       const paint = {
-        fill: pen.stroke,
-        "fill-opacity": pen.stroke === INK ? 0.2 : 0.45,
+        fill: style.stroke,
+        "fill-opacity": style.stroke === INK ? 0.2 : 0.45,
         "stroke-width": 1,
       };
       row.append(
-        svg("path", { class: mark.isRemainder ? "remainder" : "wedge", d, ...pen, ...paint }),
+        svg("path", { class: mark.isRemainder ? "remainder" : "wedge", d, ...style, ...paint }),
       );
     }
     row.append(...this.strips(mark, y));
@@ -172,7 +174,7 @@ class View {
   aside(mark) {
     const { model } = this;
     if (model.isItem(mark.node) || !(mark.isRemainder || model.labels)) return "";
-    if (mark.isRemainder) return svg("tspan", { class: "quiet" }, "  click to unfold");
+    if (mark.isRemainder) return svg("tspan", { class: "quiet" }, "  click to expand");
     mark.some ??= Array.from(model.members(mark.node).slice(0, 3), (item) => model.label(item));
     return svg(
       "tspan",
@@ -190,11 +192,11 @@ class View {
     });
     return this.model.strips.flatMap(({ colors }, column) => {
       let top = y - this.pitch / 2;
-      return mark.tallies[column].flatMap((count, place) => {
+      return mark.tallies[column].flatMap((count, index) => {
         const [x, height] = [this.tips + 3 + STRIP * column, (this.pitch * count) / mark.count];
         const box = { x, y: top, width: STRIP - 3, height, "shape-rendering": "crispEdges" };
         top += height;
-        return count ? [svg("rect", { ...box, fill: colors[place] })] : [];
+        return count ? [svg("rect", { ...box, fill: colors[index] })] : [];
       });
     });
   }
@@ -203,7 +205,8 @@ class View {
   handles(open) {
     const taken = [];
     return open.flatMap((mark) => {
-      const [cx, cy, { stroke, opacity }] = [this.xOf(mark), this.y(mark.row), this.pen(mark.node)];
+      const [cx, cy] = [this.xOf(mark), this.y(mark.row)];
+      const { stroke, opacity } = this.style(mark.node);
       const dot = { cx, cy, r: Math.min(3, this.pitch / 5), fill: stroke, "fill-opacity": opacity };
       const handle = svg("circle", { class: "handle", "data-mark": mark.index, ...dot });
       const text = this.model.written?.texts[mark.node - this.model.nItems];
@@ -220,15 +223,16 @@ class View {
   }
 
   axis(width) {
-    const { name, origin, sign, finite, endless } = this.model.scale;
-    const end = Math.min(this.high, finite);
-    const ticks = roundValues(
+    const { name, origin, sign } = this.model.axis;
+    const { finite_high: finiteHigh, has_infinity: hasInfinity } = this.model.axis;
+    const end = Math.min(this.high, finiteHigh);
+    const ticks = roundTicks(
       origin + sign * Math.max(0, this.low),
       origin + sign * end,
       this.tips / 90,
     );
-    const marks = ticks.map((height) => [this.x(sign * (height - origin)), brief(height)]);
-    if (endless && end < this.high) marks.push([MARGIN, brief(sign * Infinity)]);
+    const marks = ticks.map(([height, text]) => [this.x(sign * (height - origin)), text]);
+    if (hasInfinity && end < this.high) marks.push([MARGIN, formatNumber(sign * Infinity)]);
     const caption = (x, y, text) =>
       svg("text", { class: "quiet", x, y, "text-anchor": "middle" }, text);
     const notches = marks.map(([x]) => `M${x},${AXIS - 6}v-4`).join("");
@@ -243,13 +247,16 @@ class View {
   }
 }
 
-/** About `count` multiples of 1, 2 or 5 times a power of ten, between two ends. */
-function roundValues(one, other, count) {
+/** About `count` multiples of 1, 2 or 5 times a power of ten between two ends, with their texts. */
+function roundTicks(one, other, count) {
   const [low, high] = [Math.min(one, other), Math.max(one, other)];
-  if (low === high) return [low];
+  if (low === high) return [[low, formatNumber(low)]];
   const rough = (high - low) / Math.max(2, count);
   const unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
   const [first, last] = [Math.ceil(low / step - 1e-9), Math.floor(high / step + 1e-9)];
-  return Array.from({ length: last - first + 1 }, (_, turn) => (first + turn) * step);
+  // Every digit down to the unit's is shown, so that no tick is rounded.
+  const digits = String(10 * Math.max(-first, last, 1)).length;
+  const ticks = Array.from({ length: last - first + 1 }, (_, k) => (first + k) * step);
+  return ticks.map((tick) => [tick, formatNumber(tick, digits)]);
 }

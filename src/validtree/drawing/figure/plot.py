@@ -14,28 +14,31 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.data.labels import in_order_of
+from validtree.drawing.figure.axis import draw_axis
 from validtree.drawing.figure.branches import draw_branches
-from validtree.drawing.figure.canvas import Disc
-from validtree.drawing.figure.captions import draw_labels, draw_values, value_room
-from validtree.drawing.figure.heatmap import draw_heatmap
-from validtree.drawing.figure.legends import draw_keys, strip_key, tree_key
-from validtree.drawing.figure.lettering import literal, shown
-from validtree.drawing.figure.margins import STRIP, draw_axis, draw_color_bar, draw_strip
-from validtree.drawing.figure.size import Room
+from validtree.drawing.figure.canvas import Band, CircularCanvas
+from validtree.drawing.figure.global_state import exclusive_matplotlib
+from validtree.drawing.figure.heatmap import draw_color_bar, draw_heatmap
+from validtree.drawing.figure.leaf_labels import draw_leaf_labels
+from validtree.drawing.figure.legends import draw_legends, strip_legend, tree_legend
+from validtree.drawing.figure.node_labels import draw_node_labels, node_label_space
+from validtree.drawing.figure.size import Contents, DrawingArea
+from validtree.drawing.figure.strips import STRIP_DEPTH, draw_strip
+from validtree.drawing.figure.text import display_text, literal_style
 from validtree.drawing.options import ORIENTATIONS
-from validtree.drawing.scene.columns import chosen_values, values_title
-from validtree.drawing.scene.emphasis import Color
+from validtree.drawing.scene.colors import Color
+from validtree.drawing.scene.height_axis import height_axis
 from validtree.drawing.scene.layout import Layout, lay_out
-from validtree.drawing.scene.scale import scale_of
+from validtree.drawing.scene.node_values import chosen_values, values_title
 from validtree.drawing.scene.scene import Scene, compose
-from validtree.drawing.scene.strips import Strip, Wanted, known_notes, strips_for
+from validtree.drawing.scene.strips import Strip, StripChoice, known_annotations, strips_for
 from validtree.runtime.errors import InputError, check_choice
 from validtree.tree.matching import as_tree
 from validtree.tree.tree import Tree
 
 _GAP = 3.0
 _BORDER = 6.0
-_LONGEST_TITLE = 120
+_MAX_TITLE_LENGTH = 120
 
 
 def plot(
@@ -45,7 +48,7 @@ def plot(
     *,
     orientation: str = "sideways",
     color: Color = "auto",
-    annotations: Wanted = None,
+    annotations: StripChoice = None,
     values: str | Iterable[str] | None = None,
     heatmap: bool = True,
     max_leaves: int | None = None,
@@ -54,14 +57,14 @@ def plot(
     """Draw a tree as a dendrogram, with as many branches at each node as it has children.
 
     The clusters that passed an audit, or have a `bp` of 95% or more, are solid and the rest faded.
-    In a large tree, small clusters and loose items fold into wedges with counts.
+    In a large tree, small clusters and loose items collapse into wedges with counts.
 
     Args:
         tree: A tree, or a SciPy linkage matrix.
         data: What the tree was made from. Similar siblings then stand side by side, and the
             reordered matrix is drawn beside the tree with the clusters boxed.
-        ax: The axes to draw in, which the tree is folded to fit. An empty `Figure`, or by default a
-            new one of pyplot's, is given the size that the tree needs.
+        ax: The axes to draw in; the tree is collapsed to fit. An empty `Figure`, or by default
+            a new one of pyplot's, is given the size that the tree needs.
         orientation: `"sideways"`, `"upright"` or `"circular"`, which has no heatmap.
         color: `"groups"` for `tree.groups()`, a number k for `tree.cut(k)`, a whole number for each
             item (negative for no colour), or `"none"`. Group g has `PALETTE[g]` if there are at
@@ -71,8 +74,8 @@ def plot(
         values: The names of results to write at the clusters, such as `["au", "bp"]`, or of
             `"size"`, `"height"` or `"node"`. By default `bp`, if there is one.
         heatmap: With `False`, the data only orders the siblings.
-        max_leaves: Fold the tree to this many labels, at most 1,000, or 300 beside a heatmap. By
-            default, to what is legible.
+        max_leaves: Collapse the tree to this many labels, at most 1,000, or 300 beside a heatmap.
+            By default, to what is legible.
         title: A line of text above the figure.
 
     Returns:
@@ -86,27 +89,31 @@ def plot(
     tree = as_tree(given, data)
     annotations = _aligned(given, tree, color, annotations)
     extras = _Extras(
-        strips_for(annotations, known_notes(tree, data), tree.n_items),
+        strips_for(annotations, known_annotations(tree, data), tree.n_items),
         chosen_values(tree, values),
         data if heatmap and orientation != "circular" and tree.n_items > 1 else None,
         None if title is None else str(title),
     )
-    room = Room.of(ax if isinstance(ax, Axes) else None, orientation)
-    leaves = room.leaves_for(tree.n_items, max_leaves, extras.matrix is not None)
+    area = DrawingArea.of(ax if isinstance(ax, Axes) else None, orientation)
+    leaves = area.max_leaves(tree.n_items, max_leaves, extras.heatmap_data is not None)
     scene = compose(tree, data, color, leaves, fill=max_leaves is not None)
 
-    axes = ax if isinstance(ax, Axes) else _new_axes(ax)
-    drawn = _draw(axes, scene, lay_out(scene.sketch, leaves), extras, room)
-    if axes is not ax:
-        _enclose(axes, drawn)
-    if ax is None:
-        # Keeps in view what the caller adds, and follows a window that is resized.
-        axes.figure.set_layout_engine("tight", pad=0.6)  # type: ignore[union-attr]
+    with exclusive_matplotlib():
+        axes = ax if isinstance(ax, Axes) else _new_axes(ax)
+        drawn = _draw(axes, scene, lay_out(scene.collapsed, leaves), extras, area)
+        if axes is not ax:
+            _fit_figure(axes, drawn)
+        if ax is None:
+            # Keeps in view what the caller adds, and follows a window that is resized.
+            axes.figure.set_layout_engine("tight", pad=0.6)  # type: ignore[union-attr]
     return axes
 
 
 def _aligned(given: Tree, tree: Tree, color: Color, annotations: Any) -> Any:
-    """Columns indexed by label follow the items. Plain ones need the tree and data to agree."""
+    """Return the annotations in the order of `tree`, which is `given` in the data's order.
+
+    Columns that are indexed by label follow the items. Plain ones need the two orders to agree.
+    """
     columns = dict(annotations) if hasattr(annotations, "items") else {}
     by_position = np.ndim(color) > 0 or not all(
         hasattr(column, "iloc") and set(map(str, column.index)) == set(tree.labels)
@@ -117,13 +124,17 @@ def _aligned(given: Tree, tree: Tree, color: Color, annotations: Any) -> Any:
             "The tree and the data list the items in different orders, so a value for each item "
             "is ambiguous. Use tree.reorder(data.labels) first."
         )
-    return {name: in_order_of(tree.labels, notes) for name, notes in columns.items()} or annotations
+    return {
+        name: in_order_of(tree.labels, column) for name, column in columns.items()
+    } or annotations
 
 
 class _Extras(NamedTuple):
+    """What is drawn besides the tree."""
+
     strips: list[Strip]
     values: list[str]
-    matrix: Data | None
+    heatmap_data: Data | None
     title: str | None
 
 
@@ -136,42 +147,44 @@ def _new_axes(figure: Figure | None) -> Axes:
     return figure.add_subplot()
 
 
-def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, room: Room) -> Bbox:
-    """From the root outward: tree, strips, heatmap, labels. Returns their box, in pixels."""
-    has_heatmap = extras.matrix is not None
-    reach = len(extras.strips) * (STRIP + _GAP)
-    scale, n_values = scale_of(scene.tree, scene.sketch.node), len(extras.values)
-    headroom = _GAP + value_room(n_values, upright=room.orientation == "upright")
-    canvas, side = room.canvas(ax, scale, layout.edges[-1], reach + headroom, has_heatmap, n_values)
-    lines = draw_branches(scene, layout, canvas)
+def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, area: DrawingArea) -> Bbox:
+    """Draw tree, strips, heatmap and labels, from the root outward. Return their box, in pixels."""
+    n_values, has_heatmap = len(extras.values), extras.heatmap_data is not None
+    below = len(extras.strips) * (STRIP_DEPTH + _GAP)  # points taken below the tips, so far
+    above = _GAP + node_label_space(n_values, upright=area.orientation == "upright")
+    heights = height_axis(scene.tree, scene.collapsed.full_node)
+    contents = Contents(layout.edges[-1], below + above, has_heatmap, n_values)
+    canvas, heatmap_depth = area.canvas(ax, heights, contents)
+
+    lines, heatmap = draw_branches(scene, layout, canvas), None
     if extras.values and lines:
-        draw_values(scene, layout, canvas, extras.values, lines)
+        draw_node_labels(scene, layout, canvas, extras.values, lines)
     for row, strip in enumerate(extras.strips):
-        draw_strip(strip, scene, layout, canvas, top=-_GAP - row * (STRIP + _GAP))
-    heatmap_top = -reach - _GAP
-    if extras.matrix is not None:
-        shading = draw_heatmap(scene, layout, canvas, extras.matrix, heatmap_top, side)
-        reach += _GAP + side
-    label_ends = draw_labels(scene, layout, canvas, up=-reach - _GAP)
+        draw_strip(scene, layout, canvas, strip, top=-_GAP - row * (STRIP_DEPTH + _GAP))
+    if extras.heatmap_data is not None:
+        band = Band(-below - _GAP, heatmap_depth)
+        heatmap = draw_heatmap(scene, layout, canvas, extras.heatmap_data, band)
+        below += _GAP + heatmap_depth
+    label_ends = draw_leaf_labels(scene, layout, canvas, up=-below - _GAP)
 
     notes = [values_title(scene.tree, extras.values)] if extras.values else []
-    if isinstance(canvas, Disc):
-        reach = max(reach, abs(label_ends).max() - canvas.radius)
-        notes.append(f"Rings: {canvas.scale.name}")
-    size = canvas.frame(reach, headroom)
-    if room.size is None:
+    if isinstance(canvas, CircularCanvas):
+        below = max(below, abs(label_ends).max() - canvas.radius)
+        notes.append(f"Rings: {heights.name}")
+    size = canvas.set_limits(below, above)
+    if area.size is None:
         _resize(ax, Bbox([(0, 0), size]), Bbox([(0, 0), size]))
     draw_axis(canvas)
-    if has_heatmap:
-        draw_color_bar(*shading, canvas, heatmap_top, side)
+    if heatmap is not None:
+        draw_color_bar(canvas, heatmap)
     if extras.title is not None:
-        title = shown(extras.title, _LONGEST_TITLE)
-        ax.set_title(title, loc="left", y=1, fontsize=10, **literal([title]))
-    keys = [tree_key(scene, notes), *map(strip_key, extras.strips)]
-    return draw_keys(ax, keys, ax.get_tightbbox() or ax.bbox)
+        title = display_text(extras.title, _MAX_TITLE_LENGTH)
+        ax.set_title(title, loc="left", y=1, fontsize=10, **literal_style([title]))
+    legends = [tree_legend(scene, notes), *map(strip_legend, extras.strips)]
+    return draw_legends(ax, legends, ax.get_tightbbox() or ax.bbox)
 
 
-def _enclose(ax: Axes, drawn: Bbox) -> None:
+def _fit_figure(ax: Axes, drawn: Bbox) -> None:
     """Make the figure just large enough for what is drawn."""
     to_points = Affine2D().scale(72 / ax.figure.dpi)
     _resize(ax, drawn.transformed(to_points).padded(_BORDER), ax.bbox.transformed(to_points))

@@ -1,4 +1,4 @@
-"""How many leaves a figure has room for, and how large it draws them."""
+"""How many leaves fit in a figure, and how large it draws them. Lengths are in points."""
 
 from __future__ import annotations
 
@@ -8,79 +8,107 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from validtree.drawing.figure.canvas import OPENING, Canvas, Disc
+from validtree.drawing.figure.canvas import OPENING, Canvas, CircularCanvas
 from validtree.drawing.options import MOST_LEAVES
-from validtree.drawing.scene.layout import SPREAD
-from validtree.drawing.scene.scale import Scale
+from validtree.drawing.scene.height_axis import HeightAxis
+from validtree.drawing.scene.layout import WEDGE_SPACE
 from validtree.runtime.errors import InputError, TooLargeError
 
-_MOST_BY_HEATMAP = 300
-# Lengths are in points. A new figure is at most about a page.
-_TIGHTEST_PITCH, _LOOSEST_PITCH = 7.2, 14.0
-_PAGE = 100 * _TIGHTEST_PITCH
-_COMFORTABLE = 440.0
+_MOST_LEAVES_BY_HEATMAP = 300
+_MIN_PITCH, _MAX_PITCH = 7.2, 14.0
+# Of a new figure, which is at most about a page:
+_USUAL_LENGTH, _MAX_LENGTH = 440.0, 100 * _MIN_PITCH
 _DEPTH, _DEPTH_BY_HEATMAP = 250.0, 140.0
 _DEPTH_PER_VALUE = 45.0
-_RADIUS, _LEAST_RADIUS = 245.0, 105.0
+_MIN_RADIUS, _MAX_RADIUS = 105.0, 245.0
+_COLLAPSED_FILL = 0.7
 # Of an axes that is given:
-_HEATMAP_SHARE = 0.65
-_RING_SHARE = 0.68
+_HEATMAP_FRACTION = 0.65
+_CIRCLE_FRACTION = 0.68
 
 
-class Room(NamedTuple):
+class Contents(NamedTuple):
+    """What a figure has to hold.
+
+    Attributes:
+        length: The extent along the leaves, counted in leaves.
+        margins: The points across the leaves that strips and gaps take.
+        n_values: How many values each node's label has.
+    """
+
+    length: float
+    margins: float
+    has_heatmap: bool
+    n_values: int
+
+
+class DrawingArea(NamedTuple):
+    """The space for a figure.
+
+    Attributes:
+        size: Along the leaves and across them; `None` if the figure can grow.
+    """
+
     orientation: str
     size: tuple[float, float] | None
-    """Along the leaves and across them; `None` if the figure can grow."""
 
     @classmethod
-    def of(cls, ax: Axes | None, orientation: str) -> Room:
+    def of(cls, ax: Axes | None, orientation: str) -> DrawingArea:
+        """Return the area of an axes, or of a new figure."""
         if ax is None:
             return cls(orientation, None)
         width, height = np.multiply(ax.bbox.size, 72 / ax.figure.dpi)
         return cls(orientation, (width, height) if orientation == "upright" else (height, width))
 
     @property
-    def length(self) -> float:
-        """The most room along the leaves."""
+    def max_length(self) -> float:
+        """The most points along the leaves."""
         if self.orientation != "circular":
-            return _PAGE if self.size is None else self.size[0]
-        radius = _RADIUS if self.size is None else _RING_SHARE * min(self.size) / 2
+            return _MAX_LENGTH if self.size is None else self.size[0]
+        radius = _MAX_RADIUS if self.size is None else _CIRCLE_FRACTION * min(self.size) / 2
         return float(radius * (2 * np.pi - OPENING))
 
-    def leaves_for(self, n_items: int, wanted: int | None, heatmap: bool) -> int:
-        """All items if they fit. A tree that must fold anyway is folded far enough to be airy."""
-        most = _MOST_BY_HEATMAP if heatmap else MOST_LEAVES
+    def max_leaves(self, n_items: int, wanted: int | None, has_heatmap: bool) -> int:
+        """Return how many leaves to show: as `wanted`, or all that fit, or else well under that."""
+        limit = _MOST_LEAVES_BY_HEATMAP if has_heatmap else MOST_LEAVES
         if wanted is None:
-            fitting = min(most, int(self.length / _TIGHTEST_PITCH))
-            airy = 0.7 if self.size is None else 1
-            return n_items if n_items <= fitting else max(2, int(airy * fitting / (1 + SPREAD)))
+            fitting = min(limit, int(self.max_length / _MIN_PITCH))
+            if n_items <= fitting:
+                return n_items
+            fill = _COLLAPSED_FILL if self.size is None else 1
+            return max(2, int(fill * fitting / (1 + WEDGE_SPACE)))
         if not isinstance(wanted, Integral) or wanted < 2:
             raise InputError(f"max_leaves must be a whole number from 2; got {wanted!r}.")
-        if min(wanted, n_items) > most:
+        if min(wanted, n_items) > limit:
             raise TooLargeError(
-                f"A figure shows at most {MOST_LEAVES:,} leaves, or {_MOST_BY_HEATMAP} beside a "
-                f"heatmap; got {wanted:,}. An HTML page unfolds to any number."
+                f"A figure shows at most {MOST_LEAVES:,} leaves, or {_MOST_LEAVES_BY_HEATMAP} "
+                f"beside a heatmap; got {wanted:,}. An HTML page expands to any number."
             )
         return int(wanted)
 
-    def canvas(
-        self, ax: Axes, scale: Scale, length: float, taken: float, heatmap: bool, n_values: int
-    ) -> tuple[Canvas, float]:
-        """A canvas for `length` leaves with `taken` points used across, and a heatmap's depth."""
-        pitch = float(np.clip(_COMFORTABLE / length, _TIGHTEST_PITCH, _LOOSEST_PITCH))
-        if self.size is not None:
-            pitch = self.length / length
-        elif self.orientation == "circular":
-            pitch = max(pitch, _LEAST_RADIUS * (2 * np.pi - OPENING) / length)
-        elif heatmap:
-            pitch = max(pitch, _DEPTH_BY_HEATMAP / length)
+    def canvas(self, ax: Axes, heights: HeightAxis, contents: Contents) -> tuple[Canvas, float]:
+        """Return a canvas for these contents, and the depth of their heatmap."""
+        length, pitch = contents.length, self._pitch(contents)
         if self.orientation == "circular":
-            return Disc.around(ax, scale, length, pitch), 0.0
+            return CircularCanvas.fitting(ax, heights, length, pitch), 0.0
 
-        side, depth = (min(length * pitch, _PAGE), _DEPTH_BY_HEATMAP) if heatmap else (0.0, _DEPTH)
-        depth += n_values * _DEPTH_PER_VALUE * (self.orientation == "sideways")
+        heatmap_depth = min(length * pitch, _MAX_LENGTH) if contents.has_heatmap else 0.0
+        if self.size is None:
+            depth = _DEPTH_BY_HEATMAP if contents.has_heatmap else _DEPTH
+            if self.orientation == "sideways":
+                depth += contents.n_values * _DEPTH_PER_VALUE
+        else:
+            across = max(self.size[1] - contents.margins, self.size[1] / 2)
+            heatmap_depth = min(heatmap_depth, _HEATMAP_FRACTION * across)
+            depth = across - heatmap_depth
+        upright = self.orientation == "upright"
+        return Canvas(ax, heights, upright, length, pitch, depth), heatmap_depth
+
+    def _pitch(self, contents: Contents) -> float:
+        """Return the points per leaf."""
         if self.size is not None:
-            across = max(self.size[1] - taken, self.size[1] / 2)
-            side = min(side, _HEATMAP_SHARE * across)
-            depth = across - side
-        return Canvas(ax, scale, self.orientation == "upright", length, pitch, depth), side
+            return self.max_length / contents.length
+        pitch = float(np.clip(_USUAL_LENGTH / contents.length, _MIN_PITCH, _MAX_PITCH))
+        if self.orientation == "circular":
+            return max(pitch, _MIN_RADIUS * (2 * np.pi - OPENING) / contents.length)
+        return max(pitch, _DEPTH_BY_HEATMAP / contents.length) if contents.has_heatmap else pitch

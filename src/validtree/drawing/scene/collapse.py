@@ -1,8 +1,11 @@
-"""Which part of a large tree a picture shows.
+"""Collapsing a large tree to the few leaves that a picture can show.
 
 A picture keeps some nodes and leaves the rest out, so every cluster that it draws is a real one.
-A kept cluster with nothing kept inside is a *wedge*. The items of an open cluster that lie in none
-of its kept children are its *remainder*, which is no cluster and is drawn differently.
+A kept cluster with nothing kept inside is a *wedge*. The items of an *open* cluster, one with kept
+nodes inside, that lie in none of those are its *remainder*, which is no cluster.
+
+Clusters are ranked by a sort, in O(n log n) time. A binary search then finds how many of the first
+ones fit, on a tree of those candidates alone.
 """
 
 from __future__ import annotations
@@ -16,114 +19,116 @@ from validtree.runtime.arrays import Bools, Ints
 from validtree.tree.traversal import inverse, max_up, nearest_marked
 from validtree.tree.tree import Tree
 
-# A cluster is tiny if it has under 1 / _SLIVER of an even share of the items.
-_SLIVER = 4
+_TINY_RATIO = 4  # a cluster is tiny if an even share of the items is over so many times as large
 
 
-class Sketch(NamedTuple):
-    """A small tree whose leaves are the items, wedges and remainders of a large one."""
+class CollapsedTree(NamedTuple):
+    """A small tree whose leaves are the items, wedges and remainders of a full one.
 
-    shape: Tree
+    Attributes:
+        topology: The small tree. The properties have an entry for each of its nodes.
+        leaf_of: For each item of the full tree, the leaf that holds it.
+    """
+
+    topology: Tree
     leaf_of: Ints
-    """For each item of the large tree, the leaf that holds it."""
 
     @property
-    def node(self) -> Ints:
-        """Each node's number in the large tree. A remainder has that of its cluster."""
-        return self.shape.values["node"]
+    def full_node(self) -> Ints:
+        """Each node's number in the full tree. A remainder has that of its cluster."""
+        return self.topology.values["full_node"]
 
     @property
     def is_remainder(self) -> Bools:
-        return self.shape.values["remainder"]
+        return self.topology.values["is_remainder"]
 
     @property
     def n_hidden(self) -> Ints:
-        """The number of clusters that are folded into each leaf."""
-        return self.shape.values["hidden"]
+        """The number of clusters that are collapsed into each leaf."""
+        return self.topology.values["n_hidden"]
 
     @property
-    def counts(self) -> Ints:
+    def leaf_sizes(self) -> Ints:
         """The number of items in each leaf."""
         return np.bincount(self.leaf_of)
 
-    def ordered(self, leaves: Ints) -> Sketch:
-        """The same sketch with its leaves numbered, and so drawn, in this order."""
-        shape = self.shape.reorder([self.shape.labels[leaf] for leaf in leaves])
-        return Sketch(shape, inverse(leaves)[self.leaf_of])
+    def reordered(self, leaves: Ints) -> CollapsedTree:
+        """Return the same tree with its leaves numbered, and so drawn, in this order."""
+        topology = self.topology.reorder([self.topology.labels[leaf] for leaf in leaves])
+        return CollapsedTree(topology, inverse(leaves)[self.leaf_of])
 
 
 class Ranking(NamedTuple):
-    """The clusters, in the order in which a picture takes them in."""
+    """The clusters by falling priority, which is a number of items."""
 
     nodes: Ints
-    interest: Ints
+    priority: Ints
 
-    def worth_showing(self, n_items: int, max_leaves: int) -> Ints:
-        """All but a few of the tiny ones, which would fill a picture with a sliver of the data."""
-        major = int(np.count_nonzero(self.interest * _SLIVER * max_leaves >= n_items))
-        return self.nodes[: max(major, max_leaves // _SLIVER)]
+    def without_tiny(self, n_items: int, max_leaves: int) -> Ints:
+        """Return the clusters, but only a few tiny ones: they would fill a picture with little."""
+        n_large = int(np.count_nonzero(self.priority * _TINY_RATIO * max_leaves >= n_items))
+        return self.nodes[: max(n_large, max_leaves // _TINY_RATIO)]
 
 
-def by_interest(tree: Tree, favoured: Bools) -> Ranking:
-    """Rank the clusters.
+def rank_clusters(tree: Tree, favored: Bools) -> Ranking:
+    """Return the clusters in the order in which a picture takes them in.
 
     A cluster counts for the smaller of itself and its siblings together, so an even split deep in
-    the tree comes before a long chain that sheds one item a step. A favoured one counts in full.
+    the tree comes before a long chain that loses one item a step. A favoured one counts in full.
     """
     nodes = tree.cluster_nodes[::-1]
-    size, beside = tree.size[nodes], tree.size[tree.parent[nodes]] - tree.size[nodes]
-    interest = np.where(favoured[nodes], size, np.minimum(size, beside))
-    order = np.argsort(-interest, kind="stable")
-    return Ranking(nodes[order], interest[order])
+    size, siblings_size = tree.size[nodes], tree.size[tree.parent[nodes]] - tree.size[nodes]
+    priority = np.where(favored[nodes], size, np.minimum(size, siblings_size))
+    order = np.argsort(-priority, kind="stable")
+    return Ranking(nodes[order], priority[order])
 
 
 def kept_nodes(tree: Tree, candidates: Ints, max_leaves: int) -> Bools:
-    """As many of the first candidates as fit in a sketch of `max_leaves`; all nodes, if they do."""
+    """Mark as many of the first candidates as fit in `max_leaves`; all nodes, if the items fit."""
     if tree.n_items <= max_leaves:
         return np.ones(tree.n_nodes, dtype=bool)
 
     candidates = candidates[: 2 * max_leaves]
 
-    def first(count: int) -> Ints:
+    def first_nodes(count: int) -> Ints:
         # With its parent, a cluster meets its siblings at the true height.
         return np.concatenate([candidates[:count], tree.parent[candidates[:count]], [tree.root]])
 
-    # The search needs only the small tree of the nodes that it could keep.
     kept = np.zeros(tree.n_nodes, dtype=bool)
-    kept[first(len(candidates))] = True
+    kept[first_nodes(len(candidates))] = True
     nodes = np.flatnonzero(kept)
     parent = nodes.searchsorted(nearest_marked(tree.parent, kept)[tree.parent[nodes]])
-    loose = tree.size[nodes] - np.bincount(parent[:-1], tree.size[nodes[:-1]], len(nodes))
+    n_own_items = tree.size[nodes] - np.bincount(parent[:-1], tree.size[nodes[:-1]], len(nodes))
 
     def n_leaves(count: int) -> int:
-        holders = nearest_marked(parent, np.isin(nodes, first(count)))
-        return int(np.count_nonzero(np.bincount(holders, loose)))
+        owner = nearest_marked(parent, np.isin(nodes, first_nodes(count)))
+        return int(np.count_nonzero(np.bincount(owner, n_own_items)))
 
     count = bisect_right(range(len(candidates) + 1), max_leaves, key=n_leaves) - 1
-    kept[nodes] = np.isin(nodes, first(count))
-    return _name_remainders(tree, kept)
+    kept[nodes] = np.isin(nodes, first_nodes(count))
+    return _with_whole_remainders(tree, kept)
 
 
-def sketch(tree: Tree, kept: Bools) -> Sketch:
-    """The small tree that stands for the kept nodes."""
+def collapse(tree: Tree, kept: Bools) -> CollapsedTree:
+    """Return the tree of the kept nodes and their remainders."""
     owner = nearest_marked(tree.parent, kept)
-    holders, leaf_of = np.unique(owner[: tree.n_items], return_inverse=True)
+    leaves, leaf_of = np.unique(owner[: tree.n_items], return_inverse=True)
     is_open = np.zeros(tree.n_nodes, dtype=bool)
     is_open[owner[tree.parent[:-1][kept[:-1]]]] = True
-    node = np.concatenate([holders, np.flatnonzero(is_open)])
-    remainder = is_open[node] & (np.arange(len(node)) < len(holders))
-    above = np.where(remainder, node, owner[tree.parent[node]])
-    parent = len(holders) + np.cumsum(is_open)[above] - 1
-    hidden = np.bincount(owner[tree.n_items :], minlength=tree.n_nodes)[node] - 1
-    values = {"node": node, "remainder": remainder, "hidden": hidden}
-    return Sketch(Tree(parent, values=values), leaf_of)
+    node = np.concatenate([leaves, np.flatnonzero(is_open)])
+    is_remainder = is_open[node] & (np.arange(len(node)) < len(leaves))
+    above = np.where(is_remainder, node, owner[tree.parent[node]])
+    parent = len(leaves) + np.cumsum(is_open)[above] - 1
+    n_hidden = np.bincount(owner[tree.n_items :], minlength=tree.n_nodes)[node] - 1
+    values = {"full_node": node, "is_remainder": is_remainder, "n_hidden": n_hidden}
+    return CollapsedTree(Tree(parent, values=values), leaf_of)
 
 
-def _name_remainders(tree: Tree, kept: Bools) -> Bools:
-    """Keep too each node that is a whole remainder, which takes no further leaf."""
+def _with_whole_remainders(tree: Tree, kept: Bools) -> Bools:
+    """Mark too each node that is a whole remainder, which takes no further leaf."""
     owner = nearest_marked(tree.parent, kept)
-    left_over = np.bincount(owner[: tree.n_items], minlength=tree.n_nodes)[owner]
-    whole = (tree.size == left_over) & (max_up(tree.parent, kept.astype(np.int64)) == 0)
-    named: Bools = kept | whole
-    named[tree.parent[whole]] = True
-    return named
+    remainder_size = np.bincount(owner[: tree.n_items], minlength=tree.n_nodes)[owner]
+    whole = (tree.size == remainder_size) & (max_up(tree.parent, kept.astype(np.int64)) == 0)
+    marked: Bools = kept | whole
+    marked[tree.parent[whole]] = True
+    return marked

@@ -1,46 +1,48 @@
-"""Columns of notes about the items, as a few coloured classes each."""
+"""Annotations of the items as *strips*: a few coloured classes each."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from validtree.data.labels import Annotations, Items, Labels, as_labels
+from validtree.drawing.number_format import format_number
 from validtree.drawing.palette import CATEGORIES, OTHER, RAMP
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 
-Wanted: TypeAlias = str | Iterable[str] | Mapping[str, Iterable[object]] | None
+StripChoice: TypeAlias = str | Iterable[str] | Mapping[str, Iterable[object]] | None
 
-_SHOWN_UNASKED = 4
+_MAX_DEFAULT_STRIPS = 4
+_MIN_DIGITS, _EXACT_DIGITS = 4, 17
 _MISSING = frozenset({"", "nan", "NA", "<NA>", "None"})
 
 
 class Strip(NamedTuple):
+    """An annotation's classes, their colours, and each item's index among them."""
+
     name: str
     classes: list[str]
     colors: list[str]
     class_of: Ints
-    """Each item's place in `classes`."""
 
 
-def known_notes(tree: Items, data: Items | None) -> Annotations:
-    """The annotations of the data and of the tree."""
+def known_annotations(tree: Items, data: Items | None) -> Annotations:
+    """Return the annotations of the data and of the tree."""
     return {**({} if data is None else data.annotations), **tree.annotations}
 
 
-def strips_for(wanted: Wanted, known: Annotations, n_items: int) -> list[Strip]:
-    """The strips that are named or given; by default, the first known ones that say something."""
+def strips_for(wanted: StripChoice, known: Annotations, n_items: int) -> list[Strip]:
+    """Return the strips that are named or given; by default, the first informative ones."""
     if wanted is None:
-        strips = (_strip(name, notes) for name, notes in known.items())
-        return [strip for strip in strips if _is_telling(strip)][:_SHOWN_UNASKED]
+        strips = (_strip(name, values) for name, values in known.items())
+        return [strip for strip in strips if _is_informative(strip)][:_MAX_DEFAULT_STRIPS]
     if hasattr(wanted, "columns") or isinstance(wanted, Mapping):
         columns = dict(wanted)  # type: ignore[arg-type]
         return [
-            _strip(str(name), as_labels(notes, n_items, f"values of {name!r}"))
-            for name, notes in columns.items()
+            _strip(str(name), as_labels(values, n_items, f"values of {name!r}"))
+            for name, values in columns.items()
         ]
     names = [wanted] if isinstance(wanted, str) else list(wanted)
     if not all(isinstance(name, str) for name in names):
@@ -52,47 +54,58 @@ def strips_for(wanted: Wanted, known: Annotations, n_items: int) -> list[Strip]:
     return [_strip(name, known[name]) for name in names]
 
 
-def _is_telling(strip: Strip) -> bool:
-    """One class for all says nothing, and nor does a column of identifiers."""
+def _is_informative(strip: Strip) -> bool:
+    """Return whether a strip is neither one class for all nor a column of identifiers."""
     in_other = np.mean(strip.class_of == len(CATEGORIES))
     return 1 < len(strip.classes) < len(strip.class_of) and in_other < 0.5
 
 
-def _strip(name: str, notes: Labels) -> Strip:
-    counts = Counter(notes)
+def _strip(name: str, values: Labels) -> Strip:
+    """Return a strip of the commonest values or, if they are many numbers, of their ranges."""
+    counts = Counter(values)
     numbers = _as_numbers(list(counts))
     if numbers is not None and np.isfinite(numbers).sum() > len(CATEGORIES):
         number_of = dict(zip(counts, numbers.tolist(), strict=True))
-        return _ranges(name, np.array([number_of[note] for note in notes]))
-    common = [note for note, _ in counts.most_common(len(CATEGORIES))]
-    rank = dict(zip(counts, counts if numbers is None else numbers, strict=True))
-    classes = sorted(common, key=rank.__getitem__)
-    place = {note: index for index, note in enumerate(classes)}
-    class_of = np.array([place.get(note, len(classes)) for note in notes])
-    classes, colors = [note or "(blank)" for note in classes], list(CATEGORIES[: len(classes)])
+        return _quantile_strip(name, np.array([number_of[value] for value in values]))
+    common = [value for value, _ in counts.most_common(len(CATEGORIES))]
+    sort_key = dict(zip(counts, counts if numbers is None else numbers, strict=True))
+    classes = sorted(common, key=sort_key.__getitem__)
+    index_of = {value: index for index, value in enumerate(classes)}
+    class_of = np.array([index_of.get(value, len(classes)) for value in values])
+    classes, colors = [value or "(blank)" for value in classes], list(CATEGORIES[: len(classes)])
     if rare := len(counts) - len(classes):
-        classes.append(f"{rare:,} more" if rare > 1 else notes[class_of.argmax()])
+        classes.append(f"{rare:,} more" if rare > 1 else values[class_of.argmax()])
         colors.append(OTHER)
     return Strip(name, classes, colors, class_of)
 
 
-def _as_numbers(notes: list[str]) -> Floats | None:
+def _as_numbers(values: list[str]) -> Floats | None:
     try:
-        return np.array([np.nan if note in _MISSING else float(note) for note in notes])
+        return np.array([np.nan if value in _MISSING else float(value) for value in values])
     except ValueError:
         return None
 
 
-def _ranges(name: str, numbers: Floats) -> Strip:
-    """Classes of about equal size."""
+def _quantile_strip(name: str, numbers: Floats) -> Strip:
+    """Return a strip whose classes are ranges of about equal size."""
     known = np.isfinite(numbers)
     distinct = np.unique(numbers[known])
-    shares = np.arange(len(RAMP)) / len(RAMP)
-    lows = np.unique(np.quantile(numbers[known], shares, method="lower"))
-    bounds = [*np.searchsorted(distinct, lows), len(distinct)]
-    classes = [f"{distinct[a]:.4g} to {distinct[b - 1]:.4g}" for a, b in pairwise(bounds)]
+    fractions = np.arange(len(RAMP)) / len(RAMP)
+    lows = np.unique(np.quantile(numbers[known], fractions, method="lower"))
+    highs = np.append(distinct[np.searchsorted(distinct, lows[1:]) - 1], distinct[-1])
+    text = _distinct_texts({*lows.tolist(), *highs.tolist()})
+    classes = [f"{text[low]} to {text[high]}" for low, high in zip(lows, highs, strict=True)]
     class_of = np.where(known, np.searchsorted(lows, numbers, "right") - 1, len(lows))
     colors = list(RAMP[: len(lows)])
     if not known.all():
         classes, colors = [*classes, "missing"], [*colors, OTHER]
     return Strip(name, classes, colors, class_of)
+
+
+def _distinct_texts(numbers: set[float]) -> dict[float, str]:
+    """Return each number's text, with as few digits as tell them all apart."""
+    for digits in range(_MIN_DIGITS, _EXACT_DIGITS + 1):
+        texts = {number: format_number(number, digits) for number in numbers}
+        if len(set(texts.values())) == len(numbers):
+            break
+    return texts

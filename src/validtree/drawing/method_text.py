@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from validtree.drawing.number_format import format_number
 from validtree.tree.tree import Tree
 
 _VALID = "each member is closer to all the other members than to any other item"
@@ -23,7 +24,7 @@ _TOLD_ELSEWHERE = ("verb", "version", "data", "metric", "source")
 
 
 def method_text(tree: Tree) -> str:
-    """A sentence that names the version, the data, and each step with its settings."""
+    """Return a sentence that names the version, the data, and each step with its settings."""
     last = first = tree.info
     later: list[str] = []
     while first.get("verb") in _LATER_STEPS:
@@ -57,4 +58,4 @@ def _settings(info: dict[str, Any]) -> str:
 def _setting(value: object) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_setting, value))}]"
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return format_number(value, 6) if isinstance(value, float) else str(value)

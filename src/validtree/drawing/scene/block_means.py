@@ -7,38 +7,38 @@ from validtree.data.graph import Graph
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_spans
 
-_LEAST_ROWS = 32
+_MIN_ROWS = 32
 
 
-def block_means(data: Data, items: Ints, bounds: Ints, sample: int) -> Floats:
-    """The mean dissimilarity between each two blocks; block k is `items[bounds[k]:bounds[k+1]]`.
+def block_means(data: Data, items: Ints, indptr: Ints, sample: int) -> Floats:
+    """Return the (k, k) mean dissimilarities between blocks `items[indptr[b]:indptr[b + 1]]`.
 
     A sparse matrix is read in full. Of other data, `sample` evenly spaced items stand for a block.
     An item is not compared with itself, so a block of one is NaN against itself.
     """
     if isinstance(data.source, Graph):
-        return _sparse_means(data.source, items, np.diff(bounds))
-    sizes = np.diff(bounds)
-    taken = np.minimum(sizes, sample)
-    firsts = np.cumsum(taken) - taken
-    block = np.repeat(np.arange(len(sizes)), taken)
-    turn = np.arange(len(block)) - firsts[block]
-    chosen = items[bounds[block] + (2 * turn + 1) * sizes[block] // (2 * taken[block])]
+        return _sparse_means(data.source, items, np.diff(indptr))
+    sizes = np.diff(indptr)
+    n_sampled = np.minimum(sizes, sample)
+    starts = np.cumsum(n_sampled) - n_sampled
+    block = np.repeat(np.arange(len(sizes)), n_sampled)
+    rank = np.arange(len(block)) - starts[block]
+    sampled = items[indptr[block] + (2 * rank + 1) * sizes[block] // (2 * n_sampled[block])]
 
     def rows(start: int, stop: int) -> Floats:
-        return data.source.tile(chosen[start:stop], chosen)
+        return data.source.tile(sampled[start:stop], sampled)
 
-    step = max(_LEAST_ROWS, TILE_ENTRIES // 16 // len(chosen))
-    values = np.concatenate(run_spans(rows, len(chosen), step))
+    step = max(_MIN_ROWS, TILE_ENTRIES // 16 // len(sampled))
+    values = np.concatenate(run_spans(rows, len(sampled), step))
     np.fill_diagonal(values, 0)
     with np.errstate(invalid="ignore"):
-        sums = np.add.reduceat(np.add.reduceat(values, firsts, axis=0), firsts, axis=1)
-        means: Floats = sums / _pair_counts(taken)
+        sums = np.add.reduceat(np.add.reduceat(values, starts, axis=0), starts, axis=1)
+        means: Floats = sums / _pair_counts(n_sampled)
     return means
 
 
 def _sparse_means(graph: Graph, items: Ints, sizes: Ints) -> Floats:
-    """An absent similarity counts as 0. An absent distance has no value, and is left out."""
+    """Return the means, in which an absent similarity is 0 and an absent distance is left out."""
     k, block = len(sizes), np.empty(len(items), np.int64)
     block[items] = np.repeat(np.arange(k), sizes)
     pairs = graph.matrix.tocoo()
