@@ -385,3 +385,18 @@ def test_writing_a_file_undoes_no_setting_that_is_made_meanwhile():
     with mpl.rc_context():
         picture_bytes(vt.finest(LINE), "svg", title=Title())
         assert (mpl.rcParams["lines.linewidth"], mpl.rcParams["svg.fonttype"]) == (7, "path")
+
+
+def test_a_bare_table_is_measured_as_the_tree_was():
+    X = np.random.default_rng(0).random((6, 3))
+    image = plotted(vt.finest(vt.Points(X, "cityblock")), X).images[0]
+    assert image.colorbar.ax.get_xlabel() == "Distance (cityblock)"
+    assert image.get_array().max() == pytest.approx(pdist(X, "cityblock").max())
+
+
+@pytest.mark.parametrize("options", [{"color": range(6)}, {"annotations": {"x": list("aaabbb")}}])
+def test_values_by_position_are_refused_if_the_data_was_sorted(options):
+    tree = vt.finest(LINE.values).replace(match_by="index")
+    moved = vt.Points(LINE.values[::-1], labels=range(6)[::-1])
+    with pytest.raises(vt.InputError, match="different orders"):
+        plotted(tree, moved, **options)

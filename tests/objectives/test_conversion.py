@@ -78,3 +78,10 @@ def test_the_default_bandwidth_is_the_exact_median_however_a_sample_misleads(sam
     for count in rng.integers(10, 400, 20):
         y = rng.choice([0, 1, 2, 2, np.inf, *rng.random(9)], count)
         assert median_bandwidth(y, sample_size) == np.median(y[(y > 0) & (y < np.inf)])
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "cosine"])
+def test_similarities_are_matched_to_trees_as_their_data_is(kernel):
+    data = vt.Points(X)
+    data.match_by = "index"
+    assert vt.similarities(data, kernel).match_by == "index"

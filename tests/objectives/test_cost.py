@@ -119,3 +119,10 @@ def test_unusable_data_is_refused_with_the_remedy(data, message):
 def test_a_misspelt_name_gets_a_hint():
     with pytest.raises(vt.InputError, match="Did you mean 'dasgupta'"):
         vt.cost([[0, 1, 1, 2]], vt.Similarities([1]), "dasgputa")
+
+
+def test_node_costs_follow_the_given_tree_when_the_data_was_sorted():
+    S, order = squareform([9.0, 1, 2, 3, 4, 7]), [2, 3, 1, 0]
+    tree = vt.Tree.from_clusters([[0, 1], [2, 3]], 4).replace(match_by="index")
+    moved = vt.Similarities(S[np.ix_(order, order)], labels=order)
+    assert vt.node_costs(tree, moved).tolist() == [0, 0, 0, 0, 18, 14, 40]

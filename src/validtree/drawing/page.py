@@ -21,7 +21,6 @@ from validtree.drawing.scene.node_values import chosen_values, value_texts, valu
 from validtree.drawing.scene.scene import Scene, compose
 from validtree.drawing.scene.strips import StripChoice, known_annotations, strips_for
 from validtree.runtime.arrays import Array
-from validtree.tree.item_values import holds_items
 from validtree.tree.matching import as_tree
 from validtree.tree.text import headline
 from validtree.tree.tree import Tree
@@ -106,7 +105,7 @@ def _evidence(scene: Scene, written: list[str]) -> dict[str, Any]:
     """Return the tree's results, and the texts of those that are `written` at the nodes."""
     tree = scene.tree
     content = {
-        "columns": [_column(name, column[tree.n_items :]) for name, column in tree.values.items()],
+        "columns": [_column(tree, name) for name in tree.values],
         "faded": scene.faded,
         "fadedOpacity": FADED_OPACITY,
     }
@@ -119,12 +118,14 @@ def _evidence(scene: Scene, written: list[str]) -> dict[str, Any]:
     return content
 
 
-def _column(name: str, values: Array) -> dict[str, Any]:
+def _column(tree: Tree, name: str) -> dict[str, Any]:
+    """Return one of the tree's values at its inner nodes, and how to show it."""
+    values = tree.values[name][tree.n_items :]
     if values.dtype == bool:
         return {"name": name, "kind": "flag", "values": values}
     if values.dtype.kind not in "iuf":
         return {"name": name, "kind": "text", "values": list(map(str, values))}
-    if holds_items(name, values):
+    if tree.roles.get(name) == "item":
         return {"name": name, "kind": "item", "values": values}
     return {"name": name, "kind": "number", "values": values.astype(float)}
 

@@ -47,28 +47,35 @@ def similarities(
     data = as_data(data)
     _check_settings(data, kernel, neighbors, bandwidth)
     with job(n_jobs, progress):
-        if kernel == "cosine":
-            data = _with_cosine_metric(data)
-        if data.n_items == 1 or (neighbors is None and not isinstance(data.source, Graph)):
-            matrix: Any = data.condensed()
-            if data.sign < 0:
-                np.negative(matrix, out=matrix)
-            _apply_kernel(matrix, kernel, bandwidth)
-        else:
-            from scipy.sparse import csr_array
-
-            first, second, values = _kept_pairs(data, neighbors)
-            _apply_kernel(values, kernel, bandwidth)
-            matrix = csr_array((values, (first, second)), shape=(data.n_items,) * 2)
+        measured = _with_cosine_metric(data) if kernel == "cosine" else data
+        matrix = _kernel_matrix(measured, kernel, neighbors, bandwidth)
         labels = data.labels if data.has_labels else None
-        return Similarities(matrix, labels, "max", annotations=data.annotations)
+        converted = Similarities(matrix, labels, "max", annotations=data.annotations)
+    converted.match_by = data.match_by
+    return converted
+
+
+def _kernel_matrix(data: Data, kernel: str, neighbors: int | None, bandwidth: float | None) -> Any:
+    """Return the similarities: condensed if all pairs are kept, and otherwise sparse."""
+    if data.n_items == 1 or (neighbors is None and not isinstance(data.source, Graph)):
+        condensed = data.condensed()
+        if data.sign < 0:
+            np.negative(condensed, out=condensed)
+        _apply_kernel(condensed, kernel, bandwidth)
+        return condensed
+
+    from scipy.sparse import csr_array
+
+    first, second, values = _kept_pairs(data, neighbors)
+    _apply_kernel(values, kernel, bandwidth)
+    return csr_array((values, (first, second)), shape=(data.n_items,) * 2)
 
 
 def _with_cosine_metric(data: Data) -> Points:
     if not isinstance(data, Points):
         raise InputError(f"The cosine kernel needs points, and these are {data.kind}.")
-    labels = data.labels if data.has_labels else None
-    return Points(data.values, "cosine", labels, data.missing, annotations=data.annotations)
+    labels = data.labels if data.has_labels else None  # for an error to name an item by
+    return Points(data.values, "cosine", labels, data.missing)
 
 
 def _kept_pairs(data: Data, neighbors: int | None) -> tuple[Ints, Ints, Floats]:

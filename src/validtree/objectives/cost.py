@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validtree.data.labels import are_matched_by_label
 from validtree.objectives.cut_weights import cut_weights, side_sizes
 from validtree.objectives.inputs import as_similarities, similarity_error, stored_matrix
 from validtree.objectives.objective import ObjectiveLike, as_objective
@@ -63,6 +64,6 @@ def node_costs(
             costs[inner] *= line[0] * tree.size[inner] + line[1]
         if not np.isfinite(costs.sum()):
             raise similarity_error(data)
-    if given.has_labels and given.labels != tree.labels:  # the nodes were numbered afresh
+    if are_matched_by_label(given, data) and given.labels != tree.labels:  # nodes were renumbered
         return np.array(tree.replace(values={"cost": costs}).reorder(given.labels).values["cost"])
     return costs

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from validtree.data.coerce import as_data
 from validtree.runtime.errors import InputError
 from validtree.runtime.parallel import job
-from validtree.tree.matching import as_tree, tree_for
+from validtree.tree.matching import matched, tree_for
 from validtree.tree.parent_arrays import from_linkage_matrix
 from validtree.tree.tree import Tree
 from validtree.validity.hierarchy.finest import finest
@@ -37,8 +37,8 @@ def generating_tree(
     # With node numbers for heights, each merge of the linkage matrix names the split it is from.
     merges = shared.replace(height=np.arange(shared.n_nodes), kind="distances").to_linkage()
     parent, origin = from_linkage_matrix(merges)
-    info = {"verb": "generating_tree", "rtol": shared.info["rtol"]}
-    return tree_for(data, parent, shared.height[origin.astype(int)], info)
+    height, rtol = shared.height[origin.astype(int)], shared.info["rtol"]
+    return tree_for(data, parent, height, {"verb": "generating_tree", "rtol": rtol}, rtol=rtol)
 
 
 def generates(
@@ -54,6 +54,5 @@ def generates(
     The tree's present heights play no part, and it need not be binary. `rtol` is as in `finest`.
     """
     with job(n_jobs, progress):
-        data = as_data(data)
-        tree = as_tree(tree, data)
+        tree, data = matched(tree, data)
         return is_ultrametric(data, rtol=rtol) and finest(data, rtol=rtol) <= tree

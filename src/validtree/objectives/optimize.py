@@ -139,7 +139,8 @@ def _scored_tree(
         raise similarity_error(data)
     if objective.kind == "sum":
         height[n:] /= a * b
-    return tree_for(data, parent, height, info | {"cost": float(costs.sum())}, {"cost": costs})
+    info = info | {"cost": float(costs.sum())}
+    return tree_for(data, parent, height, info, {"cost": costs}, roles={"cost": "split"})
 
 
 def _check_exact(objective: Objective, kept: Tree) -> None:

@@ -12,8 +12,7 @@ from matplotlib.transforms import Affine2D, Bbox
 from numpy.typing import ArrayLike
 
 from validtree.data.base import Data
-from validtree.data.coerce import as_data
-from validtree.data.labels import in_order_of
+from validtree.data.labels import are_matched_by_label, in_order_of
 from validtree.drawing.figure.axis import draw_axis
 from validtree.drawing.figure.branches import draw_branches
 from validtree.drawing.figure.canvas import Band, CircularCanvas
@@ -33,7 +32,7 @@ from validtree.drawing.scene.node_values import chosen_values, values_title
 from validtree.drawing.scene.scene import Scene, compose
 from validtree.drawing.scene.strips import Strip, StripChoice, known_annotations, strips_for
 from validtree.runtime.errors import InputError, check_choice
-from validtree.tree.matching import as_tree
+from validtree.tree.matching import as_tree, matched
 from validtree.tree.tree import Tree
 
 _GAP = 3.0
@@ -84,10 +83,10 @@ def plot(
     check_choice("orientation", orientation, ORIENTATIONS)
     if not isinstance(ax, Axes | Figure | None):
         raise InputError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
-    data = None if data is None else as_data(data)
     given = as_tree(tree)
-    tree = as_tree(given, data)
-    annotations = _aligned(given, tree, color, annotations)
+    tree, data = (given, None) if data is None else matched(given, data)
+    was_reordered = are_matched_by_label(given, tree) and given.labels != tree.labels
+    annotations = _aligned(tree, was_reordered, color, annotations)
     extras = _Extras(
         strips_for(annotations, known_annotations(tree, data), tree.n_items),
         chosen_values(tree, values),
@@ -109,17 +108,18 @@ def plot(
     return axes
 
 
-def _aligned(given: Tree, tree: Tree, color: Color, annotations: Any) -> Any:
-    """Return the annotations in the order of `tree`, which is `given` in the data's order.
+def _aligned(tree: Tree, was_reordered: bool, color: Color, annotations: Any) -> Any:
+    """Return the annotations in the order of the tree's items.
 
-    Columns that are indexed by label follow the items. Plain ones need the two orders to agree.
+    Columns that are indexed by label follow the items. Plain ones, and a colour for each item, are
+    refused if the tree `was_reordered` to match the data.
     """
     columns = dict(annotations) if hasattr(annotations, "items") else {}
     by_position = np.ndim(color) > 0 or not all(
         hasattr(column, "iloc") and set(map(str, column.index)) == set(tree.labels)
         for column in columns.values()
     )
-    if by_position and given.has_labels and given.labels != tree.labels:
+    if by_position and was_reordered:
         raise InputError(
             "The tree and the data list the items in different orders, so a value for each item "
             "is ambiguous. Use tree.reorder(data.labels) first."

@@ -70,8 +70,8 @@ def _potential(terms: Terms, kind: str) -> dict[int, int]:
     exact = {i + 2: c / (i + 2) for (i, j), c in terms.items() if j == (kind == "max")}
     if kind == "max":
         exact[0] = -terms.get((0, 0), Fraction(0))
-    scale = math.lcm(*(f.denominator for f in exact.values()))
-    return {k: int(f * scale) for k, f in exact.items()}
+    denominator = math.lcm(*(f.denominator for f in exact.values()))
+    return {k: int(f * denominator) for k, f in exact.items()}
 
 
 def _decisive_size(potential: Mapping[int, int]) -> int:
