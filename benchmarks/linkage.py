@@ -10,7 +10,6 @@ from functools import partial
 
 import fastcluster
 import numpy as np
-import pandas as pd
 from objectives import as_distances, paris
 from scipy import sparse
 from scipy.cluster import hierarchy
@@ -71,7 +70,7 @@ def peer_for(X, method, metric):
         return lambda: fastcluster.linkage(
             squareform(pairwise_distances(X, metric=metric), checks=False), method
         )
-    lean = method != "average" and X.shape[0] > 100 and X.shape[1] <= 10
+    lean = method != "average" and X.shape[1] <= 10
     return partial(fastcluster.linkage_vector if lean else fastcluster.linkage, X, method, metric)
 
 
@@ -89,38 +88,14 @@ def points():
         *("seuclidean", "cityblock", "cosine", "correlation", "canberra", "braycurtis"),
         *("hamming", "jaccard", "sparse cosine", "sparse euclidean", "sparse cityblock"),
     ]
-    cases = [(100, "average"), *((10_000, method) for method in SOME[1:])]
 
     def rows():
         for name in names:
-            X, metric = shapes.points(name, 100)
-            vt.linkage(X, "average", metric)
-            yield name, *(on_points(shapes.points(name, n)[0], m, metric) for n, m in cases)
+            X, metric = shapes.points(name, 10_000)
+            vt.linkage(X[:100], "average", metric)  # compiles the metric
+            yield name, *(on_points(X, method, metric) for method in SOME[1:])
 
-    print_table(["Points", *(f"{method}, {n:,}" for n, method in cases)], rows())
-
-
-def small():
-    """Each call has 50 different inputs, so that the processor cannot learn one by heart."""
-
-    def each(function, inputs, method):
-        for y in inputs:
-            function(y, method)
-
-    def cell(inputs, method):
-        calls = (partial(each, f, inputs, method) for f in (vt.linkage, fastcluster.linkage))
-        own, other = seconds(*calls)
-        return f"{other / own:.1f} ({own / len(inputs) * 1e6:.0f} µs)"
-
-    tables = np.split(shapes.groups(50 * 100, 10), 50)
-    forms = {
-        "condensed": [vt.Points(X).condensed() for X in tables],
-        "condensed, few values": [np.ceil(vt.Points(X).condensed() / 10) for X in tables],
-        "10 features": tables,
-        "10 features, data frame": list(map(pd.DataFrame, tables)),
-    }
-    rows = ([name, *(cell(inputs, m) for m in METHODS)] for name, inputs in forms.items())
-    print_table(["100 items", *METHODS], rows)
+    print_table(["10,000 points", *SOME[1:]], rows())
 
 
 def graphs():
@@ -135,7 +110,7 @@ def graphs():
             return race(ours, partial(fastcluster.average, as_distances(data)))
         return f"({duration(*seconds(ours))})"
 
-    sizes = 100, 10_000, 200_000
+    sizes = 10_000, 200_000
     rows = ([name, *(cell(name, n) for n in sizes)] for name in shapes.GRAPHS)
     print_table(["Average linkage of a graph", *(f"{n:,}" for n in sizes)], rows)
 
@@ -183,7 +158,7 @@ def warm_up():
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (matrices, odd_matrices, points, small, graphs, large)}
+    parts = {f.__name__: f for f in (matrices, odd_matrices, points, graphs, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)}, or all")
     chosen = parser.parse_args().parts or parts

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 import numpy as np
 import pytest
 from linkage_oracles import PLAIN, assert_same
@@ -7,6 +5,9 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import validtree as vt
+from validtree.agglomerate.lance_williams import CODES
+from validtree.agglomerate.matrix.linkage import link_matrix
+from validtree.agglomerate.sparse import link_graph
 
 
 @pytest.mark.parametrize("method", PLAIN)
@@ -16,25 +17,33 @@ def test_separate_components_join_above_all_else(method):
     assert Z.tolist() == [[0, 1, 1, 2], [2, 3, 2, 2], [4, 5, 3, 2], [6, 7, 6, 4], [8, 9, 6, 6]]
 
 
-@pytest.fixture
-def always_sparse(monkeypatch):
-    monkeypatch.setattr(import_module("validtree.agglomerate.linkage"), "_PAIRS_PER_EDGE", 0)
-
-
-@pytest.mark.parametrize("method", PLAIN[1:])
-@pytest.mark.parametrize("kind", [vt.Distances, vt.Similarities])
+@pytest.mark.parametrize(
+    ("kind", "method"),
+    [(vt.Distances, method) for method in PLAIN[1:]]
+    + [(vt.Similarities, method) for method in ("complete", "average")],
+)
 @pytest.mark.parametrize("tied", [False, True])
-def test_a_sparse_matrix_merges_as_the_full_one(always_sparse, kind, method, tied):
+def test_a_sparse_matrix_merges_as_the_full_one(kind, method, tied):
     random = np.random.default_rng(11)
     for n in random.integers(2, 70, 40):
         y = random.integers(1, 4, n * (n - 1) // 2) if tied else random.random(n * (n - 1) // 2)
         y = y * (random.random(len(y)) < random.random() ** 2)
-        Z = vt.linkage(kind(sparse.csr_array(squareform(y))), method)
+        Z = link_graph(kind(sparse.csr_array(squareform(y))).source, CODES[method])
         if tied and method == "average":  # which rounds in another way
             if kind is vt.Similarities:
                 assert Z[:, :2].tolist() == exact_average_merges(squareform(y))
             continue
-        assert_same(Z, vt.linkage(kind(np.where(y, y, np.inf) if kind.sign > 0 else y), method))
+        full = kind(np.where(y, y, np.inf) if kind.sign > 0 else y)
+        assert_same(Z, link_matrix(full.source, CODES[method]))
+
+
+@pytest.mark.parametrize("method", PLAIN)
+@pytest.mark.parametrize("kind", [vt.Distances, vt.Similarities])
+def test_a_matrix_with_few_entries_gives_the_full_ones_heights(kind, method):
+    random, n = np.random.default_rng(17), 400
+    y = random.random(n * (n - 1) // 2) * (random.random(n * (n - 1) // 2) < 0.01)
+    Z = vt.linkage(kind(sparse.csr_array(squareform(y))), method)
+    assert_same(Z, vt.linkage(kind(np.where(y, y, np.inf) if kind.sign > 0 else y), method))
 
 
 def exact_average_merges(S):

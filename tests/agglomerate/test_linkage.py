@@ -1,18 +1,21 @@
 import numpy as np
 import pandas as pd
 import pytest
-from linkage_oracles import FORMULAS, PLAIN, assert_same, grouped, replay
+from linkage_oracles import FORMULAS, GEOMETRIC, PLAIN, assert_same, grouped, replay
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
+from validtree.agglomerate.expression import parse_rule
 from validtree.agglomerate.lance_williams import CODES, METHODS
-from validtree.agglomerate.matrix import linkage as matrix
-from validtree.agglomerate.matrix.generic import SHARED_FROM
-from validtree.agglomerate.matrix.linkage import merge_by_method
-from validtree.agglomerate.small import SMALL, condensed_linkage, quick_linkage
-from validtree.runtime import memory
+from validtree.agglomerate.matrix.blocked_triangle import InputRows
+from validtree.agglomerate.matrix.generic import generic_linkage
+from validtree.agglomerate.matrix.linkage import SMALL, link_matrix, merge_by_chain
+from validtree.agglomerate.matrix.working_matrix import fill_rows, new_matrix
+from validtree.agglomerate.merge_log import cheapest_first, linkage_along
+from validtree.agglomerate.repeated import RepeatedLinkage
+from validtree.data.dense import condensed_offsets
 from validtree.runtime.arrays import frozen
 
 
@@ -26,19 +29,17 @@ def test_matches_scipy_at_every_small_size(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_the_short_cut_for_few_items_changes_no_bit(method):
-    X = grouped(30, 4)
-    tables = X, X.astype(np.float32), (3 * X).astype(int), X > 0, pd.DataFrame(X)
-    matrices = pdist(X).astype(np.float32), vt.Distances(pdist(X))
-    cases = [(y, "euclidean") for y in (*tables, *matrices, vt.Points(X))]
-    for y, metric in cases + [(y, "cityblock") for y in tables if method in PLAIN]:
-        Z = quick_linkage(y, method, metric)
-        np.testing.assert_array_equal(Z, vt.linkage(y, method, metric, n_jobs=1))
+def test_repeated_linkage_changes_no_bit(method):
+    random = np.random.default_rng(16)
+    for n in 3, 40, 300, SMALL + 1:
+        link, y = RepeatedLinkage(method, n, 4).linker(), random.random(n * (n - 1) // 2)
+        for given in y, np.ceil(4 * y), 1e-200 * y, 1e200 * y, y[::-1].copy():
+            np.testing.assert_array_equal(link(given), vt.linkage(given, method))
 
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("d", [1, 2, 5, 40, 260])
-def test_matches_scipy_on_the_routes_for_large_input(method, d):
+def test_matches_scipy_on_large_input(method, d):
     X = grouped(SMALL + 203, d, seed=d)
     expected = hierarchy.linkage(X, method)
     assert_same(vt.linkage(X, method), expected)
@@ -52,7 +53,7 @@ def test_every_merge_of_tied_input_joins_a_closest_pair(method):
         y = random.integers(0, random.integers(1, 6), n * (n - 1) // 2).astype(float)
         Z = vt.linkage(y, method)
         replay(Z, y, FORMULAS[method], first_of_ties=method in ("single", "complete", "weighted"))
-        np.testing.assert_array_equal(merge_by_method(vt.Distances(y).source, CODES[method]), Z)
+        np.testing.assert_array_equal(link_matrix(vt.Distances(y).source, CODES[method]), Z)
 
 
 def test_large_tied_single_linkage_has_the_right_heights_for_any_thread_count():
@@ -67,11 +68,9 @@ def test_large_tied_single_linkage_has_the_right_heights_for_any_thread_count():
 
 @pytest.mark.parametrize("method", METHODS[1:])
 def test_threads_that_share_each_merge_change_nothing(method):
-    n = SHARED_FROM + 603
+    n = 2651
     y = np.random.default_rng(10).integers(1, 500, n * (n - 1) // 2).astype(float)
-    np.testing.assert_array_equal(
-        vt.linkage(y, method, n_jobs=4), condensed_linkage(frozen(y), method)
-    )
+    np.testing.assert_array_equal(vt.linkage(y, method, n_jobs=4), vt.linkage(y, method, n_jobs=1))
 
 
 @pytest.mark.parametrize("method", [*PLAIN, "ward"])
@@ -127,25 +126,61 @@ def test_similarities_merge_as_one_minus_them_would(method, n):
     assert_same(vt.linkage(vt.Similarities(y), method), hierarchy.linkage(1 - y, method))
 
 
-@pytest.mark.parametrize("method", [*PLAIN[1:], "ward"])
-def test_the_chain_merges_as_the_bounds_do(monkeypatch, method):
-    monkeypatch.setattr(matrix, "_SWEEPS_PER_ITEM", -1)
+@pytest.mark.parametrize("method", PLAIN[1:])
+def test_the_chain_merges_as_the_generic_algorithm_does(method):
+    def by_chain(y, n):
+        log = merge_by_chain(vt.Distances(y).source, CODES[method], np.ones(n, int))
+        return linkage_along(cheapest_first(log))
+
     random = np.random.default_rng(13)
     for n in random.integers(2, 60, 20):
         y = random.random(n * (n - 1) // 2)
-        Z = merge_by_method(vt.Distances(y).source, CODES[method])
-        assert_same(Z, hierarchy.linkage(y, method))
-        Z = merge_by_method(vt.Distances(y := np.ceil(4 * y)).source, CODES[method])
-        replay(Z, y, FORMULAS[method], first_of_ties=method in ("complete", "weighted"))
+        assert_same(by_chain(y, n), hierarchy.linkage(y, method))
+        y = np.ceil(4 * y)
+        replay(by_chain(y, n), y, FORMULAS[method], first_of_ties=method != "average")
 
 
-def test_a_matrix_on_which_each_merge_outdates_all_bounds_goes_to_the_chain(monkeypatch):
-    n, chains, by_chain = SMALL + 1, [], matrix._by_chain
-    monkeypatch.setattr(matrix, "_by_chain", lambda *given: chains.append(1) or by_chain(*given))
+@pytest.mark.parametrize("method", ["average", "ward"])
+def test_a_matrix_on_which_each_merge_makes_all_bounds_stale(method):
+    n = SMALL + 1
     first, second = np.triu_indices(n, 1)
     y = np.where(second == n - 1, 1, 2) - first * 1e-9
-    assert_same(vt.linkage(y, "average"), hierarchy.average(y))
-    assert chains
+    assert_same(vt.linkage(y, method), hierarchy.linkage(y, method))
+
+
+def test_the_generic_algorithm_gives_up_at_its_limit_of_sweeps():
+    def run(y):
+        matrix, offsets = new_matrix(200), frozen(condensed_offsets(200))
+        fill_rows(matrix, InputRows(0, frozen(y), offsets, 1.0, False))
+        return generic_linkage(matrix, CODES["average"], sweep_limit=8)
+
+    first, second = np.triu_indices(200, 1)
+    assert run(np.where(second == 199, 1, 2) - first * 1e-9) is None
+    assert_same(run(y := pdist(grouped(200, 3))), hierarchy.average(y))
+
+
+@pytest.mark.parametrize("method", GEOMETRIC)
+@pytest.mark.parametrize("n", [40, SMALL + 1])
+def test_geometric_methods_run_their_formulas_on_any_metric(method, n):
+    X = grouped(n, 4)
+    assert_same(vt.linkage(X, method, "cosine"), hierarchy.linkage(pdist(X, "cosine"), method))
+
+
+@pytest.mark.parametrize(
+    ("name", "heights"), [("ward.D2", [1, 4.041452, 10.20621]), ("mcquitty", [1, 3.5, 7.75])]
+)
+def test_the_names_of_r_give_its_heights(name, heights):
+    Z = vt.linkage([[0], [1], [4], [10]], name)
+    np.testing.assert_allclose(Z[:, 2], heights, rtol=1e-6)
+    assert bool(vt.check_rule(name)) == (name == "mcquitty")
+
+
+def test_ward_d_is_refused_with_the_rule_that_repeats_it():
+    with pytest.raises(vt.InputError, match="not squared") as refusal:
+        vt.linkage([[0], [1], [4], [10]], "ward.D")
+    rule = parse_rule(str(refusal.value).partition("coefficients")[2].rstrip("."))
+    Z = vt.linkage([[0], [1], [4], [10]], rule)
+    np.testing.assert_allclose(Z[:, 2], [1, 4.333333, 11.16667], rtol=1e-6)  # as R gives
 
 
 @pytest.mark.parametrize("method", [*METHODS, FORMULAS["average"]])
@@ -179,7 +214,6 @@ def test_scipy_and_seaborn_accept_the_result():
         (np.array([1.0, np.inf, np.inf]), {"method": "median"}, "finite"),
         (np.ones(3), {"method": "averge"}, "Did you mean 'average'"),
         (np.ones(3), {"n_jobs": 0}, "n_jobs"),
-        (np.eye(3, 2) + 1, {"method": "ward", "metric": "cosine"}, "euclidean metric only"),
         (vt.Points(np.eye(3, 2)), {"metric": "cosine"}, "metric of their own"),
         (vt.Similarities(np.ones(3)), {"method": "ward"}, "not similarities"),
         (vt.Distances(sparse.eye_array(3)), {"method": "median"}, "not a sparse matrix"),
@@ -190,10 +224,9 @@ def test_refusals(y, options, message):
         vt.linkage(y, **options)
 
 
-def test_a_matrix_that_cannot_fit_is_refused_with_its_size(monkeypatch):
-    monkeypatch.setattr(memory, "available_memory", lambda: 2**30)
-    X = grouped(100_000, 2)
-    with pytest.raises(vt.TooLargeError, match=r"37\.3 GiB.*Single linkage"):
+def test_a_matrix_that_cannot_fit_is_refused_with_its_size():
+    X = grouped(2_000_000, 1)
+    with pytest.raises(vt.TooLargeError, match=r"14,901\.\d GiB.*Single linkage"):
         vt.linkage(X, "average")
     with pytest.raises(vt.TooLargeError, match="optimal_ordering"):
         vt.linkage(X, "ward", optimal_ordering=True)

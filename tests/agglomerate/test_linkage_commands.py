@@ -26,7 +26,8 @@ def clusters(path):
 
 
 @pytest.mark.parametrize(
-    ("rule", "method"), [("ward", "ward"), ("max(d13,d23)", "complete"), ("0.5,0.5", "weighted")]
+    ("rule", "method"),
+    [("ward", "ward"), ("ward.D2", "ward"), ("max(d13,d23)", "complete"), ("0.5,0.5", "weighted")],
 )
 def test_linkage_writes_scipys_matrix(points, tmp_path, rule, method):
     assert run("linkage", points, "-m", rule, "-o", tmp_path / "Z.npy").exit_code == 0
@@ -53,6 +54,7 @@ def test_prune_matches_a_tree_to_the_data_by_label(points, tmp_path):
     ("options", "code", "message"),
     [
         (["-m", "wart"], 2, "Did you mean 'ward'"),
+        (["-m", "ward.D"], 2, "not squared"),
         (["--margin", 1], 2, "only with --prune"),
         (["-m", "d13/(n3-1)"], 1, "division by zero"),
     ],

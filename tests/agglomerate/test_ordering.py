@@ -17,12 +17,16 @@ def least_order_sum(Z, D):
     return D[every[:, :-1], every[:, 1:]].sum(axis=1).min()
 
 
+def min_plus(A, B):
+    return np.array([(row[:, None] + B).min(axis=0) for row in A])
+
+
 def least_order_sum_by_ends(Z, D):
     n = len(D)
     members, best = [[item] for item in range(n)], [np.zeros((1, 1))] * n
     for left, right in Z[:, :2].astype(int):
-        entering = (best[left][:, :, None] + D[np.ix_(members[left], members[right])]).min(axis=1)
-        across = (entering[:, :, None] + best[right]).min(axis=1)
+        entering = min_plus(best[left], D[np.ix_(members[left], members[right])])
+        across = min_plus(entering, best[right])
         never = [np.full_like(best[side], np.inf) for side in (left, right)]
         best.append(np.block([[never[0], across], [across.T, never[1]]]))
         members.append(members[left] + members[right])
@@ -49,14 +53,12 @@ def test_optimal_ordering_beats_every_flip_and_keeps_the_merges(method):
         np.testing.assert_array_equal(np.c_[np.sort(Z[:, :2]), Z[:, 2:]], plain)
 
 
-@pytest.mark.parametrize("sums_per_call", [2**27, 2**12])
-def test_optimal_ordering_of_larger_trees(monkeypatch, sums_per_call):
-    monkeypatch.setattr("validtree.agglomerate.leaf_order._SUMS_PER_CALL", sums_per_call)
-    X = grouped(150, 6)
-    D = squareform(pdist(X))
-    for method in "single", "ward":
-        Z = vt.linkage(X, method, optimal_ordering=True)
-        assert order_sum(Z, D) == pytest.approx(least_order_sum_by_ends(Z, D), rel=1e-12)
+@pytest.mark.parametrize(("n", "method"), [(150, "single"), (150, "ward"), (1000, "ward")])
+def test_optimal_ordering_of_larger_trees(n, method):
+    """At 1,000 items the root is large enough for threads to share it."""
+    X = grouped(n, 6) + 100 * (np.arange(n) % 2)[:, None]
+    D, Z = squareform(pdist(X)), vt.linkage(X, method, optimal_ordering=True)
+    assert order_sum(Z, D) == pytest.approx(least_order_sum_by_ends(Z, D), rel=1e-12)
 
 
 def test_optimal_ordering_of_similarities_and_absent_pairs():

@@ -7,44 +7,43 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 import validtree as vt
-from validtree.agglomerate.centroids.linkage import merge_centres
+from validtree.agglomerate.centroids.linkage import link_centroids
 from validtree.agglomerate.lance_williams import CODES
-from validtree.agglomerate.small import SMALL
-from validtree.runtime import memory
+from validtree.agglomerate.matrix.linkage import SMALL
 
 
 @pytest.mark.parametrize("method", GEOMETRIC)
 @pytest.mark.parametrize(
     ("n", "d", "levels"), [(300, 1, 200), (300, 2, 12), (400, 24, 2), (9, 2, 1)]
 )
-def test_centres_of_tied_and_repeated_points_join_closest_pairs(method, n, d, levels):
+def test_centroids_of_tied_and_repeated_points_join_closest_pairs(method, n, d, levels):
     X = np.random.default_rng(2).integers(levels, size=(n, d))
-    replay(merge_centres(X, CODES[method]), pdist(X), FORMULAS[method])
+    replay(link_centroids(X, CODES[method]), pdist(X), FORMULAS[method])
 
 
 @pytest.mark.parametrize("method", GEOMETRIC)
-def test_centres_settle_ties_as_the_matrix_does(method):
+def test_centroids_break_ties_as_the_matrix_does(method):
     X = np.random.default_rng(3).permutation(np.r_[np.arange(8.0) * 8, [0, 0, 24]])[:, None]
-    assert_same(merge_centres(X, CODES[method])[:6], vt.linkage(pdist(X), method)[:6])
+    assert_same(link_centroids(X, CODES[method])[:6], vt.linkage(pdist(X), method)[:6])
 
 
 @pytest.mark.parametrize("d", [1, 30])
 def test_ward_leaves_its_rounds_on_a_chain(d):
     X = np.outer(np.arange(600.0) ** 1.3, np.ones(d))
-    assert_same(merge_centres(X, CODES["ward"]), hierarchy.linkage(X, "ward"))
+    assert_same(link_centroids(X, CODES["ward"]), hierarchy.linkage(X, "ward"))
 
 
 @pytest.mark.parametrize("method", GEOMETRIC)
 @pytest.mark.parametrize("apart", [0, 1e4])
-def test_centres_in_many_dimensions_whether_or_not_products_tell_them_apart(method, apart):
+def test_centroids_in_many_dimensions_whether_or_not_products_tell_them_apart(method, apart):
     X = np.random.default_rng(14).normal(size=(400, 30)) + apart * (np.arange(400) % 3)[:, None]
-    assert_same(merge_centres(X, CODES[method]), hierarchy.linkage(X, method))
+    assert_same(link_centroids(X, CODES[method]), hierarchy.linkage(X, method))
 
 
 @pytest.mark.parametrize("method", GEOMETRIC)
-def test_centres_far_from_the_origin(method):
+def test_centroids_far_from_the_origin(method):
     X = grouped(400, 20) + 1e9
-    assert_same(merge_centres(X, CODES[method]), hierarchy.linkage(X, method))
+    assert_same(link_centroids(X, CODES[method]), hierarchy.linkage(X, method))
 
 
 @pytest.mark.parametrize("method", PLAIN[1:])
@@ -55,11 +54,10 @@ def test_repeated_points_merge_as_their_matrix_does(method, metric):
     assert_same(vt.linkage(points, method), vt.linkage(points.condensed(), method))
 
 
-def test_repeated_points_need_no_matrix_of_them_all(monkeypatch):
-    monkeypatch.setattr(memory, "available_memory", lambda: 2**30)
-    Z = vt.linkage(np.tile([[0.0], [1], [4]], (50_000, 1)), "average")
-    assert Z[-3:, 2:].tolist() == [[0, 50_000], [1, 100_000], [3.5, 150_000]]
-    assert not vt.linkage(np.ones((150_000, 2)), "complete")[:, 2].any()
+def test_repeated_points_need_no_matrix_of_them_all():
+    Z = vt.linkage(np.tile([[0.0], [1], [4]], (200_000, 1)), "average")
+    assert Z[-3:, 2:].tolist() == [[0, 200_000], [1, 400_000], [3.5, 600_000]]
+    assert not vt.linkage(np.ones((600_000, 2)), "complete")[:, 2].any()
 
 
 @pytest.mark.parametrize("method", ["single", *GEOMETRIC])

@@ -1,4 +1,8 @@
+import copy
 import math
+import pickle
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -7,8 +11,9 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 import validtree as vt
-from validtree.agglomerate import rules
 from validtree.agglomerate.expression import parse_rule
+from validtree.agglomerate.matrix.linkage import link_by_rule
+from validtree.agglomerate.rules import as_update
 
 X = np.random.default_rng(0).normal(size=(40, 3))
 Y = pdist(X)
@@ -18,9 +23,20 @@ def average(d12, d13, d23, n1, n2, n3):
     return (n1 * d13 + n2 * d23) / (n1 + n2)
 
 
-@pytest.fixture
-def always_compile(monkeypatch):
-    monkeypatch.setattr(rules, "_CALLS_WORTH_COMPILING", 0)
+def compiled_linkage(y, rule):
+    """Linkage as if there were items enough to compile the rule."""
+    return link_by_rule(vt.Distances(y).source, as_update(rule, 1.0, n_calls=10**9))
+
+
+def python_calls(run):
+    """How many Python functions a call enters."""
+    events = []
+    sys.setprofile(lambda frame, event, _: events.append(event))
+    try:
+        run()
+    finally:
+        sys.setprofile(None)
+    return events.count("call")
 
 
 def test_a_rule_sees_unsquared_values_and_whole_sizes():
@@ -48,55 +64,52 @@ def test_constant_coefficients_give_the_classical_methods_exactly(method, coeffi
     np.testing.assert_array_equal(vt.linkage(apart, rule), vt.linkage(apart, method))
 
 
-def test_compiled_coefficients_of_the_sizes_give_ward(always_compile):
+def test_compiled_coefficients_of_the_sizes_give_ward():
     rule = vt.lance_williams(
         lambda n1, n2, n3: (n1 + n3) / (n1 + n2 + n3),
         lambda n1, n2, n3: (n2 + n3) / (n1 + n2 + n3),
         lambda n1, n2, n3: -n3 / (n1 + n2 + n3),
     )
-    assert rules._compiled(rule) is not None
-    np.testing.assert_allclose(vt.linkage(Y**2, rule) ** [1, 1, 0.5, 1], hierarchy.ward(Y))
+    np.testing.assert_allclose(compiled_linkage(Y**2, rule) ** [1, 1, 0.5, 1], hierarchy.ward(Y))
 
 
-def test_compiling_changes_no_result(monkeypatch):
+def test_compiling_changes_no_result():
     def rule(d12, d13, d23, n1, n2, n3):
         return math.sqrt(d13 * d23) * (1 + n1**-1 + 1 / n3**30)
 
-    interpreted = vt.linkage(Y, rule)
-    monkeypatch.setattr(rules, "_CALLS_WORTH_COMPILING", 0)
-    np.testing.assert_allclose(vt.linkage(Y, rule), interpreted)
+    np.testing.assert_allclose(compiled_linkage(Y, rule), vt.linkage(Y, rule))
 
 
-def test_a_rule_that_cannot_be_compiled_runs_as_python(always_compile):
+def test_a_rule_that_cannot_be_compiled_runs_as_python():
     def exact(d12, d13, d23, n1, n2, n3):
         return average(d12, Fraction(d13), Fraction(d23), n1, n2, n3)
 
-    np.testing.assert_allclose(vt.linkage(Y, exact), hierarchy.average(Y))
+    np.testing.assert_allclose(compiled_linkage(Y, exact), hierarchy.average(Y))
 
 
-def test_a_compiled_rule_follows_the_variables_that_it_reads(always_compile):
+def test_a_compiled_rule_follows_the_variables_that_it_reads():
     def rule(d12, d13, d23, n1, n2, n3):
         return max(d13, d23) if farthest else min(d13, d23)
 
     for method in "complete", "single":
         farthest = method == "complete"
-        np.testing.assert_array_equal(vt.linkage(Y, rule), vt.linkage(Y, method))
+        np.testing.assert_array_equal(compiled_linkage(Y, rule), vt.linkage(Y, method))
 
 
-def test_compiled_coefficients_follow_the_variables_that_they_read(always_compile):
+def test_compiled_coefficients_follow_the_variables_that_they_read():
     def gamma(n1, n2, n3):
         return tilt
 
     for method in "complete", "single":
         tilt = 0.5 if method == "complete" else -0.5
-        Z = vt.linkage(Y, vt.lance_williams(0.5, 0.5, 0, gamma))
+        Z = compiled_linkage(Y, vt.lance_williams(0.5, 0.5, 0, gamma))
         np.testing.assert_array_equal(Z, vt.linkage(Y, method))
 
 
-def test_a_compiled_rule_cannot_read_past_its_table(always_compile):
+def test_a_compiled_rule_cannot_read_past_its_table():
     weights = np.ones(3)
     with pytest.raises(IndexError):
-        vt.linkage(Y, lambda d12, d13, d23, n1, n2, n3: weights[int(n1)] * d13)
+        compiled_linkage(Y, lambda d12, d13, d23, n1, n2, n3: weights[int(n1)] * d13)
 
 
 def test_negative_heights_are_made_acceptable():
@@ -130,6 +143,8 @@ def test_bad_coefficients(beta):
     ("text", "method"),
     [
         (" ward", "ward"),
+        ("ward.D2", "ward"),
+        ("mcquitty", "weighted"),
         ("(n1*d13 + n2*d23) / (n1 + n2)", "average"),
         ("n1/(n1+n2), n2/(n1+n2)", "average"),
         ("0.5,1/2,0,-0.5", "single"),
@@ -143,8 +158,50 @@ def test_typed_rules(text, method):
     np.testing.assert_allclose(vt.linkage(Y, parse_rule(text)), hierarchy.linkage(Y, method))
 
 
-def test_typed_rules_compile():
-    assert rules._compiled(parse_rule("min(-d13, sqrt(d23))^2 / n3")) is not None
+def by_size(n1, n2, n3):
+    return n1 / (n1 + n2)
+
+
+def calling(rule):
+    return lambda d12, d13, d23, n1, n2, n3: rule(d12, d13, d23, n1, n2, n3)
+
+
+BUILT_RULES = [
+    vt.lance_williams(by_size, 0.5, beta=-0.25),
+    parse_rule("min(-d13, sqrt(d23))^2 / n3"),
+    parse_rule("n1/(n1+n2), 0.5, 0, 0.1"),
+]
+
+
+@pytest.mark.parametrize("rule", [*BUILT_RULES, calling(BUILT_RULES[0])])
+def test_built_rules_compile(rule):
+    update, ones = as_update(rule, 1.0, n_calls=10**9), np.ones(1000)
+    assert python_calls(lambda: update(1.0, ones, ones, 1.0, 1.0, ones)) < len(ones)
+
+
+@pytest.mark.parametrize("rule", BUILT_RULES)
+def test_built_rules_pickle(rule):
+    for again in pickle.loads(pickle.dumps(rule)), copy.deepcopy(rule):
+        assert again.__name__ == rule.__name__
+        assert again(1.0, 2.0, 3.0, 1, 2, 3) == rule(1.0, 2.0, 3.0, 1, 2, 3)
+
+
+def test_threads_that_compile_rules_change_nothing_global():
+    script = """
+import gc, warnings
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np, validtree as vt
+
+def link(beta):
+    return vt.linkage(y, vt.lance_williams(0.6, 0.6, beta))
+
+y = np.random.default_rng(0).random(1001 * 500)
+alone = link(0.0)  # what Numba imports to compile may add filters of its own
+before = warnings.filters[:], warnings.showwarning, np.geterr(), gc.isenabled()
+assert (list(ThreadPoolExecutor(3).map(link, [0.0, -0.1, -0.2]))[0] == alone).all()
+assert before == (warnings.filters, warnings.showwarning, np.geterr(), gc.isenabled())
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,9 @@ from scipy.stats import norm
 
 import validtree as vt
 from validtree.resampling.multiscale import fit
-from validtree.resampling.weighted_distances import Resampler
+from validtree.resampling.valid_clusters import valid_clusters
+from validtree.resampling.weighted_distances import WeightedDistances
+from validtree.validity.criterion import criterion_for
 
 import oracles
 
@@ -50,7 +52,7 @@ def test_resampled_distances_are_those_of_the_repeated_columns(metric, missing, 
     X[rng.random(X.shape) < missing] = np.nan
     X[2] = X[8]
     expected = vt.Points(np.repeat(X, times, axis=1), metric, missing="pairwise").condensed()
-    found = Resampler(vt.Points(X, metric, missing="pairwise")).condensed(times)
+    found = WeightedDistances(vt.Points(X, metric, missing="pairwise")).condensed(times)
     np.testing.assert_allclose(found, expected, rtol=1e-7, atol=1e-13)
 
 
@@ -58,7 +60,7 @@ def test_resampled_distances_are_those_of_the_repeated_columns(metric, missing, 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_resampled_boolean_features(metric, form):
     X, times = planted() > 0, np.random.default_rng(2).poisson(1, 60)
-    found = Resampler(vt.Points(form(X), metric)).condensed(times)
+    found = WeightedDistances(vt.Points(form(X), metric)).condensed(times)
     np.testing.assert_allclose(found, pdist(np.repeat(X, times, axis=1), metric))
 
 
@@ -84,6 +86,34 @@ def test_counts_equal_a_plain_replay(method, given):
     np.testing.assert_allclose(
         table[["bp", "au", "si", "au_se"]].T, fit(rebuilt / count, SCALES, count)
     )
+
+
+@pytest.mark.parametrize(("name", "method"), [("ward.D2", "ward"), ("centroid", "centroid")])
+def test_geometric_methods_take_any_metric_as_in_linkage(name, method):
+    points = vt.Points(planted(), "cosine")
+    tree, Z = vt.bootstrap(points, 2, method=name), vt.linkage(points, name)
+    assert (tree, tree.info["method"]) == (vt.Tree.from_linkage(Z), method)
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 3])
+def test_distances_of_values_with_few_decimals_tie_exactly(decimals):
+    rng = np.random.default_rng(4)
+    whole, times = rng.integers(1, 6, (30, 40)), rng.poisson(1, 40)
+    found = WeightedDistances(vt.Points(whole / 10**decimals, "sqeuclidean")).condensed(times)
+    exact = pdist(np.repeat(whole, times, axis=1), "sqeuclidean")
+    np.testing.assert_allclose(found, exact / 100**decimals, rtol=1e-15)
+    assert len(set(found)) == len(set(exact)) < len(exact) / 2
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_valid_clusters_of_tied_distances(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(3, size=(25, 2)) + 4 * rng.integers(3, size=(25, 2))
+    tree, data = vt.finest(X + rng.random(X.shape)), vt.Distances(pdist(X, "cityblock"))
+    valid = valid_clusters(tree, data.source, criterion_for(data))[tree.cluster_nodes]
+    D = squareform(data.condensed())
+    assert valid.tolist() == [oracles.is_valid(set(c.tolist()), D) for c in tree.clusters()]
+    assert 0 < valid.sum() < len(valid)
 
 
 def test_confident_clusters_are_the_planted_ones_on_any_threads():
@@ -133,6 +163,7 @@ def test_undefined_resamples_are_reported():
         (planted(), {"blocks": list("ab")}, "2 block names for 60 features"),
         (planted(), {"n_resamples": 0}, "n_resamples"),
         (planted(), {"method": "mean"}, "method"),
+        (planted(), {"method": "ward.D"}, "not squared"),
     ],
 )
 def test_bad_input(data, settings, cause):

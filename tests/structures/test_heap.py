@@ -4,23 +4,23 @@ import numpy as np
 import pytest
 
 from validtree.runtime.jit import kernel
-from validtree.structures.heap import entry_at, new_heap, remove_top, sift_down, sift_up
+from validtree.structures.heap import entry_at, heapify, new_heap, remove_top, sift_up
 
 
 @kernel
-def heapsort(heap, keys, order):
-    for item in range(len(keys) - 1, -1, -1):
-        sift_down(heap, len(keys), item, (keys[item], item, item))
-    for rank in range(len(keys)):
+def heapsort(heap, order):
+    heapify(heap, len(order))
+    for rank in range(len(order)):
         order[rank] = entry_at(heap, 0)[2]
-        remove_top(heap, len(keys) - 1 - rank)
+        remove_top(heap, len(order) - 1 - rank)
 
 
 @pytest.mark.parametrize("n", [1, 2, 3, 8, 101])
 def test_heapsort_is_a_stable_sort(n):
     keys = np.random.default_rng(n).choice([-np.inf, -1.0, 0.0, 2.5, np.inf], n)
-    order = np.empty(n, np.int64)
-    heapsort(new_heap(n), keys, order)
+    heap, order = new_heap(n), np.empty(n, np.int64)
+    heap.key[:], heap.tie[:], heap.item[:] = keys, range(n), range(n)
+    heapsort(heap, order)
     assert order.tolist() == sorted(range(n), key=keys.__getitem__)
 
 

@@ -1,1 +1,1 @@
-"""Agglomerative clustering: `linkage`, its rules, and the routes that compute it."""
+"""Agglomerative clustering: `linkage`, its rules, and the algorithms that compute it."""

@@ -40,7 +40,7 @@ class Formula:
         self._bytes = line.encode()  # which is what a node's offsets count
 
     def parts(self) -> list[str]:
-        """The text between commas that are in no call."""
+        """Return the pieces of text between the commas that are in no call."""
         nodes = self._root.elts if isinstance(self._root, ast.Tuple) else [self._root]
         return [self._text_of(node) for node in nodes]
 
@@ -51,7 +51,7 @@ class Formula:
         apply: Callable[[str, Operation, list[Value]], Value],
         functions: Mapping[str, Operation] = MappingProxyType({}),
     ) -> Value:
-        """Work out the formula in the caller's own kind of value.
+        """Evaluate the formula in the caller's own kind of value.
 
         Args:
             variables: The value of each name that the formula may use.

@@ -1,4 +1,7 @@
-"""Equal rows of a table merge first, at 0, so that the rest of a linkage has fewer clusters."""
+"""Merging equal points first, at height 0, so that the rest of a linkage has fewer clusters.
+
+The equal rows of an (n, d) array are found by sorting, in O(nd log n).
+"""
 
 import numpy as np
 
@@ -8,34 +11,35 @@ from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Floats, Ints
 
 
-def merge_repeats(table: Array, log: MergeLog) -> tuple[Ints, Ints]:
-    """Log these merges; return each distinct row's first item, in order, and its count."""
-    n = len(table)
-    if np.diff(np.sort(table[:, 0])).all():
+def merge_duplicates(values: Array, log: MergeLog) -> tuple[Ints, Ints]:
+    """Log the merges of equal rows; return each distinct row's first item, in order, and count."""
+    n = len(values)
+    if np.diff(np.sort(values[:, 0])).all():
         return np.arange(n), np.ones(n, np.int64)
-    rows = table.view((np.void, table[0].nbytes)).ravel()
-    _, item, group = np.unique(rows, return_index=True, return_inverse=True)
-    first = item[group]
-    repeats = np.flatnonzero(first != np.arange(n))
-    repeats = repeats[np.argsort(first[repeats], kind="stable")]
-    log.done[0] = done = len(repeats)
-    log.low[:done], log.high[:done] = first[repeats], repeats
-    item.sort()
-    return item, np.bincount(first)[item]
+    rows = values.view((np.void, values[0].nbytes)).ravel()
+    _, distinct, which = np.unique(rows, return_index=True, return_inverse=True)
+    first = distinct[which]
+    copies = np.flatnonzero(first != np.arange(n))
+    copies = copies[np.argsort(first[copies], kind="stable")]
+    log.done[0] = done = len(copies)
+    log.low[:done], log.high[:done] = first[copies], copies
+    distinct.sort()
+    return distinct, np.bincount(first)[distinct]
 
 
-def merge_distinct(points: Points, method: int) -> Floats | None:
-    """Complete, average or weighted linkage, unless over half of the rows are distinct."""
+def link_distinct(points: Points, method: int) -> Floats | None:
+    """Return complete, average or weighted linkage; `None` if over half the rows are distinct."""
     # Under `russellrao`, as under a user's function, equal rows need not be at distance 0.
-    known = isinstance(points.metric, str) and points.metric != "russellrao"
-    if not (known and isinstance(points.values, np.ndarray)) or points.incomplete:
+    equal_at_zero = isinstance(points.metric, str) and points.metric != "russellrao"
+    if not (equal_at_zero and isinstance(points.values, np.ndarray)) or points.incomplete:
         return None
     log = new_log(method, points.n_items)
-    item, count = merge_repeats(points.values, log)
-    if 2 * len(item) > points.n_items:
+    distinct, count = merge_duplicates(points.values, log)
+    if 2 * len(distinct) > points.n_items:
         return None
-    table, options = points.portable()
-    rest = merge_by_chain(Points(table[item], **options).source, method, count)
+    values, options = points.portable()
+    rest = merge_by_chain(Points(values[distinct], **options).source, method, count)
     later = slice(log.done[0], None)
-    log.low[later], log.high[later], log.cost[later] = item[rest.low], item[rest.high], rest.cost
+    log.low[later], log.high[later] = distinct[rest.low], distinct[rest.high]
+    log.cost[later] = rest.cost
     return linkage_along(cheapest_first(log))

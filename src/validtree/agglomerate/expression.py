@@ -1,4 +1,4 @@
-"""A linkage rule typed as text."""
+"""Parsing a linkage rule that is typed as text."""
 
 import math
 import operator
@@ -6,14 +6,20 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from validtree.agglomerate.arithmetic import Formula, Operation
-from validtree.agglomerate.lance_williams import METHODS
-from validtree.agglomerate.rules import ARGUMENTS, SIZES, Rule, lance_williams
-from validtree.runtime.errors import InputError, check_choice
+from validtree.agglomerate.rules import (
+    ARGUMENTS,
+    SIZES,
+    PicklableRule,
+    Rule,
+    check_method,
+    lance_williams,
+)
+from validtree.runtime.errors import InputError
 
 _Term = Callable[[tuple[float, ...]], float]
 """A function of the variables' values. It is made of closures, which `rules` can compile."""
 
-_LONGEST = 300
+_MAX_LENGTH = 300
 _FUNCTIONS: dict[str, Operation] = {
     "abs": abs,
     "sqrt": math.sqrt,
@@ -25,20 +31,19 @@ _FUNCTIONS: dict[str, Operation] = {
 
 
 def parse_rule(text: str) -> str | Rule:
-    """A method's name, a formula, or two to four Lance-Williams coefficients between commas."""
+    """Parse a method's name, a formula, or two to four Lance-Williams coefficients with commas."""
     text = text.strip()
-    if text.isalpha():
-        check_choice("method", text, METHODS)
+    if text.isalpha() or text.lower().startswith("ward."):
+        check_method(text)
         return text
-    parts = Formula(text, _LONGEST).parts()
+    parts = Formula(text, _MAX_LENGTH).parts()
     if len(parts) == 1:
         rule = _rule_of(_term(text, ARGUMENTS))
     elif 2 <= len(parts) <= 4:
         rule = lance_williams(*(_coefficient_of(_term(part, SIZES)) for part in parts))
     else:
         raise InputError("Give the coefficients as alpha1, alpha2 and, if not 0, beta and gamma.")
-    rule.__name__ = text
-    return rule
+    return PicklableRule.of(rule, text, parse_rule, text)
 
 
 def _rule_of(term: _Term) -> Rule:
@@ -51,7 +56,7 @@ def _coefficient_of(term: _Term) -> Callable[[int, int, int], float]:
 
 def _term(text: str, names: tuple[str, ...]) -> _Term:
     variables = {name: _variable(position) for position, name in enumerate(names)}
-    return Formula(text, _LONGEST).fold(variables, _number, _step, _FUNCTIONS)
+    return Formula(text, _MAX_LENGTH).fold(variables, _number, _apply, _FUNCTIONS)
 
 
 def _variable(position: int) -> _Term:
@@ -63,7 +68,7 @@ def _number(text: str) -> _Term:
     return lambda values: number
 
 
-def _step(text: str, operation: Operation, operands: list[_Term]) -> _Term:
+def _apply(text: str, operation: Operation, operands: list[_Term]) -> _Term:
     if operation in (min, max):
         return reduce(partial(_combine, operation), operands)
     if len(operands) == 1:

@@ -1,4 +1,8 @@
-"""The seven built-in rules: the distance from the union of clusters 1 and 2 to a cluster 3."""
+"""The update formulas of the seven built-in methods (Lance and Williams, 1967).
+
+Each gives the distance from the union of clusters 1 and 2 to a cluster 3, in O(1), from the three
+distances and the three sizes. Kernels know a method by its code.
+"""
 
 from validtree.runtime.jit import helper
 from validtree.runtime.simd.vector import Vector, maximum, minimum
@@ -6,32 +10,33 @@ from validtree.runtime.simd.vector import Vector, maximum, minimum
 METHODS = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
 SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(len(METHODS))
 CODES = {name: code for code, name in enumerate(METHODS)}
+CODES |= {"mcquitty": WEIGHTED, "ward.D2": WARD}  # as R's hclust calls them
 
 
 @helper
 def is_geometric(method: int) -> bool:
-    """Whether a method is about cluster centres, and so works on squared Euclidean distances."""
+    """Return whether a method is about centroids, and so works on squared distances."""
     return method >= WARD
 
 
 def is_reducible(method: int) -> bool:
-    """Whether a union is never nearer to a third cluster than both of its parts are."""
+    """Return whether a union is never nearer to a third cluster than both of its parts are."""
     return method <= WARD
 
 
 @helper
-def share(method: int, own: float, other: float) -> float:
-    """A cluster's weight in its union with another, from their sizes."""
-    return 0.5 if method == WEIGHTED or method == MEDIAN else own / (own + other)  # noqa: SIM109
+def weight_in_union(method: int, size: float, other_size: float) -> float:
+    """Return a cluster's weight, from 0 to 1, in its union with another."""
+    return 0.5 if (method == WEIGHTED) | (method == MEDIAN) else size / (size + other_size)
 
 
 @helper
 def updated_distance(
     method: int, d12: float, d13: Vector, d23: Vector, n1: float, n2: float, n3: Vector
 ) -> Vector:
-    """The new distance, given that d12 is the least of the three.
+    """Return the distance from the union to cluster 3, given that d12 is the least of the three.
 
-    Results are held to the range that they have in exact arithmetic. Rounding could otherwise
+    Results are clamped to the range that they have in exact arithmetic. Rounding could otherwise
     break a tie among equal distances, or put a merge below the one before it.
     """
     nearer, farther = minimum(d13, d23), maximum(d13, d23)
@@ -41,7 +46,7 @@ def updated_distance(
         return farther
     if method == WARD:
         return maximum(((n1 + n3) * d13 + (n2 + n3) * d23 - n3 * d12) / (n1 + n2 + n3), nearer)
-    w1, w2 = share(method, n1, n2), share(method, n2, n1)
+    w1, w2 = weight_in_union(method, n1, n2), weight_in_union(method, n2, n1)
     mean = minimum(maximum(w1 * d13 + w2 * d23, nearer), farther)
-    # The floor also turns inf − inf into a number: in the table, NaN marks a dead place.
+    # Clamping also turns inf − inf into a number: in the working matrix, NaN means inactive.
     return maximum(mean - w1 * w2 * d12, 0.0) if is_geometric(method) else mean

@@ -1,23 +1,31 @@
-"""`linkage`: SciPy's function, for every kind of data and any rule."""
+"""`linkage`: SciPy's function, for every kind of data and any rule.
+
+This module checks the input and picks the algorithm:
+
+    single linkage of over 1,000 items          the neighbour index's minimum spanning tree
+    Ward, centroid, median of Euclidean points  `centroids`
+    a sparse matrix with few entries            `sparse`
+    points that are mostly duplicates           `duplicates`
+    all else                                    `matrix`
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from validtree.agglomerate.centroids.linkage import merge_centres
-from validtree.agglomerate.duplicates import merge_distinct
+from validtree.agglomerate.centroids.linkage import link_centroids
+from validtree.agglomerate.duplicates import link_distinct
 from validtree.agglomerate.lance_williams import CODES, SINGLE, WEIGHTED, is_geometric, is_reducible
 from validtree.agglomerate.leaf_order import optimally_ordered, require_room_to_order
-from validtree.agglomerate.matrix.blocked_triangle import cell_count
-from validtree.agglomerate.matrix.linkage import merge_by_method, merge_by_rule
-from validtree.agglomerate.merge_log import cheapest_first, linkage_along
+from validtree.agglomerate.matrix.linkage import SMALL, link_by_rule, link_matrix, matrix_bytes
+from validtree.agglomerate.matrix.prim import untied_single_linkage
+from validtree.agglomerate.merge_log import linkage_along
 from validtree.agglomerate.rules import Rule, as_update, check_method, name_of
-from validtree.agglomerate.small import SMALL, condensed_linkage, quick_linkage
-from validtree.agglomerate.sparse import merge_graph
+from validtree.agglomerate.sparse import link_graph
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
-from validtree.data.dense import DenseMatrix
+from validtree.data.dense import DenseMatrix, square_of
 from validtree.data.graph import Graph
 from validtree.data.matrices import Distances
 from validtree.data.numbers import as_numbers, is_frame, is_sparse
@@ -33,8 +41,8 @@ from validtree.tree.parent_arrays import from_linkage_matrix
 from validtree.tree.tree import Tree
 
 _PAIRS_PER_EDGE = 40  # a stored entry takes as long as this many in a full matrix
-_EDGES_TO_START = 500  # and setting out takes as long as this many stored entries
-_WIDE, _MODEST = 256, 20_000  # features, and items
+_SPARSE_OVERHEAD = 500  # setting up takes as long as this many stored entries
+_MANY_FEATURES, _LARGEST_OPTIONAL_MATRIX = 256, 20_000
 
 
 def linkage(
@@ -52,16 +60,17 @@ def linkage(
     other cluster has the earliest item. (Single linkage of over 1,000 items takes equal merges as
     its spanning tree lists them.) `prune(linkage(data, method), data)` keeps the valid clusters.
 
-    Single linkage needs only linear memory. So do Ward, centroid and median on points, and complete
-    and average on a sparse matrix. All else works on one copy of the distances, 4n² bytes. The
-    input is never changed.
+    Single linkage needs only linear memory. So do Ward, centroid and median on Euclidean points,
+    and complete and average on a sparse matrix. All else works on one copy of the distances, 4n²
+    bytes. The input is never changed.
 
     Args:
         y: Condensed distances, a table of points, or `Points`, `Distances` or `Similarities`.
         method: `"single"`, `"complete"`, `"average"`, `"weighted"`, `"ward"`, `"centroid"` or
-            `"median"`; the last three need Euclidean points or dense distances. Or a rule
-            `f(d12, d13, d23, n1, n2, n3)`: the value between the union of clusters 1 and 2 and a
-            cluster 3, from the data's own, unsquared values and the sizes. See `lance_williams`.
+            `"median"`, or R's `"mcquitty"` or `"ward.D2"`. Ward, centroid and median need points or
+            dense distances, and run their formulas on the squared distances of any metric. Or a
+            rule `f(d12, d13, d23, n1, n2, n3)`: the value between the union of clusters 1 and 2 and
+            a cluster 3, from the data's own, unsquared values and the sizes. See `lance_williams`.
         metric: The metric for a bare table of points; see `Points`.
         optimal_ordering: Swap children so that neighbouring items are, in sum, as close as the
             tree allows. This takes cubic time, and 12n² bytes.
@@ -77,26 +86,22 @@ def linkage(
         InputError: For bad data, and for a bare symmetric square matrix, which is ambiguous.
         TooLargeError: At once, if the distances are needed and cannot fit in memory.
     """
-    if not optimal_ordering and n_jobs is None:
-        Z = quick_linkage(y, method, metric)
-        if Z is not None:
-            return Z
     with job(n_jobs, progress):
         check_method(method)
         data = _as_data(y, metric)
         if optimal_ordering:
             require_room_to_order(data.n_items)
-        Z = _merges(data, method)
+        Z = _link(data, method)
         if data.sign < 0 or not ((Z[:, 2] >= 0) & (Z[:, 2] < np.inf)).all():
             _make_heights_rise(Z, data)
         return optimally_ordered(Z, data.source) if optimal_ordering else Z
 
 
 def linkage_tree(data: Data, method: str | Rule) -> Tree:
-    """The same merges as a labelled tree, with heights in the data's own units."""
+    """Return the merges of `linkage` as a labelled tree, with heights in the data's own units."""
     check_method(method)
     info = {"verb": "linkage", "method": name_of(method)}
-    return tree_for(data, *from_linkage_matrix(_merges(data, method)), info)
+    return tree_for(data, *from_linkage_matrix(_link(data, method)), info)
 
 
 def check_fit(method: str | Rule, kind: str) -> None:
@@ -118,64 +123,76 @@ def _as_data(y: Any, metric: str | Callable[..., float]) -> Data:
     return as_data(y, metric=metric)
 
 
-def _merges(data: Data, method: str | Rule) -> Floats:
-    """The linkage matrix by the fastest route, with heights in the data's own units."""
-    n = data.n_items
+def _link(data: Data, method: str | Rule) -> Floats:
+    """Return the linkage matrix, with heights in the data's own units."""
     if callable(method):
-        Z = merge_by_rule(data.source, as_update(method, data.sign, n * n // 2))
-    elif is_geometric(CODES[method]):
-        Z = _geometric_merges(data, method)
-    elif isinstance(graph := data.source, Graph) and _keeps_sparse(graph, CODES[method]):
-        rows = graph.matrix.indptr, graph.matrix.indices, graph.matrix.data
-        Z = linkage_along(cheapest_first(merge_graph(*rows, data.sign, CODES[method], np.ones(n))))
-    elif n <= SMALL:
-        Z = condensed_linkage(frozen(data.sign * data.condensed()), method)
+        Z = link_by_rule(data.source, as_update(method, data.sign, data.n_items**2 // 2))
     elif CODES[method] == SINGLE:
-        Z = linkage_along(minimum_spanning_tree(data))
+        Z = _link_single(data)
+    elif is_geometric(CODES[method]):
+        Z = _link_geometric(data, method)
     else:
-        found = merge_distinct(data, CODES[method]) if isinstance(data, Points) else None
-        Z = merge_by_method(data.source, CODES[method]) if found is None else found
+        Z = _link_by_pairs(data, CODES[method])
     Z[:, 2] *= data.sign
     return Z
 
 
-def _keeps_sparse(graph: Graph, method: int) -> bool:
-    """Weighted linkage of similarities halves all of a hub's edges at each merge."""
-    few = (graph.matrix.nnz + _EDGES_TO_START) * _PAIRS_PER_EDGE < graph.n_items**2
-    return few and method != SINGLE and not (method == WEIGHTED and graph.sign < 0)
+def _link_single(data: Data) -> Floats:
+    n = data.n_items
+    if n > SMALL:
+        return linkage_along(minimum_spanning_tree(data))
+    square = square_of(data)
+    if (Z := untied_single_linkage(square)) is not None:
+        return Z
+    return link_matrix(DenseMatrix(frozen(square.ravel()), frozen(n * np.arange(n)), 1.0), SINGLE)
 
 
-def _geometric_merges(data: Data, method: str) -> Floats:
+def _link_by_pairs(data: Data, method: int) -> Floats:
+    """Return complete, average or weighted linkage."""
+    if isinstance(data.source, Graph) and _stays_sparse(data.source, method):
+        return link_graph(data.source, method)
+    Z = link_distinct(data, method) if isinstance(data, Points) and data.n_items > SMALL else None
+    return link_matrix(data.source, method) if Z is None else Z
+
+
+def _stays_sparse(graph: Graph, method: int) -> bool:
+    """Return whether a sparse matrix is quicker to link as it is than as a full one."""
+    if method == WEIGHTED and graph.sign < 0:  # each merge would halve all of a hub's edges
+        return False
+    return bool((graph.matrix.nnz + _SPARSE_OVERHEAD) * _PAIRS_PER_EDGE < graph.n_items**2)
+
+
+def _link_geometric(data: Data, method: str) -> Floats:
+    """Return Ward, centroid or median linkage."""
     check_fit(method, data.kind)
     if isinstance(data, Points):
-        if data.metric != "euclidean":
-            raise InputError(
-                f"The {method} method is defined for the euclidean metric only. To run its formula "
-                "on other distances all the same, pass them as a matrix."
-            )
-        if _suits_centres(data, CODES[method]):
-            return merge_centres(data.values, CODES[method])
+        if _suits_centroids(data, CODES[method]):
+            return link_centroids(data.values, CODES[method])
     elif not isinstance(data.source, DenseMatrix):
         raise InputError(
             f"The {method} method needs points or dense distances, not a sparse matrix. "
             "Single, complete, average and weighted linkage take any data."
         )
-    return merge_by_method(data.source, CODES[method])
+    return link_matrix(data.source, CODES[method])
 
 
-def _suits_centres(points: Points, method: int) -> bool:
-    """With very many features, the matrix is no larger than the centres would be.
+def _suits_centroids(points: Points, method: int) -> bool:
+    """Return whether centroids give these points' linkage, and beat the working matrix.
 
-    Centroid and median linkage search for one partner at a time, which no matrix product can speed
-    up. So they take the matrix sooner, while it is modest.
+    With very many features, the matrix is no larger than the centroids would be. Centroid and
+    median linkage search for one neighbour at a time, which no matrix product can speed up, so
+    they take the matrix sooner.
     """
     n, d = points.n_items, points.n_features
-    if points.incomplete or n <= max(SMALL, 4 * d):
+    if points.metric != "euclidean" or points.incomplete or n <= max(SMALL, 4 * d):
         return False
-    return is_reducible(method) or d < _WIDE or n > _MODEST or not fits_in_memory(8 * cell_count(n))
+    if is_reducible(method) or d < _MANY_FEATURES:
+        return True
+    return n > _LARGEST_OPTIONAL_MATRIX or not fits_in_memory(matrix_bytes(n))
 
 
 def _make_heights_rise(Z: Floats, data: Data) -> None:
+    """Map the heights, in place, to the finite and non-negative ones that SciPy needs."""
     parent, height = from_linkage_matrix(Z)
     n = data.n_items
     height[:n] = item_height(height[n:], "similarities" if data.sign < 0 else "distances")

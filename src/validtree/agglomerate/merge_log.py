@@ -1,4 +1,8 @@
-"""Merges that name one item of each side, and the linkage matrix that they make."""
+"""Merges as they are found, and their conversion to a linkage matrix.
+
+A merge names its two clusters by their first items, so the merges form a spanning tree of the
+items, and union-find numbers the nodes (the `label` step of Müllner, 2011) in O(n log n).
+"""
 
 from typing import NamedTuple
 
@@ -11,7 +15,14 @@ from validtree.runtime.jit import helper, kernel
 
 
 class MergeLog(NamedTuple):
-    """The merges so far, by the first items of their two sides. `done` holds their number."""
+    """The merges of one linkage.
+
+    Attributes:
+        method: The method's code.
+        low, high: (n − 1,) The first items of the two clusters, `low < high`.
+        cost: (n − 1,) The dissimilarity at which they merged.
+        done: (1,) The number of merges so far.
+    """
 
     method: int
     low: Ints
@@ -21,27 +32,29 @@ class MergeLog(NamedTuple):
 
 
 def new_log(method: int, n_items: int) -> MergeLog:
+    """Return an empty log."""
     low, high = np.empty((2, n_items - 1), np.int64)
     return MergeLog(method, low, high, np.zeros(n_items - 1), np.zeros(1, np.int64))
 
 
 @helper
 def record(log: MergeLog, one: int, other: int, cost: float) -> None:
+    """Append the merge of the clusters with these first items."""
     row = log.done[0]
     log.low[row], log.high[row] = min(one, other), max(one, other)
     log.cost[row], log.done[0] = cost, row + 1
 
 
 def cheapest_first(log: MergeLog) -> SpanningTree:
-    """A reducible rule's merges, in the order in which taking the closest pair would make them."""
-    order = np.argsort(log.cost)
+    """Sort a reducible method's merges as taking the closest pair each time would make them."""
+    order = np.argsort(log.cost)  # quick, but unstable, so it is kept only if nothing ties
     if (log.cost[order[1:]] == log.cost[order[:-1]]).any():
         order = np.lexsort((log.high, log.low, log.cost))
     return SpanningTree(log.low[order], log.high[order], log.cost[order])
 
 
 def linkage_along(edges: SpanningTree) -> Floats:
-    """Join the clusters at the two ends of each edge in turn, at the edge's length."""
+    """Return the linkage matrix that merges the two ends of each edge in turn, at its length."""
     merges, Z = single_linkage_tree(edges), np.empty((len(edges.length), 4))
     Z[:, 0], Z[:, 2], Z[:, 3] = -1, edges.length, merges.size[len(Z) + 1 :]
     _list_children(merges.parent, Z)

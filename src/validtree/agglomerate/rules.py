@@ -1,7 +1,7 @@
 """Users' own linkage rules: building one from coefficients, and running one over many clusters."""
 
-import warnings
 from collections.abc import Callable
+from functools import partial
 from inspect import isfunction, signature
 from math import isfinite
 from numbers import Real
@@ -11,10 +11,11 @@ from typing import Any, TypeAlias
 import numba
 import numpy as np
 
-from validtree.agglomerate.lance_williams import METHODS
-from validtree.agglomerate.matrix.linkage import Update
+from validtree.agglomerate.lance_williams import CODES, METHODS
+from validtree.agglomerate.matrix.by_rule import Update
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_choice
+from validtree.runtime.numba_compat import HAS_INTERNALS, HELPER_OPTIONS
 
 Rule: TypeAlias = Callable[[float, float, float, int, int, int], float]
 Coefficient: TypeAlias = float | Callable[[int, int, int], float]
@@ -24,35 +25,66 @@ SIZES = ARGUMENTS[3:]
 
 _CALLS_WORTH_COMPILING = 500_000  # Python makes that many in the time that compiling takes
 _UPDATE_TYPES = "(f8, f8[::1], f8[::1], f8, f8, f8[::1])"
+# Python never calls a rule's compiled parts, and wrappers for that would double the compile time.
+_CALLEE_OPTIONS = {"no_cpython_wrapper": True, **HELPER_OPTIONS} if HAS_INTERNALS else {}
+
+
+class PicklableRule(partial[float]):
+    """A rule that is a closure, which Numba can compile, and is pickled as the call that built it.
+
+    As a `partial`, it adds no Python frame to the closure's many calls.
+    """
+
+    __name__: str
+    _recipe: tuple[Callable[..., Any], tuple[Any, ...]]
+
+    @classmethod
+    def of(cls, rule: Rule, name: str, build: Callable[..., Any], *arguments: Any) -> Rule:
+        """Wrap the rule that `build(*arguments)` returns."""
+        wrapped = cls(_plain_function(rule))
+        wrapped.__name__, wrapped._recipe = name, (build, arguments)
+        return wrapped
+
+    def __reduce__(self) -> Any:
+        return self._recipe
+
+    def __repr__(self) -> str:
+        return f"<rule {self.__name__}>"
+
+
+def _plain_function(value: Any) -> Any:
+    return value.func if isinstance(value, PicklableRule) else value
 
 
 def lance_williams(
     alpha1: Coefficient, alpha2: Coefficient, beta: Coefficient = 0.0, gamma: Coefficient = 0.0
 ) -> Rule:
-    """The rule `alpha1·d13 + alpha2·d23 + beta·d12 + gamma·|d13 − d23|`.
+    """Return the rule `alpha1·d13 + alpha2·d23 + beta·d12 + gamma·|d13 − d23|`.
 
     Each coefficient is a number, or a function of the three clusters' sizes `(n1, n2, n3)`.
-    Flexible linkage is `lance_williams((1 - beta) / 2, (1 - beta) / 2, beta)`.
+    Flexible linkage is `lance_williams((1 - beta) / 2, (1 - beta) / 2, beta)`. The rule can be
+    pickled if its coefficients can.
     """
     given = {"alpha1": alpha1, "alpha2": alpha2, "beta": beta, "gamma": gamma}
-    first, second, joint, spread = (_of_sizes(name, value) for name, value in given.items())
+    first, second, third, fourth = (_of_sizes(name, value) for name, value in given.items())
 
     def times(coefficient: float, value: float) -> float:
-        """A term with no weight is absent, even if its value is infinite."""
+        """Return a term, which is 0 if its coefficient is, even for an infinite value."""
         return coefficient * value if coefficient else 0.0
 
     def rule(d12: float, d13: float, d23: float, n1: int, n2: int, n3: int) -> float:
         # With |d13 − d23| multiplied out, single and complete linkage come out exact.
-        tilt = spread(n1, n2, n3) if d13 > d23 else -spread(n1, n2, n3) if d13 < d23 else 0.0
-        one, two = first(n1, n2, n3) + tilt, second(n1, n2, n3) - tilt
-        return times(one, d13) + times(two, d23) + times(joint(n1, n2, n3), d12)
+        shift = fourth(n1, n2, n3) if d13 > d23 else -fourth(n1, n2, n3) if d13 < d23 else 0.0
+        one, two = first(n1, n2, n3) + shift, second(n1, n2, n3) - shift
+        return times(one, d13) + times(two, d23) + times(third(n1, n2, n3), d12)
 
     names = (str(getattr(value, "__name__", value)) for value in given.values())
-    rule.__name__ = f"lance_williams({', '.join(names)})"
-    return rule
+    name = f"lance_williams({', '.join(names)})"
+    return PicklableRule.of(rule, name, lance_williams, *given.values())
 
 
 def _of_sizes(name: str, coefficient: Coefficient) -> Callable[..., float]:
+    """Check a coefficient, and return it as a function of the three sizes."""
     if callable(coefficient):
         _check_arguments(coefficient, name, SIZES)
         return coefficient
@@ -68,12 +100,21 @@ def check_method(method: str | Rule) -> None:
     """Refuse what is neither a method's name nor a rule."""
     if callable(method):
         _check_arguments(method, "A rule", ARGUMENTS)
-    else:
+    elif str(method).lower() == "ward.d":
+        raise InputError(
+            "ward.D is not Ward's method: R runs the formula there on distances that it has not "
+            "squared. Use ward, which is R's ward.D2. To repeat a ward.D tree, give the "
+            "Lance-Williams coefficients (n1+n3)/(n1+n2+n3), (n2+n3)/(n1+n2+n3), -n3/(n1+n2+n3)."
+        )
+    elif not (isinstance(method, str) and method in CODES):
         check_choice("method", method, METHODS)
 
 
 def name_of(method: str | Rule) -> str:
-    return method if isinstance(method, str) else getattr(method, "__name__", "rule")
+    """Return the name that a tree's `info` records: for a method, SciPy's."""
+    return (
+        METHODS[CODES[method]] if isinstance(method, str) else getattr(method, "__name__", "rule")
+    )
 
 
 def _check_arguments(function: Callable[..., Any], what: str, names: tuple[str, ...]) -> None:
@@ -86,7 +127,11 @@ def _check_arguments(function: Callable[..., Any], what: str, names: tuple[str, 
 
 
 def as_update(rule: Rule, sign: float, n_calls: int) -> Update:
-    """A rule on the data's own values as one on dissimilarities, compiled if that pays."""
+    """Return a rule on the data's own values as one on arrays of dissimilarities.
+
+    It is compiled if it can be, and if that pays over `n_calls` evaluations.
+    """
+    rule = _plain_function(rule)
     each = (n_calls >= _CALLS_WORTH_COMPILING and _compiled(rule)) or _interpreted(rule)
 
     def update(d12: float, d13: Floats, d23: Floats, n1: float, n2: float, n3: Floats) -> Floats:
@@ -120,7 +165,7 @@ def _interpreted(rule: Rule) -> Update:
 
 
 def _compiled(rule: Rule) -> Update | None:
-    """`None` if Numba cannot compile the rule.
+    """Return the rule compiled over arrays, or `None` if Numba cannot compile it.
 
     Sizes are floats, whose powers can neither overflow nor round to whole numbers.
     """
@@ -132,20 +177,19 @@ def _compiled(rule: Rule) -> Update | None:
         return values
 
     try:
-        with warnings.catch_warnings(action="ignore"):
-            compiled = _jitted(getattr(rule, "py_func", rule))
-            update: Update = numba.njit(_UPDATE_TYPES, nogil=True)(each)
+        compiled = _jitted(getattr(rule, "py_func", rule))
+        update: Update = numba.njit(_UPDATE_TYPES, nogil=True)(each)
     except Exception:  # Numba has no one class for all the ways in which it declines
         return None
     return update
 
 
 def _jitted(function: Any) -> Any:
-    """A compiled copy of a function, and of the functions that it closes over.
+    """Return a compiled copy of a function, and of the functions that it closes over.
 
     Nothing is kept for a later call, because compiling freezes the variables that they read.
     """
-    held = (cell.cell_contents for cell in function.__closure__ or ())
+    held = (_plain_function(cell.cell_contents) for cell in function.__closure__ or ())
     cells = tuple(CellType(_jitted(value) if isfunction(value) else value) for value in held)
     copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
-    return numba.njit(copy, boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return numba.njit(copy, boundscheck=True, **_CALLEE_OPTIONS)

@@ -1,12 +1,13 @@
-"""Linkage of a sparse matrix, in memory that is linear in its stored pairs.
+"""The nearest-neighbour chain on a sparse matrix, with lazy skew heaps (Sleator and Tarjan, 1986).
 
-Each edge has an *end* at either cluster, and each cluster keeps its ends in a skew heap. Merges
-only make values worse, so an end is put right once it comes to the top. A cluster's own size plays
-no part in the order of its heap, which is why a hub can take in its neighbours cheaply.
+Each edge is two *half-edges*, one at either cluster, and each cluster keeps its half-edges in a
+heap. Merges only make values worse, so a half-edge's key is a lower bound, corrected once it comes
+to the top. A cluster's own size plays no part in the order of its heap, which is why a hub can
+absorb its neighbours cheaply. For m edges, memory is O(m), and time near O(m log m).
 
 An absent pair is the worst. So under complete linkage, and wherever absent means infinitely far, a
 union keeps only the neighbours that both of its parts have. Under average linkage of similarities
-it keeps all, and the edges are *pooled*: each holds the sum over its pairs.
+it keeps all, and each edge holds the sum over its pairs.
 """
 
 from typing import NamedTuple
@@ -14,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.agglomerate.lance_williams import AVERAGE, updated_distance
-from validtree.agglomerate.matrix.nn_chain import Chain, closes, new_chain, tip_of
-from validtree.agglomerate.merge_log import MergeLog, new_log, record
+from validtree.agglomerate.merge_log import MergeLog, cheapest_first, linkage_along, new_log, record
+from validtree.agglomerate.nn_chain import Chain, extend, new_chain, tip_of
+from validtree.data.graph import Graph
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.memory import require_memory
@@ -24,53 +26,87 @@ from validtree.runtime.parallel import progress_bar, spans
 _NONE = -1
 _STEPS_PER_CALL = 2**19
 
-# `mate` is the edge's other end, or none once the edge is gone. A heap is in the order of `key`, a
-# bound on the value, and then of `tie`, the other cluster's first item. `next` is in the bucket.
-_END = np.dtype(
-    [(name, np.float64) for name in ("value", "key")]
-    + [(name, np.int64) for name in ("tie", "cluster", "mate", "left", "right", "next")]
+# As `np.record`, fields are attributes in plain Python too.
+_HALF_EDGE = np.dtype(
+    (
+        np.record,
+        [
+            ("value", np.float64),
+            ("key", np.float64),  # the heap's order: a lower bound on the dissimilarity,
+            ("tie", np.int64),  # and then the other cluster's first item
+            ("cluster", np.int64),
+            ("twin", np.int64),  # the other half, or none once the edge is deleted
+            ("left", np.int64),  # the children in the heap
+            ("right", np.int64),
+            ("next", np.int64),  # in the hash table's bucket
+        ],
+    )
 )
-# A cluster goes by the number of any of its items. `item` is the first, and `top` is of its heap.
+# A cluster goes by the number of any one of its items.
 _CLUSTER = np.dtype(
-    [("size", np.float64), *((name, np.int64) for name in ("item", "top", "n_ends"))]
+    (
+        np.record,
+        [
+            ("n_items", np.float64),
+            ("first_item", np.int64),
+            ("top", np.int64),  # of its heap
+            ("n_halves", np.int64),  # that its items began with
+        ],
+    )
 )
 
 
-class _Graph(NamedTuple):
-    """The `buckets` are a hash table that leads from two clusters to an end of their edge."""
+class _ClusterGraph(NamedTuple):
+    """The graph of the current clusters.
 
-    pooled: bool
-    ends: Array
+    Attributes:
+        holds_sums: Whether an edge's value is the sum over its pairs.
+        halves: (2m,) The half-edges.
+        clusters: (n,) The clusters.
+        buckets: A chained hash table, from two clusters to a half of their edge.
+    """
+
+    holds_sums: bool
+    halves: Array
     clusters: Array
     buckets: Ints
 
 
+def link_graph(graph: Graph, method: int) -> Floats:
+    """Return the linkage matrix of a sparse matrix, with dissimilarities for heights."""
+    rows = graph.matrix.indptr, graph.matrix.indices, graph.matrix.data
+    log = merge_graph(*rows, graph.sign, method, np.ones(graph.n_items))
+    return linkage_along(cheapest_first(log))
+
+
 def merge_graph(
-    bounds: Array, columns: Array, values: Floats, sign: float, method: int, size: Array
+    indptr: Array, indices: Array, values: Floats, sign: float, method: int, size: Array
 ) -> MergeLog:
-    """The merges of a symmetric CSR matrix whose rows stand for clusters of these sizes.
+    """Return the merges of a symmetric CSR matrix whose rows stand for clusters of these sizes.
 
     Costs are dissimilarities. The log is `done` once no edge is left. Its remaining rows join the
     clusters that are then apart to that of item 0, at the value of an absent pair.
     """
     n, count = len(size), len(values)
     require_memory(
-        (_END.itemsize + 24) * count, f"Linkage of {count // 2:,} stored pairs", "Store fewer."
+        (_HALF_EDGE.itemsize + 24) * count,
+        f"Linkage of {count // 2:,} stored pairs",
+        "Store fewer.",
     )
-    ends, clusters = np.empty(count, _END), np.empty(n, _CLUSTER)
-    clusters["size"], clusters["item"] = size, np.arange(n)
-    clusters["top"], clusters["n_ends"] = _NONE, np.diff(bounds)
-    ends["cluster"], ends["value"] = np.repeat(np.arange(n), np.diff(bounds)), sign * values
-    ends["mate"] = np.argsort(columns, kind="stable")  # by column, the entries are the transpose
+    halves, clusters, degree = np.empty(count, _HALF_EDGE), np.empty(n, _CLUSTER), np.diff(indptr)
+    clusters["n_items"], clusters["first_item"] = size, np.arange(n)
+    clusters["top"], clusters["n_halves"] = _NONE, degree
+    halves["cluster"], halves["value"] = np.repeat(np.arange(n), degree), sign * values
+    halves["twin"] = np.argsort(indices, kind="stable")  # by column, the entries are the transpose
     buckets = np.full(1 << count.bit_length(), _NONE)
-    graph = _Graph(sign < 0 and method == AVERAGE, ends, clusters, buckets)
+    graph = _ClusterGraph(sign < 0 and method == AVERAGE, halves, clusters, buckets)
     for start, stop in spans(count, _STEPS_PER_CALL):
-        _index(graph, start, stop)
+        _insert_halves(graph, start, stop)
 
     chain, log, first = new_chain(n), new_log(method, n), 0
     with progress_bar("Linkage", n - 1) as bar:
         while first < n:
-            before, first = log.done[0], _advance(graph, chain, log, first)
+            before, first = log.done[0], _follow_chain(graph, chain, log, first)
             bar.advance(log.done[0] - before)
     done = log.done[0]
     log.low[done:], log.cost[done:] = 0, np.inf if sign > 0 else -0.0
@@ -79,144 +115,150 @@ def merge_graph(
 
 
 @kernel
-def _index(graph: _Graph, start: int, stop: int) -> None:
-    for end in range(start, stop):
-        _push(graph, end)
-        if end < graph.ends[end].mate:
-            _enter(graph, end)
+def _insert_halves(graph: _ClusterGraph, start: int, stop: int) -> None:
+    for half in range(start, stop):
+        _heap_push(graph, half)
+        if half < graph.halves[half].twin:
+            _hash_insert(graph, half)
 
 
 @kernel
-def _advance(graph: _Graph, chain: Chain, log: MergeLog, first: int) -> int:
+def _follow_chain(graph: _ClusterGraph, chain: Chain, log: MergeLog, first: int) -> int:
     """Take some steps. No cluster before `first` has an edge; return how far that now holds."""
-    ends, clusters, steps = graph.ends, graph.clusters, 0
+    halves, clusters, steps = graph.halves, graph.clusters, 0
     while steps < _STEPS_PER_CALL and first < len(clusters):
         steps += 1
         tip = tip_of(chain, first)
-        end = clusters[tip].top
-        if end == _NONE:
+        half = clusters[tip].top
+        if half == _NONE:
             chain.length[0] -= 1
-            first += tip == first
+            first += int(tip == first)
             continue
-        top = ends[end]
-        if top.mate == _NONE or _rank(graph, end) != (top.key, top.tie):
-            clusters[tip].top = _meld(ends, top.left, top.right)
-            if top.mate != _NONE:
-                _push(graph, end)
+        top = halves[half]
+        if top.twin == _NONE or _current_key(graph, half) != (top.key, top.tie):
+            clusters[tip].top = _meld(halves, top.left, top.right)
+            if top.twin != _NONE:
+                _heap_push(graph, half)
             continue
-        near = ends[top.mate].cluster
-        if closes(chain, near):
-            one, other = clusters[tip], clusters[near]
-            d12 = top.value / (one.size * other.size if graph.pooled else 1.0)
-            record(log, one.item, other.item, d12)
-            big, small = (tip, near) if one.n_ends > other.n_ends else (near, tip)
-            steps += _unite(graph, log.method, d12, big, small)
+        nearest = halves[top.twin].cluster
+        if not extend(chain, nearest):
+            one, other = clusters[tip], clusters[nearest]
+            d12 = top.value / (one.n_items * other.n_items if graph.holds_sums else 1.0)
+            record(log, one.first_item, other.first_item, d12)
+            kept, absorbed = (tip, nearest) if one.n_halves > other.n_halves else (nearest, tip)
+            steps += _contract(graph, log.method, d12, kept, absorbed)
     return first
 
 
 @helper
-def _unite(graph: _Graph, method: int, d12: float, big: int, small: int) -> int:
-    """Hand one cluster's edges to the other, and return how many were looked at."""
-    ends, union, part = graph.ends, graph.clusters[big], graph.clusters[small]
-    n1, n2, unshared, count = union.size, part.size, _NONE, 0
-    union.size, union.item = n1 + n2, min(union.item, part.item)
-    union.n_ends += part.n_ends
-    if not graph.pooled:
+def _contract(graph: _ClusterGraph, method: int, d12: float, kept: int, absorbed: int) -> int:
+    """Move the edges of one cluster to the other, and return how many were visited."""
+    halves, union, part = graph.halves, graph.clusters[kept], graph.clusters[absorbed]
+    n1, n2, unshared, n_visited = union.n_items, part.n_items, _NONE, 0
+    union.n_items, union.first_item = n1 + n2, min(union.first_item, part.first_item)
+    union.n_halves += part.n_halves
+    if not graph.holds_sums:
         unshared, union.top = union.top, _NONE
     while part.top != _NONE or unshared != _NONE:
-        if part.top == _NONE:  # the union's own ends that found no twin go last
+        if part.top == _NONE:  # the kept cluster's edges that had no parallel one are deleted last
             part.top, unshared = unshared, _NONE
-        end, count = part.top, count + 1
-        own = ends[end]
+        half, n_visited = part.top, n_visited + 1
+        own = halves[half]
         if own.left != _NONE:  # rotations turn the heap into a list
-            part.top, own.left = own.left, ends[own.left].right
-            ends[part.top].right = end
+            part.top, own.left = own.left, halves[own.left].right
+            halves[part.top].right = half
             continue
-        part.top, far = own.right, own.mate
-        if far == _NONE:
+        part.top, twin = own.right, own.twin
+        if twin == _NONE:
             continue
-        third = ends[far].cluster
-        _take(graph, own.cluster, third)
-        twin = _take(graph, big, third)
-        if twin != _NONE:
-            d13, d23, rival = ends[twin].value, own.value, ends[twin].mate
-            if _precedes(ends, rival, far):  # the better bound in the third cluster's heap stays
-                far, rival = rival, far
-            ends[twin].mate, ends[rival].mate, own.mate, ends[far].mate = _NONE, _NONE, far, end
-            value = (
-                d13 + d23 if graph.pooled else updated_distance(method, d12, d13, d23, n1, n2, 0.0)
-            )
-            own.value = ends[far].value = value
-        elif third == big or not graph.pooled:
-            ends[far].mate = _NONE
+        third = halves[twin].cluster
+        _hash_remove(graph, own.cluster, third)
+        parallel = _hash_remove(graph, kept, third)
+        if parallel != _NONE:
+            d13, d23, dropped = halves[parallel].value, own.value, halves[parallel].twin
+            if _precedes(halves, dropped, twin):  # the third cluster's heap keeps the lesser bound
+                twin, dropped = dropped, twin
+            halves[parallel].twin = halves[dropped].twin = _NONE
+            own.twin, halves[twin].twin = twin, half
+            if graph.holds_sums:
+                own.value = d13 + d23
+            else:
+                own.value = updated_distance(method, d12, d13, d23, n1, n2, 0.0)
+            halves[twin].value = own.value
+        elif third == kept or not graph.holds_sums:
+            halves[twin].twin = _NONE
             continue
-        own.cluster = big
-        _enter(graph, end)
-        _push(graph, end)
-    return count
+        own.cluster = kept
+        _hash_insert(graph, half)
+        _heap_push(graph, half)
+    return n_visited
 
 
 @helper
-def _rank(graph: _Graph, end: int) -> tuple[float, int]:
-    other = graph.clusters[graph.ends[graph.ends[end].mate].cluster]
-    return graph.ends[end].value / (other.size if graph.pooled else 1.0), other.item
+def _current_key(graph: _ClusterGraph, half: int) -> tuple[float, int]:
+    """Return the `key` and `tie` that a half-edge should have now."""
+    own = graph.halves[half]
+    other = graph.clusters[graph.halves[own.twin].cluster]
+    return own.value / (other.n_items if graph.holds_sums else 1.0), other.first_item
 
 
 @helper
-def _precedes(ends: Array, first: int, second: int) -> bool:
-    one, other = ends[first], ends[second]
+def _precedes(halves: Array, first: int, second: int) -> bool:
+    one, other = halves[first], halves[second]
     return bool(one.key < other.key or (one.key == other.key and one.tie < other.tie))
 
 
 @kernel
-def _push(graph: _Graph, end: int) -> None:
-    own = graph.ends[end]
-    (own.key, own.tie), own.left, own.right = _rank(graph, end), _NONE, _NONE
-    graph.clusters[own.cluster].top = _meld(graph.ends, graph.clusters[own.cluster].top, end)
+def _heap_push(graph: _ClusterGraph, half: int) -> None:
+    """Put a half-edge in its cluster's heap, under its current key."""
+    own = graph.halves[half]
+    (own.key, own.tie), own.left, own.right = _current_key(graph, half), _NONE, _NONE
+    graph.clusters[own.cluster].top = _meld(graph.halves, graph.clusters[own.cluster].top, half)
 
 
 @kernel
-def _meld(ends: Array, one: int, other: int) -> int:
-    """Join two heaps down their right sides, swapping the branches on the way."""
+def _meld(halves: Array, one: int, other: int) -> int:
+    """Join two heaps down their right sides, swapping children on the way; return the new top."""
     top = last = _NONE
     while True:
-        if one == _NONE or (other != _NONE and _precedes(ends, other, one)):
+        if one == _NONE or (other != _NONE and _precedes(halves, other, one)):
             one, other = other, one
         if last == _NONE:
             top = one
         else:
-            ends[last].left = one
+            halves[last].left = one
         if other == _NONE:
             return top
-        last, one = one, ends[one].right
-        ends[last].right = ends[last].left
+        last, one = one, halves[one].right
+        halves[last].right = halves[last].left
 
 
 @helper
-def _bucket(buckets: Ints, one: int, other: int) -> int:
-    mixed = (min(one, other) * 0x9E3779B1 + max(one, other)) * 0x2545F4914F6CDD1D
+def _bucket_of(buckets: Ints, one: int, other: int) -> int:
+    """Hash an unordered pair. With `int`, uncompiled code takes the same bits without overflow."""
+    mixed = (int(min(one, other)) * 0x9E3779B1 + int(max(one, other))) * 0x2545F4914F6CDD1D
     return (mixed >> 30) & (len(buckets) - 1)
 
 
 @helper
-def _enter(graph: _Graph, end: int) -> None:
-    own = graph.ends[end]
-    bucket = _bucket(graph.buckets, own.cluster, graph.ends[own.mate].cluster)
-    own.next, graph.buckets[bucket] = graph.buckets[bucket], end
+def _hash_insert(graph: _ClusterGraph, half: int) -> None:
+    own = graph.halves[half]
+    bucket = _bucket_of(graph.buckets, own.cluster, graph.halves[own.twin].cluster)
+    own.next, graph.buckets[bucket] = graph.buckets[bucket], half
 
 
 @kernel
-def _take(graph: _Graph, one: int, other: int) -> int:
-    """Remove the edge between two clusters from the buckets; return its end at `one`, or none."""
-    ends, bucket, before = graph.ends, _bucket(graph.buckets, one, other), _NONE
-    end: int = graph.buckets[bucket]
-    while end != _NONE:
-        here, there = ends[end].cluster, ends[ends[end].mate].cluster
+def _hash_remove(graph: _ClusterGraph, one: int, other: int) -> int:
+    """Remove two clusters' edge from the hash table; return its half at `one`, or none."""
+    halves, bucket, before = graph.halves, _bucket_of(graph.buckets, one, other), _NONE
+    half: int = graph.buckets[bucket]
+    while half != _NONE:
+        here, there = halves[half].cluster, halves[halves[half].twin].cluster
         if here + there == one + other and (here == one or there == one):
             if before == _NONE:
-                graph.buckets[bucket] = ends[end].next
+                graph.buckets[bucket] = halves[half].next
             else:
-                ends[before].next = ends[end].next
-            return end if here == one else int(ends[end].mate)
-        before, end = end, ends[end].next
+                halves[before].next = halves[half].next
+            return half if here == one else int(halves[half].twin)
+        before, half = half, halves[half].next
     return _NONE

@@ -1,4 +1,9 @@
-"""How sure each cluster of a linkage tree is, by resampling the features."""
+"""`bootstrap`: the multiscale bootstrap of a linkage tree (Suzuki and Shimodaira, 2006).
+
+The features are resampled at ten scales. `support` counts how often each cluster recurs, and
+`multiscale` turns the ten frequencies into p-values. Each resample costs one linkage and its
+distances, O(n²d) for n items and d features.
+"""
 
 import warnings
 from collections.abc import Iterable
@@ -14,8 +19,8 @@ from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.data.labels import as_labels
 from validtree.data.points import Points
-from validtree.resampling.cluster_counts import Batch, Tally, Trial
 from validtree.resampling.multiscale import fit
+from validtree.resampling.support import Batch, Support, SupportCounter
 from validtree.runtime.arrays import Ints
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.errors import InputError
@@ -25,8 +30,8 @@ from validtree.runtime.remote import cluster_threads, run_remotely, send
 from validtree.tree.matching import tree_for
 from validtree.tree.tree import Tree
 
-_TENTHS = np.arange(5, 15)  # the scales: 0.5 to 1.4 times the number of features
-_FEWEST_UNITS = 4
+_SCALE_TENTHS = np.arange(5, 15)  # 0.5 to 1.4 times the number of features
+_MIN_BLOCKS = 4
 _WORK_PER_TASK = 2**28  # pairs times features
 
 
@@ -42,7 +47,7 @@ def bootstrap(
     progress: bool | None = None,
     client: Any = None,
 ) -> Tree:
-    """A linkage tree of the items, with how often each cluster survives resampling the features.
+    """Build a linkage tree, and measure how often each cluster survives resampling the features.
 
     This suits items with many features, such as samples by genes or questions by respondents.
     Merges that tie form one node, and rival pairs that tie share their support. The `values` are:
@@ -77,9 +82,9 @@ def bootstrap(
     if data.n_items < 3:
         raise InputError("bootstrap needs at least 3 items: fewer have no cluster to test.")
     data = data.loaded()
-    unit_of = _units(blocks, data.n_features)
-    n, n_units = data.n_items, int(unit_of.max()) + 1
-    sizes = np.unique(n_units * _TENTHS // 10).tolist()
+    block_of = _block_numbers(blocks, data.n_features)
+    n, n_blocks = data.n_items, int(block_of.max()) + 1
+    sizes = np.unique(n_blocks * _SCALE_TENTHS // 10).tolist()
 
     with job(n_jobs, progress, client):
         require_memory(
@@ -87,51 +92,50 @@ def bootstrap(
             f"Resampling {n:,} items on {thread_count()} threads",
             "Lower n_jobs, or use robust, which needs no matrix.",
         )
-        trial = Trial(data, method, unit_of, seed, len(sizes) * n_resamples)
-        tallies = _resample(trial, sizes, n_resamples, n * n * (data.n_features + 50))
+        counter = SupportCounter(data, method, block_of, seed, len(sizes) * n_resamples)
+        supports = _resample(counter, sizes, n_resamples, n * n * (data.n_features + 50))
 
     _report_undefined(
-        [cause for tally in tallies for cause in tally.undefined], len(sizes) * n_resamples
+        [cause for support in supports for cause in support.undefined], len(sizes) * n_resamples
     )
-    frequency = np.column_stack([tally.rebuilt for tally in tallies]) / n_resamples
-    values = fit(frequency, np.array(sizes) / n_units, n_resamples)._asdict()
-    values["valid_share"] = tallies[sizes.index(n_units)].valid / n_resamples
+    frequency = np.column_stack([support.recurred for support in supports]) / n_resamples
+    values = fit(frequency, np.array(sizes) / n_blocks, n_resamples)._asdict()
+    values["valid_share"] = supports[sizes.index(n_blocks)].valid / n_resamples
     for name, column in values.items():
         column[-1], column[:n] = name != "au_se", np.nan
     info = {
         "verb": "bootstrap",
         "method": name_of(method),
         "n_resamples": int(n_resamples),
-        "n_blocks": None if blocks is None else n_units,
+        "n_blocks": None if blocks is None else n_blocks,
         "min_bp": float(min_bp),
         "seed": int(seed),
     }
-    tree = tree_for(data, trial.tree.parent, trial.tree.height, info, values)
+    tree = tree_for(data, counter.tree.parent, counter.tree.height, info, values)
     return tree.restrict(tree.values["bp"] >= min_bp)
 
 
-def _resample(trial: Trial, sizes: list[int], n_resamples: int, work: int) -> list[Tally]:
-    """The tally at each scale. `work` is the pairs times the features of one resample."""
+def _resample(
+    counter: SupportCounter, sizes: list[int], n_resamples: int, work: int
+) -> list[Support]:
+    """Return the support at each scale. `work` is the pairs times the features of one resample."""
     client, lock = current_client(), Lock()
     step = max(1, _WORK_PER_TASK // work)
     if client is not None:
         step = -(-n_resamples // (2 * cluster_threads(client)))
     batches = [Batch(size, *span) for size in sizes for span in spans(n_resamples, step)]
-    totals = {size: Tally.empty(trial.tree.n_nodes) for size in sizes}
+    totals = {size: Support.empty(counter.tree.n_nodes) for size in sizes}
 
-    def absorb(batch: Batch, tally: Tally) -> None:
+    def collect(batch: Batch, support: Support) -> None:
         with lock:
-            total = totals[batch.size]
-            total.rebuilt[:] += tally.rebuilt
-            total.valid[:] += tally.valid
-            total.undefined.extend(tally.undefined)
+            totals[batch.size].add(support)
 
     if client is None:
         with single_threaded_blas():
-            run_all(lambda batch: absorb(batch, trial(batch)), batches, "Resampling")
+            run_all(lambda batch: collect(batch, counter(batch)), batches, "Resampling")
     else:
-        remote = send(client, trial)
-        run_remotely(client, batches, lambda batch: (remote, batch), absorb, "Resampling")
+        remote = send(client, counter)
+        run_remotely(client, batches, lambda batch: (remote, batch), collect, "Resampling")
     return list(totals.values())
 
 
@@ -144,26 +148,26 @@ def _check_settings(n_resamples: int, min_bp: float, seed: int) -> None:
         raise InputError(f"seed must be a whole number from 0; got {seed!r}.")
 
 
-def _units(blocks: int | Iterable[object] | None, n_features: int) -> Ints:
-    """For each feature, the number of the unit that it is drawn with."""
+def _block_numbers(blocks: int | Iterable[object] | None, n_features: int) -> Ints:
+    """Return each feature's block. By default, each is a block of its own."""
     if isinstance(blocks, Iterable):
-        unit_of = np.unique(
+        block_of = np.unique(
             as_labels(blocks, n_features, "block names", "features"), return_inverse=True
         )[1]
     elif blocks is None or (isinstance(blocks, Integral) and blocks >= 1):
-        unit_of = np.arange(n_features) // (blocks or 1)
+        block_of = np.arange(n_features) // (blocks or 1)
     else:
         raise InputError(f"blocks must be a length from 1, or a name per feature; got {blocks!r}.")
-    if unit_of.max() + 1 < _FEWEST_UNITS:
+    if block_of.max() + 1 < _MIN_BLOCKS:
         raise InputError(
-            f"bootstrap needs at least {_FEWEST_UNITS} features or blocks to resample, and there "
-            f"are {unit_of.max() + 1}. For points in few dimensions, use robust."
+            f"bootstrap needs at least {_MIN_BLOCKS} features or blocks to resample, and there "
+            f"are {block_of.max() + 1}. For points in few dimensions, use robust."
         )
-    return unit_of
+    return block_of
 
 
 def _report_undefined(causes: list[str], total: int) -> None:
-    """A resample without distances supports no cluster, which errs on the safe side."""
+    """Warn of resamples without distances, which support no cluster; refuse too many."""
     if not causes:
         return
     message = f"In {len(causes):,} of {total:,} resamples a distance was undefined. {min(causes)}"

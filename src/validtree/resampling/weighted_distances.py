@@ -1,4 +1,13 @@
-"""The distances between items when each feature counts a given number of times."""
+"""The distances between n items when each of d features counts a given number of times.
+
+For the Euclidean, cosine and correlation metrics, one Gram matrix gives them all, in O(n²d). With
+missing values, each pair's sums of values and squares are the item's own sums, less those over the
+features that the other item lacks.
+
+How a matrix product rounds depends on the processor, and would decide between tied distances. So
+values with few decimals, such as counts and ratings, are scaled to whole numbers, whose products
+are then rounded to their exact values.
+"""
 
 from math import sqrt
 from typing import NamedTuple
@@ -10,94 +19,121 @@ from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 
-_EUCLIDEAN, _SQUARED, _COSINE, _CORRELATION, _UNSIGNED = range(5)
-_BY_PRODUCTS = {
-    "euclidean": _EUCLIDEAN,
-    "sqeuclidean": _SQUARED,
-    "cosine": _COSINE,
-    "correlation": _CORRELATION,
-    "abscorrelation": _UNSIGNED,
-}
+_GRAM_METRICS = ("euclidean", "sqeuclidean", "cosine", "correlation", "abscorrelation")
+_EUCLIDEAN, _SQEUCLIDEAN, _COSINE, _CORRELATION, _ABSCORRELATION = range(len(_GRAM_METRICS))
 _CANCELLATION = 1e-6  # a difference this far below its terms has lost too many digits
+_MAX_DECIMALS = 3
 
 
-class _Table(NamedTuple):
-    """The centred values, a row for each feature, with 0 where `present` is not.
+class _Features(NamedTuple):
+    """The data, prepared for Gram matrices.
 
-    Items with the same `twin` are copies of each other.
+    Attributes:
+        values: (d, n) Centred as far as the metric allows, and 0 where missing.
+        present: (d, n) Whether each value is there.
+        copy_class: (n,) Equal for items that are copies of each other.
+        metric: Its code.
+        scale: What the data was multiplied by.
+        is_whole: Whether all values are whole numbers.
     """
 
     values: Floats
     present: Bools
-    twin: Ints
+    copy_class: Ints
     metric: int
+    scale: float
+    is_whole: bool
 
 
-class Resampler:
-    """For the common metrics, one matrix product gives all distances, missing values or not.
+class _Moments(NamedTuple):
+    """Each item's weighted count of values, their sum, and the sum of their squares.
 
-    Other metrics, and any resample in which the product is inaccurate, are measured as new points.
+    Attributes:
+        total: (3, n) Over all features.
+        lacked: (n, 3, n) Over the features that each other item lacks; (1, 3, n) zeros if none do.
+        term: (3, n) Scratch, for one feature.
     """
+
+    total: Floats
+    lacked: Floats
+    term: Floats
+
+
+class WeightedDistances:
+    """Resampled distances, from a Gram matrix where that is accurate, and else as of new points."""
 
     def __init__(self, points: Points) -> None:
         self._points = points
         self._values, self._options = points.portable()
-        metric = self._options["metric"]
-        by_products = isinstance(metric, str) and metric in _BY_PRODUCTS
-        dense = not is_sparse(self._values)
-        self._table = _table(self._values, _BY_PRODUCTS[metric]) if by_products and dense else None
+        metric, self._features = self._options["metric"], None
+        if metric in _GRAM_METRICS and not is_sparse(self._values):
+            self._features = _prepare(self._values, _GRAM_METRICS.index(metric))
 
-    def condensed(self, times: Ints) -> Floats:
-        """The distances. Raises `InputError` if one is undefined on these features."""
+    def condensed(self, weights: Ints) -> Floats:
+        """Return the distances with feature f taken `weights[f]` times.
+
+        Raises:
+            InputError: If one is undefined on these features.
+        """
         points, n = self._points, self._points.n_items
-        if (table := self._table) is not None:
-            drawn = np.flatnonzero(times)
+        if (features := self._features) is not None:
+            drawn = weights.nonzero()[0]
             weighted, distances = np.empty((len(drawn), n)), np.empty(n * (n - 1) // 2)
-            totals, lost = np.zeros((3, n)), np.zeros((n if points.incomplete else 1, 3, n))
-            _weigh(table, drawn, times, weighted, np.empty((3, n)), totals, lost)
-            products = weighted.T @ weighted
-            if _from_products(table, products, totals, lost, times.sum(), distances):
+            lacked = np.zeros((n if points.incomplete else 1, 3, n))
+            moments = _Moments(np.zeros((3, n)), lacked, np.empty((3, n)))
+            n_drawn = _apply_weights(features, drawn, weights, weighted, moments)
+            if _fill_distances(features, weighted.T @ weighted, moments, n_drawn, distances):
                 return distances
-        columns = self._values[:, np.repeat(np.arange(len(times)), times)]
+        columns = self._values[:, np.repeat(np.arange(len(weights)), weights)]
         labels = points.labels if points.has_labels else None
         return Points(columns, labels=labels, **self._options).condensed()
 
 
-def _table(given: Array, metric: int) -> _Table:
-    _, twin = np.unique(
-        np.ascontiguousarray(given).view((np.void, given[0].nbytes)), return_inverse=True
-    )
+def _prepare(given: Array, metric: int) -> _Features:
+    rows = np.ascontiguousarray(given).view((np.void, given[0].nbytes))
+    copy_class = np.unique(rows, return_inverse=True)[1].ravel()
     values = given.T.astype(np.float64, order="C")
     present = ~np.isnan(values)
+    values[~present] = 0.0
+    scale = _scale_to_whole(values)
+    if scale is not None:
+        values = np.rint(scale * values)
     if metric != _COSINE:
-        axis = 1 if metric <= _SQUARED else 0  # whichever shift the metric ignores
-        count = np.maximum(present.sum(axis, keepdims=True), 1)
-        values -= np.nansum(values, axis, keepdims=True) / count
-    return _Table(np.where(present, values, 0.0), present, twin.ravel(), metric)
+        axis = 1 if metric <= _SQEUCLIDEAN else 0  # whichever shift the metric ignores
+        mean = values.sum(axis, keepdims=True) / np.maximum(present.sum(axis, keepdims=True), 1)
+        values -= present * (mean if scale is None else np.rint(mean))
+    return _Features(values, present, copy_class, metric, scale or 1.0, scale is not None)
+
+
+def _scale_to_whole(values: Floats) -> float | None:
+    """Return the least power of ten that makes all values whole, if a small one does."""
+    for decimals in range(_MAX_DECIMALS + 1):
+        # The first row alone rules out most data.
+        if all(np.array_equal(part.round(decimals), part) for part in (values[0], values)):
+            return 10.0**decimals
+    return None
 
 
 @kernel
-def _weigh(
-    table: _Table,
-    drawn: Ints,
-    times: Ints,
-    weighted: Floats,
-    powers: Floats,
-    totals: Floats,
-    lost: Floats,
-) -> None:
-    """Sum each item's count, values and squares: in all, and over what each other item lacks."""
+def _apply_weights(
+    features: _Features, drawn: Ints, weights: Ints, weighted: Floats, moments: _Moments
+) -> int:
+    """Fill `weighted`, (drawn, n), and add up the moments; return the sum of the weights."""
+    (total, lacked, term), n_drawn = moments, 0
     for k in range(len(drawn)):
-        row, present, weight = table.values[drawn[k]], table.present[drawn[k]], times[drawn[k]]
+        row, present = features.values[drawn[k]], features.present[drawn[k]]
+        weight = weights[drawn[k]]
         for item in range(len(row)):
             weighted[k, item] = sqrt(weight) * row[item]
-            powers[0, item] = weight * present[item]
-            powers[1, item] = weight * row[item]
-            powers[2, item] = weight * row[item] * row[item]
-        _add(totals, powers)
-        for item in range(len(lost)):
+            term[0, item] = weight * present[item]
+            term[1, item] = weight * row[item]
+            term[2, item] = weight * row[item] * row[item]
+        _add(total, term)
+        for item in range(len(lacked)):
             if not present[item]:
-                _add(lost[item], powers)
+                _add(lacked[item], term)
+        n_drawn += weight
+    return n_drawn
 
 
 @helper
@@ -108,30 +144,34 @@ def _add(sums: Floats, terms: Floats) -> None:
 
 
 @kernel
-def _from_products(
-    table: _Table, products: Floats, totals: Floats, lost: Floats, n_drawn: int, distances: Floats
+def _fill_distances(
+    features: _Features, gram: Floats, moments: _Moments, n_drawn: int, distances: Floats
 ) -> bool:
-    """Fill in the condensed distances, unless one of them cannot be trusted."""
-    at, last, metric = 0, len(lost) - 1, table.metric
-    for i in range(len(products)):
-        for j in range(i + 1, len(products)):
-            of_i, of_j = lost[min(j, last)], lost[min(i, last)]
-            count, xy = totals[0, i] - of_i[0, i], products[i, j]
-            xx, yy = totals[2, i] - of_i[2, i], totals[2, j] - of_j[2, j]
-            if metric <= _SQUARED:
-                copies = table.twin[i] == table.twin[j]
-                squared = 0.0 if copies else xx + yy - 2 * xy
-                trusted = copies or squared > _CANCELLATION * (totals[2, i] + totals[2, j])
-                squared *= n_drawn / count
+    """Fill in the condensed distances; return whether all are defined and accurate."""
+    (total, lacked, _), metric = moments, features.metric
+    at, last, unscale = 0, len(lacked) - 1, 1 / features.scale**2
+    for i in range(len(gram)):
+        for j in range(i + 1, len(gram)):
+            of_i, of_j = lacked[min(j, last)], lacked[min(i, last)]
+            count = total[0, i] - of_i[0, i]
+            if count == 0:
+                return False
+            xx, yy = total[2, i] - of_i[2, i], total[2, j] - of_j[2, j]
+            xy = np.rint(gram[i, j]) if features.is_whole else gram[i, j]
+            if metric <= _SQEUCLIDEAN:
+                are_copies = features.copy_class[i] == features.copy_class[j]
+                squared = 0.0 if are_copies else xx + yy - 2 * xy
+                if not (are_copies or squared > _CANCELLATION * (total[2, i] + total[2, j])):
+                    return False
+                squared *= n_drawn / count * unscale
                 distances[at] = sqrt(abs(squared)) if metric == _EUCLIDEAN else squared
             else:
                 if metric != _COSINE:
-                    x, y = totals[1, i] - of_i[1, i], totals[1, j] - of_j[1, j]
+                    x, y = total[1, i] - of_i[1, i], total[1, j] - of_j[1, j]
                     xx, yy, xy = xx - x * x / count, yy - y * y / count, xy - x * y / count
-                trusted = xx > _CANCELLATION * totals[2, i] and yy > _CANCELLATION * totals[2, j]
+                if not (xx > _CANCELLATION * total[2, i] and yy > _CANCELLATION * total[2, j]):
+                    return False
                 r = xy / (sqrt(abs(xx)) * sqrt(abs(yy)))
-                distances[at] = max(0.0, 1 - (abs(r) if metric == _UNSIGNED else r))
-            if not (trusted and count):
-                return False
+                distances[at] = max(0.0, 1 - (abs(r) if metric == _ABSCORRELATION else r))
             at += 1
     return True

@@ -8,7 +8,6 @@ takes O(log size) steps:
     pop            entry = entry_at(heap, 0); size -= 1; remove_top(heap, size)
     replace top    sift_down(heap, size, 0, entry)
     decrease key   sift_up(heap, heap.position[item], entry)
-    build in O(n)  sift_down(heap, n, at, entries[at]) for at = n − 1, ..., 0
 """
 
 from typing import NamedTuple, TypeAlias
@@ -16,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from validtree.runtime.arrays import Floats, Ints
-from validtree.runtime.jit import helper
+from validtree.runtime.jit import helper, kernel
 
 Entry: TypeAlias = tuple[float, int, int]
 
@@ -81,6 +80,13 @@ def sift_down(heap: Heap, size: int, at: int, entry: Entry) -> None:
 def remove_top(heap: Heap, size: int) -> None:
     """Remove the least entry of a heap that has `size` entries afterwards."""
     sift_down(heap, size, 0, entry_at(heap, size))
+
+
+@kernel
+def heapify(heap: Heap, size: int) -> None:
+    """Put the first `size` entries in heap order, in O(size)."""
+    for at in range(size - 1, -1, -1):
+        sift_down(heap, size, at, entry_at(heap, at))
 
 
 @helper

@@ -1,1 +1,1 @@
-"""Linkage on the full matrix of distances."""
+"""Linkage on a working copy of all distances: any data, and any method or rule."""

@@ -1,13 +1,16 @@
-"""A symmetric matrix, stored once, whose rows and columns are both cheap to read.
+"""A symmetric matrix in blocked packed storage, whose rows and columns are both quick to read.
 
 A merge reads all the distances of two clusters. In a condensed matrix half of them lie down a
 column, where each costs a cache miss that the processor cannot foresee. Here the upper triangle is
-cut into upright strips, one cache line wide: a row is one whole line from each strip, and a column
-is one sequential stream. Each strip ends in a full, symmetric square on the diagonal, and a spare
-line, without which a row's lines would crowd into a few sets of the cache.
+cut into *blocks* of eight columns, one cache line wide, each stored row by row. So a row is one
+whole line from each block, and a column is one sequential stream.
 
-The cells on the diagonal itself, and those past the last column, hold no meaning.
+The storage is flat, of about n²/2 numbers. Each block ends in a full, symmetric square on the
+diagonal, and a spare line, without which a row's lines would crowd into a few sets of the cache.
+The diagonal itself, and the entries past the last column, hold no meaning.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,104 +19,111 @@ from validtree.runtime.jit import helper
 from validtree.runtime.simd.strided import gather, scatter
 from validtree.runtime.simd.vector import WIDTH, Vector, load, prefetch, store
 
-_AHEAD = 24 * WIDTH  # columns; the processor cannot foresee a row's growing steps by itself
+_PREFETCH_COLUMNS = 24 * WIDTH  # the processor cannot foresee a row's growing strides by itself
+
+
+class InputRows(NamedTuple):
+    """Rows to copy in: entry (top + r, j) is `factor * values[offsets[r] + j]`, or its square."""
+
+    top: int
+    values: Array
+    offsets: Ints
+    factor: float
+    squared: bool
 
 
 @helper
-def strip_of(column: int) -> int:
-    """The first column of the strip that holds a column."""
+def block_start(column: int) -> int:
+    """Return the first column of the block that holds a column."""
     return column & -WIDTH
 
 
 @helper
-def cell(row: int, column: int) -> int:
-    """Where a pair is stored, for a row that is not below the column's strip."""
-    left = strip_of(column)
+def position(row: int, column: int) -> int:
+    """Return where an entry is stored. The row must not be below the column's block."""
+    left = block_start(column)
     return left * ((left >> 1) + WIDTH // 2 + 1) + WIDTH * row + column - left
 
 
-@helper
-def cell_count(n: int) -> int:
-    """The length of an array that holds n items, from its `line_start` on."""
-    return cell(0, strip_of(n + WIDTH - 1)) + WIDTH
+def storage_length(n: int) -> int:
+    """Return how many numbers `new_triangle` allocates."""
+    return position(0, block_start(n + WIDTH - 1)) + WIDTH
+
+
+def new_triangle(n: int) -> Floats:
+    """Return unfilled storage for n rows, which begins on a cache line."""
+    storage = np.empty(storage_length(n))
+    return storage[-(storage.ctypes.data // storage.itemsize) % WIDTH :]
 
 
 @helper
-def line_start(cells: Floats) -> int:
-    """The first position in an array at which a cache line begins."""
-    return -(int(cells.ctypes.data) >> 3) & (WIDTH - 1)
+def read(triangle: Floats, row: int, left: int) -> Vector:
+    """Return a row's entries in the block that starts at column `left`."""
+    if left < block_start(row):
+        return gather(triangle, position(left, row))
+    return read_right(triangle, row, left)
 
 
 @helper
-def read(cells: Floats, item: int, left: int) -> Vector:
-    """An item's distances to the eight from `left`."""
-    if left < strip_of(item):
-        return gather(cells, cell(left, item))
-    return read_right(cells, item, left)
+def read_right(triangle: Floats, row: int, left: int) -> Vector:
+    """Return a row's entries in a block on or right of the diagonal."""
+    prefetch(triangle, position(row, left + _PREFETCH_COLUMNS))
+    return load(triangle, position(row, left))
 
 
 @helper
-def read_right(cells: Floats, item: int, left: int) -> Vector:
-    """The same, from the item's own strip on."""
-    prefetch(cells, cell(item, left + _AHEAD))
-    return load(cells, cell(item, left))
+def write(triangle: Floats, row: int, left: int, lanes: Vector) -> None:
+    """Set a row's entries in the block that starts at column `left`."""
+    if left <= block_start(row):
+        scatter(triangle, position(left, row), lanes)
+    if left >= block_start(row):
+        store(triangle, position(row, left), lanes)
 
 
 @helper
-def write(cells: Floats, item: int, left: int, lanes: Vector) -> None:
-    """Set an item's distances to the eight from `left`."""
-    if left <= strip_of(item):
-        scatter(cells, cell(left, item), lanes)
-    if left >= strip_of(item):
-        store(cells, cell(item, left), lanes)
-
-
-@helper
-def copy_rows(
-    cells: Floats, n: int, top: int, values: Array, offsets: Ints, factor: float, squared: bool
-) -> None:
-    """Set each pair `top + r < j` to `factor * values[offsets[r] + j]`, or to its square.
-
-    These are up to eight rows, from a multiple of eight.
-    """
-    for left in range(top, n, WIDTH):
-        for r in range(len(offsets)):
-            source, target = offsets[r] + left, cell(top + r, left)
+def copy_rows(triangle: Floats, n: int, rows: InputRows, start: int, stop: int) -> None:
+    """Copy in rows `start` to `stop`, right of the diagonal: up to eight, from a block's start."""
+    top, values, offsets, factor, squared = rows
+    for left in range(start, n, WIDTH):
+        for row in range(start, stop):
+            source, target = offsets[np.uint64(row - top)] + left, position(row, left)
             if 0 <= source <= len(values) - WIDTH:
                 lanes = factor * load(values, source)
-                store(cells, target, lanes * lanes if squared else lanes)
+                store(triangle, target, lanes * lanes if squared else lanes)
                 continue
             for lane in range(max(0, -source), min(WIDTH, len(values) - source)):
-                value = factor * values[source + lane]
-                cells[target + lane] = value * value if squared else value
-    _mirror(cells, top)
+                value = factor * np.float64(values[source + lane])
+                triangle[target + lane] = value * value if squared else value
+    _mirror(triangle, start)
 
 
 @helper
-def keep_only(cells: Floats, kept: Ints, tops: Ints) -> None:
-    """Shrink the matrix, in place, to these rows and columns. No cell moves to a later place.
+def keep_only(triangle: Floats, kept: Ints, scratch: Ints) -> None:
+    """Shrink the matrix, in place, to these rising rows and columns. `scratch` is (8,).
 
-    `tops` is room for eight numbers.
+    No entry moves to a later position, so none is overwritten before it is read.
     """
+    column_starts = scratch
     for left in range(0, len(kept), WIDTH):
-        width, target = min(WIDTH, len(kept) - left), cell(0, left)
+        width, target = min(WIDTH, len(kept) - left), position(0, left)
         for lane in range(WIDTH):
-            tops[lane] = cell(0, kept[left + min(lane, width - 1)])
+            column_starts[lane] = position(0, kept[left + min(lane, width - 1)])
         for row in range(left):
-            here, down = target + WIDTH * row, WIDTH * kept[row]
+            new, old = target + WIDTH * row, WIDTH * kept[row]
             for lane in range(WIDTH):
-                cells[np.uint64(here + lane)] = cells[np.uint64(tops[lane] + down)]
+                triangle[np.uint64(new + lane)] = triangle[np.uint64(column_starts[lane] + old)]
         for row in range(left, left + width):
+            new, old = target + WIDTH * row, WIDTH * kept[row]
             for lane in range(row - left + 1, width):
-                cells[target + WIDTH * row + lane] = cells[tops[lane] + WIDTH * kept[row]]
-        _mirror(cells, left)
+                triangle[new + lane] = triangle[column_starts[lane] + old]
+        _mirror(triangle, left)
 
 
 @helper
-def _mirror(cells: Floats, left: int) -> None:
-    """Complete a strip's square from its upper half."""
-    corner = cell(left, left)
+def _mirror(triangle: Floats, left: int) -> None:
+    """Complete a block's square on the diagonal from its upper half."""
+    corner = position(left, left)
     for row in range(WIDTH):
         for column in range(row):
             below, above = corner + WIDTH * row + column, corner + WIDTH * column + row
-            cells[np.uint64(below)] = cells[np.uint64(above)]
+            triangle[np.uint64(below)] = triangle[np.uint64(above)]

@@ -1,144 +1,162 @@
-"""Merging a table's closest pair, again and again.
+"""The generic linkage algorithm (Müllner, 2011), on a working matrix.
 
-A row is searched only once its bound is the least of all and has gone out of date, as in the
-generic algorithm of Müllner (2011), which assumes nothing about the rule. Searches and merges are
-limited by what one core can fetch from memory, so long ones are shared out through a `desk`.
+The row with the least bound holds the closest pair if that bound is tight. If not, the row is
+searched, and the next one tried. Nothing is assumed of the method. Each search or merge is a
+*sweep* of O(n); ordinary data takes up to five for each item, and the worst O(n).
+
+A sweep is limited by what one core can fetch from memory, so threads share the long ones.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from validtree.agglomerate.lance_williams import updated_distance
-from validtree.agglomerate.matrix.blocked_triangle import read, strip_of
+from validtree.agglomerate.matrix.blocked_triangle import block_start
 from validtree.agglomerate.matrix.spin_barrier import (
-    PATIENCE,
-    await_parts,
+    MAX_SPINS,
+    claim_part,
     close,
     finish_part,
+    fork,
     has_parts,
     is_open,
-    new_desk,
-    post,
-    take_part,
+    join,
+    new_barrier,
 )
 from validtree.agglomerate.matrix.working_matrix import (
-    Table,
-    close_gaps,
-    has_gaps,
-    is_exact,
-    is_vacant,
-    least_in_row,
-    least_row,
-    revise,
+    WorkingMatrix,
+    compact,
+    is_tight,
+    needs_compaction,
+    record_merge,
+    row_of_least_bound,
     set_bound,
-    take_pair,
+    sweep_row,
 )
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
-from validtree.runtime.simd.vector import WIDTH, load
+from validtree.runtime.parallel import progress_bar, run_all, thread_count, usable_cores
+from validtree.runtime.simd.vector import WIDTH
 
-SHARED_FROM = 2048
-"""A sweep over fewer places is not worth sharing."""
-
+_ENTRIES_PER_CALL = 2**24
+_SHARED_FROM = 2048  # slots; a shorter sweep is not worth sharing
+_MAX_THREADS = 4  # enough to use all that the memory can deliver
 _SEARCH_PARTS, _MERGE_PARTS = 2, 4
 
 
-class Crew(NamedTuple):
-    """What threads share: the posted sweep's `(row, joined, start, parts)`, and its results."""
+class WorkerState(NamedTuple):
+    """What the threads of one linkage share.
+
+    Attributes:
+        method: The method's code.
+        barrier: A spin barrier.
+        sweep: (4,) The forked sweep's row, absorbed slot, first column and number of parts.
+        results: (parts, 2) Each part's least entry, and its column.
+    """
 
     method: int
-    desk: Ints
+    barrier: Ints
     sweep: Ints
-    finds: Floats
+    results: Floats
 
 
-@helper
-def new_crew(method: int, shared: bool) -> Crew:
-    return Crew(method, new_desk(shared), np.empty(4, np.int64), np.empty((_MERGE_PARTS, 2)))
+def new_worker_state(method: int, shared: bool) -> WorkerState:
+    """Return the state for `run_sweeps`, which works alone unless it is `shared`."""
+    sweep, results = np.empty(4, np.int64), np.empty((_MERGE_PARTS, 2))
+    return WorkerState(method, new_barrier(shared), sweep, results)
+
+
+def generic_linkage(matrix: WorkingMatrix, method: int, sweep_limit: float) -> Floats | None:
+    """Return the linkage matrix, or give up at `sweep_limit` sweeps for each item and merge."""
+    n = matrix.n_slots[0]
+    Z, step, spent = np.empty((n - 1, 4)), 0, 0
+    with progress_bar("Linkage", n - 1) as bar:
+        while step < n - 1:
+            if spent > sweep_limit * (n + step):
+                return None
+            n_sweeps = min(n, 1 + _ENTRIES_PER_CALL // matrix.n_slots[0])
+            before, step = step, _run_on_threads(matrix, method, Z, step, n_sweeps)
+            spent += n_sweeps
+            bar.advance(step - before)
+    return Z
+
+
+def _run_on_threads(matrix: WorkingMatrix, method: int, Z: Floats, step: int, n_sweeps: int) -> int:
+    def work(thread: int) -> int | None:
+        return _assist(matrix, state) if thread else run_sweeps(matrix, state, Z, step, n_sweeps)
+
+    n_threads = 1
+    if matrix.n_slots[0] > _SHARED_FROM:
+        n_threads = min(thread_count(), usable_cores(), _MAX_THREADS)
+    state = new_worker_state(method, n_threads > 1)
+    return run_all(work, range(n_threads))[0] or 0
 
 
 @kernel
-def merge_all(table: Table, crew: Crew, Z: Floats, step: int, sweeps: int) -> int:
-    """Work out the linkage matrix from row `step` on, for so many sweeps; return the next row.
-
-    A sweep makes a row's bound exact, after merging `joined` into it unless that is the row itself.
-    """
-    while step < len(Z) and sweeps:
-        if has_gaps(table, len(Z) + 1 - step):
-            close_gaps(table)
-        row, sweeps = least_row(table), sweeps - 1
-        joined = take_pair(table, row, Z, step) if is_exact(table, row) else row
-        start = strip_of(row) if joined == row else 0
-        if table.extent[0] - start < SHARED_FROM or not is_open(crew.desk):
-            bound, near = sweep(table, crew.method, row, joined, start, table.extent[0])
+def run_sweeps(
+    matrix: WorkingMatrix, state: WorkerState, Z: Floats, step: int, n_sweeps: int
+) -> int:
+    """Fill the linkage matrix from row `step` on, for up to `n_sweeps`; return the next row."""
+    while step < len(Z) and n_sweeps:
+        if needs_compaction(matrix, len(Z) + 1 - step):
+            compact(matrix)
+        row, n_sweeps = row_of_least_bound(matrix), n_sweeps - 1
+        absorbed = record_merge(matrix, row, Z, step) if is_tight(matrix, row) else row
+        start, stop = block_start(row) if absorbed == row else 0, matrix.n_slots[0]
+        if stop - start < _SHARED_FROM or not is_open(state.barrier):
+            bound, nearest = sweep_row(matrix, state.method, row, absorbed, start, stop)
         else:
-            parts = _SEARCH_PARTS if joined == row else _MERGE_PARTS
-            crew.sweep[0], crew.sweep[1], crew.sweep[2], crew.sweep[3] = row, joined, start, parts
-            post(crew.desk, parts)
-            _take_parts(table, crew)
-            bound, near = _best_find(crew, parts)
-        set_bound(table, row, bound, near)
-        if joined != row:
-            table.size[row], step = Z[step, 3], step + 1
-    close(crew.desk)
+            bound, nearest = _share_sweep(matrix, state, row, absorbed, start)
+        set_bound(matrix, row, bound, nearest)
+        if absorbed != row:
+            matrix.size[row], step = Z[step, 3], step + 1
+    close(state.barrier)
     return step
 
 
-@kernel
-def assist(table: Table, crew: Crew) -> None:
-    """Help another thread's `merge_all` until it ends, or falls silent.
+@helper
+def _share_sweep(
+    matrix: WorkingMatrix, state: WorkerState, row: int, absorbed: int, start: int
+) -> tuple[float, int]:
+    """Return `sweep_row` from column `start` on, worked out in parts by all threads."""
+    _, barrier, sweep, results = state
+    n_parts = _SEARCH_PARTS if absorbed == row else _MERGE_PARTS
+    sweep[0], sweep[1], sweep[2], sweep[3] = row, absorbed, start, n_parts
+    fork(barrier, n_parts)
+    _run_parts(matrix, state)
+    join(barrier)
+    best = 0
+    for part in range(1, n_parts):
+        if results[part, 0] < results[best, 0] or np.isnan(results[best, 0]):
+            best = part
+    return results[best, 0], int(results[best, 1])
 
-    Silence may mean that both threads are on one core, where waiting would take the other's time.
+
+@kernel
+def _assist(matrix: WorkingMatrix, state: WorkerState) -> None:
+    """Run parts of the leader's sweeps until it ends, or forks none for a while.
+
+    A pause may mean that both threads are on one core, where spinning would take the other's time.
     """
-    looks = 0
-    while is_open(crew.desk) and looks < PATIENCE:
-        looks = 0 if has_parts(crew.desk) else looks + 1
-        if looks == 0:
-            _take_parts(table, crew)
-    close(crew.desk)
+    spins = 0
+    while is_open(state.barrier) and spins < MAX_SPINS:
+        spins = 0 if has_parts(state.barrier) else spins + 1
+        if spins == 0:
+            _run_parts(matrix, state)
+    close(state.barrier)
 
 
 @helper
-def _best_find(crew: Crew, parts: int) -> tuple[float, int]:
-    await_parts(crew.desk)
-    best = 0
-    for part in range(1, parts):
-        if crew.finds[part, 0] < crew.finds[best, 0] or np.isnan(crew.finds[best, 0]):
-            best = part
-    return crew.finds[best, 0], int(crew.finds[best, 1])
-
-
-@kernel
-def _take_parts(table: Table, crew: Crew) -> None:
+def _run_parts(matrix: WorkingMatrix, state: WorkerState) -> None:
+    """Claim and run parts of the forked sweep until none is left."""
     while True:
-        left_over = take_part(crew.desk)
-        if left_over < 0:
+        n_left = claim_part(state.barrier)
+        if n_left < 0:
             return
-        row, joined, start, parts = crew.sweep
-        part = parts - 1 - left_over  # the first parts lie in columns, and take longest
-        width = strip_of((table.extent[0] - start) // parts) + WIDTH
-        first, stop = start + part * width, min(start + (part + 1) * width, table.extent[0])
-        found = sweep(table, crew.method, row, joined, first, stop)
-        crew.finds[part, 0], crew.finds[part, 1] = found
-        finish_part(crew.desk)
-
-
-@kernel
-def sweep(
-    table: Table, method: int, row: int, joined: int, start: int, stop: int
-) -> tuple[float, int]:
-    """Within some strips: merge `joined` into the row, at its bound, and search the row."""
-    if joined != row:
-        d12, n1, n2 = table.bound[row], table.size[row], table.size[joined]
-        for left in range(start, stop, WIDTH):
-            if is_vacant(table, left):
-                continue
-            d13, d23 = read(table.cells, row, left), read(table.cells, joined, left)
-            revise(
-                table,
-                row,
-                left,
-                updated_distance(method, d12, d13, d23, n1, n2, load(table.size, left)),
-            )
-    return least_in_row(table, row, start, stop)
+        row, absorbed, first, n_parts = state.sweep
+        part = n_parts - 1 - n_left  # the first parts lie in columns, and take longest
+        width = block_start((matrix.n_slots[0] - first) // n_parts) + WIDTH
+        start, stop = first + part * width, min(first + (part + 1) * width, matrix.n_slots[0])
+        result = sweep_row(matrix, state.method, row, absorbed, start, stop)
+        state.results[part, 0], state.results[part, 1] = result
+        finish_part(state.barrier)

@@ -1,103 +1,73 @@
-"""Sharing steps of a few microseconds among threads, which no lock or queue is quick enough for.
+"""A fork-join spin barrier, for steps of a few microseconds, where locks and queues are too slow.
 
-One thread leads: it posts a step as some parts, and takes parts itself like everyone else. It waits
-only for parts that have been taken, so a thread that is late, or never runs, holds nobody up. One
-that the system pauses in mid-part is a sign of busy cores, and the desk then closes.
+The *leader* forks a step into parts, and claims parts itself, like any worker. It then spins only
+for parts that have been claimed, so a worker that is late, or never runs, holds nobody up. A worker
+that the system pauses in mid-part is a sign of busy cores, and the barrier then closes.
+
+A barrier is an int64 array of three atomic counters, each on a cache line of its own.
 """
 
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from validtree.runtime.arrays import Ints
+from validtree.runtime.atomics import atomic_add, atomic_exchange, atomic_load
 from validtree.runtime.jit import helper
 
-# Places in a desk. Each counter has a cache line to itself.
-_OPEN, _UNTAKEN, _UNFINISHED, _LENGTH = 0, 8, 16, 24
+_OPEN, _UNCLAIMED, _UNFINISHED, _LENGTH = 0, 8, 16, 24
 
-PATIENCE = 2**18
-"""Looking at a counter this often takes some hundred microseconds."""
-
-
-@helper
-def new_desk(opened: bool) -> Ints:
-    desk = np.empty(_LENGTH, np.int64)
-    desk[_OPEN], desk[_UNTAKEN] = opened, 0
-    return desk
+MAX_SPINS = 2**18
+"""Reading a counter this often takes some hundred microseconds."""
 
 
-@helper
-def close(desk: Ints) -> None:
-    _swap(desk, _OPEN, 0)
+def new_barrier(opened: bool) -> Ints:
+    """Return a barrier. While it is closed, the leader works alone."""
+    barrier = np.zeros(_LENGTH, np.int64)
+    barrier[_OPEN] = opened
+    return barrier
 
 
 @helper
-def is_open(desk: Ints) -> bool:
-    return _peek(desk, _OPEN) != 0
+def close(barrier: Ints) -> None:
+    """Dismiss the workers."""
+    atomic_exchange(barrier, _OPEN, 0)
 
 
 @helper
-def post(desk: Ints, n_parts: int) -> None:
-    """Offer a step. Whoever takes a part sees all that the leader wrote before."""
-    desk[_UNFINISHED] = n_parts
-    _swap(desk, _UNTAKEN, n_parts)
+def is_open(barrier: Ints) -> bool:
+    """Return whether steps are still being shared."""
+    return atomic_load(barrier, _OPEN) != 0
 
 
 @helper
-def has_parts(desk: Ints) -> bool:
-    return _peek(desk, _UNTAKEN) > 0
+def fork(barrier: Ints, n_parts: int) -> None:
+    """Offer a step. Whoever claims a part sees all that the leader wrote before."""
+    barrier[_UNFINISHED] = n_parts
+    atomic_exchange(barrier, _UNCLAIMED, n_parts)
 
 
 @helper
-def take_part(desk: Ints) -> int:
+def has_parts(barrier: Ints) -> bool:
+    """Return whether any part is unclaimed."""
+    return atomic_load(barrier, _UNCLAIMED) > 0
+
+
+@helper
+def claim_part(barrier: Ints) -> int:
     """Claim a part, and return how many are left after it; negative if there was none."""
-    return _add(desk, _UNTAKEN, -1) - 1 if has_parts(desk) else -1
+    return atomic_add(barrier, _UNCLAIMED, -1) - 1 if has_parts(barrier) else -1
 
 
 @helper
-def finish_part(desk: Ints) -> None:
-    _add(desk, _UNFINISHED, -1)
+def finish_part(barrier: Ints) -> None:
+    """Report that a claimed part is done."""
+    atomic_add(barrier, _UNFINISHED, -1)
 
 
 @helper
-def await_parts(desk: Ints) -> None:
-    """Return once all parts are finished. The leader then sees all that they wrote."""
-    looks = 0
-    while _peek(desk, _UNFINISHED):
-        looks += 1
-    if looks > PATIENCE:
-        close(desk)
-
-
-def _address(context: Any, builder: Any, kind: Any, args: Any) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, args[0]).data, [args[1]])
-
-
-def _atomic_read(_: Any, array: Any, at: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load_atomic(_address(context, builder, array, args), "acquire", 8)
-
-    return types.int64(array, types.intp), emit
-
-
-def _atomic_change(operation: str) -> Any:
-    def typed(_: Any, array: Any, at: Any, value: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            address = _address(context, builder, array, args)
-            return builder.atomic_rmw(operation, address, args[2], "acq_rel")
-
-        return types.int64(array, types.intp, types.int64), emit
-
-    return intrinsic(typed)
-
-
-if TYPE_CHECKING:
-
-    def _peek(array: Ints, at: int) -> int: ...
-    def _add(array: Ints, at: int, value: int) -> int: ...
-    def _swap(array: Ints, at: int, value: int) -> int: ...
-
-else:
-    _peek, _add, _swap = intrinsic(_atomic_read), _atomic_change("add"), _atomic_change("xchg")
+def join(barrier: Ints) -> None:
+    """Spin until all parts are finished. The leader then sees all that they wrote."""
+    spins = 0
+    while atomic_load(barrier, _UNFINISHED):
+        spins += 1
+    if spins > MAX_SPINS:
+        close(barrier)
