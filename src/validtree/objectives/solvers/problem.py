@@ -52,7 +52,9 @@ class Problem(NamedTuple):
 
     def node_masses(self, parent: Ints) -> Ints:
         """Return the number of items under each node of a tree over the parts."""
-        return sum_up(parent, np.pad(self.mass, (0, len(parent) - self.n_parts)))
+        own = np.zeros(len(parent), np.int64)
+        own[: self.n_parts] = self.mass
+        return sum_up(parent, own)
 
 
 def leaf_intervals(parent: Ints) -> LeafIntervals:
