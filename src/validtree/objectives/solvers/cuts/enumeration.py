@@ -10,7 +10,7 @@ import numpy as np
 
 from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Floats, Ints, frozen
-from validtree.runtime.jit import kernel
+from validtree.runtime.jit import helper, kernel
 from validtree.runtime.simd.vector import lowest_bit
 
 
@@ -42,7 +42,7 @@ def new_cut_tables(k: int) -> CutTables:
 def least_density(problem: Problem) -> float:
     """Return the density of the sparsest cut."""
     square, n = frozen(problem.affinity.to_square()), problem.n_parts
-    return _sparsest_cut(square, frozen(problem.mass), (1 << n) - 1, new_cut_tables(n))[0]
+    return _least_density(square, frozen(problem.mass), new_cut_tables(n))
 
 
 def exact_cut_tree(problem: Problem, tables: CutTables) -> Ints:
@@ -53,6 +53,11 @@ def exact_cut_tree(problem: Problem, tables: CutTables) -> Ints:
 
 
 @kernel
+def _least_density(square: Floats, mass: Ints, tables: CutTables) -> float:
+    return _sparsest_cut(square, mass, (1 << len(mass)) - 1, tables)[0]
+
+
+@helper
 def _sparsest_cut(square: Floats, mass: Ints, subset: int, tables: CutTables) -> tuple[float, int]:
     """Return the least density of any cut of a subset, and one side of that cut."""
     weight, attachment, side_mass, members, _ = tables
