@@ -85,3 +85,13 @@ def test_similarities_are_matched_to_trees_as_their_data_is(kernel):
     data = vt.Points(X)
     data.match_by = "index"
     assert vt.similarities(data, kernel).match_by == "index"
+
+
+def test_a_tree_remembers_how_its_similarities_were_made():
+    def settings(*arguments, **keywords):
+        data = vt.similarities(vt.Points(X[:6], "minkowski", p=3), *arguments, **keywords)
+        return vt.optimize(data).data_settings
+
+    gaussian = {"metric": "minkowski", "p": 3, "kernel": "gaussian"}
+    assert settings(neighbors=2, bandwidth=0.5) == gaussian | {"neighbors": 2, "bandwidth": 0.5}
+    assert settings("cosine") == {"metric": "cosine", "kernel": "cosine"}

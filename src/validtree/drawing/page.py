@@ -67,9 +67,9 @@ def notebook_html(tree: Tree) -> str:
     Viewers that run no scripts drop the frame, and still show the text.
     """
     if tree.n_items > _NOTEBOOK_ITEMS:
-        from validtree.drawing.pictures import picture_bytes
+        from validtree.drawing.figure_file import figure_bytes
 
-        source = f"data:image/svg+xml;base64,{b64encode(picture_bytes(tree, 'svg')).decode()}"
+        source = f"data:image/svg+xml;base64,{b64encode(figure_bytes(tree, 'svg')).decode()}"
         picture = f'<img alt="A collapsed dendrogram" src="{source}">'
     else:
         height = np.clip(_FRAME_MARGINS + _FRAME_ROW * tree.n_items, *_FRAME_HEIGHTS)

@@ -16,6 +16,7 @@ from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import job, run_spans
+from validtree.tree.matching import settings_of
 
 KERNELS = ("gaussian", "cosine", "shift")
 _PAIRS_PER_TASK = 2**16
@@ -52,7 +53,23 @@ def similarities(
         labels = data.labels if data.has_labels else None
         converted = Similarities(matrix, labels, "max", annotations=data.annotations)
     converted.match_by = data.match_by
+    converted.read_settings = _recorded_settings(data, kernel, neighbors, bandwidth)
     return converted
+
+
+def _recorded_settings(
+    data: Data, kernel: str, neighbors: int | None, bandwidth: float | None
+) -> dict[str, Any]:
+    """Return how the similarities are made from the data's file, for a tree's `data_settings`."""
+    settings = settings_of(data) | {"kernel": kernel}
+    if kernel == "cosine":
+        settings.pop("p", None)
+        settings["metric"] = "cosine"
+    if neighbors is not None:
+        settings["neighbors"] = int(neighbors)
+    if bandwidth is not None:
+        settings["bandwidth"] = float(bandwidth)
+    return settings
 
 
 def _kernel_matrix(data: Data, kernel: str, neighbors: int | None, bandwidth: float | None) -> Any:
