@@ -1,6 +1,7 @@
 """The kinds of input that break clustering code. L is the points 0, 1, 4, 10 on a line."""
 
 import tracemalloc
+from decimal import Decimal
 
 import networkx as nx
 import numpy as np
@@ -84,6 +85,14 @@ def test_negative_distances():
         (lambda: vt.Points([[48.8, 2.3], [51.5, 0]], "haversine"), "radians"),
         (lambda: vt.Points(L, "euclidian"), "Did you mean 'euclidean'"),
         (lambda: vt.Points(pd.DataFrame({"x": [1], "kind": ["a"]})), "'kind' is not numeric"),
+        (lambda: vt.Points(pd.DataFrame({"x": [1], "id": ["001"]})), "'id'.*text, such as '001'"),
+        (lambda: vt.Points(pd.DataFrame({"id": [2.5, "001"]})), "'id'.*text"),
+        (lambda: vt.Points(pd.DataFrame({"x": [1.5], "g": pd.Categorical([3])})), "'g'.*categ"),
+        (lambda: vt.Points(pd.DataFrame({"g": pd.Categorical([3])})), "'g'.*categorical"),
+        (lambda: vt.Points(pd.DataFrame({"t": pd.to_datetime(["2020-01-01"])})), "'t' is not"),
+        (lambda: vt.Points(pd.DataFrame({"x": [1], "id": ["001"]}).to_numpy()), "text"),
+        (lambda: vt.Points([["001", "2"]]), "text"),
+        (lambda: vt.Distances(pd.DataFrame(D.astype(str))), "text"),
         (lambda: vt.Points([[1, 2], [3]]), "rectangular"),
         (lambda: vt.Points([[1j]]), "real"),
         (lambda: vt.Points(L * [1, np.nan], "seuclidean", missing="pairwise"), "column 1"),
@@ -152,6 +161,11 @@ def test_any_number_type_and_layout(dtype, order):
         given.flags.writeable = False
         assert clusters(kind(given)) == L_TREE
         np.testing.assert_array_equal(given, values)
+
+
+def test_numbers_of_any_kind_in_a_frame():
+    columns = {"a": [Decimal(0), 1, 4.0, 10], "b": pd.array([0] * 4, "Int8"), "c": True}
+    assert clusters(pd.DataFrame(columns)) == L_TREE
 
 
 def test_booleans():

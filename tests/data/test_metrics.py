@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from scipy import sparse, stats
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cityblock, pdist, squareform
 from sklearn.metrics.pairwise import haversine_distances
 
 import validtree as vt
-from validtree.data.metrics.registry import STRETCH
+from validtree.data.metrics.registry import ALIASES, STRETCH
 
 NUMERIC = [
     *("euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation"),
@@ -74,6 +74,21 @@ def test_callable(form):
     check(vt.Points(form(table()), lambda a, b: abs(a - b).sum()), pdist(table(), "cityblock"))
 
 
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "float32", "bool"])
+def test_a_metric_function_gets_float64_rows(form, dtype):
+    X = np.array([[0], [1], [100]], dtype)
+    assert vt.Points(form(X), cityblock).condensed().tolist() == pdist(X, "cityblock").tolist()
+    assert vt.Points(form(X), lambda a, b: a.itemsize + b.itemsize).condensed()[0] == 16
+
+
+@pytest.mark.parametrize("alias", sorted(ALIASES))
+def test_an_alias_means_what_it_means_elsewhere(alias):
+    not_scipys = {"l1": "cb", "manhattan": "cb", "l2": "e", "pearson": "co", "tanimoto": "jaccard"}
+    X = table() > 1 if ALIASES[alias] == "jaccard" else table()
+    check(vt.Points(X, alias.upper()), pdist(X, not_scipys.get(alias, alias)))
+
+
 @pytest.mark.parametrize(
     ("metric", "growth"),
     [("euclidean", 0.5), ("cityblock", 1), ("hamming", 0), ("cosine", 0), ("correlation", 0)]
@@ -100,6 +115,26 @@ def test_a_row_with_no_length_on_the_shared_features_is_named(metric, value):
         vt.finest(vt.Points(X, metric, missing="pairwise"))
 
 
+@pytest.mark.parametrize(("metric", "shared"), [("cosine", 1), ("correlation", 2), ("spearman", 2)])
+def test_an_overlap_on_which_any_two_rows_agree_gives_no_distance(metric, shared):
+    X = np.arange(1.0, 17).reshape(2, 8) ** 2
+    X[0, 4:] = X[1, : 4 - shared] = np.nan
+    with pytest.raises(vt.InputError, match=f"item 0 and item 1.*under {shared + 1} features"):
+        vt.finest(vt.Points(X, metric, missing="pairwise"))
+
+
+@pytest.mark.parametrize(("d", "needed"), [(2, 1), (3, 2), (4, 2), (5, 3), (100, 10)])
+def test_rows_with_too_few_values_are_named(d, needed):
+    X = np.random.default_rng(0).random((12, d)) + 10 * (np.arange(12)[:, None] % 2)
+    X[[3, 8], needed:] = np.nan
+    labels = list("abcdefghijkl")
+    assert vt.finest(vt.Points(X, labels=labels, missing="pairwise")).cut(2).tolist() == [0, 1] * 6
+    X[[3, 8], needed - 1] = np.nan
+    for verb in vt.finest, vt.robust, vt.linkage, vt.bootstrap:
+        with pytest.raises(vt.InputError, match=rf"least {needed} of the {d} .*2 rows.*'d', 'i'\."):
+            verb(vt.Points(X, labels=labels, missing="pairwise"))
+
+
 def test_jensen_shannon_does_not_tell_proportional_rows_apart():
     row = np.random.default_rng(0).random(9)
     X = np.vstack([np.outer(np.arange(1, 12) / 10, row), row[::-1]])
@@ -109,17 +144,21 @@ def test_jensen_shannon_does_not_tell_proportional_rows_apart():
 
 
 @pytest.mark.parametrize("metric", [*NUMERIC, "abscorrelation", "jaccard", "yule"])
-def test_every_form_of_tile_has_the_same_bits(metric, monkeypatch):
-    monkeypatch.setattr("validtree.data.metrics.inverted_index._WIDEST", 16)
-    monkeypatch.setattr("validtree.data.metrics.vectors._TURNED_ENTRIES", 700)
-    monkeypatch.setattr("validtree.data.metrics.rows._WIDEST_SPARSE", 10)
+def test_every_form_of_tile_has_the_same_bits(metric):
     X, rng = np.hstack([table(70, 66), np.zeros((70, 3))]), np.random.default_rng(3)
-    few, many = rng.integers(70, size=5), rng.integers(70, size=67)
+    few, many = rng.integers(70, size=5), rng.integers(70, size=1100)
     for form in np.asarray, sparse.csr_array:
         source = vt.Points(form(X), metric).source
         D = source.pairs(*np.indices((70, 70)).reshape(2, -1)).reshape(70, 70)
         for rows, columns in (few, many), (many, few), (many, many), (few[:0], few):
             np.testing.assert_array_equal(source.tile(rows, columns), D[np.ix_(rows, columns)])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "braycurtis", "jaccard"])
+def test_a_million_features_that_no_item_has_change_nothing(metric):
+    narrow = sparse.csr_array(table())
+    wide = sparse.csr_array((narrow.data, narrow.indices * 80_000, narrow.indptr), (21, 10**6))
+    check(vt.Points(wide, metric), vt.Points(narrow, metric).condensed())
 
 
 @pytest.mark.parametrize("metric", sorted(STRETCH))

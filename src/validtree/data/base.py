@@ -5,8 +5,10 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from validtree.data.checksum import checksum
 from validtree.data.labels import Items
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Array, Floats, Ints
+from validtree.runtime.errors import InputError
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import run_spans
@@ -14,6 +16,7 @@ from validtree.runtime.parallel import run_spans
 TILE_ENTRIES = 2**20
 _TASK_NANOSECONDS = 2e8
 _BRIEF_NANOSECONDS = 1e6
+_DERIVED = ("source", "rounding", "_find_rounding", "_checksum")
 
 
 class Source(Protocol):
@@ -31,38 +34,38 @@ class Source(Protocol):
         """Roughly the nanoseconds for one entry of a tile, by which tasks are kept short."""
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
-        """The value of each pair (first[k], second[k])."""
+        """Return the value of each pair (first[k], second[k])."""
 
     def tile(self, rows: Ints, columns: Ints) -> Floats:
-        """A new C-ordered matrix of every row item against every column item.
+        """Return a new C-ordered matrix of every row item against every column item.
 
         Passing the same array twice lets a source compute each pair once.
         """
 
 
 def pairs_per_task(source: Source) -> int:
-    """A tile of this many pairs fits the cache, and takes a fraction of a second at most."""
+    """Return the size of a tile that fits the cache, and takes a fraction of a second at most."""
     return max(1024, min(TILE_ENTRIES, int(_TASK_NANOSECONDS / source.cost)))
 
 
 def is_brief(source: Source) -> bool:
-    """Whether all pairs take too little time to be worth sharing between threads."""
+    """Return whether all pairs take too little time to be worth sharing between threads."""
     return source.n_items**2 / 2 * source.cost < _BRIEF_NANOSECONDS
 
 
 def rows_per_tile(source: Source, width: int) -> int:
-    """The rows of such a tile. There are a few at least, to repay preparing the columns."""
+    """Return the height of such a tile: a few rows at least, to repay preparing the columns."""
     return max(4, pairs_per_task(source) // width)
 
 
 @helper
 def row_offset(n: int, item: Any) -> Any:
-    """Pair `item < j` of a condensed matrix stands at this plus j. Takes an array of items too."""
+    """Return where pair `item < j` stands in a condensed matrix, less j. Takes arrays too."""
     return item * (2 * n - item - 3) // 2 - 1
 
 
 class Rounding(NamedTuple):
-    """How far the data's own rounding can move a distance."""
+    """How far the data's own rounding can move a gap; `criterion.passes` applies it."""
 
     rtol: float
     """The default relative tolerance."""
@@ -84,9 +87,15 @@ class Data(Items):
     """Two items within r of a third are known to be within this many times r of each other."""
     source: Source
     rounding: Rounding
+    _checksum: int
+
+    def validate(self) -> None:
+        """Refuse data that is not fit to cluster, or no longer is. Every verb starts with this."""
+        self._check_unchanged()
 
     def condensed(self) -> Floats:
         """Every pair's distance or similarity, as a new array in the order of SciPy's `pdist`."""
+        self._check_unchanged()
         n = self.n_items
         require_memory(4 * n * n, f"A matrix of {n:,} items", "Work on a sample of the items.")
         values = np.empty(n * (n - 1) // 2)
@@ -100,9 +109,30 @@ class Data(Items):
         run_spans(fill, n, step, title="Distances")
         return values
 
+    def _watched_arrays(self) -> tuple[Array, ...]:
+        """Return what must not change, of the arrays that the user may still hold."""
+        return ()
+
+    def _record_checksum(self) -> None:
+        self._checksum = checksum(*self._watched_arrays())
+
+    def _check_unchanged(self) -> None:
+        if checksum(*self._watched_arrays()) != self._checksum:
+            name = type(self).__name__
+            raise InputError(
+                f"The array was changed after these {name} were made from it. "
+                f"Call {name}(...) again, or give it a copy."
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what `__setstate__` derives again, so that a pickle names no inner class."""
+        self._check_unchanged()
+        return {key: value for key, value in vars(self).items() if key not in _DERIVED}
+
 
 @kernel
 def _copy_upper(tile: Floats, sign: float, values: Floats) -> None:
+    """Write the entries right of the tile's diagonal, times `sign`, end to end."""
     for r in range(len(tile)):
         row = tile[r, r + 1 :]
         for c in range(len(row)):

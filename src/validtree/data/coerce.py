@@ -7,6 +7,7 @@ import numpy as np
 from validtree.data.base import Data
 from validtree.data.numbers import as_numbers, axis_labels, is_frame, is_lazy, is_sparse
 from validtree.data.points import Points
+from validtree.data.sparse import canonical_csr
 from validtree.runtime.errors import InputError
 
 _WRAPPERS = "wrap it in Distances(...), Similarities(...) or Points(...)"
@@ -14,8 +15,9 @@ _ROWS_COMPARED = 64
 
 
 def as_data(data: Any, **options: Any) -> Data:
-    """Data as it is, or a bare table as `Points(table, **options)`."""
+    """Return data as it is, or a bare table as `Points(table, **options)`. Verbs start here."""
     if isinstance(data, Data):
+        data.validate()
         return data
     values = data if is_sparse(data) or is_lazy(data) else as_numbers(data)
     if values.ndim == 1:
@@ -32,7 +34,7 @@ def as_data(data: Any, **options: Any) -> Data:
 
 
 def looks_like_matrix(table: Any) -> bool:
-    """Whether a table is square, and symmetric or labelled alike on both sides."""
+    """Return whether a table is square, and symmetric or labelled alike on both sides."""
     if table.ndim != 2 or table.shape[0] != table.shape[1] or table.shape[0] < 2:
         return False
     if is_frame(table):
@@ -41,7 +43,7 @@ def looks_like_matrix(table: Any) -> bool:
             return True
         table = as_numbers(table)
     if is_sparse(table):
-        table = table.tocsr().astype(np.float64)
+        table = canonical_csr(table).astype(np.float64)
         return bool(abs(table - table.T).max() <= 1e-5 * abs(table).max())
     top, side = (np.asarray(part[:_ROWS_COMPARED], dtype=float) for part in (table, table.T))
     noise = 1e-6 * np.max(abs(top), where=np.isfinite(top), initial=0.0)

@@ -27,38 +27,41 @@ class EntryRules(NamedTuple):
     dtype: np.dtype[Any]
     name_item: Callable[[int], str]
 
-    def reconcile(self, forth: Floats, back: Floats, largest: float, pair_at: PairAt) -> Floats:
-        """One value for each pair (i, j) = `pair_at(k)`, from M[i, j] = `forth[k]` and its mirror.
+    def reconcile(self, upper: Floats, lower: Floats, largest: float, pair_at: PairAt) -> Floats:
+        """Return one value for each pair (i, j) = `pair_at(k)`, or raise what is wrong with it.
 
+        `upper[k]` is M[i, j], and `lower[k]` is M[j, i].
         `largest` is the matrix's largest finite magnitude, which sets the size of rounding noise.
         """
         rtol = default_rtol(self.dtype)
         noise = min(rtol * (largest or 1.0), 16 * epsilon(self.dtype) * max(largest, 1.0))
-        for values, way in (forth, 1), (back, -1):
+        for values, way in (upper, 1), (lower, -1):
             lowest = values.min(initial=0.0)
             if np.isnan(lowest):
-                entry = self._entry(np.isnan(values), pair_at, way)
+                entry = self._first_entry(np.isnan(values), pair_at, way)
                 raise InputError(f"The {entry} is missing (NaN).")
             if not self.signed and lowest < -noise:
-                raise InputError(
-                    f"The {self._entry(values == lowest, pair_at, way)} is negative: {lowest:g}. "
-                    + (_NEGATIVE_DISTANCE if self.noun == "distance" else _NEGATIVE_SIMILARITY)
-                )
+                entry = self._first_entry(values == lowest, pair_at, way)
+                hint = _NEGATIVE_DISTANCE if self.noun == "distance" else _NEGATIVE_SIMILARITY
+                raise InputError(f"The {entry} is negative: {lowest:g}. {hint}")
         with np.errstate(invalid="ignore"):
-            merged = SYMMETRIZERS[self.symmetrize or "mean"](forth, back)
+            merged = SYMMETRIZERS[self.symmetrize or "mean"](upper, lower)
             wrong = np.isnan(merged)  # the mean of opposite infinities
-            if self.symmetrize is None and (far := (difference := abs(forth - back)) > noise).any():
-                wrong |= far & (difference > noise + rtol * np.minimum(abs(forth), abs(back)))
+            if self.symmetrize is None and ((difference := abs(upper - lower)) > noise).any():
+                wrong |= difference > noise + rtol * np.minimum(abs(upper), abs(lower))
         if wrong.any():
             raise InputError(
-                f"The matrix is not symmetric: the {self._entry(wrong, pair_at, 1)} is "
-                f"{forth[wrong][0]:.12g} one way and {back[wrong][0]:.12g} the other. "
+                f"The matrix is not symmetric: the {self._first_entry(wrong, pair_at, 1)} is "
+                f"{upper[wrong][0]:.12g} one way and {lower[wrong][0]:.12g} the other. "
                 'Set symmetrize to "mean", "min" or "max".'
             )
         return merged if self.signed else np.maximum(merged, 0.0)
 
-    def _entry(self, wrong: Bools, pair_at: PairAt, way: int) -> str:
-        first, second = pair_at(int(wrong.argmax()))[::way]
+    def _first_entry(self, wrong: Bools, pair_at: PairAt, way: int) -> str:
+        return self.name_entry(*pair_at(int(wrong.argmax()))[::way])
+
+    def name_entry(self, first: int, second: int) -> str:
+        """Return an entry as a message names it."""
         return f"{self.noun} between {self.name_item(first)} and {self.name_item(second)}"
 
 
@@ -67,7 +70,7 @@ _NEGATIVE_SIMILARITY = "In a sparse matrix, an absent pair is 0 and must be the 
 
 
 def largest_finite(values: Floats) -> float:
-    """The largest magnitude, NaN and infinities aside."""
+    """Return the largest magnitude, NaN and infinities aside."""
     largest = max(float(values.max(initial=0)), -float(values.min(initial=0)))
     if np.isfinite(largest):
         return largest

@@ -8,37 +8,18 @@ import numpy as np
 from validtree.data.base import Data, Rounding, Source
 from validtree.runtime.arrays import Array, Floats, Ints
 
-MakePoints = Callable[[Array, Any], Data]
-"""Makes points of some rows and their labels."""
-
 
 class LazyRows:
-    """A `Source` that fetches the rows that it is asked about. Scans go to the cluster instead."""
+    """A `Source` that fetches the rows that it is asked about. Scans go to the cluster instead.
 
-    def __init__(self, table: Any, make: MakePoints) -> None:
-        self._table, self._make = table, make
+    Args:
+        make_points: Makes points of some rows and their labels.
+    """
+
+    def __init__(self, table: Any, make_points: Callable[[Array, Any], Data]) -> None:
+        self._table, self._make_points = table, make_points
         self.n_items: int = table.shape[0]
         self.cost: float = table.shape[1]
-
-    def checked_rounding(self, labels: tuple[str, ...] | None) -> Rounding:
-        """Check each chunk as points, where it lies, and put their rounding together."""
-        import dask
-
-        table = self._table.rechunk({1: -1})
-        stops = np.cumsum(table.chunks[0]).tolist()
-        names = range(self.n_items) if labels is None else labels
-        parts: tuple[Rounding, ...] = dask.compute(
-            *(
-                dask.delayed(_rounding)(
-                    self._make, chunk, dask.delayed(names[start:stop], traverse=False)
-                )
-                for chunk, start, stop in zip(
-                    table.to_delayed().flat, [0, *stops], stops, strict=False
-                )
-                if stop > start
-            )
-        )
-        return parts[0]._replace(slack=np.concatenate([part.slack for part in parts]))
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
         if not len(first):
@@ -51,10 +32,26 @@ class LazyRows:
         return source.tile(rows, columns)
 
     def _fetch(self, first: Ints, second: Ints) -> tuple[Source, Ints, Ints]:
+        """Return a source over just these items, and their numbers in it."""
         items, local = np.unique(np.concatenate([first, second]), return_inverse=True)
-        source = self._make(self._table[items].compute(), items).source
+        source = self._make_points(self._table[items].compute(), items).source
         return source, local[: len(first)], local[len(first) :]
 
 
-def _rounding(make: MakePoints, chunk: Array, labels: Any) -> Rounding:
-    return make(chunk, labels).rounding
+def check_chunks(
+    table: Any, labels: tuple[str, ...] | None, check: Callable[[Array, Any], Rounding]
+) -> Rounding:
+    """Call `check(rows, labels)` on each chunk, where it lies, and put their rounding together."""
+    import dask
+
+    table = table.rechunk({1: -1})
+    stops = np.cumsum(table.chunks[0]).tolist()
+    names = range(table.shape[0]) if labels is None else labels
+    tasks = [
+        dask.delayed(check)(chunk, dask.delayed(names[start:stop], traverse=False))
+        for chunk, start, stop in zip(table.to_delayed().flat, [0, *stops], stops, strict=False)
+        if stop > start
+    ]
+    parts: tuple[Rounding, ...] = dask.compute(*tasks)
+    slack = np.concatenate([part.slack for part in parts])
+    return parts[0]._replace(rtol=max(part.rtol for part in parts), slack=slack)

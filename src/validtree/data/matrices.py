@@ -13,6 +13,7 @@ from validtree.data.entries import SYMMETRIZERS, EntryRules
 from validtree.data.graph import Graph, graph
 from validtree.data.labels import positions_of, repeated
 from validtree.data.numbers import as_numbers, axis_labels, default_rtol, is_frame, is_sparse
+from validtree.data.sparse import csr_arrays
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError, check_choice
 
@@ -37,19 +38,35 @@ class _Matrix(Data):
         if self.has_labels and (twice := repeated(self.labels)) is not None:
             raise InputError(f"The label {twice!r} names two items of the matrix.")
 
-        noun = "distance" if self.sign > 0 else "similarity"
-        sparse = is_sparse(matrix)
-        rules = EntryRules(
-            noun, self.sign < 0 and not sparse, symmetrize, matrix.dtype, self.name_item
-        )
-        self.rounding = Rounding(default_rtol(matrix.dtype))
+        self._dtype = matrix.dtype
+        self._prepare(matrix, symmetrize)
+
+    def _prepare(self, matrix: Any, symmetrize: str | None = None) -> None:
+        noun, sparse = "distance" if self.sign > 0 else "similarity", is_sparse(matrix)
+        signed = self.sign < 0 and not sparse
+        rules = EntryRules(noun, signed, symmetrize, self._dtype, self.name_item)
+        self.rounding = Rounding(default_rtol(self._dtype))
         if sparse:
             self.source = graph(matrix, self.sign, rules)
         else:
             self.source = dense_matrix(matrix, self.n_items, self.sign, rules)
+        self._record_checksum()
+
+    def _watched_arrays(self) -> tuple[Array, ...]:
+        source = self.source
+        return csr_arrays(source.matrix) if isinstance(source, Graph) else (source.sample(),)
+
+    def __getstate__(self) -> dict[str, Any]:
+        source = self.source
+        matrix = source.matrix if isinstance(source, Graph) else source.array()
+        return {**super().__getstate__(), "matrix": matrix}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._prepare(vars(self).pop("matrix"))
 
     def _unwrap(self, matrix: Any) -> tuple[Any, Iterable[object] | None]:
-        """The numbers, and the labels that came with them."""
+        """Return the numbers, and the labels that came with them."""
         if is_frame(matrix):
             return _align(matrix)
         if is_sparse(matrix):
@@ -68,7 +85,7 @@ class _Matrix(Data):
 class Distances(_Matrix):
     """Distances between items: smaller is closer. They need not obey the triangle inequality.
 
-    The matrix is checked once, and then read in place: do not change it while it is in use.
+    The matrix is read in place. If it changes, make the `Distances` again.
 
     Args:
         matrix: A square or condensed array, data frame, memory map or sparse matrix. The diagonal
@@ -80,7 +97,8 @@ class Distances(_Matrix):
         annotations: Named columns of text about the items, for tables and plots.
 
     Raises:
-        InputError: For a NaN, a negative distance, an asymmetric pair or a repeated label.
+        InputError: For a NaN, a negative distance, an asymmetric pair, a pair that a sparse
+            matrix lists twice, or a repeated label.
     """
 
     kind = "distances"
@@ -109,7 +127,7 @@ class Similarities(_Matrix):
 
 
 def _count(shape: tuple[int, ...]) -> int:
-    """The number of items in a square or condensed matrix."""
+    """Return the number of items in a square or condensed matrix."""
     if len(shape) == 2 and shape[0] == shape[1]:
         return shape[0]
     if len(shape) != 1:
@@ -127,7 +145,7 @@ def _count(shape: tuple[int, ...]) -> int:
 
 
 def _align(frame: Any) -> tuple[Array, list[str] | None]:
-    """A frame's values with its columns in the order of its rows, and their labels."""
+    """Return a frame's values with its columns in the order of its rows, and their labels."""
     values = as_numbers(frame)
     _count(values.shape)
     rows, columns = (tuple(map(str, axis.tolist())) for axis in frame.axes)

@@ -10,36 +10,34 @@ from validtree.data.labels import Items
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 
-_RTOL_BY_FLOAT_BYTES = {2: 2e-3, 4: 1e-6, 8: 1e-9}
-_EPSILON_BY_FLOAT_BYTES = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}
+FLOAT64_RTOL = 1e-9
+_RTOL_BY_FLOAT_BYTES = {2: 2e-3, 4: 1e-6, 8: FLOAT64_RTOL}
 
 
 def is_frame(value: object) -> bool:
-    """Whether this is a pandas data frame, without importing pandas to find out."""
+    """Return whether this is a pandas data frame, without importing pandas to find out."""
     return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
 
 
 def is_sparse(value: object) -> bool:
-    """Whether this is a SciPy sparse matrix or array, without importing them to find out."""
+    """Return whether this is a SciPy sparse matrix or array, without importing SciPy."""
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))
 
 
 def is_lazy(value: object) -> bool:
-    """Whether this is a Dask array, without importing Dask to find out."""
+    """Return whether this is a Dask array, without importing Dask to find out."""
     return "dask.array" in sys.modules and isinstance(value, sys.modules["dask.array"].Array)
 
 
 def axis_labels(axis: Any) -> list[str] | None:
-    """A frame's index or columns as text; `None` if they only count from 0."""
+    """Return a frame's index or columns as text; `None` if they only count from 0."""
     if axis.dtype.kind in "iu" and np.array_equal(axis.values, np.arange(len(axis))):
         return None
     return list(map(str, axis.tolist()))
 
 
 def as_numbers(value: Any) -> Array:
-    """An array of booleans, integers or floats, with NaN for what is masked or missing."""
-    if type(value) is np.ndarray and value.dtype.char in "df":
-        return value
+    """Return an array of booleans, integers or floats, with NaN for what is masked or missing."""
     if is_frame(value):
         return _from_frame(value)
     if isinstance(value, str | PathLike):
@@ -54,7 +52,9 @@ def as_numbers(value: Any) -> Array:
         value = np.ma.filled(value.astype(np.result_type(value.dtype, np.float32)), np.nan)
     try:
         array = np.asarray(value)
-        if array.dtype.kind in "OSU":
+        if (text := _first_text(array)) is not None:
+            raise ValueError(f"it holds text, such as {text!r}.")
+        if array.dtype.kind == "O":
             array = array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"The data must be a rectangular array of numbers: {error}") from None
@@ -66,42 +66,47 @@ def as_numbers(value: Any) -> Array:
 
 
 def _from_frame(frame: Any) -> Array:
-    array: Array = frame.to_numpy()
-    if array.dtype.kind in "biuf":
-        return array
+    dtypes = set(frame.dtypes)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+        array: Array = frame.to_numpy()
+        if array.dtype.kind != "O":  # as it is for booleans beside numbers
+            return array
     for name, column in frame.items():
-        if column.dtype.kind not in "biuf":
-            try:
-                column.to_numpy(dtype=object, na_value=np.nan).astype(np.float64)
-            except (TypeError, ValueError) as error:
-                raise InputError(
-                    f"Column {str(name)!r} is not numeric ({error}). "
-                    "Drop it, or make it the index to use it as labels."
-                ) from None
+        if column.dtype.kind not in "biuf" and (fault := _column_fault(column)):
+            raise InputError(
+                f"Column {str(name)!r} is not numeric: {fault}. Drop it, make it the index to use "
+                "it as labels or, if it does hold measurements, convert it with astype(float)."
+            )
     # Nullable and Arrow columns come out as objects, and must keep the rounding of their type.
-    types = [getattr(dtype, "numpy_dtype", dtype) for dtype in frame.dtypes]
-    narrow = (
-        all(isinstance(t, np.dtype) for t in types) and np.result_type(*set(types)) == np.float32
-    )
+    types = [getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes]
+    narrow = all(isinstance(t, np.dtype) for t in types) and np.result_type(*types) == np.float32
     return np.asarray(frame.to_numpy(dtype=np.float32 if narrow else np.float64, na_value=np.nan))
 
 
-def canonical_rows(matrix: Any) -> Any:
-    """A sparse matrix as a CSR array with sorted indices and no repeats, sharing what it can."""
-    from scipy.sparse import csr_array
+def _column_fault(column: Any) -> str | None:
+    """Return why a column of objects is not one of numbers, or `None` if it is."""
+    if column.dtype.name.startswith(("category", "dictionary")):
+        return "it is categorical"
+    values = column.to_numpy(dtype=object, na_value=np.nan)
+    if (text := _first_text(values)) is not None:
+        return f"it holds text, such as {text!r}"
+    try:
+        values.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        return str(error)
+    return None
 
-    rows = matrix if type(matrix) is csr_array else csr_array(matrix)
-    if matrix.format == "bsr":  # its zeros only pad the blocks
-        rows = rows.copy()
-        rows.eliminate_zeros()
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    return rows
+
+def _first_text(array: Array) -> str | bytes | None:
+    """Return the first text in an array. Even "001" is more likely a code than a measurement."""
+    if array.dtype.kind not in "OSUT":
+        return None
+    values = array.astype(object, copy=False).flat
+    return next((value for value in values if isinstance(value, str | bytes)), None)
 
 
 def for_kernels(array: Array) -> Array:
-    """The same values, C-ordered and in a type that kernels read and float64 holds exactly."""
+    """Return the same values, C-ordered, in a type that kernels read and float64 holds."""
     if array.dtype.kind in "iu" and array.dtype.itemsize == 8 and array.size:
         largest = max(int(array.max()), -int(array.min()))
         if largest > 2**53:
@@ -115,15 +120,15 @@ def for_kernels(array: Array) -> Array:
 
 
 def default_rtol(dtype: np.dtype[Any]) -> float:
-    """The relative difference below which two values of this type count as tied."""
+    """Return the relative difference below which two values of this type count as tied."""
     return _RTOL_BY_FLOAT_BYTES[dtype.itemsize] if dtype.kind == "f" else 0.0
 
 
 def computed_rtol(dtype: np.dtype[Any]) -> float:
-    """The same for distances between rows of this type, which round even if the rows are whole."""
-    return default_rtol(dtype) or _RTOL_BY_FLOAT_BYTES[8]
+    """Return the same for distances between rows of this type, which round even for integers."""
+    return default_rtol(dtype) or FLOAT64_RTOL
 
 
 def epsilon(dtype: np.dtype[Any]) -> float:
-    """The relative spacing of this type's values, once they are floats."""
-    return _EPSILON_BY_FLOAT_BYTES[dtype.itemsize if dtype.kind == "f" else 8]
+    """Return the relative spacing of this type's values, once they are floats."""
+    return float(np.finfo(dtype.type if dtype.kind == "f" else np.float64).eps)

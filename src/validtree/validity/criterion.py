@@ -1,4 +1,9 @@
-"""The test that every member of a valid cluster must pass."""
+"""The validity predicate: the test that every member of a valid cluster must pass.
+
+For a member x, in(x) is the distance to the farthest other member, and out(x) to the nearest
+outsider. It passes when out(x) − in(x) exceeds the margin and what rounding can explain. Callers
+rely on `passes` being monotone: a smaller in(x), a larger out(x) or less slack never fails it.
+"""
 
 from math import inf, isinf, sqrt
 from numbers import Real
@@ -23,15 +28,13 @@ class Criterion(NamedTuple):
     squared: bool
 
     def renumbered(self, items: Ints | None) -> Self:
-        """The same criterion for a route's numbering."""
-        return (
-            self._replace(slack=self.slack[items])
-            if items is not None and self.slack.size
-            else self
-        )
+        """Return the criterion for a numbering in which item k was `items[k]`."""
+        if items is None or not self.slack.size:
+            return self
+        return self._replace(slack=self.slack[items])
 
     def settings(self) -> dict[str, Any]:
-        """What a tree's `info` records."""
+        """Return what a tree's `info` records."""
         separation = "global" if self.is_global else "local"
         return {"margin": self.margin, "rtol": self.rtol, "separation": separation}
 
@@ -39,6 +42,7 @@ class Criterion(NamedTuple):
 def criterion_for(
     data: Data, margin: float = 0.0, rtol: float | None = None, separation: str = "local"
 ) -> Criterion:
+    """Check the user's settings, and complete them from the data. `rtol=0` drops the slack too."""
     check_choice("separation", separation, ("local", "global"))
     if not (isinstance(margin, float | Real) and 0 <= margin < inf):
         raise InputError(f"margin must be a finite number, 0 or more; got {margin!r}.")
@@ -52,13 +56,13 @@ def criterion_for(
 
 @helper
 def gap_between(inner: float, outer: float) -> float:
-    """out(x) − in(x), where two infinities tie."""
+    """Return out(x) − in(x), where two infinities tie."""
     return 0.0 if inner == outer else outer - inner
 
 
 @helper
 def passes(criterion: Criterion, item: int, inner: float, outer: float) -> bool:
-    """Whether an item whose farthest fellow is at `inner` is clear of an outsider at `outer`."""
+    """Return whether an item passes, given in(x) as `inner` and out(x) as `outer`."""
     if isinf(inner) or isinf(outer):
         return inner < outer
     needed = criterion.margin + criterion.rtol * max(abs(inner), abs(outer), criterion.unit)
@@ -68,7 +72,7 @@ def passes(criterion: Criterion, item: int, inner: float, outer: float) -> bool:
 
 
 def failing(criterion: Criterion, items: Ints, inner: Floats, outer: Floats) -> Bools:
-    """Which of these items do not pass."""
+    """Return a mask of the items that do not pass."""
     fails = np.empty(len(items), dtype=bool)
     _mark_failing(criterion, items, inner, outer, fails)
     return fails

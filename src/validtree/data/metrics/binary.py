@@ -1,4 +1,9 @@
-"""Points whose features are present or absent, such as species lists and fingerprints."""
+"""Points whose features are present or absent, such as species lists and fingerprints.
+
+Each metric is a formula in the 2 × 2 contingency table of two rows, which follows from the rows'
+counts and their Hamming distance. That takes d / 64 population counts for a dense pair, and comes
+from an inverted index for sparse rows.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -79,15 +84,15 @@ class BinaryRows:
         return tile
 
     def _distances(self, apart: Floats, first: Floats, second: Floats) -> Floats:
-        """In place, from the number of features that differ, and that each item has."""
+        """Turn Hamming distances into the metric's, in place, given each item's count."""
         both = 0.5 * (first + second - apart)
-        above, below = self._formula(both, apart, first, self._n_features)
-        return np.divide(above, np.maximum(below, 1), out=apart)
+        numerator, denominator = self._formula(both, apart, first, self._n_features)
+        return np.divide(numerator, np.maximum(denominator, 1), out=apart)
 
 
 @kernel
 def _count_differences(rows: Array, columns: Array, tile: Floats) -> None:
-    """`columns` has a row for each word."""
+    """Fill a tile with Hamming distances. `rows` is items × words, and `columns` words × items."""
     for r in range(len(rows)):
         counts = tile[r]
         counts[:] = 0.0
@@ -99,7 +104,7 @@ def _count_differences(rows: Array, columns: Array, tile: Floats) -> None:
 
 @helper
 def _bit_count(word: np.uint64) -> np.uint64:
-    """Sums of 2, 4, 8 and then all bits, which the compiler knows for its own instruction."""
+    """Return the number of set bits. LLVM turns this idiom into one instruction."""
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     word = (word & np.uint64(0x3333333333333333)) + (
         (word >> np.uint64(2)) & np.uint64(0x3333333333333333)

@@ -1,4 +1,9 @@
-"""Sparse rows turned on their side, so that one row can meet many at once."""
+"""Tiles of distances between sparse rows, through an inverted index of the tile's columns.
+
+The index is the CSC form of those items' rows, built by counting sort in O(entries + d). An exact
+tile then takes, for each row, its entries times the columns, plus the index's entries. The quick
+sums visit only the features that a pair shares, as a sparse matrix product does (Gustavson, 1978).
+"""
 
 from typing import NamedTuple
 
@@ -10,99 +15,98 @@ from validtree.runtime.arrays import Floats, Ints, as_items
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.parallel import spans
 
-_WIDEST = 1024  # columns, whose sums should stay in the nearest cache
+_TILE_COLUMNS = 1024  # columns, whose sums should stay in the nearest cache
 
 
-class Postings(NamedTuple):
-    """Feature f is held by the items at `place[bounds[f]:bounds[f + 1]]` of some list.
+class InvertedIndex(NamedTuple):
+    """Feature f is held by the items at `holder[indptr[f]:indptr[f + 1]]` of some list.
 
     Attributes:
         value: Their standardised values.
-        absent: For each place, the standardised value of a feature that its item lacks.
+        absent: For each holder, the standardised value of a feature that its item lacks.
     """
 
-    bounds: Ints
-    place: Ints
+    indptr: Ints
+    holder: Ints
     value: Floats
     absent: Floats
 
 
-def _postings_of(rows: SparseRows, items: Ints) -> Postings:
+def _invert(rows: SparseRows, items: Ints) -> InvertedIndex:
     count = (rows.indptr[items + 1] - rows.indptr[items]).sum()
-    bounds = np.zeros(rows.n_features + 2, np.int64)
-    postings = Postings(bounds, np.empty(count, np.uint32), np.empty(count), np.empty(len(items)))
-    _post(rows, items, postings)
-    return postings
+    indptr = np.zeros(rows.n_features + 2, np.int64)
+    index = InvertedIndex(indptr, np.empty(count, np.uint32), np.empty(count), np.empty(len(items)))
+    _fill_index(rows, items, index)
+    return index
 
 
 def sparse_tile(fold: Fold, table: SparseRows, rows: Ints, columns: Ints) -> Floats:
-    """The distance of every row item to every column item."""
-    if len(rows) < min(len(columns), 64):  # too few to repay turning the columns
+    """Return the distance of every row item to every column item."""
+    if len(rows) < min(len(columns), 64):  # too few to repay indexing the columns
         return np.ascontiguousarray(sparse_tile(fold, table, columns, rows).T)
     tile = np.empty((len(rows), len(columns)))
-    for start, stop in spans(len(columns), _WIDEST):
-        postings = _postings_of(table, columns[start:stop])
-        _fold_rows(fold, table, rows, postings, np.empty((3, stop - start)), tile, start)
+    for start, stop in spans(len(columns), _TILE_COLUMNS):
+        index = _invert(table, columns[start:stop])
+        _fold_rows((fold, table), rows, index, np.empty((3, stop - start)), tile, start)
     return tile
 
 
 def sums_alone(fold: Fold, table: SparseRows) -> Floats:
-    """Each row's sum against a row of zeros."""
+    """Return each row's sum against a row of zeros."""
     sums = np.empty(len(table.indptr) - 1)
     _sum_alone(fold, table, sums)
     return sums
 
 
 def quick_sums(fold: Fold, table: SparseRows, alone: Floats, rows: Ints, columns: Ints) -> Floats:
-    """A tile of sums: the two rows' `alone`, corrected on the few features that they share.
+    """Return a tile of sums: the two rows' `alone`, corrected on the few features that they share.
 
     They round differently from the fold's own, unless all values are small whole numbers.
     """
-    tile, postings = np.empty((len(rows), len(columns))), _postings_of(table, as_items(columns))
-    _sum_shared(fold, table, as_items(rows), postings, alone[rows], alone[columns], tile)
+    tile, index = np.empty((len(rows), len(columns))), _invert(table, as_items(columns))
+    _sum_shared(fold, table, as_items(rows), index, (alone[rows], alone[columns]), tile)
     return tile
 
 
 @kernel
-def _post(rows: SparseRows, items: Ints, postings: Postings) -> None:
-    """A counting sort. The counts stand two places on, so that filling leaves the bounds behind."""
-    bounds = postings.bounds
+def _fill_index(rows: SparseRows, items: Ints, index: InvertedIndex) -> None:
+    """Counting-sort the entries. Counts stand two places on, so that filling leaves `indptr`."""
+    indptr = index.indptr
     for item in items:
         for at in range(rows.indptr[item], rows.indptr[item + 1]):
-            bounds[rows.indices[at] + 2] += 1
+            indptr[rows.indices[at] + 2] += 1
     total = 0
-    for f in range(len(bounds)):
-        total += bounds[f]
-        bounds[f] = total
-    for place in range(len(items)):
-        item = items[place]
+    for f in range(len(indptr)):
+        total += indptr[f]
+        indptr[f] = total
+    for holder in range(len(items)):
+        item = items[holder]
         shift, scale = standard(rows, item)
-        postings.absent[place] = (0.0 - shift) * scale
+        index.absent[holder] = (0.0 - shift) * scale
         for at in range(rows.indptr[item], rows.indptr[item + 1]):
-            to = bounds[rows.indices[at] + 1]
-            bounds[rows.indices[at] + 1] = to + 1
-            postings.place[to], postings.value[to] = place, (rows.values[at] - shift) * scale
+            to = indptr[rows.indices[at] + 1]
+            indptr[rows.indices[at] + 1] = to + 1
+            index.holder[to], index.value[to] = holder, (rows.values[at] - shift) * scale
 
 
 @helper
 def _add(fold: Fold, first: Floats, second: Floats, at: int, a: float, b: float) -> None:
-    """The second sum is stored first, so that the compiler drops it where it has not changed."""
+    """Add a feature to a pair's sums. Storing the second first lets LLVM drop it if unused."""
     sums = step(fold, (first[at], second[at]), a, b)
     second[at], first[at] = sums[1], sums[0]
 
 
 @kernel
 def _fold_rows(
-    fold: Fold,
-    table: SparseRows,
+    points: tuple[Fold, SparseRows],
     rows: Ints,
-    postings: Postings,
+    index: InvertedIndex,
     scratch: Floats,
     tile: Floats,
     left: int,
 ) -> None:
-    """A feature that the row lacks changes only its holders' sums; any other changes all."""
-    bounds, place, value, absent = postings
+    """Fill a tile. A feature that the row lacks changes only the sums of its holders."""
+    (fold, table), (indptr, holder, value, absent) = points, index
     first, second, column = scratch[0], scratch[1], scratch[2]
     for r in range(len(rows)):
         shift, scale = standard(table, rows[r])
@@ -113,17 +117,17 @@ def _fold_rows(
         while True:
             stored = table.indices[at] if at < end else table.n_features
             f = done if table.shifted else stored
-            for k in range(np.uint64(bounds[done]), np.uint64(bounds[f])):
-                _add(fold, first, second, place[k], 0.0, value[k])
+            for k in range(np.uint64(indptr[done]), np.uint64(indptr[f])):
+                _add(fold, first, second, holder[k], 0.0, value[k])
             if f == table.n_features:
                 break
             own = ((table.values[at] if f == stored else 0.0) - shift) * scale
-            for k in range(bounds[f], bounds[f + 1]):
-                column[place[k]] = value[k]
+            for k in range(indptr[f], indptr[f + 1]):
+                column[holder[k]] = value[k]
             for c in range(len(column)):
                 _add(fold, first, second, c, own, column[c])
-            for k in range(bounds[f], bounds[f + 1]):
-                column[place[k]] = absent[place[k]]
+            for k in range(indptr[f], indptr[f + 1]):
+                column[holder[k]] = absent[holder[k]]
             at, done = at + (f == stored), f + 1
         distances = tile[r, left:]
         for c in range(len(absent)):
@@ -148,18 +152,17 @@ def _sum_shared(
     fold: Fold,
     table: SparseRows,
     rows: Ints,
-    postings: Postings,
-    row_sums: Floats,
-    column_sums: Floats,
+    index: InvertedIndex,
+    alone: tuple[Floats, Floats],
     tile: Floats,
 ) -> None:
-    bounds, place, value, _ = postings
+    (indptr, holder, value, _), (row_sums, column_sums) = index, alone
     for r in range(len(rows)):
         sums, own, scale = tile[r], row_sums[r], standard(table, rows[r])[1]
         for c in range(len(sums)):
             sums[c] = own + column_sums[c]
         for at in range(table.indptr[rows[r]], table.indptr[rows[r] + 1]):
             f, a = table.indices[at], table.values[at] * scale
-            for k in range(np.uint64(bounds[f]), np.uint64(bounds[f + 1])):
+            for k in range(np.uint64(indptr[f]), np.uint64(indptr[f + 1])):
                 b = value[k]
-                sums[place[k]] += _term(fold, a, b) - _term(fold, a, 0.0) - _term(fold, b, 0.0)
+                sums[holder[k]] += _term(fold, a, b) - _term(fold, a, 0.0) - _term(fold, b, 0.0)

@@ -1,7 +1,7 @@
 """The arithmetic of the compiled metrics, written once for numbers and for `Vector`.
 
 A distance is a fold over the features, first to last: `step` adds one feature to two running
-sums, and `finish` turns the sums into the distance. Every route uses these in this order, which is
+sums, and `finish` turns the sums into the distance. Every caller uses these in this order, which is
 why all of them agree to the bit.
 """
 
@@ -14,6 +14,7 @@ from validtree.runtime.simd.vector import Vector, absolute, differs, log, maximu
 Sums: TypeAlias = tuple[Vector, Vector]
 
 ROOT, PLAIN, HALF, ARC = range(4)
+"""The endings of `Squares`: √s, s, s / 2, and the angle whose chord is √s."""
 ROUND_TRIP = 1e-12
 _TINY = 1e-300
 
@@ -79,19 +80,19 @@ Fold: TypeAlias = Norm | Hamming | Canberra | BrayCurtis | JensenShannon | Unsig
 
 @by_type
 def step(fold: Fold, sums: Sums, a: Vector, b: Vector) -> Sums:
-    """The sums after one more feature, on which the two items have values `a` and `b`."""
+    """Return the sums after one more feature, on which the two items have values `a` and `b`."""
     return sums[0] + (a - b) * (a - b), sums[1]
 
 
 @by_type
 def finish(fold: Fold, first: float, second: float) -> float:
-    """The distance, from the sums over all features."""
+    """Return the distance, from the sums over all features."""
     return first
 
 
 @by_type
 def unfinish(fold: Fold, distance: float) -> float:
-    """For a `Norm`, the sum that finishes as this distance, give or take `ROUND_TRIP`."""
+    """Invert `finish` for a `Norm`, to a relative error of `ROUND_TRIP`."""
     return distance
 
 
@@ -165,7 +166,7 @@ def _finish_bray_curtis(fold: BrayCurtis, first: float, second: float) -> float:
 
 @variant(step, JensenShannon)
 def _step_jensen_shannon(fold: JensenShannon, sums: Sums, a: Vector, b: Vector) -> Sums:
-    """The two ratios to the mean add up to exactly 2, so the errors of equal shares cancel."""
+    """Add a term. The ratios to the mean sum to exactly 2, so the errors of equal shares cancel."""
     mean = (a + b) * 0.5
     above = maximum(a, b) / maximum(mean, fold.tiny)
     below = 2.0 - above

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from validtree.data.numbers import is_sparse
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.errors import InputError
+
+_NEGATIVE_NOISE = 1e-15
 
 
 class PairByPair(ABC):
@@ -19,16 +21,19 @@ class PairByPair(ABC):
         self.n_items: int = matrix.shape[0]
 
     @abstractmethod
-    def _evaluate(self, low: Ints, high: Ints) -> Floats: ...
+    def _evaluate(self, low: Ints, high: Ints) -> Floats:
+        """Return the distances of the pairs `low[k] < high[k]`, with NaN where there is none."""
 
     @abstractmethod
-    def _cause(self, value: float) -> str: ...
+    def _cause(self, value: float) -> str:
+        """Return why a pair got this value, which is no distance."""
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
         apart = first != second
         low, high = np.minimum(first, second)[apart], np.maximum(first, second)[apart]
         values = self._evaluate(low.astype(np.intp), high.astype(np.intp))
-        for k in np.flatnonzero(~(values >= -1e-15))[:1]:
+        if (wrong := ~(values >= -_NEGATIVE_NOISE)).any():
+            k = wrong.argmax()
             pair = f"{self._name_item(low[k])} and {self._name_item(high[k])}"
             raise InputError(f"There is no distance between {pair}: {self._cause(values[k])}.")
         distances = np.zeros(len(first))
@@ -46,12 +51,13 @@ class PairByPair(ABC):
 
 
 class CustomMetric(PairByPair):
-    """Distances from a Python function of two rows."""
+    """Distances from a Python function of two float64 rows, whose arithmetic cannot wrap around."""
 
     def __init__(
         self, matrix: Any, name_item: Callable[[int], str], function: Callable[..., float]
     ) -> None:
-        super().__init__(matrix, name_item)
+        table = matrix.astype(np.float64, copy=False)
+        super().__init__(table if is_sparse(table) else frozen(table), name_item)
         self._function = function
         self.cost = 2e4
 

@@ -10,6 +10,7 @@ from validtree.runtime.jit import by_type, helper, variant
 
 _WIDEST_SPARSE = 2**17  # features; beyond this, those that no item has are dropped
 _ABSENT_OR_PRESENT = np.array([0.0, 1.0])  # a conversion would be compiled to a branch
+_UNCHANGED = np.float64(0.0), np.float64(1.0)  # these widen float32 even when the JIT is off
 
 
 class DenseRows(NamedTuple):
@@ -40,26 +41,26 @@ class SparseRows(NamedTuple):
 
 
 def rows_of(matrix: Any, shift: Floats, scale: Floats) -> DenseRows | SparseRows:
-    """The rows of a C-ordered array or a CSR matrix."""
+    """Return the rows of a C-ordered array or a CSR matrix."""
     if isinstance(matrix, np.ndarray):
         return DenseRows(frozen(matrix), shift, scale)
     indices, n_features, shifted = matrix.indices, matrix.shape[1], bool(shift.any())
     if not shifted and n_features > _WIDEST_SPARSE:
-        used, places = np.unique(indices, return_inverse=True)
-        indices, n_features = places.astype(indices.dtype), len(used)
+        used, renumbered = np.unique(indices, return_inverse=True)
+        indices, n_features = renumbered.astype(indices.dtype), len(used)
     structure = frozen(matrix.indptr), frozen(indices), n_features, shifted
     return SparseRows(frozen(matrix.data), shift, scale, *structure)
 
 
 @helper
 def standard(rows: DenseRows | SparseRows, item: int) -> tuple[float, float]:
-    """An item's shift and scale."""
-    return (rows.shift[item], rows.scale[item]) if len(rows.scale) else (0.0, 1.0)
+    """Return an item's shift and scale."""
+    return (rows.shift[item], rows.scale[item]) if len(rows.scale) else _UNCHANGED
 
 
 @by_type
 def distance(rows: DenseRows | SparseRows, fold: Fold, i: int, j: int) -> float:
-    """The distance between items i and j."""
+    """Return the distance between items i and j."""
     (shift_i, scale_i), (shift_j, scale_j) = standard(rows, i), standard(rows, j)
     row_i, row_j = rows.values[i], rows.values[j]
     sums = 0.0, 0.0
@@ -70,7 +71,7 @@ def distance(rows: DenseRows | SparseRows, fold: Fold, i: int, j: int) -> float:
 
 @variant(distance, SparseRows)
 def _sparse_distance(rows: SparseRows, fold: Fold, i: int, j: int) -> float:
-    """Merges the two rows. Which has the next feature cannot be predicted, so nothing branches."""
+    """Merge the two rows. Which has the next feature cannot be predicted, so nothing branches."""
     (shift_i, scale_i), (shift_j, scale_j) = standard(rows, i), standard(rows, j)
     at_i, end_i = np.uint64(rows.indptr[i]), np.uint64(rows.indptr[i + 1])
     at_j, end_j = np.uint64(rows.indptr[j]), np.uint64(rows.indptr[j + 1])

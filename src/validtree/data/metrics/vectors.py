@@ -1,4 +1,9 @@
-"""Points under a compiled metric, with dense or sparse rows."""
+"""Points under a compiled metric, with dense or sparse rows.
+
+A dense tile is computed as BLAS computes a matrix product (Goto and van de Geijn, 2008): items are
+packed into features × 8 blocks, and a register block of 4 rows × 8 columns runs through the
+features. That takes O(rows × columns × d) time, and scratch space that fits the cache.
+"""
 
 from typing import NamedTuple
 
@@ -13,7 +18,7 @@ from validtree.runtime.parallel import run_spans
 from validtree.runtime.simd.vector import WIDTH, broadcast, load, store
 
 _ROWS_AT_ONCE = 4  # independent sums, enough to hide the latency of an addition
-_TURNED_ENTRIES = 2**14  # of the columns' coordinates, which should stay in the cache
+_PACKED_ENTRIES = 2**14  # of the columns' coordinates, which should stay in the cache
 _STEP_NANOSECONDS = {Canberra: 0.4, JensenShannon: 2.5, Minkowski: 12.0}
 
 
@@ -46,9 +51,9 @@ class MetricRows(NamedTuple):
         if isinstance(table, SparseRows):
             return sparse_tile(fold, table, as_items(rows), as_items(columns))
         d, tile = table.values.shape[1], np.empty((len(rows), len(columns)))
-        blocks = 1 + min(_TURNED_ENTRIES // d, len(columns), 512) // WIDTH
+        blocks = 1 + min(_PACKED_ENTRIES // d, len(columns), 512) // WIDTH
         scratch = np.empty((blocks + 1, d, WIDTH)), np.empty((2, _ROWS_AT_ONCE, blocks * WIDTH))
-        _fold_tile(self, as_items(rows), as_items(columns), rows is columns, *scratch, tile)
+        _fold_tile(self, as_items(rows), as_items(columns), rows is columns, scratch, tile)
         return tile
 
     def finished(self, sums: Floats) -> Floats:
@@ -57,7 +62,7 @@ class MetricRows(NamedTuple):
         return sums
 
     def coordinates(self, items: Ints) -> Floats:
-        """The float64 coordinates that the fold sees, for dense rows."""
+        """Return the float64 coordinates that the fold sees, for dense rows."""
         coordinates = np.take(self.rows.values, items, axis=0).astype(np.float64, copy=False)
         if len(self.rows.scale):
             coordinates -= self.rows.shift[items, None]
@@ -82,40 +87,41 @@ def _fold_tile(
     vectors: MetricRows,
     rows: Ints,
     columns: Ints,
-    mirrored: bool,
-    turned: Floats,
-    sums: Floats,
+    symmetric: bool,
+    scratch: tuple[Floats, Floats],
     tile: Floats,
 ) -> None:
-    """A stretch of columns is turned on its side, one to a lane, and then meets every row.
+    """Fill a tile: pack a run of columns, one to a lane, and fold every row against them.
 
-    The last block of `turned` holds the rows at hand. If `mirrored`, rows and columns are the same.
+    The last block of `packed` holds the rows at hand. If `symmetric`, the rows are the columns.
     """
-    (fold, table), width = vectors, sums.shape[2]
+    (fold, table), (packed, sums) = vectors, scratch
+    width = sums.shape[2]
     for left in range(0, len(columns), width):
         count = min(width, len(columns) - left)
         for start in range(0, count, WIDTH):
-            _turn(table, columns, left + start, WIDTH, turned[start // WIDTH])
-        for top in range(0, left + count if mirrored else len(rows), _ROWS_AT_ONCE):
-            _turn(table, rows, top, _ROWS_AT_ONCE, turned[-1])
-            skipped = max(top - left, 0) // WIDTH * WIDTH if mirrored else 0
+            _pack(table, columns, left + start, WIDTH, packed[start // WIDTH])
+        for top in range(0, left + count if symmetric else len(rows), _ROWS_AT_ONCE):
+            _pack(table, rows, top, _ROWS_AT_ONCE, packed[-1])
+            skipped = max(top - left, 0) // WIDTH * WIDTH if symmetric else 0
             for start in range(skipped, count, WIDTH):
-                _fold_block(fold, turned[-1], turned[start // WIDTH], sums, start)
+                _fold_block(fold, packed[-1], packed[start // WIDTH], sums, start)
             for r in range(min(_ROWS_AT_ONCE, len(rows) - top)):
                 first, second = sums[0, r, skipped:], sums[1, r, skipped:]
                 distances = tile[top + r, left + skipped :]
                 for c in range(count - skipped):
                     distances[c] = finish(fold, first[c], second[c])
-    for r in range(len(rows) if mirrored else 0):
-        for c in range(r):
-            tile[r, c] = tile[c, r]
+    if symmetric:
+        for r in range(len(rows)):
+            for c in range(r):
+                tile[r, c] = tile[c, r]
 
 
 @helper
-def _turn(
+def _pack(
     table: DenseRows | SparseRows, items: Ints, start: int, count: int, block: Floats
 ) -> None:
-    """Lanes past the last item repeat it."""
+    """Write some items' coordinates down the lanes of a block. Lanes past the last repeat it."""
     for lane in range(count):
         item = items[min(start + lane, len(items) - 1)]
         (shift, scale), row = standard(table, item), table.values[item]
@@ -125,6 +131,7 @@ def _turn(
 
 @helper
 def _fold_block(fold: Fold, rows: Floats, columns: Floats, sums: Floats, start: int) -> None:
+    """Fold 4 packed rows against 8 packed columns, into `sums[:, :, start : start + 8]`."""
     s0 = s1 = s2 = s3 = broadcast(0.0), broadcast(0.0)
     for f in range(len(columns)):
         lanes = load(columns, f * WIDTH)
