@@ -47,8 +47,8 @@ def size_of(tree, data=None):
 
 def with_scipy(Z, labels, size, suffix):
     figure = Figure(figsize=size)
-    folding = {"truncate_mode": "lastp", "p": 46} if len(labels) > 100 else {}
-    dendrogram(Z, labels=labels, orientation="left", ax=figure.add_subplot(), **folding)
+    cutoff = {"truncate_mode": "lastp", "p": 46} if len(labels) > 100 else {}
+    dendrogram(Z, labels=labels, orientation="left", ax=figure.add_subplot(), **cutoff)
     with mpl.rc_context(PEER_SETTINGS):
         figure.savefig(io.BytesIO(), format=suffix[1:], bbox_inches="tight")
 
