@@ -35,6 +35,9 @@ def test_repeated_linkage_changes_no_bit(method):
         link, y = RepeatedLinkage(method, n, 4).linker(), random.random(n * (n - 1) // 2)
         for given in y, np.ceil(4 * y), 1e-200 * y, 1e200 * y, y[::-1].copy():
             np.testing.assert_array_equal(link(given), vt.linkage(given, method))
+        if method in PLAIN:
+            y[: n - 1] = np.inf
+            np.testing.assert_array_equal(link(y), vt.linkage(y, method))
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -22,7 +22,7 @@ from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import kernel
 
 Linker = Callable[[Floats], Floats]
-"""A function from C-ordered float64 condensed distances to their linkage matrix."""
+"""A function from condensed distances, C-ordered float64 and never NaN, to their linkage matrix."""
 
 _TINY, _HUGE = 1e-100, 1e100  # between these, squares and their sums stay in range
 
@@ -48,13 +48,13 @@ class RepeatedLinkage:
         matrix, state = new_matrix(n), new_worker_state(code, shared=False)
 
         def link(condensed: Floats) -> Floats:
-            values = frozen(condensed)
+            Z = None if pair_at is None else untied_single_linkage(condensed.take(pair_at))
+            if Z is not None and Z[-1, 2] < np.inf:
+                return Z
+            values, Z = frozen(condensed), np.empty((n - 1, 4))
             if not _are_ordinary(values):
                 return linkage(values, method)
-            Z = None if pair_at is None else untied_single_linkage(values.take(pair_at))
-            if Z is None:
-                Z = np.empty((n - 1, 4))
-                _link(matrix, state, InputRows(0, values, offsets, 1.0, squared), Z)
+            _link(matrix, state, InputRows(0, values, offsets, 1.0, squared), Z)
             return Z
 
         return link
