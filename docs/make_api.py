@@ -27,7 +27,7 @@ SECTIONS = {
         *("generating_tree", "generates"),
     ],
     "Files and pictures": ["read", "read_tree", "write", "plot"],
-    "Errors": ["InputError", "TooLargeError"],
+    "Errors": ["InputError", "TooLargeError", "ReadWarning"],
 }
 
 

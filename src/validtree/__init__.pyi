@@ -7,6 +7,7 @@ from .data.points import Points as Points
 from .drawing.figure.plot import plot as plot
 from .drawing.palette import PALETTE as PALETTE
 from .estimator import ValidClustering as ValidClustering
+from .formats.read.data import ReadWarning as ReadWarning
 from .formats.read.data import read as read
 from .formats.read.trees import read_tree as read_tree
 from .formats.write.dispatch import write as write

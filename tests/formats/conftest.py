@@ -1,3 +1,4 @@
+import warnings
 from itertools import count
 
 import pytest
@@ -19,5 +20,19 @@ def saved(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def read(saved):
-    return lambda content, kind=None, **settings: vt.read(saved(content), kind, **settings)
+def read_with_notes(saved):
+    """Read text or bytes, and return the data and its warnings as one text."""
+
+    def read(content, kind=None, **settings):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("error", RuntimeWarning)
+            warnings.simplefilter("always", vt.ReadWarning)
+            data = vt.read(saved(content), kind, **settings)
+        return data, "\n".join(str(x.message) for x in caught if x.category is vt.ReadWarning)
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def read(read_with_notes):
+    return lambda *arguments, **settings: read_with_notes(*arguments, **settings)[0]

@@ -9,7 +9,11 @@ import numpy as np
 import pytest
 
 import validtree as vt
-from validtree.formats.grids import bulk, delimited
+from validtree.formats.grids.delimited import Delimited
+from validtree.formats.grids.sheet import Sheet
+from validtree.formats.read.content import Source
+from validtree.formats.read.dispatch import parse_table
+from validtree.formats.read.settings import Settings
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 POINTS, DISTANCES = {"kind": "points", "missing": "mean"}, {"kind": "distances"}
@@ -23,49 +27,47 @@ TEXTS = {
     "from R": ('"a  b" "c" "d"\n"a  b" 0 1 4\n"c" 1 0 3\n"d" 4 3 0\n', DISTANCES),
     "triangle": ("a\nb,1\nc,4,3\nd,10,9,6\n", DISTANCES),
     "pairs": ("a\tb\t0.1\t0\t6/10\nb\ta\t0.1\t0\t6/10\na\tc\t0.3\t0\t1/10\n", DISTANCES),
+    "footnote": ("name,x,y\na,1.5,2\nb,3,4\nc,9,7\n\nSource: a survey,,\n", POINTS),
     "links": ("source target\nd b\na d\nb c\nc c\n", {"kind": "similarities"}),
 }
 PIECES = [*'\n\n\r\t  ,,;;""\'#.-019ex+é', "NA", "inf", "1e999", "9" * 30, "TRUE", '""']
 
 
-@pytest.fixture
-def outcome(monkeypatch):
-    """What `read` makes of a file: in blocks of so many bytes, or else row by row."""
+class BulkOnly(Delimited):
+    def body(self, request):
+        body = super().body(request)
+        assert body is not None
+        return body
 
-    def read(path, settings, block_bytes=None):
-        monkeypatch.setattr(delimited, "LARGE_BYTES", 0 if block_bytes else 2**20)
-        monkeypatch.setattr(bulk, "_BLOCK_BYTES", block_bytes)
-        monkeypatch.setattr(bulk, "_BLOCK_BYTES_PER_COLUMN", 0)
-        try:
-            data = vt.read(path, **settings)
-        except vt.InputError as error:
-            return str(error)
-        numbers = data.values if data.kind == "points" else data.condensed()
-        return data.labels, dict(data.annotations), numbers.tolist()
 
-    return read
+def outcome(text, settings, block_bytes=None, grid=Delimited):
+    """What a text holds, read in blocks of so many bytes, or else row by row."""
+    settings = Settings(**settings)
+    try:
+        found = parse_table(Sheet(grid(Source(text.encode()), settings, block_bytes), settings))
+    except vt.InputError as error:
+        return str(error)
+    values = found.values.toarray() if hasattr(found.values, "toarray") else found.values
+    return found.labels, found.annotations, repr(values.tolist())
 
 
 @pytest.mark.parametrize("block_bytes", [4, 16, 1000])
 @pytest.mark.parametrize("name", TEXTS)
-def test_common_forms_are_read_in_bulk(saved, outcome, monkeypatch, name, block_bytes):
-    text, settings = TEXTS[name]
-    expected = outcome(path := saved(text), settings)
+def test_common_forms_are_read_in_bulk(name, block_bytes):
+    expected = outcome(*TEXTS[name])
     assert not isinstance(expected, str)
-    monkeypatch.delattr("validtree.formats.grids.sheet.Sheet._numbers")
-    assert outcome(path, settings, block_bytes) == expected
+    assert outcome(*TEXTS[name], block_bytes, BulkOnly) == expected
 
 
 @pytest.mark.parametrize("name", TEXTS)
-def test_damaged_texts_are_read_alike(saved, outcome, name):
+def test_damaged_texts_are_read_alike(name):
     rng, settings = random.Random(name), TEXTS[name][1]
     for _ in range(ROUNDS):
         text = TEXTS[name][0]
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(text) // 2, len(text) + 1)
             text = text[:at] + rng.choice(PIECES) + text[at + rng.choice([0, 0, 1, 3]) :]
-        path = saved(text)
-        assert outcome(path, settings, rng.choice([1, 16, 1000])) == outcome(path, settings), text
+        assert outcome(text, settings, rng.choice([1, 16, 1000])) == outcome(text, settings), text
 
 
 def test_a_large_list_of_pairs_loads_no_pandas(saved):

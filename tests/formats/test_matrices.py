@@ -349,3 +349,138 @@ def test_a_slip_in_a_complete_list_of_pairs_makes_no_new_item(read):
     assert read(text.format("A\xa0b"), "distances").labels == ("A b", "c", "d")
     with pytest.raises(vt.InputError, match="if 'A b', 'a B' were one item"):
         read(text.format("a B"), "distances")
+
+
+LINKS = "ann,bob\nbob,cy\nann,cy\ncy,di\ndi,ed\n"
+
+
+@pytest.mark.parametrize("header", ["person,friend", "Source,Target", "node_1,node_2", "Boss,Aide"])
+def test_the_header_of_bare_links_is_no_link(read, header):
+    data = read(f"{header}\n{LINKS}", "similarities")
+    assert data.labels == ("ann", "bob", "cy", "di", "ed")
+    assert data.condensed().tolist() == [1, 1, 0, 0, 1, 0, 0, 1, 0, 1]
+
+
+def test_a_first_link_that_stands_alone_is_asked_about(read):
+    with pytest.raises(vt.InputError, match="header=True or header=False"):
+        read("fay,gus\n" + LINKS, "similarities")
+    assert read("fay,gus\n" + LINKS, "similarities", header=False).n_items == 7
+    assert read("fay,gus\n" + LINKS, "similarities", header=True).n_items == 5
+    assert read("ann,bob\nfay,gus\nhal,ivy\n", "similarities").n_items == 6
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("Source,Target,Id,Weight", "{},{},7,{}"),
+        ("Source,Target,Type,Id,Label,Weight", "{},{},Undirected,7,,{}"),
+        ("Id,Source,Target,Weight", "7,{},{},{}"),
+        ("from,to,year,distance", "{},{},2020,{}"),
+    ],
+)
+def test_the_value_of_a_pair_is_found_by_name(read, header, line):
+    assert_sample(read(f"{header}\n" + pair_list(line + "\n", EACH_ONCE), "distances"))
+
+
+def test_a_choice_of_unnamed_values_is_asked_about(read):
+    with pytest.raises(vt.InputError, match="features='trade'"):
+        read("from,to,year,trade\n" + pair_list("{},{},2020,{}\n", EACH_ONCE), "similarities")
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "items"),
+    [
+        ("FID1 IID1 FID2 IID2 RT DST", "0 {0} 0 {1} OT {2}", "IID1,IID2"),
+        ("FID1 IID1 FID2 IID2 RT DST", "{0} {0} {1} {1} OT {2}", "[FI]ID1,[FI]ID2"),
+        ("query,query_md5,match,match_md5,jaccard", "{0},9f{0},{1},9f{1},{2}", "query,match"),
+    ],
+)
+def test_items_in_other_columns(read, header, line, items):
+    text = f"{header}\n" + pair_list(line + "\n", EACH_ONCE)
+    with pytest.raises(vt.InputError, match=f"items='{items}'"):
+        read(text, "similarities")
+    assert_sample(read(text, "similarities", items=items.replace("[FI]", "I").split(",")))
+
+
+@pytest.mark.parametrize(("header", "number"), [("i,j,d\n", "{}"), ("", "{}"), ("", "{:.18e}")])
+def test_numbered_items_keep_their_numbers(read, header, number):
+    distances = np.random.default_rng(0).random(66)
+    lines = sorted(zip(distances.tolist(), combinations(range(12), 2), strict=True))
+    text = "".join(f"{number.format(i)},{number.format(j)},{d}\n" for d, (i, j) in lines)
+    data = read(header + text, "distances")
+    assert data.labels == tuple(map(str, range(12)))
+    np.testing.assert_array_equal(data.condensed(), distances)
+
+
+def test_only_a_real_diagonal_can_contradict_the_kind(read_with_notes):
+    assert read_with_notes(pair_list("{} {} {}\n", EACH_ONCE), "similarities")[1] == ""
+    assert "diagonal" not in read_with_notes("3\na\nb\t98.5\nc\tNA\t80\n", "similarities")[1]
+    assert "Check the kind" in read_with_notes(table(), "similarities")[1]
+
+
+@pytest.mark.parametrize("number", ["{}:", "[{}]", "{}"])
+def test_numbered_labels(read, number):
+    rows = table(top=False, sep="  ").splitlines()
+    text = "".join(f"  {number.format(at)} {row}\n" for at, row in enumerate(rows, 1))
+    assert_sample(read("#\n# identity\n\n" + text, "distances"))
+
+
+@pytest.mark.parametrize("triangle", [np.triu, np.tril])
+def test_a_triangle_padded_with_zeros(read, triangle):
+    for content in (
+        table(D=triangle(SQUARE), top=False, side=False),
+        binary(np.save, triangle(SQUARE)),
+    ):
+        assert_sample(read(content, "distances"), None)
+        with pytest.raises(vt.InputError, match="looks like a matrix"):
+            read(content)
+
+
+def test_phylip_with_numbers_for_names(read):
+    data = read("3\n101 0\n102 0.5 0\n103 0.7 0.2 0\n", "distances")
+    assert (data.labels, data.condensed().tolist()) == (("101", "102", "103"), [0.5, 0.7, 0.2])
+    assert read("3\n4 1\n9 6 5\n", "distances").condensed().tolist() == [3, 4, 9, 1, 6, 5]
+
+
+def test_a_bare_triangle_of_similarities(read):
+    kinship = read("0.24\n-0.05\t-0.04\n-0.06\t-0.03\t0.21\n", "similarities")
+    assert kinship.condensed().tolist() == [0.24, -0.05, -0.06, -0.04, -0.03, 0.21]
+    either = "0.9\n0.2\t1.1\n0.1\t0.3\t0.8\n"
+    with pytest.raises(vt.InputError, match="layout='diagonal' or layout='no-diagonal'"):
+        read(either, "similarities")
+    assert read(either, "similarities", layout="diagonal").condensed().tolist() == [0.2, 0.1, 0.3]
+    assert read(either, "similarities", layout="no-diagonal").n_items == 4
+
+
+@pytest.mark.parametrize("form", ["LowerLeft", "UpperRight"])
+def test_mega(read, form):
+    shape = "strictly lower" if form == "LowerLeft" else "strictly upper"
+    rows = table(shape=shape, top=False, side=False, sep=" ").splitlines()
+    text = f"#mega\n!Title trees;\n!Format DataType=Distance DataFormat={form};\n\n"
+    text += "".join(f"[{at}] #{name}\n" for at, name in enumerate(NAMES, 1)) + "\n[ 1 2 3 4 5 ]\n"
+    text += "".join(f"[{at}] {row}\n" for at, row in enumerate(rows, 1))
+    assert_sample(read(text, "distances"))
+    with pytest.raises(vt.InputError, match="10 pairs, and holds 11 values"):
+        read(text + "7\n", "distances")
+
+
+MARKET = "%%MatrixMarket matrix coordinate {} symmetric\n% note\n2 2 1\n2 1 {}\n"
+
+
+@pytest.mark.parametrize(
+    ("field", "text", "value"),
+    [
+        ("real", "1.0D-02", 0.01),
+        ("real", "+1.0E+00", 1),
+        ("real", ".5", 0.5),
+        ("integer", "2.5", 2.5),
+    ],
+)
+def test_matrix_market_spellings(read, field, text, value):
+    assert read(MARKET.format(field, text), "distances").condensed().tolist() == [value]
+
+
+@pytest.mark.parametrize("text", ["0,5", "1.2.3", "1-2", "1e", "3 4", "7x"])
+def test_a_bad_matrix_market_entry_is_reported(read, text):
+    with pytest.raises(vt.InputError, match=f"Line 4: '2 1 {text}'"):
+        read(MARKET.format("real", text), "distances")

@@ -72,7 +72,6 @@ VARIATIONS = {
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     "totals": CLEAN + "Total,20.25,4622.5,\n",
     "byte-order mark": CLEAN.encode("utf-8-sig"),
-    "Windows-1252": GERMAN.encode("cp1252"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
@@ -95,11 +94,41 @@ def test_standard_input(monkeypatch):
 
 
 @pytest.mark.parametrize("label", ["é", "Ã©a", "€µ", "Šœ", "½±", "岸酷", "😀"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
-def test_short_files_keep_their_letters(read, label, encoding):
-    if encoding == "cp1252" and label in ("Ã©a", "岸酷", "😀"):
-        label = "ÄÖÜß"
-    assert read(f"{label},1\nb,2\nc,5\n".encode(encoding)).labels == (label, "b", "c")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_short_unicode_files_keep_their_letters(read_with_notes, label, encoding):
+    data, notes = read_with_notes(f"{label},1\nb,2\nc,5\nd,9\n".encode(encoding))
+    assert (data.labels, notes) == ((label, "b", "c", "d"), "")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1252", "Köln München Düsseldorf Gießen Bonn"),
+        ("gbk", "北京 上海 广州 深圳 成都"),
+        ("big5", "臺北 高雄 臺中 新竹 花蓮"),
+        ("euc-kr", "서울 부산 대구 인천 광주"),
+        ("shift_jis", "東京 大阪 名古屋 札幌 さいたま"),
+        ("cp1251", "Москва Казань Самара Омск Пермь"),
+        ("koi8-r", "Москва Казань Самара Омск Пермь"),
+        ("iso8859-2", "Łódź Kraków Gdańsk Poznań Białystok"),
+        ("cp1250", "Plzeň Budějovice Ústí Šumperk Třebíč"),
+        ("cp1253", "Αθήνα Πάτρα Βόλος Λάρισα Χανιά"),
+    ],
+)
+def test_other_encodings_are_detected_and_named(read_with_notes, encoding, labels):
+    rows = "".join(f"{label},{at}.5\n" for at, label in enumerate(labels.split()))
+    data, notes = read_with_notes(f"name,x\n{rows}".encode(encoding))
+    assert data.labels == tuple(labels.split())
+    assert "Read the text as" in notes
+    assert "encoding=" in notes
+
+
+def test_a_named_encoding_is_obeyed(read_with_notes):
+    content = "Šœ,1\nb,2\n".encode("cp1252")
+    data, notes = read_with_notes(content, encoding="cp1252")
+    assert (data.labels, notes) == (("Šœ", "b"), "")
+    with pytest.raises(vt.InputError, match="not text in utf-8"):
+        read_with_notes(content, encoding="utf-8")
 
 
 @pytest.mark.parametrize(

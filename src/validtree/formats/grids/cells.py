@@ -17,7 +17,7 @@ TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 def _number_pattern(mark: str, other: str) -> re.Pattern[str]:
-    """Numbers with this decimal mark, whose thousands the other mark or a space may separate."""
+    """Return a pattern for numbers with this decimal mark; the other may separate thousands."""
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+|\d+)"
     digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
     return re.compile(
@@ -28,40 +28,48 @@ def _number_pattern(mark: str, other: str) -> re.Pattern[str]:
 _OTHER_MARK = {".": ",", ",": "."}
 _NUMBERS = {mark: _number_pattern(mark, other) for mark, other in _OTHER_MARK.items()}
 _WHOLE = re.compile(r"[-+]?[0-9]+")
+_FLOAT = re.compile(r"-?[0-9]+[.,](0+|[0-9]+[eE][-+][0-9]{2})")
 _FORMULA_STARTS = "' =+-@\t\r"
 FORMULA = re.compile(r"'* *[=+\-@\t\r]")
 
 
 def match_number(cell: str, mark: str) -> re.Match[str] | None:
-    """A number's sign, digits and unit, if a cell is one with this decimal mark."""
+    """Return a number's sign, digits and unit, if a cell is one with this decimal mark."""
     if not cell.isascii():  # no-break spaces, full-width digits and the typographic minus
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
     return _NUMBERS[mark].fullmatch(cell)
 
 
 def is_number(cell: str) -> bool:
-    """Whether a cell is a number, with either decimal mark."""
+    """Return whether a cell is a number, with either decimal mark."""
     return bool(match_number(cell, ".") or match_number(cell, ","))
 
 
 def is_word(cell: str) -> bool:
-    """Whether a cell is neither a number nor missing."""
+    """Return whether a cell is neither a number nor missing."""
     return cell not in MISSING_TEXTS and not is_number(cell)
 
 
 def all_whole(cells: Iterable[str]) -> bool:
-    """Whether every cell is an integer, in plain digits."""
+    """Return whether every cell is an integer, in plain digits."""
     return all(map(_WHOLE.fullmatch, cells))
 
 
+def as_integer(cell: str) -> str:
+    """Return a whole number such as `3.0` or `3.000e+00` in plain digits, and other cells as is."""
+    if _FLOAT.fullmatch(cell) and (value := float(cell.replace(",", "."))).is_integer():
+        return str(int(value))
+    return cell
+
+
 def word_share(cells: Iterable[str]) -> float:
-    """Of the cells that are not missing, the share that are no numbers."""
+    """Return the share of words among the cells that are not missing."""
     filled = [cell for cell in cells if cell not in MISSING_TEXTS]
     return 1 - sum(map(is_number, filled)) / len(filled) if filled else 0.0
 
 
 def to_number(cell: str, mark: str) -> float:
-    """A cell's value, NaN if it is missing; `ValueError` if it is no number."""
+    """Return a cell's value, or NaN if it is missing. Raise `ValueError` if it is no number."""
     if cell in MISSING_TEXTS:
         return np.nan
     if found := match_number(cell, mark):
@@ -74,7 +82,7 @@ def to_number(cell: str, mark: str) -> float:
 
 
 def to_numbers(cells: Sequence[str], mark: str) -> Floats:
-    """`to_number` of many cells, which is quick where all are plain."""
+    """Return `to_number` of many cells, quickly where all are plain."""
     together = "".join(cells)
     if "_" not in together and _OTHER_MARK[mark] not in together:  # `float` allows 1_000
         with suppress(ValueError):
@@ -84,12 +92,12 @@ def to_numbers(cells: Sequence[str], mark: str) -> Floats:
 
 
 def as_seen(label: str) -> str:
-    """One spelling for labels that no reader could tell apart."""
+    """Return one spelling for labels that no reader could tell apart."""
     return unicodedata.normalize("NFC", label).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def escape_formulas(texts: Iterable[str]) -> list[str]:
-    """Texts with an apostrophe before each that a spreadsheet would run, or that looks escaped."""
+    """Put an apostrophe before each text that a spreadsheet would run, or that looks escaped."""
     return [f"'{x}" if x[:1] in _FORMULA_STARTS and FORMULA.match(x) else x for x in texts]
 
 

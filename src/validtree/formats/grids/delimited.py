@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from validtree.formats.grids.cells import is_number, is_word
-from validtree.formats.grids.grid import Body, Grid, Plan, Row
+from validtree.formats.grids.grid import Body, BodyRequest, Grid, Row
 from validtree.formats.read.content import LARGE_BYTES, Source
 from validtree.formats.read.settings import Settings
 from validtree.runtime.errors import InputError
@@ -15,19 +15,25 @@ from validtree.runtime.errors import InputError
 _DELIMITERS = "\t;,| "  # in the order of preference; the space stands for any run of blanks
 _LINES_SNIFFED, _CHARACTERS_SNIFFED, _TITLE_LINES = 40, 500, 10
 _COLUMNS_PER_MIB = 500  # with more, setting up Arrow's columns costs more than it saves
+_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 2**22, 2**12
+_LAST_BYTES = 2**13
 _END = "\uffff"  # no character: it follows the last line, and an open quote swallows it
 
 
 class Delimited(Grid):
-    """CSV and its relatives, in UTF-8."""
+    """CSV and its relatives, in UTF-8.
+
+    Args:
+        block_bytes: Parse in bulk, in blocks of this size. By default, only a large text is.
+    """
 
     delimiter: str
 
-    def __init__(self, source: Source, settings: Settings) -> None:
-        self._source = source
+    def __init__(self, source: Source, settings: Settings, block_bytes: int | None = None) -> None:
+        self._source, self._block_bytes = source, block_bytes
         filled = (line[:_CHARACTERS_SNIFFED] for line in source.lines() if not line.isspace())
         lines = list(islice(filled, _LINES_SNIFFED))
-        self.delimiter = settings.delimiter or _sniff(lines)
+        self.delimiter = settings.delimiter or _detect_delimiter(lines)
         if self.delimiter == "," == settings.decimal and not settings.delimiter:
             # A comma cannot be both, unless the numbers are quoted.
             self.delimiter = "," if source.content.find(b',"') >= 0 else " "
@@ -46,15 +52,35 @@ class Delimited(Grid):
         except csv.Error as error:
             raise InputError(f"Line {line:,} has a stray quote or a huge cell: {error}.") from None
 
-    def body(self, plan: Plan) -> Body | None:
-        least = LARGE_BYTES * (1 + plan.width // _COLUMNS_PER_MIB)
-        if len(self._source.content) <= least or set(plan.numbers) & set(plan.texts):
+    def last_rows(self) -> list[Row]:
+        rows: list[Row] = []
+        for number, line in enumerate(reversed(self._last_lines()), 1):
+            if line.count(b'"') % 2:  # a cell spans lines
+                break
+            cells: list[str] = next(_split([line.decode()], self.delimiter), [])
+            if any(cells := list(map(str.strip, cells))):
+                rows.append(Row(-number, cells))
+        return rows[::-1]
+
+    def cut_off(self, row: Row) -> None:
+        n_bytes = sum(map(len, self._last_lines()[row.line :]))
+        self._source = Source(self._source.content[:-n_bytes])
+
+    def _last_lines(self) -> list[bytes]:
+        is_cut = len(self._source.content) > _LAST_BYTES
+        return self._source.content[-_LAST_BYTES:].splitlines(keepends=True)[is_cut:]
+
+    def body(self, request: BodyRequest) -> Body | None:
+        content = self._source.content
+        is_large = len(content) > LARGE_BYTES * (1 + request.width // _COLUMNS_PER_MIB)
+        if not (is_large or self._block_bytes) or set(request.numbers) & set(request.texts):
             return None
         from validtree.formats.grids.bulk import read_body
 
-        above = "".join(islice(self._source.lines(), plan.line - 1))
+        above = "".join(islice(self._source.lines(), request.first_line - 1))
+        step = self._block_bytes or max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * request.width)
         try:
-            return read_body(self._source.content, len(above.encode()), self.delimiter, plan)
+            return read_body(content, len(above.encode()), step, self.delimiter, request)
         except (ValueError, OverflowError):
             return None
 
@@ -65,8 +91,8 @@ def _split(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _sniff(lines: list[str]) -> str:
-    """The delimiter that sets numbers apart on the most lines, and leaves the least text."""
+def _detect_delimiter(lines: list[str]) -> str:
+    """Return the delimiter that sets numbers apart on the most lines, and leaves the least text."""
 
     def merit(delimiter: str) -> tuple[int, int]:
         rows = [[cell.strip() for cell in next(_split([line], delimiter), [])] for line in lines]

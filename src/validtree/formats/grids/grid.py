@@ -1,7 +1,7 @@
-"""What every format of rows and columns offers to a `Sheet`."""
+"""The interface that every format of rows and columns offers to a `Sheet`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from validtree.runtime.arrays import Array
@@ -14,15 +14,15 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class Plan(NamedTuple):
-    """What a table's first rows have told of its body, and the columns to read from it."""
+class BodyRequest(NamedTuple):
+    """The columns to read from a table's body, and what its first rows have shown of it."""
 
-    line: int
+    first_line: int
     width: int
     numbers: Sequence[int]
     texts: Sequence[int]
-    mark: str
-    sample: list[list[str]]
+    decimal_mark: str
+    first_row: list[str]
     ragged: bool
 
 
@@ -42,15 +42,36 @@ class Grid(ABC):
     """`None` unless the format says."""
     features: tuple[str, ...] = ()
     """The columns to cluster on by default, if the file sets some apart."""
+    declared_texts: Collection[int] = ()
+    """The columns that the file declares to be text, categories or an index."""
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:
-        """The rows, from the top."""
+        """Yield the rows, from the top."""
 
-    def body(self, plan: Plan) -> Body | None:
-        """The table's body, where there is a quicker way to it than row by row."""
+    def last_rows(self) -> list[Row]:
+        """Return the last few rows, if they can be footnotes. Their lines count up to −1."""
+        return []
+
+    def cut_off(self, row: Row) -> None:
+        """Remove one of `last_rows`, and all below it."""
+        raise NotImplementedError
+
+    def body(self, request: BodyRequest) -> Body | None:
+        """Return the table's body, if there is a quicker way to it than row by row."""
         return None
 
     def name_line(self, line: int) -> str:
-        """A line as a message begins with it."""
+        """Return a line's name, as a message begins with it."""
         return f"{'Line' if self.delimiter else 'Row'} {line:,}"
+
+
+def typed_rows(rows: list[list[Any]], first_line: int) -> Iterator[Row]:
+    """Yield rows of typed cells as a spreadsheet shows them: a whole number has no decimals."""
+    for line, values in enumerate(rows, first_line):
+        cells = [
+            repr(value).removesuffix(".0") if type(value) is float else str(value).strip()
+            for value in values
+        ]
+        if any(cells):
+            yield Row(line, cells)

@@ -5,21 +5,23 @@ from itertools import chain, islice
 
 import numpy as np
 
-from validtree.formats.grids import header_inference as heading
 from validtree.formats.grids.cells import (
     is_number,
     to_number,
     to_numbers,
     unescape_formula,
-    word_share,
 )
-from validtree.formats.grids.decimal_separator import (
-    likely_mark,
-    proven_mark,
-    refuse_split_decimals,
+from validtree.formats.grids.decimal_separator import DecimalMark, refuse_split_decimals
+from validtree.formats.grids.grid import Body, BodyRequest, Grid, Row
+from validtree.formats.grids.header_inference import (
+    continues_header,
+    is_header,
+    joined_names,
+    names_of_columns,
 )
-from validtree.formats.grids.grid import Body, Grid, Plan, Row
+from validtree.formats.grids.patterns import column, filled_width
 from validtree.formats.grids.texts import as_list
+from validtree.formats.grids.titles import count_titles, footnotes
 from validtree.formats.read.settings import Settings
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
@@ -44,56 +46,75 @@ class Sheet:
         self.grid, self.settings = grid, settings
         self.notes: list[str] = []
         rows, self.is_short = _first_rows(grid)
+        if below := footnotes(rows, grid.last_rows()):
+            texts = listed(" ".join(filter(None, row.cells)) for row in below)
+            self.notes.append(f"Left out {counted(len(below), 'row')} below the table: {texts}.")
+            grid.cut_off(below[0])
+            rows, self.is_short = _first_rows(grid)
         if not rows:
             raise InputError("The file is empty.")
         refuse_split_decimals(rows, grid.delimiter, settings)
         self._margin = 0 if grid.has_header else _blank_margin(rows)
         rows = [self._indented(row) for row in rows]
-        if not grid.has_header and (titles := heading.count_titles(rows, settings.kind)):
+        if not grid.has_header and (titles := count_titles(rows, settings.kind)):
             self.notes.append(f"Skipped {counted(titles, 'row')} above the table.")
             rows = rows[titles:]
         self.header = self._header(rows)
         rows = rows[self.header is not None :]
+        if self.header and self._continues_header(self.header, rows):
+            self.header = joined_names(self.header, self.unescaped(rows.pop(0).cells))
         if not rows:
             raise InputError("There is a header, and no data below it.")
         self._first_line = rows[0].line
         self.sample = [row.cells for row in rows]
         self.width = self._width()
-        self._mark = settings.decimal or proven_mark(chain.from_iterable(self.sample))
+        self._mark = DecimalMark(chain.from_iterable(self.sample), grid.delimiter, settings)
 
     def _header(self, rows: list[Row]) -> list[str] | None:
         first, below = rows[0].cells, [row.cells for row in rows[1:]]
         told = self.grid.has_header or self.settings.header
-        found = heading.is_header(first, below) if told is None else told
+        found = is_header(first, below) if told is None else told
         if found is None:
             raise InputError(
                 f"{self.grid.name_line(rows[0].line)} could be data or the names of the columns: "
                 f"{listed(first)}. Say which with {self.settings.spell('header', True, False)}."
             )
-        return self.clean(heading.column_names(first, below)) if found else None
+        return self.unescaped(names_of_columns(first, below)) if found else None
+
+    def _continues_header(self, header: list[str], rows: list[Row]) -> bool:
+        if self.grid.has_header or self.settings.header or len(rows) < 3:
+            return False
+        if not continues_header(header, rows[0].cells, [row.cells for row in rows[1:]]):
+            return False
+        self.notes.append(
+            f"{self.grid.name_line(rows[0].line)} is taken for a second row of the header: "
+            f"{listed(rows[0].cells)}. If it is an item, use {self.settings.spell('header', True)}."
+        )
+        return True
 
     def _width(self) -> int:
-        if self.header and (named := heading.reach(self.header)):
-            # A matrix may have its labels at the right, under a blank cell.
-            return named + (len(self.header) > named and word_share(self.column(named)) == 1)
-        reaches = list(map(heading.reach, self.sample))
+        if self.header and (named := filled_width(self.header)):
+            # Blank cells at the header's end may be merged with its last name, or head labels.
+            widths = sorted(map(filled_width, self.sample))
+            return max(named, min(len(self.header), widths[(len(widths) - 1) // 2]))
+        widths = list(map(filled_width, self.sample))
         if not self.settings.wants_matrix:
             lengths = sorted(map(len, self.sample))
-            return min(max(reaches), max(lengths[(len(lengths) - 1) // 2], len(self.sample[0])))
-        if not self.is_short and reaches[-1] > reaches[0]:  # a triangle, widest at its foot
-            return max(heading.reach(row.cells) for row in self._rows())
-        return max(reaches)
+            return min(max(widths), max(lengths[(len(lengths) - 1) // 2], len(self.sample[0])))
+        if not self.is_short and widths[-1] > widths[0]:  # a triangle, widest at its foot
+            return max(filled_width(row.cells) for row in self._rows())
+        return max(widths)
 
     def column(self, index: int) -> list[str]:
-        """A column's cells in `sample`."""
-        return heading.column(self.sample, index)
+        """Return a column's cells in `sample`."""
+        return column(self.sample, index)
 
     def name(self, index: int) -> str:
-        """A column's name, or else its number from 1."""
+        """Return a column's name, or else its number from 1."""
         return (self.header and self.header[index]) or f"column {index + 1}"
 
-    def clean(self, texts: Iterable[str]) -> list[str]:
-        """Text as it was before a writer guarded it against spreadsheets."""
+    def unescaped(self, texts: Iterable[str]) -> list[str]:
+        """Return texts without the apostrophe that guards a formula from spreadsheets."""
         return list(map(unescape_formula, texts) if self.grid.delimiter else texts)
 
     # Reading the body
@@ -101,17 +122,25 @@ class Sheet:
     def read(
         self, numbers: Sequence[int], texts: Sequence[int] = (), *, ragged: bool = False
     ) -> tuple[Array, dict[int, list[str]]]:
-        """These columns, in full. With `ragged`, a short row ends in missing values."""
+        """Return these columns, in full. With `ragged`, a short row ends in missing values."""
         values, columns = self.body(numbers, texts, ragged=ragged)
         repeats = {at: len(set(self.column(at))) < len(self.sample) for at in texts}
         return values, {at: as_list(columns[at], repeats[at]) for at in texts}
 
     def body(self, numbers: Sequence[int], texts: Sequence[int], *, ragged: bool = False) -> Body:
-        """As `read`, but with no Python strings where the grid can do without."""
-        self._settle_mark([row[at] for row in self.sample for at in numbers if at < len(row)])
-        mark = self._mark or "."
-        plan = Plan(self._first_line, self.width, numbers, texts, mark, self.sample, ragged)
-        if not self._margin and (body := self.grid.body(plan)):
+        """Return what `read` does, but leave texts in Arrow's arrays if they come so."""
+        self._mark.infer_from([row[at] for row in self.sample for at in numbers if at < len(row)])
+        request = BodyRequest(
+            self._first_line,
+            self.width,
+            numbers,
+            texts,
+            self._mark.character,
+            self.sample[0],
+            ragged,
+        )
+        body = None if self._margin else self.grid.body(request)
+        if body and not self._mark.is_in_doubt(body.numbers):
             return body
         blocks: list[Array] = []
         found: dict[int, list[str]] = {index: [] for index in texts}
@@ -119,7 +148,7 @@ class Sheet:
         while block := list(islice(rows, 1 + _BLOCK_CELLS // self.width)):
             blocks.append(self._numbers(block, numbers))
             for index, cells in found.items():
-                cells += self.clean(row.cells[index] for row in block)
+                cells += self.unescaped(row.cells[index] for row in block)
         return Body(np.concatenate(blocks), found)
 
     def _rows(self) -> Iterator[Row]:
@@ -130,12 +159,12 @@ class Sheet:
         return row if any(row.cells[: self._margin]) else Row(row.line, row.cells[self._margin :])
 
     def _filled(self, row: Row, ragged: bool) -> Row:
-        """A row of the table's width, or the error that says why it is not one."""
+        """Return a row at the table's width, or refuse it if that would lose or invent cells."""
         count = len(row.cells)
         if count == self.width:
             return row
         if any(row.cells[self.width :]) or (count < self.width and not ragged):
-            found = heading.reach(row.cells) if count > self.width else count
+            found = filled_width(row.cells) if count > self.width else count
             raise InputError(
                 f"{self.grid.name_line(row.line)} has {counted(found, 'cell')}, and "
                 f"the table has {counted(self.width, 'column')}. It begins with {row.cells[0]!r}."
@@ -144,22 +173,17 @@ class Sheet:
 
     def _numbers(self, rows: list[Row], columns: Sequence[int]) -> Array:
         cells = [row.cells[index] for row in rows for index in columns]
-        self._settle_mark(cells)
+        self._mark.infer_from(cells)
         try:
-            return to_numbers(cells, self._mark or ".").reshape(len(rows), len(columns))
+            return to_numbers(cells, self._mark.character).reshape(len(rows), len(columns))
         except ValueError:
             for row in rows:
                 for index in columns:
                     try:
-                        to_number(row.cells[index], self._mark or ".")
+                        to_number(row.cells[index], self._mark.character)
                     except ValueError:
                         raise self._bad_cell(row, index) from None
             raise
-
-    def _settle_mark(self, cells: list[str]) -> None:
-        self._mark = self._mark or proven_mark(cells)
-        if self.grid.delimiter and not self._mark:
-            self._mark = likely_mark(cells, self.grid.delimiter, self.settings)
 
     # Messages
 
@@ -173,13 +197,13 @@ class Sheet:
         message = f"{self._place(row, index)}: {cell[:80]!r} is not a number"
         if is_number(cell):
             return InputError(
-                f"{message} with the decimal mark {self._mark or '.'!r} that the others have."
+                f"{message} with the decimal mark {self._mark.character!r} that the others have."
             )
         advice = f" If the column is no feature, use {spell('label')} or {spell('annotate')}."
         return InputError(f"{message}.{advice * (not self.settings.wants_matrix)}")
 
     def describe(self, number: int, index: int) -> str:
-        """The place and text of a cell, by its row's number in the body and its column."""
+        """Return the place and text of a cell, by its row's number in the body and its column."""
         row = next(islice(self._rows(), number, None))
         if index >= len(row.cells):
             line = self.grid.name_line(row.line)
@@ -194,7 +218,7 @@ class Sheet:
 
 
 def _first_rows(grid: Grid) -> tuple[list[Row], bool]:
-    """Enough rows to judge a table by, and whether they are all."""
+    """Return enough rows to judge a table by, and whether they are all."""
     rows: list[Row] = []
     cells = 0
     for row in grid.rows():
@@ -206,6 +230,6 @@ def _first_rows(grid: Grid) -> tuple[list[Row], bool]:
 
 
 def _blank_margin(rows: list[Row]) -> int:
-    """The number of blank columns at the left, where only a title may stand."""
+    """Return the number of blank columns at the left, where only a title may stand."""
     table = [row.cells for row in rows if sum(map(bool, row.cells)) > 1] or [rows[-1].cells]
     return min(next(at for at, cell in enumerate(cells) if cell) for cells in table)

@@ -1,4 +1,4 @@
-"""Columns of text, which are lists or Arrow's arrays, as lists or as numbered names."""
+"""Columns of text, which are lists or Arrow's arrays, as lists or factorized into codes."""
 
 from collections import defaultdict
 from itertools import chain, count
@@ -10,17 +10,17 @@ from validtree.runtime.arrays import Ints
 
 
 def as_list(column: Any, has_repeats: bool) -> list[str]:
-    """A column's texts. Where many are equal, those share one string."""
+    """Return a column's texts. Where many are equal, those share one string."""
     if isinstance(column, list):
         return column
     if not has_repeats:
         return column.to_pylist()  # type: ignore[no-any-return]
-    names, numbers = numbered(column)
+    names, numbers = factorize(column)
     return list(np.array(names, dtype=object)[numbers])
 
 
-def numbered(*columns: Any) -> tuple[list[str], Ints]:
-    """The distinct texts of some columns as they appear, row by row, and each cell's number."""
+def factorize(*columns: Any) -> tuple[list[str], Ints]:
+    """Return the columns' distinct texts as they appear, row by row, and each cell's code."""
     if isinstance(columns[0], list):
         number: dict[str, int] = defaultdict(count().__next__)
         cells = chain.from_iterable(zip(*columns, strict=True))

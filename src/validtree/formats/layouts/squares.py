@@ -2,24 +2,18 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from validtree.data.coerce import looks_like_matrix
 from validtree.data.labels import positions_of
 from validtree.formats.grids.cells import is_number, word_share
-from validtree.formats.grids.header_inference import (
-    counts_up,
-    diagonal,
-    is_level,
-    names_items,
-    reach,
-)
+from validtree.formats.grids.column_names import names_rows
+from validtree.formats.grids.patterns import counts_up, diagonal, filled_width, is_constant
 from validtree.formats.grids.sheet import Sheet
 from validtree.formats.layouts import triangles
-from validtree.formats.layouts.columns import find_column, is_text
+from validtree.formats.layouts.columns import find_column, has_numbered_labels, is_text
+from validtree.formats.layouts.matrix import Matrix, with_exact_integers
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
@@ -30,40 +24,33 @@ _CORNER = 64  # rows and columns that are enough to tell a matrix by
 _SIDE_COLUMNS = 8  # annotations stand within this many columns of either side
 
 
-@dataclass(frozen=True)
-class Matrix:
-    """A square, condensed or sparse matrix, and the form that it had in its file."""
-
-    values: Any
-    form: str
-    labels: list[str] | None = None
-    annotations: dict[str, list[str]] = field(default_factory=dict)
-
-
 # Recognising a matrix
 
 
 def names_its_rows(sheet: Sheet) -> bool:
-    """Whether a table's header repeats its first column, as a matrix's does."""
+    """Return whether a table's header repeats its first column, as a matrix's does."""
     if sheet.header is None or sheet.width < 3 or is_number(sheet.header[0]):
         return False
-    labels = set(map(plain, sheet.clean(sheet.column(0))))
-    if len(labels.intersection(map(plain, sheet.header[1:]))) < max(2, len(labels) - 1):
+    labels = set(map(_comparable, sheet.unescaped(sheet.column(0))))
+    if len(labels.intersection(map(_comparable, sheet.header[1:]))) < max(2, len(labels) - 1):
         return False
     # pandas numbers the rows and the columns of any table.
-    return not counts_up(sheet.column(0)) or is_level(diagonal(sheet.sample, 1))
+    return not counts_up(sheet.column(0)) or is_constant(diagonal(sheet.sample, 1))
 
 
 def is_staircase(sheet: Sheet) -> bool:
-    """Whether each row is one cell longer than the last, or each one shorter."""
-    return len(sheet.sample) > 2 and set(np.diff(list(map(reach, sheet.sample)))) in ({1}, {-1})
+    """Return whether each row is one cell longer than the last, or each one shorter."""
+    return len(sheet.sample) > 2 and set(np.diff(list(map(filled_width, sheet.sample)))) in (
+        {1},
+        {-1},
+    )
 
 
 def could_be_matrix(values: Array) -> bool:
-    """Whether numbers look like a matrix, even one that is lopsided, a triangle or cut short."""
+    """Return whether numbers look like a matrix, even if lopsided, a triangle or cut short."""
     rows, columns = values.shape
     size = min(rows, columns, _CORNER)
-    if rows == columns and looks_like_matrix(values):
+    if rows == columns and (looks_like_matrix(values) or triangles.is_padded_with_zeros(values)):
         return True
     if rows + 1 == columns and rows > 2 and looks_like_matrix(values[:, 1:]):
         return True  # with numbers for labels
@@ -79,8 +66,8 @@ def could_be_matrix(values: Array) -> bool:
     return bool(rows == columns and is_extreme) or looks_like_matrix(corner)
 
 
-def plain(label: str) -> str:
-    """A label without its case, or what R's `make.names` changes: `1 a-b` becomes `X1.a.b`."""
+def _comparable(label: str) -> str:
+    """Return a label without its case, or what R changes when `1 a-b` becomes `X1.a.b`."""
     label = re.sub(r"^X(?![^\W\d_])", "", unicodedata.normalize("NFKC", label))
     return re.sub(r"[\W_]", ".", label).casefold()
 
@@ -89,13 +76,15 @@ def plain(label: str) -> str:
 
 
 def read_matrix(sheet: Sheet) -> Matrix:
-    """The matrix in a sheet."""
+    """Return the matrix in a table."""
     label = _label_column(sheet)
-    notes = _annotation_columns(sheet, label)
-    numbers = sorted(set(range(sheet.width)).difference(notes, [label]))
+    annotated = _annotation_columns(sheet, label)
+    first = int(label == 1 and has_numbered_labels(sheet))
+    numbers = sorted(set(range(first, sheet.width)).difference(annotated, [label]))
     if not numbers:
         raise InputError("There are labels, and no numbers beside them.")
-    values, texts = sheet.read(numbers, notes if label is None else [label, *notes], ragged=True)
+    beside = annotated if label is None else [label, *annotated]
+    values, texts = sheet.read(numbers, beside, ragged=True)
     rows = None if label is None else texts[label]
     columns = [sheet.header[index] for index in numbers] if sheet.header else None
     n_read, missing_rows = len(values), 0
@@ -105,9 +94,10 @@ def read_matrix(sheet: Sheet) -> Matrix:
         return sheet.describe(min(max(0, row - missing_rows), n_read - 1), index)
 
     if rows is None and 1 in values.shape and values.any():
-        for at in np.flatnonzero(np.isnan(values))[:1]:
-            raise InputError(f"{describe(*divmod(at, len(numbers)))}, where a value is needed.")
-        return Matrix(exact(values.ravel()), "a condensed matrix")
+        if np.isnan(values).any():
+            blank = divmod(int(np.isnan(values).argmax()), len(numbers))
+            raise InputError(f"{describe(*blank)}, where a value is needed.")
+        return Matrix(with_exact_integers(values.ravel()), "a condensed matrix")
     if rows and columns and rows[:-1] == columns[1:] != [] and rows[-1] not in columns:
         # R prints a `dist` without its blank first row and last column.
         rows = columns = [columns[0], *rows]
@@ -124,16 +114,18 @@ def read_matrix(sheet: Sheet) -> Matrix:
     if rows and columns and not _are_in_order(rows, columns):
         values = values[:, positions_of(tuple(rows), tuple(columns), "the rows", "the header")]
     return Matrix(
-        exact(values if form == triangles.SQUARE else triangles.mirrored(values)),
+        with_exact_integers(values if form == triangles.SQUARE else triangles.mirrored(values)),
         form,
         rows or (None if columns and counts_up(columns) and columns[0] == "0" else columns),
-        {sheet.name(index): texts[index] for index in notes},
+        {sheet.name(index): texts[index] for index in annotated},
     )
 
 
 def _label_column(sheet: Sheet) -> int | None:
     if sheet.settings.label is not None:
         return find_column(sheet, sheet.settings.label)
+    if has_numbered_labels(sheet):
+        return 1
     if is_text(sheet, 0) or names_its_rows(sheet):
         return 0
     last = sheet.width - 1
@@ -142,14 +134,14 @@ def _label_column(sheet: Sheet) -> int | None:
     # The labels, if there are any, are numbers.
     corner = sheet.header[0] if sheet.header else None
     shifted = diagonal(sheet.sample, 1)
-    is_shifted = all(shifted) and is_level(shifted) and not is_level(diagonal(sheet.sample))
+    is_shifted = all(shifted) and is_constant(shifted) and not is_constant(diagonal(sheet.sample))
     is_wider = not sheet.is_short or len(sheet.sample) == sheet.width - 1
-    is_labelled = corner == "" or (is_wider and (is_shifted or names_items(corner or "")))
+    is_labelled = corner == "" or (is_wider and (is_shifted or names_rows(corner or "")))
     return 0 if is_labelled and len(set(sheet.column(0))) == len(sheet.sample) else None
 
 
 def _annotation_columns(sheet: Sheet, label: int | None) -> list[int]:
-    """Columns of words that the header does not name as items."""
+    """Return the columns of words that the header does not name as items."""
     if label is None or sheet.header is None:
         return []
     items, columns = set(sheet.column(label)), range(sheet.width)
@@ -163,11 +155,11 @@ def _annotation_columns(sheet: Sheet, label: int | None) -> list[int]:
 def _squared(
     values: Array, rows: list[str] | None, columns: list[str] | None, sheet: Sheet
 ) -> Array:
-    """The numbers as a square, with any blank row or column that a triangle has left out."""
+    """Return the numbers as a square, with any blank row or column that a triangle has left out."""
     n_rows, n_columns = values.shape
     if n_rows == n_columns:
         is_bare = not (rows or columns) and np.isnan(values[[0, -1]]).any()
-        return triangles.with_diagonal(values, sheet.settings.kind) if is_bare else values
+        return triangles.with_diagonal(values, sheet.settings) if is_bare else values
     if rows and not columns and n_rows == n_columns + 1 and np.isnan(values[[0, -1]]).any():
         return np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
     problem = (
@@ -179,23 +171,17 @@ def _squared(
         raise InputError(
             f"{problem} Only the rows or only the header has {odd}." if odd else problem
         )
-    points = sheet.settings.spell("kind", "points")
-    raise InputError(f"{problem} If each row is an item's features, use {points}.")
+    spell = sheet.settings.spell
+    raise InputError(
+        f"{problem} If each row is an item's features, use {spell('kind', 'points')}; "
+        f"if it is a pair, name its two columns with {spell('items')}."
+    )
 
 
 def _are_in_order(rows: list[str], columns: list[str]) -> bool:
-    """Whether columns stand in the rows' order: by their names, R's versions, or numbers."""
+    """Return whether columns stand in the rows' order: by their names, R's versions, or numbers."""
     if set(rows) == set(columns):
         return rows == columns
     if counts_up(rows) or counts_up([name.lstrip("VX") for name in columns]):
         return True
-    return list(map(plain, rows)) == list(map(plain, columns))
-
-
-def exact(values: Array) -> Array:
-    """Whole numbers as integers, where they are so large that a tolerance would tie some."""
-    if not (values[0] == np.floor(values[0])).all() or not 10**8 <= values.max() <= 2**53:
-        return values
-    with np.errstate(invalid="ignore"):
-        whole = values.astype(np.int64)
-    return whole if (whole == values).all() else values
+    return list(map(_comparable, rows)) == list(map(_comparable, columns))

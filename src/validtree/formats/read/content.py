@@ -19,6 +19,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from validtree.formats.read.settings import Settings
 from validtree.formats.write.targets import StrPath
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
@@ -41,8 +42,14 @@ _FOREIGN = {
     rb"ARROW1": "a Feather file. Save it as Parquet",
     rb"<\?xml|<graphml|<gexf": "XML. Save a network as a list of pairs, and a table as CSV",
 }
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in the order of preference
-_UNPACKED_AT_ONCE = 2**26
+# Each candidate is one more way to garble a short table, so rarer encodings must be named.
+_COMMON_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "koi8-r", "mac-roman"),
+    *("big5hkscs", "cp932", "cp949", "euc_jis_2004", "gb18030", "cp850", "cp866", "cp874"),
+    *(f"cp{page}" for page in range(1250, 1259)),
+    *(f"iso8859-{part}" for part in (2, 5, 7)),
+]
+_UNPACKED_AT_ONCE, _CHECKED_AT_ONCE = 2**26, 2**23
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ class Source:
     """A large file that holds exactly `content`, for libraries that read a path faster."""
 
     def open(self) -> IO[bytes]:
-        """The content as a new stream."""
+        """Return the content as a new stream."""
         return self.path.open("rb") if self.path else io.BytesIO(self.content)
 
     @cached_property
@@ -70,42 +77,54 @@ class Source:
             return "workbook"
         return "npz" if all(name.endswith(".npy") for name in names) else "zip"
 
-    def as_utf8(self, encoding: str | None = None) -> "Source":
-        """The same text in UTF-8, without a byte-order mark."""
+    def as_utf8(self, settings: Settings | None = None, notes: list[str] | None = None) -> "Source":
+        """Return the same text in UTF-8, and add a note if its encoding was a guess."""
         for magic, what in _FOREIGN.items():
             if re.match(magic, self.content[:8]):
                 raise InputError(f"This is {what}.")
-        if encoding is not None:
-            with damaged(f"text in {encoding}"):
-                return Source(self.content[:].decode(encoding).lstrip("\ufeff").encode())
-        # A large file of ASCII is parsed where it lies: decoding would take longer than parsing.
-        codes = np.frombuffer(self.content, np.int8)
-        is_large = len(codes) > LARGE_BYTES
-        if is_large and all(run_spans(lambda a, b: codes[a:b].min() > 0, len(codes), 2**23)):
-            return self
-        from charset_normalizer import from_bytes
+        settings = settings or Settings()
+        if settings.encoding is None and self._is_ascii():
+            return self  # and a large file is parsed where it lies
+        import chardet
 
-        content = self.content[:]
-        matches = from_bytes(
-            content, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False
-        )
-        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-        if match is None or "\0" in (text := str(match)):
-            raise InputError(
-                "It is in no format that can be read, and is not text in UTF-8, UTF-16 or "
-                "Windows-1252" + (": it holds NUL bytes." if b"\0" in content else ".")
+        content, setting = self.content[:], settings.spell("encoding")
+        encoding = (
+            settings.encoding
+            or (
+                chardet.detect(
+                    content, max_bytes=len(content), include_encodings=_COMMON_ENCODINGS
+                )["encoding"]
             )
-        encoded = text.lstrip("\ufeff").encode()
+        )
+        if encoding is None:
+            raise InputError(
+                f"It is in no format that can be read. If it is text, name its encoding: {setting}."
+            )
+        try:
+            encoded = content.decode(encoding).lstrip("\ufeff").encode()
+        except UnicodeError as error:
+            raise InputError(
+                f"It is not text in {encoding} ({error}). Name its encoding with {setting}."
+            ) from None
+        if notes is not None and not (settings.encoding or encoding.lower().startswith("utf")):
+            notes.append(
+                f"Read the text as {encoding}. If any label is garbled, name the right encoding "
+                f"with {setting}."
+            )
         return self if encoded == content else Source(encoded)
 
+    def _is_ascii(self) -> bool:
+        codes = np.frombuffer(self.content, np.int8)
+        return all(run_spans(lambda a, b: codes[a:b].min() > 0, len(codes), _CHECKED_AT_ONCE))
+
     def lines(self) -> Iterator[str]:
-        """The lines of UTF-8 content, with their ends as they are."""
+        """Yield the lines of UTF-8 content, with their ends as they are."""
         with io.TextIOWrapper(self.open(), "utf-8", newline="") as stream:
             yield from stream
 
 
 def open_source(path: StrPath) -> tuple[Source, os.stat_result | None]:
-    """The content of a path, or of standard input for `"-"`, and the file's status."""
+    """Return the content of a path, or of standard input for `"-"`, and the file's status."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a file; got {type(path).__name__}.")
     if path == "-":

@@ -11,8 +11,9 @@ from itertools import islice, product
 import numpy as np
 
 from validtree.data.labels import repeated
-from validtree.formats.grids.cells import is_word, to_numbers
-from validtree.formats.layouts.squares import Matrix, exact
+from validtree.formats.grids.cells import all_whole, is_word, to_numbers
+from validtree.formats.grids.patterns import counts_up, is_constant, is_distinct
+from validtree.formats.layouts.matrix import Matrix, with_exact_integers
 from validtree.formats.layouts.triangles import mirrored
 from validtree.formats.read.content import Source
 from validtree.formats.read.settings import Settings
@@ -24,7 +25,7 @@ Naming = Callable[[str], tuple[str, str]]
 Span = Callable[[int, int], range]
 Line = tuple[int, str]
 
-_NAME_WIDTH = 10
+_NAME_WIDTH, _LINES_TESTED = 10, 20
 _NAMINGS: tuple[Naming, ...] = (
     lambda line: line.strip().partition("\t")[::2],
     lambda line: line.replace("\t", " ").strip().partition(" ")[::2],
@@ -41,7 +42,7 @@ _SPANS: tuple[Span, ...] = (
 
 
 class _Misfit(Exception):
-    """A reading fails; the one that got furthest explains best what is wrong."""
+    """Raised when a reading fails. The one that got furthest explains best what is wrong."""
 
     def __init__(self, rows_read: int, message: str) -> None:
         self.rows_read, self.message = rows_read, message
@@ -52,21 +53,32 @@ def _filled(source: Source) -> Iterable[Line]:
 
 
 def is_phylip(source: Source) -> bool:
-    """Whether a text has a count alone on its first line, and then names and numbers."""
-    lines = [line for _, line in islice(_filled(source), 3)]
+    """Return whether a text has a count alone on its first line, and then names and numbers."""
+    lines = [line for _, line in islice(_filled(source), _LINES_TESTED)]
     if len(lines) < 2 or not re.fullmatch(r"\s*[1-9][0-9]{0,8}\s*", lines[0]):
         return False
-    rows = [line.split() for line in lines[1:]]
+    count, lines, more = lines[0].strip(), lines[:3], [line.split() for line in lines[1:]]
+    rows = more[:2]
     if not any(is_word(row[0]) for row in rows):
         # A bare lower triangle also begins with one number, and goes on with two and three.
         lengths = list(map(len, rows))
-        return lengths[-1] > 1 and (lengths != [2, 3] or [rows[0][0], rows[1][0]] == ["1", "2"])
+        return lengths[-1] > 1 and (lengths != [2, 3] or _has_names_and_diagonal(count, more))
     is_delimited = re.search(r"[,;]\s*\S*\s*$", lines[-1]) and is_word(rows[-1][-1])
     return not is_delimited and any(re.search(r"(\d|\sNA)\s*$", line) for line in lines[1:])
 
 
+def _has_names_and_diagonal(count: str, rows: list[list[str]]) -> bool:
+    """Return whether a lower triangle of numbers begins with labels and ends in a diagonal."""
+    rows = [row for at, row in enumerate(rows) if len(row) == at + 2]  # those that do not wrap
+    names, ends = [row[0] for row in rows], [row[-1] for row in rows]
+    if not (all_whole(names) and is_distinct(names) and is_constant(ends)):
+        return False
+    is_counted = len(rows) == int(count) and not is_constant([count, *ends])
+    return is_counted or counts_up(names) or not ends[0].strip("0.,")
+
+
 def read_phylip(source: Source, settings: Settings, notes: list[str]) -> Matrix:
-    """The matrix in a PHYLIP file."""
+    """Return the matrix in a PHYLIP file."""
     (_, count), *lines = _filled(source)
     n, misfits = int(count), []
     for naming, span in product(_NAMINGS, _SPANS):
@@ -82,15 +94,15 @@ def read_phylip(source: Source, settings: Settings, notes: list[str]) -> Matrix:
         is_gapped = settings.kind == "similarities" and any(np.isnan(row).any() for row in rows)
         if is_gapped and not (values < 0).any():
             notes.append("Took NA as similarity 0, which is what fastANI means by it.")
-            values[np.isnan(values)] = 0.0
-        return Matrix(exact(values), "a PHYLIP matrix", labels)
+            values[np.isnan(values) & ~np.eye(n, dtype=bool)] = 0.0
+        return Matrix(with_exact_integers(values), "a PHYLIP matrix", labels)
     raise InputError(max(misfits, key=lambda misfit: misfit.rows_read).message)
 
 
 def _rows(
     lines: list[Line], n: int, naming: Naming, span: Span, settings: Settings
 ) -> tuple[list[str], list[Floats]]:
-    """The names and values under one reading, in which a row may wrap over several lines."""
+    """Return the names and values under one reading, in which a row may wrap over several lines."""
     labels: list[str] = []
     rows: list[Floats] = []
     pending = iter(lines)

@@ -8,7 +8,7 @@ from typing import Any
 from validtree.runtime.errors import InputError, check_choice
 
 KINDS = ("points", "distances", "similarities")
-LAYOUTS = ("matrix", "pairs")
+LAYOUTS = ("matrix", "pairs", "diagonal", "no-diagonal")
 MISSING = ("error", "pairwise", "drop", "mean")
 _FOR_POINTS = ("metric", "p", "annotate", "transpose", "standardize", "missing")
 _SHELL_WORD = re.compile(r"\w[-\w,:]*")
@@ -96,20 +96,20 @@ class Settings:
                 raise InputError(f"{self.spell(name)} does not apply to {what}.")
 
     def ask_kind(self, cause: str, points_too: bool = True) -> InputError:
-        """The error for a file that could hold distances or similarities."""
+        """Return the error for a file that could hold distances or similarities."""
         kinds = self.spell("kind", *KINDS[1:])
         rest = f" If each row is an item's features after all, use {self.spell('kind', 'points')}."
         return InputError(f"{cause}. Say which it holds: {kinds}.{rest * points_too}")
 
     def choose_sheet(self, names: Sequence[str], what: str) -> str:
-        """The one part of a file to read, among its `what`."""
+        """Return the one part of a file to read, among its `what`."""
         if self.sheet in names or (self.sheet is None and len(names) == 1):
             return self.sheet or names[0]
         listed = ", ".join(map(repr, names)) or "none"
         raise InputError(f"Choose one of its {what} with {self.spell('sheet')}: it has {listed}.")
 
     def spell(self, name: str, *values: str | bool) -> str:
-        """A setting, with each of these values in turn, as this user would type it."""
+        """Return a setting, with each of these values in turn, as this user would type it."""
 
         def one(value: str | bool) -> str:
             if not self.as_flags:

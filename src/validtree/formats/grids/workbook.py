@@ -1,0 +1,50 @@
+"""A sheet of an Excel or OpenDocument workbook as a grid."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from validtree.formats.grids.grid import Grid, Row, typed_rows
+from validtree.formats.read.content import Source, damaged
+from validtree.formats.read.settings import Settings
+from validtree.runtime.errors import InputError
+
+_LAST_ROWS = 40
+
+
+class Workbook(Grid):
+    """The sheet that the settings name, or else the only one that holds numbers."""
+
+    def __init__(self, source: Source, settings: Settings) -> None:
+        try:
+            from python_calamine import CalamineWorkbook
+        except ImportError:
+            raise InputError("This needs another library: pip install python-calamine") from None
+        with damaged("workbook"), source.open() as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+            names = book.sheet_names
+            if settings.sheet is not None:
+                names = [settings.choose_sheet(names, "sheets")]
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
+                for name in names
+            }
+        # A sheet without a number holds notes, or nothing.
+        names = [name for name in names if _has_numbers(sheets[name])] or names
+        self._values: list[list[Any]] = sheets[settings.choose_sheet(names, "sheets")]
+
+    def rows(self) -> Iterator[Row]:
+        return typed_rows(self._values, 1)
+
+    def last_rows(self) -> list[Row]:
+        last = self._values[-_LAST_ROWS:]
+        return list(typed_rows(last, -len(last)))
+
+    def cut_off(self, row: Row) -> None:
+        del self._values[row.line :]
+
+
+def _has_numbers(rows: list[list[Any]]) -> bool:
+    return not {int, float}.isdisjoint(map(type, chain.from_iterable(rows)))

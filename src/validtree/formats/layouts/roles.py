@@ -1,0 +1,196 @@
+"""The role of each column in a table of points: label, annotation or feature.
+
+A column of numbers is a feature unless it is a *code*: numbers that identify, class or locate the
+items and measure nothing. A name alone never makes a code; the values must fit it too.
+"""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from validtree.formats.grids import column_names
+from validtree.formats.grids.cells import MISSING_TEXTS, TRUTHS, all_whole, as_integer, word_share
+from validtree.formats.grids.column_names import names_class, names_identifier, words_of
+from validtree.formats.grids.patterns import counts_up, is_distinct, numbers_rows
+from validtree.formats.grids.sheet import Sheet
+from validtree.formats.layouts.columns import find_column, find_columns, is_text
+from validtree.formats.layouts.summaries import names_summary
+from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted, listed
+
+_FEWEST_ROW_NUMBERS, _FEWEST_RISING = 4, 20
+_SIDE_COLUMNS = 20  # farther from both sides, a column may count a word such as "name" or "type"
+_LEADING_ZERO = re.compile(r"0[0-9]+")
+_SEQUENCE = re.compile(r"#?(chr|chrom|chromosome|seqnames?|contig|scaffold)", re.IGNORECASE)
+_POSITION = re.compile(r"(chrom|tx)?[_ ]?(start|end|stop)|pos|position|bp|cm", re.IGNORECASE)
+_EXTENT = re.compile(r"strand|width|(eff(ective)?|gene)?[_ ]?length", re.IGNORECASE)
+
+
+class Roles(NamedTuple):
+    """Columns, by their numbers from 0."""
+
+    label: int | None
+    annotations: list[int]
+    features: list[int]
+
+
+def choose_roles(sheet: Sheet) -> Roles:
+    """Return the roles that the settings give, and infer those of the other columns."""
+    settings = sheet.settings
+    label = None if settings.label is None else find_column(sheet, settings.label)
+    annotated = find_columns(sheet, settings.annotate)
+    chosen = find_columns(sheet, settings.features or sheet.grid.features)
+    taken = {label, *annotated}
+    free = sorted(set(range(sheet.width)).difference(taken, chosen))
+    texts = {at for at in free if is_text(sheet, at)}
+    codes = {at for at in free if at not in texts and _is_code(sheet, at)}
+    if loci := _loci(sheet).intersection(free):
+        codes |= loci if chosen or set(free) - texts - codes - loci else set()
+
+    features = [at for at in chosen or sorted(set(free) - texts - codes) if at not in taken]
+    if not features and not chosen:  # then TRUE and FALSE are the data, and no annotations
+        features = sorted(at for at in texts if _is_logical(sheet.column(at)))
+        texts.difference_update(features)
+    if not features:
+        raise _no_features(sheet, sorted(codes))
+    if not chosen:
+        _refuse_row_numbers(sheet, features)
+    elif unused := len(free) - len(texts | codes):
+        sheet.notes.append(f"Left out {counted(unused, 'other column')} of numbers.")
+    if label is None:
+        label = _best_label(sheet, sorted(texts | codes))
+    # Labels under a blank cell or an identifier's name are what anyone expects.
+    expected = {at for at in codes if at == label and _names_labels(sheet, at)}
+    if not chosen and (inferred := sorted(codes - expected)):
+        sheet.notes.append(
+            f"These numbers seem to identify, class or locate the items, and are no features: "
+            f"{listed(map(sheet.name, inferred))}. {settings.spell('features')} can choose them."
+        )
+    return Roles(label, sorted({*texts, *codes, *annotated} - {label}), features)
+
+
+def _no_features(sheet: Sheet, codes: list[int]) -> InputError:
+    message = (
+        f"No column holds numbers to cluster on. The first row reads {listed(sheet.sample[0])}."
+    )
+    if codes:
+        names, setting = listed(map(sheet.name, codes)), sheet.settings.spell("features")
+        message += f" If any of {names} is no identifier or class, name it with {setting}."
+    return InputError(message)
+
+
+def _is_code(sheet: Sheet, index: int) -> bool:
+    """Return whether a column's numbers identify or class the items."""
+    if index in sheet.grid.declared_texts:
+        return True
+    cells, name = sheet.column(index), sheet.header[index] if sheet.header else None
+    if sheet.width == 1 or not any(cells):
+        return False
+    if (index == 0 and name == "") or any(map(_LEADING_ZERO.fullmatch, cells)):
+        return True
+    if not name:
+        return name is None and index < 2 and _has_identifier_twice(sheet)
+    if min(index, sheet.width - index) > _SIDE_COLUMNS and ("0" in cells or "0.0" in cells):
+        return False
+    return column_names.may_name_code(name) and _values_fit_name(sheet, index, name)
+
+
+def _values_fit_name(sheet: Sheet, index: int, name: str) -> bool:
+    """Return whether a column's values are such codes as its name may stand for."""
+    rows = zip(sheet.column(0), sheet.column(index), strict=True)
+    cells = [as_integer(cell) for first, cell in rows if not names_summary(first)]
+    if not (cells := [cell for cell in cells if cell not in MISSING_TEXTS]):
+        return False
+    is_whole, n_distinct = all_whole(cells), len(set(cells))
+    if names_identifier(name):
+        return is_whole or word_share(cells) > 0
+    if names_class(name) and len(words_of(name)) == 1:
+        return is_whole or word_share(cells) > 0 or 2 * n_distinct <= len(cells)
+    if not is_whole:
+        return False
+    values = sorted(map(float, cells))
+    is_consecutive = values[-1] - values[0] == n_distinct - 1
+    if names_class(name):
+        return n_distinct < len(cells) and (is_consecutive or 2 * n_distinct <= len(cells))
+    if column_names.names_long_code(name):
+        return values[len(values) // 2] >= 1000
+    if column_names.may_name_identifier(name):
+        is_serial = (is_consecutive and len(cells) > 2) or 1000 <= values[0] > values[-1] / 1.5
+        is_first = index == 0 and (len(words_of(name)) == 1 or name.lower().endswith(("no", "no.")))
+        return is_first or (n_distinct == len(cells) and is_serial)
+    return values[0] == values[-1] == sheet.width - 1 - index > 1  # it counts the columns after it
+
+
+def _has_identifier_twice(sheet: Sheet) -> bool:
+    """Return whether the first two columns hold the same distinct whole numbers, and no others."""
+    first = sheet.column(0)
+    is_twice = first == sheet.column(1) and is_distinct(first) and all_whole(first)
+    return is_twice and len(first) > 2 and not all_whole(sheet.sample[0])
+
+
+def _loci(sheet: Sheet) -> set[int]:
+    """Return the columns that place each item on a genome, beside its measurements."""
+    names = (sheet.header or [])[: min(sheet.width, _SIDE_COLUMNS)]
+    sequence, position, extent = (
+        {at for at, name in enumerate(names) if pattern.fullmatch(name)}
+        for pattern in (_SEQUENCE, _POSITION, _EXTENT)
+    )
+    if sequence and position:
+        return sequence | position | extent
+    # Where the columns are the items, a gene's length is not one of them.
+    has_genes = names and re.search("gene|transcript", names[0], re.IGNORECASE)
+    return sequence | position | extent if has_genes and sheet.settings.transpose else set()
+
+
+def _is_logical(cells: list[str]) -> bool:
+    return any(cell.lower() in TRUTHS for cell in cells)
+
+
+def _refuse_row_numbers(sheet: Sheet, features: list[int]) -> None:
+    """Ask about a column that could number the rows, or could be a feature."""
+    if len(features) == 1 or len(sheet.sample) < _FEWEST_ROW_NUMBERS:
+        return
+    for index in features:
+        if counts_up(cells := sheet.column(index)) or (index == 0 and _may_number_rows(sheet)):
+            name = (sheet.header and sheet.header[index]) or str(index + 1)
+            label = sheet.settings.spell("label", name)
+            keep = sheet.settings.spell("features", f"{features[0] + 1}:{features[-1] + 1}")
+            raise InputError(
+                f"Column {name!r} reads {', '.join(cells[:3])}, … like a row number. If it is one, "
+                f"use {label}; if it is a feature, {keep}."
+            )
+
+
+def _may_number_rows(sheet: Sheet) -> bool:
+    """Return whether the first column could be what is left of row numbers, or identifiers."""
+    cells = sheet.column(0)
+    if not (all_whole(cells) and is_distinct(cells)):
+        return False
+    is_rising = all(before < after for before, after in pairwise(map(float, cells)))
+    is_named = column_names.may_name_identifier(sheet.name(0))
+    return is_named or (is_rising and len(cells) >= _FEWEST_RISING)
+
+
+def _names_labels(sheet: Sheet, index: int) -> bool:
+    name = sheet.header[index] if sheet.header else None
+    return (name == "" and index == 0) or column_names.names_rows(name or "")
+
+
+def _best_label(sheet: Sheet, candidates: list[int]) -> int | None:
+    """Return the column that tells the items apart best: words before numbers, then the first."""
+
+    def merit(index: int) -> tuple[bool, bool, bool]:
+        cells = sheet.column(index)
+        is_unique = is_distinct(cells) and not _is_logical(cells)
+        has_words = word_share(cells) > 0 and not numbers_rows(cells)
+        return is_unique and has_words, is_unique, _names_labels(sheet, index)
+
+    # A class may happen to have no repeats in a small table; it then yields to any identifier.
+    if any(merit(at)[1:] == (True, True) or (at == 0 and merit(0)[2]) for at in candidates):
+        candidates = [at for at in candidates if not names_class(sheet.name(at))]
+    loci = _loci(sheet)
+    best = max((at for at in candidates if at not in loci), key=merit, default=None)
+    if best is None or merit(best)[1]:
+        return best
+    is_level_of_index = 1 in sheet.grid.declared_texts and not is_text(sheet, 1)
+    return 0 if best == 0 and merit(0)[2] and not is_level_of_index else None

@@ -1,0 +1,166 @@
+"""Rows that summarise the others, such as totals and means, at either end of a table.
+
+The numbers decide: a row is a summary only if it holds a statistic of the other rows. Its label
+sets how much agreement is needed, since a firm may be named Total and a sum may have any name.
+"""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from validtree.runtime.arrays import Array
+
+_NAMES = {
+    "sum": "totals? (sub|grand)totals? sums? all overall σ ∑ gesamt\\w* insgesamt summ[ea] somm[ea]"
+    " ensemble tota(al|le|les|lt|is) totaux s[ou]ma som razem ogółem celkem összesen toplam"
+    " yhteensä итого? всего сумма 合计 总计 合計 總計 総計 計 합계 총계",
+    "mean": "means? averages? avg ave overall mittel(wert)? durchschnitt moyenne m[eé]dia promedio"
+    " gemiddelde średnia среднее 平均\\w? 평균",
+    "median": "m[eé]dian[ae]? медиана 中位数 中央値",
+    "min": "min minimum",
+    "max": "max maximum",
+    "sd": "sd std stdev stddev deviation",
+    "count": "n count",
+}
+_PATTERNS = {
+    statistic: re.compile(rf"\b({names.replace(' ', '|')})\b", re.IGNORECASE)
+    for statistic, names in _NAMES.items()
+}
+_STATISTICS: dict[str, Callable[[Array], Any]] = {
+    "sum": np.sum,
+    "mean": np.mean,
+    "median": np.median,
+    "min": np.min,
+    "max": np.max,
+    "sd": lambda values: np.std(values, ddof=1),
+    "count": len,
+}
+_CENTRAL = {"sum", "mean", "median"}  # an item can easily equal one of the other statistics
+_MOST_ROWS, _COLUMNS_TESTED = 10, 200
+_CONVINCING_DIGITS = 4  # that so many agree by chance is too unlikely to matter
+_SUM_RTOL = 2e-3  # for a sum that was taken before its terms were rounded
+
+
+class Summaries(NamedTuple):
+    """The number of last rows that are summaries, and whether the last only looks like one."""
+
+    n_rows: int = 0
+    is_doubtful: bool = False
+
+
+class _Agreement(NamedTuple):
+    """The values of a row that equal a statistic, and the number of columns that could tell."""
+
+    values: list[float]
+    n_tested: int
+
+    @property
+    def is_majority(self) -> bool:
+        return 2 * len(self.values) > self.n_tested
+
+    @property
+    def n_digits(self) -> int:
+        return sum(len(_decimal(value).as_tuple().digits) for value in set(self.values))
+
+
+def names_summary(label: str) -> bool:
+    """Return whether a label, such as `Total:` or `Mean (all sites)`, names a statistic."""
+    return bool(_statistics_named(label))
+
+
+def _statistics_named(label: str) -> set[str]:
+    label = label.replace("_", " ")
+    return {name for name, pattern in _PATTERNS.items() if pattern.search(label)}
+
+
+def find_summaries(values: Array, label_of: Callable[[int], str | None]) -> Summaries:
+    """Return how many of a table's last rows summarise the rows above them.
+
+    Args:
+        label_of: Gives the text beside a row: blank if only this row has none.
+    """
+    n = len(values)
+
+    def named(row: int) -> set[str]:
+        label = label_of(row)
+        return {"sum", "mean"} if label == "" else _statistics_named(label or "")
+
+    n_named = len(list(takewhile(named, range(n - 1, max(1, n - 1 - _MOST_ROWS), -1))))
+    for first in range(n - n_named, n):
+        verified = [
+            row for row in range(first, n) if _summarises(values[row], values[:first], named(row))
+        ]
+        if first in verified and (len(verified) > 1 or named(first) & _CENTRAL):
+            return Summaries(n - first)
+    if not n_named:
+        return Summaries()
+    # It may total more rows than the table still has.
+    is_largest = np.all(values[-1] >= np.fmax.reduce(values[:-1]), where=~np.isnan(values[-1]))
+    is_partial = bool(_agreement(values[-1], values[:-1], named(n - 1) & _CENTRAL).values)
+    return Summaries(0, is_partial or ("sum" in named(n - 1) and bool(is_largest)))
+
+
+def find_unnamed_sums(values: Array) -> Summaries:
+    """Return whether the last row, whatever its label, is the sum of the others in every column."""
+    if len(values) < 4 or values.shape[1] < 2:
+        return Summaries()
+    sums = []
+    for column in values.T[:_COLUMNS_TESTED]:  # most tables are cleared by their first column
+        total = np.nansum(column[:-1], dtype=np.float64)
+        if not np.isclose(column[-1], total, rtol=1e-6, atol=0):
+            return Summaries()
+        if np.count_nonzero(column[:-1]) > 2 and abs(total) > np.nanmax(
+            abs(column[:-1]), initial=0
+        ):
+            sums.append(float(column[-1]))
+    if len(set(sums)) < 2:
+        return Summaries()
+    is_sure = _Agreement(sums, len(sums)).n_digits >= _CONVINCING_DIGITS or len(values) > 5
+    return Summaries(int(is_sure), not is_sure)
+
+
+def _summarises(row: Array, above: Array, statistics: set[str]) -> bool:
+    own = _agreement(row, above, statistics)
+    if own.is_majority or ("sum" in statistics and _sum_is_convincing(row, above)):
+        return True
+    # A row of totals often averages its rates.
+    has_sums = "sum" in statistics and bool(own.values)
+    return (
+        has_sums and len((both := _agreement(row, above, {"sum", "mean"})).values) == both.n_tested
+    )
+
+
+def _sum_is_convincing(row: Array, above: Array) -> bool:
+    sums = _agreement(row, above, {"sum"}, sum_rtol=1e-6)
+    return sums.n_digits >= _CONVINCING_DIGITS
+
+
+def _agreement(
+    row: Array, above: Array, statistics: set[str], sum_rtol: float = _SUM_RTOL
+) -> _Agreement:
+    """Compare a row with statistics of the rows above, as far as it shows its decimals."""
+    agreeing, n_tested = [], 0
+    for value, column in zip(row[:_COLUMNS_TESTED], above.T, strict=False):
+        column = column[np.isfinite(column)].astype(np.float64)
+        if not np.isfinite(value) or len(column) < 2 or not (column.any() or value):
+            continue  # zeros agree with every statistic, and so tell nothing
+        if statistics <= {"mean", "median"} and (column == value).all():
+            continue
+        n_tested += 1
+        rounding = 0.5 * 10.0 ** min(0, int(_decimal(value).as_tuple().exponent))
+        for name in statistics:
+            exact = _STATISTICS[name](column)
+            rtol = sum_rtol if name == "sum" and (column % 1).any() else 1e-6
+            if abs(value - exact) <= rounding + rtol * abs(exact):
+                agreeing.append(float(value))
+                break
+    return _Agreement(agreeing, n_tested)
+
+
+def _decimal(value: float) -> Decimal:
+    """Return a value with only its significant digits."""
+    return Decimal(str(value)).normalize()

@@ -1,0 +1,95 @@
+"""The choice of a parser for a file, and of a layout for a table."""
+
+from validtree.data.numbers import is_sparse
+from validtree.formats.grids.containers import open_grid
+from validtree.formats.grids.sheet import Sheet
+from validtree.formats.layouts.features import FeatureTable, read_features
+from validtree.formats.layouts.matrix import Matrix
+from validtree.formats.layouts.pair_columns import LOOKS_LIKE_PAIRS, holds_pairs, looks_like_pairs
+from validtree.formats.layouts.pairs import read_pairs
+from validtree.formats.layouts.squares import (
+    LOOKS_LIKE_MATRIX,
+    could_be_matrix,
+    is_staircase,
+    names_its_rows,
+    read_matrix,
+)
+from validtree.formats.read.arrays import StoredArray, read_array
+from validtree.formats.read.content import Source
+from validtree.formats.read.matrix_market import is_matrix_market, read_matrix_market
+from validtree.formats.read.mega import is_mega, read_mega
+from validtree.formats.read.phylip import is_phylip, read_phylip
+from validtree.formats.read.settings import Settings
+from validtree.runtime.errors import InputError
+from validtree.runtime.memory import fits_in_memory
+
+
+def parse(
+    source: Source, settings: Settings, notes: list[str], *, mapped: bool
+) -> Matrix | FeatureTable:
+    """Return the matrix or the table of features in a file, and add to `notes`.
+
+    Args:
+        mapped: Map a large .npy file even if it fits in memory.
+    """
+    if source.container not in ("workbook", "npz"):
+        settings.refuse(["sheet"], "this file, which is no workbook")
+    if source.container == "npy" and not mapped and not fits_in_memory(2 * len(source.content)):
+        notes.append("It is too large to load, and is mapped. Do not change it while it is in use.")
+        mapped = True
+    if source.container in ("npy", "npz"):
+        return _from_array(read_array(source, settings, mapped=mapped), settings)
+    if source.container == "text":
+        source = source.as_utf8(settings, notes)
+        if is_matrix_market(source):
+            notes.append("Items are numbered from 0: item 0 is the file's row 1.")
+            return _from_array(StoredArray(read_matrix_market(source), None, {}), settings)
+        if is_mega(source):
+            if not settings.wants_matrix:
+                raise settings.ask_kind("This is a matrix in MEGA's form", points_too=False)
+            return read_mega(source)
+        if settings.kind != "points" and is_phylip(source):
+            if settings.kind is None:
+                raise settings.ask_kind("This is a matrix in PHYLIP's form", points_too=False)
+            return read_phylip(source, settings, notes)
+    sheet = Sheet(open_grid(source, settings), settings)
+    found = parse_table(sheet)
+    notes += sheet.notes
+    return found
+
+
+def parse_table(sheet: Sheet) -> Matrix | FeatureTable:
+    """Return what a table holds. Without a kind, refuse one that may hold no points."""
+    settings = sheet.settings
+    if settings.wants_matrix:
+        if holds_pairs(sheet):
+            return read_pairs(sheet)
+        if settings.features or settings.items:
+            raise InputError(
+                f"This is read as a matrix, which has no columns to choose. If it is a list of "
+                f"pairs, name its two columns of items with {settings.spell('items')}."
+            )
+        return read_matrix(sheet)
+    if settings.kind is None:
+        if names_its_rows(sheet) or is_staircase(sheet):
+            raise settings.ask_kind(LOOKS_LIKE_MATRIX)
+        if looks_like_pairs(sheet):
+            raise settings.ask_kind(LOOKS_LIKE_PAIRS)
+    return read_features(sheet)
+
+
+def _from_array(stored: StoredArray, settings: Settings) -> Matrix | FeatureTable:
+    array, labels, annotations = stored
+    settings.refuse(["label", "features", "annotate", "items", "layout", "header"], "an array")
+    if array.ndim not in (1, 2):
+        raise InputError(f"The array has shape {array.shape}, and needs one or two dimensions.")
+    if settings.wants_matrix:
+        form = "sparse" if is_sparse(array) else "square" if array.ndim == 2 else "condensed"
+        return Matrix(array, f"a {form} matrix", labels, annotations)
+    if settings.kind is None:
+        if array.ndim == 1:
+            raise settings.ask_kind("This array could be a condensed matrix")
+        if array.shape[0] == array.shape[1] if is_sparse(array) else could_be_matrix(array):
+            raise settings.ask_kind(LOOKS_LIKE_MATRIX)
+    values = array if array.ndim == 2 else array.reshape(-1, 1)
+    return FeatureTable(values, labels, None, annotations)
