@@ -77,7 +77,7 @@ def test_totals_in_other_places(read_with_notes, text):
         "firm,oil,coal,gas\nBP,20,0,7\nShell,31,0,9\nEni,12,0,4\nTotal,25,0,8\n",
         "firm,oil,gas\nBP,20,7\nShell,30,9\nEni,10,4\nTotal,60,8\n",
         "name,x,y\nAnn,1,5\nBob,5,2\nEve,3,3\nMax,5,5\n",
-        "name,x,y\na,0,0\nb,1,1\nc,2,2\nd,3,3\n",
+        "name,x,y\na,0,0\nb,2,2\nc,4,4\nd,6,6\n",
         "name,x,y\na,1,0\nb,-1,0\nc,0,1\nd,0,-1\ne,0,0\n",
         "name,x,y\na,0,0\nb,4,8\nc,2,4\n",
         BIRDS + "Mean Creek,90,70\n",

@@ -90,7 +90,8 @@ def test_ordinary_variations_need_no_settings(read, content):
 
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(VARIATIONS["gzip"])))
-    assert_sample(vt.read("-"))
+    with pytest.warns(vt.ReadWarning):
+        assert_sample(vt.read("-"))
 
 
 @pytest.mark.parametrize("label", ["é", "Ã©a", "€µ", "Šœ", "½±", "岸酷", "😀"])

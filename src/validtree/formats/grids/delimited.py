@@ -64,7 +64,7 @@ class Delimited(Grid):
 
     def cut_off(self, row: Row) -> None:
         n_bytes = sum(map(len, self._last_lines()[row.line :]))
-        self._source = Source(self._source.content[:-n_bytes])
+        self._source = Source(self._source.content[:-n_bytes].rstrip(b"\r\n"))
 
     def _last_lines(self) -> list[bytes]:
         is_cut = len(self._source.content) > _LAST_BYTES
@@ -100,7 +100,7 @@ def _detect_delimiter(lines: list[str]) -> str:
         words = (cell for cells in rows for cell in cells if is_word(cell))
         return (
             len(split) + sum(any(map(is_number, cells)) for cells in split),
-            -sum(len(re.split("[;,]", word)) for word in words),
+            -sum(len(re.split("[;,|\t]", word)) for word in words),
         )
 
     # Spaces split any title, so the first lines have no say.
@@ -109,6 +109,6 @@ def _detect_delimiter(lines: list[str]) -> str:
     if any(re.match(r'\s*"[^"]*" +[-\w]', line) for line in lines):  # as R's `write.table`
         return " "
     present = [mark for mark in _DELIMITERS if any(mark in line for line in lines)]
-    if all("\t" in line for line in lines):  # any spaces are then part of the labels
+    if 2 * sum("\t" in line for line in lines) > len(lines):  # spaces are then part of the labels
         present = [mark for mark in present if mark != " "]
     return max(present, key=merit) if len(present) > 1 else (present or ["\t"])[0]

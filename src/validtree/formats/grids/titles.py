@@ -16,7 +16,7 @@ def count_titles(rows: Sequence[Row], kind: str | None) -> int:
     """Return the number of rows above the table: titles, notes and `#` comments."""
     table = [row.cells for row in rows]
     data = [cells for cells in table if not _is_comment(cells) and _is_mostly_numbers(cells)]
-    widest = max(map(filled_width, data or table))
+    widest = max(map(filled_width, list(filter(_has_numbers, data)) or table))
 
     def has_gap_below(at: int) -> bool:
         return rows[at + 1].line > rows[at].line + 1
