@@ -128,7 +128,7 @@ def names_pair(first: str, second: str) -> bool:
     """Return whether two names, such as `from` and `to` or `IID1` and `IID2`, are a pair's."""
     ones, others = words_of(first), words_of(second)
     if len(ones) != len(others):
-        return len(_PAIR_ENDS.intersection([*ones[:1], *others[:1]])) == 2
+        return False
     differing = [words for words in zip(ones, others, strict=True) if words[0] != words[1]]
     if len(differing) != 1:
         return False
