@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import validtree as vt
@@ -47,6 +48,11 @@ def test_imports_point_down():
     graph = import_graph()
     assert "validtree.drawing.pictures" in graph["validtree.formats.write.dispatch"]
     assert [(a, b) for a in graph for b in graph[a] if layer(b) > layer(a)] == []
+
+
+def test_no_import_cycle():
+    graph = import_graph()
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)  # or a CycleError
 
 
 def test_every_public_name_loads_and_is_documented():

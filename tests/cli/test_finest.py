@@ -79,7 +79,7 @@ def test_pipes(run, options, start):
         ("finest line.csv --label nobody", 1, "no column 'nobody'"),
         ("finest absent.csv", 2, "does not exist"),
         ("finest line.csv --kind graph", 2, "--kind"),
-        ("finest line.csv --metric euclid", 2, "Did you mean 'euclidean'"),
+        ("finest line.csv --metric euclidian", 2, "Did you mean 'euclidean'"),
         ("finest matrix.csv --kind distances --standardize", 2, "--standardize does not apply"),
         ("finest line.csv -o t.doc", 2, "names no format"),
         ("finest line.csv -o t.nwk -o ./line.csv", 2, "is an input"),
@@ -132,3 +132,9 @@ def test_a_warning_is_told_once_and_plainly(run, monkeypatch):
     monkeypatch.setattr(vt, "finest", finest)
     told = run("finest line.csv").stderr.splitlines()
     assert [line for line in told if "gap" in line] == ["Warning: Mind the gap."]
+
+
+def test_a_note_on_the_file_is_told_once(run, tmp_path):
+    (tmp_path / "sums.csv").write_text("name,x,y\na,0,2\nb,1,3\nc,4,9\nTotal,5,14\n")
+    told = run("finest sums.csv").stderr
+    assert (told.count("'Total'"), "Warning" in told) == (1, False)

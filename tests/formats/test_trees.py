@@ -306,6 +306,7 @@ def is_trimmed(label):
 
 @quick
 @given(trees(LABELS.filter(is_trimmed)))
+@pytest.mark.filterwarnings("ignore:.*Left out 1 other column")
 def test_labels_come_back_from_every_table(saved, tree):
     for suffix in ".csv", ".tsv", ".xlsx", ".parquet":
         path = written(saved, tree, suffix)

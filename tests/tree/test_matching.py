@@ -105,3 +105,11 @@ def test_a_measure_that_cannot_be_repeated_is_not_replaced(tmp_path):
             vt.write(tree, tmp_path / "tree.nwk", data=RAYS)
     with pytest.warns(UserWarning, match="made from distances"):
         vt.write(vt.finest(vt.Distances(np.arange(15))), tmp_path / "tree.nwk", data=RAYS)
+
+
+def test_data_that_has_changed_is_refused_beside_a_tree_too(tmp_path):
+    X = np.random.default_rng(0).random((300, 4000))
+    data = vt.Points(X, "cosine")
+    X -= 0.5
+    with pytest.raises(vt.InputError, match="changed"):
+        vt.write(vt.Tree([300] * 301), tmp_path / "tree.nwk", data=data)

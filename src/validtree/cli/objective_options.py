@@ -36,17 +36,12 @@ def objective_from(
 
 def converted(data: Data, settings: Mapping[str, Any], n_jobs: int | None) -> Data:
     """Return the data as similarities if the settings have a kernel, and otherwise as it is."""
-    from validtree.tree.matching import settings_of
-
     conversion = {name: settings[name] for name in _CONVERSION if settings[name] is not None}
     if "kernel" not in conversion:
         if conversion:
             raise click.UsageError("--neighbors and --bandwidth need --kernel.")
         return data
-    similarities = vt.similarities(data, **conversion, n_jobs=n_jobs)
-    by_angle = {"metric": "cosine"} if conversion["kernel"] == "cosine" else {}
-    similarities.read_settings = settings_of(data) | by_angle | conversion
-    return similarities
+    return vt.similarities(data, **conversion, n_jobs=n_jobs)
 
 
 FORMS = {

@@ -108,11 +108,11 @@ def matched(tree: Tree | ArrayLike, data: Any) -> tuple[Tree, Data]:
 
 
 def data_for(tree: Tree, data: Any) -> Data:
-    """Return data as it is, or a bare table as points that are measured as the tree's were."""
+    """Return `as_data(data)`, but with a bare table measured as the tree's points were."""
     if not isinstance(data, Data):
         return _measured_like(tree.data_settings, data)
     _warn_of_unchosen_metric(tree.data_settings, data)
-    return data
+    return as_data(data)
 
 
 def _measured_like(settings: Mapping[str, Any], table: Any) -> Data:

@@ -66,7 +66,7 @@ def _names(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> lis
     "--max-leaves",
     type=click.IntRange(2, MOST_LEAVES),
     metavar="N",
-    help="Fold the tree to this many labels.  [default: what is legible]",
+    help="Collapse the tree to this many labels.  [default: what is legible]",
 )
 @click.option("--title", metavar="TEXT", help="A line above the picture.")
 @tree_data_option
