@@ -54,8 +54,9 @@ def _read_lines(sheet: Sheet, items: list[int], value: int | None) -> _Pairs:
     numbers, texts = sheet.body([] if value is None else [value], items)
     values = np.ones(len(numbers)) if value is None else numbers[:, 0].astype(np.float64)
     labels, codes = factorize(*texts.values())
-    if not "".join(labels).isascii():
-        labels, merged = factorize(list(map(as_seen, labels)))
+    are_floats = as_integer(labels[0]) != labels[0] and all_whole(map(as_integer, labels))
+    if are_floats or not "".join(labels).isascii():  # `numpy.savetxt` writes 1 as 1.0e+00
+        labels, merged = factorize(list(map(as_integer if are_floats else as_seen, labels)))
         codes = merged[codes]
     if "" in labels:
         row, side = divmod(int((codes == labels.index("")).argmax()), 2)
@@ -98,16 +99,12 @@ def _spelling_pattern(label: str) -> tuple[bool, bool]:
 def _in_numeric_order(pairs: _Pairs) -> _Pairs:
     """Sort items whose labels are whole numbers, so that item i is row i of the matrix."""
     labels = pairs.labels
-    if not all_whole(labels):
-        if not all_whole(map(as_integer, labels)):
-            return pairs
-        labels = list(map(as_integer, labels))  # as `numpy.savetxt` writes them
-    distinct, merged = factorize(labels)
-    order = np.argsort(np.array(distinct, np.float64), kind="stable")
+    if not "".join(labels).isdecimal():
+        return pairs
+    order = np.argsort(np.fromiter(map(float, labels), np.float64), kind="stable")
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
-    rank = rank[merged]
-    labels = [distinct[at] for at in order.tolist()]
+    labels = list(map(labels.__getitem__, order.tolist()))
     return _Pairs(labels, rank[pairs.first], rank[pairs.second], pairs.values)
 
 

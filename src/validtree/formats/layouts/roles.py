@@ -44,7 +44,7 @@ def choose_roles(sheet: Sheet) -> Roles:
     free = sorted(set(range(sheet.width)).difference(taken, chosen))
     texts = {at for at in free if is_text(sheet, at)}
     codes = {at for at in free if at not in texts and _is_code(sheet, at)}
-    if loci := _loci(sheet).intersection(free):
+    if loci := _loci(sheet).intersection(free) - texts:
         codes |= loci if chosen or set(free) - texts - codes - loci else set()
 
     features = [at for at in chosen or sorted(set(free) - texts - codes) if at not in taken]
@@ -90,7 +90,8 @@ def _is_code(sheet: Sheet, index: int) -> bool:
         return True
     if not name:
         return name is None and index < 2 and _has_identifier_twice(sheet)
-    if min(index, sheet.width - index) > _SIDE_COLUMNS and ("0" in cells or "0.0" in cells):
+    is_inner = min(index, sheet.width - index) > _SIDE_COLUMNS
+    if is_inner and ("0" in cells or not all_whole(cells)):
         return False
     return column_names.may_name_code(name) and _values_fit_name(sheet, index, name)
 

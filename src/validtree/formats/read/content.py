@@ -100,6 +100,8 @@ class Source:
             raise InputError(
                 f"It is in no format that can be read. If it is text, name its encoding: {setting}."
             )
+        if encoding == "utf-8" and not settings.encoding:
+            return self  # chardet has checked every byte
         try:
             encoded = content.decode(encoding).lstrip("\ufeff").encode()
         except UnicodeError as error:
