@@ -44,6 +44,7 @@ def test_a_note_is_a_warning_at_the_callers_line(saved):
         "Total,620,429\nMean,155,107.25\nSD,124.1,75.1",
         "Min,48,31\nMax,320,190",
         "Source: BTO,,",
+        "Data from BTO,,",
         "Source: BTO, 2024",
         "* in millimetres",
         "(4 rows)",
@@ -113,6 +114,7 @@ def test_a_large_table_loses_only_its_footer(read):
         ("name,wing,wing\nyear,2019,2020", ["wing 2019", "wing 2020"]),
         ("name,wing,\n,2019,2020", ["wing 2019", "wing 2020"]),
         ("name,wing,wing\ndose,5,50", ["wing 5", "wing 50"]),
+        ("part,wing,wing\nyear,2019,2020\nname,,", ["wing 2019", "wing 2020"]),
         ("name,wing,tail\n,mm,mm", ["wing", "tail"]),
         ("name,size,\n,wing,tail", ["size wing", "size tail"]),
     ],
@@ -136,6 +138,7 @@ def test_a_named_header_has_one_row(read):
             for name in [
                 *("ID number", "PatientNo", "id_student", "zip", "ZIP Code", "USERID", "Sample #"),
                 *("customer_number", "postcode", "Case No.", "respondent", "phone", "uid"),
+                *("Part No", "Kundennummer"),
             ]
         ),
         ("ring", "007 012 130 001"),
@@ -158,7 +161,7 @@ def test_identifiers_and_classes_are_no_features(read_with_notes, name, cells, f
     [
         *("number of eggs", "num_legs", "cell number", "NO", "NO2", "lipid", "ACID", "ID2"),
         *("ID_mm", "price index", "n_species", "wild_type", "total_bill", "code_lines", "length"),
-        *("phone_calls", "sample size", "flowering_date", "number", "start"),
+        *("phone_calls", "sample size", "flowering_date", "soil NO", "number", "start"),
     ],
 )
 def test_measurements_with_similar_names_are_features(read, name):

@@ -71,6 +71,8 @@ def names_identifier(name: str) -> bool:
     together = "".join(words)
     if _IDENTIFIERS.intersection([words[-1], together]) or words[-1] in ("name", "code", "nr"):
         return True
+    if together.endswith(("nummer", "numero", "número")):
+        return True
     if words[0] in _IDENTIFIERS and not words[-1].isdigit():  # ID2 is a gene, or a sample
         return True
     stems = {together.removesuffix(end) for end in (*_NUMBERINGS, "id", "name", "names")}

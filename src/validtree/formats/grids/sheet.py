@@ -63,6 +63,8 @@ class Sheet:
         rows = rows[self.header is not None :]
         if self.header and self._continues_header(self.header, rows):
             self.header = joined_names(self.header, self.unescaped(rows.pop(0).cells))
+            if filled_width(rows[0].cells) == 1:  # pandas gives its index's name a row of its own
+                self.header[0] = rows.pop(0).cells[0]
         if not rows:
             raise InputError("There is a header, and no data below it.")
         self._first_line = rows[0].line

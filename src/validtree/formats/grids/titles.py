@@ -93,7 +93,7 @@ def footnotes(first_rows: Sequence[Row], last_rows: Sequence[Row]) -> Sequence[R
         row, text = last_rows[at], _first_text(last_rows[at].cells)
         is_alone = sum(map(bool, row.cells)) == 1
         has_gap = row.line > last_rows[at - 1].line + 1
-        is_sentence = len(text.split()) > most_words + 2 or (has_gap and is_alone)
+        is_sentence = len(text.split()) > most_words + 1 or (has_gap and is_alone)
         is_item = text in labels or any(cell in MISSING_TEXTS for cell in row.cells if cell)
         if not is_item and (starts_footnote(row.cells) or (is_sentence and not is_triangle)):
             return last_rows[at:]

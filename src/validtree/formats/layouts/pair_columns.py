@@ -76,7 +76,7 @@ def holds_pairs(sheet: Sheet) -> bool:
     if _other_item_columns(sheet):
         return True
     if _has_pair_header(sheet):
-        return n_rows != n_columns or not _is_square(sheet)
+        return n_rows != n_columns or not (_could_be_series(sheet) and _is_square(sheet))
     if not all_whole(first + second):
         # A table of points may begin with a name and a class.
         is_points = sheet.header and len(set(first).difference(second)) == n_rows and n_columns > 3

@@ -117,9 +117,17 @@ def _values_fit_name(sheet: Sheet, index: int, name: str) -> bool:
         return values[len(values) // 2] >= 1000
     if column_names.may_name_identifier(name):
         is_serial = (is_consecutive and len(cells) > 2) or 1000 <= values[0] > values[-1] / 1.5
-        is_first = index == 0 and (len(words_of(name)) == 1 or name.lower().endswith(("no", "no.")))
-        return is_first or (n_distinct == len(cells) and is_serial)
+        is_first = index == 0 and len(words_of(name)) == 1
+        return is_first or (n_distinct == len(cells) and (is_serial or _ends_in_no(sheet, name)))
     return values[0] == values[-1] == sheet.width - 1 - index > 1  # it counts the columns after it
+
+
+def _ends_in_no(sheet: Sheet, name: str) -> bool:
+    """Return whether a name ends as `Part No.` does, and not in nitric oxide or a vote."""
+    words = words_of(name)
+    is_vote = any("yes" in words_of(other) for other in (sheet.header or [])[:_SIDE_COLUMNS])
+    is_oxide = name.endswith("NO") and not name.isupper()
+    return len(words) > 1 and words[-1] in ("no", "#") and not (is_vote or is_oxide)
 
 
 def _has_identifier_twice(sheet: Sheet) -> bool:

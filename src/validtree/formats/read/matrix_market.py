@@ -41,8 +41,11 @@ def read_matrix_market(source: Source) -> Any:
         if n_entries > len(content) or not n_rows * n_columns:
             raise ValueError(f"it announces {n_entries:,} entries")
         require_room((n_rows, n_columns), n_entries)
-        content = _well_formed(content, start, form, field)
-        matrix: Any = mmread(io.BytesIO(content), spmatrix=False)
+        checked = _well_formed(content, start, form, field)
+        # SciPy reads a path faster, but takes some extensions for a sign of compression.
+        path = source.path if checked is content and len(content) == len(source.content) else None
+        is_plain = path is not None and path.suffix == ".mtx"
+        matrix: Any = mmread(str(path) if is_plain else io.BytesIO(checked), spmatrix=False)
     if isinstance(matrix, np.ndarray):
         return matrix
     if (rows := matrix.tocsr()).nnz < matrix.nnz:
