@@ -115,6 +115,7 @@ def test_a_large_table_loses_only_its_footer(read):
         ("name,wing,\n,2019,2020", ["wing 2019", "wing 2020"]),
         ("name,wing,wing\ndose,5,50", ["wing 5", "wing 50"]),
         ("part,wing,wing\nyear,2019,2020\nname,,", ["wing 2019", "wing 2020"]),
+        ("name,wing,tail\n-,-,mm", ["wing", "tail"]),
         ("name,wing,tail\n,mm,mm", ["wing", "tail"]),
         ("name,size,\n,wing,tail", ["size wing", "size tail"]),
     ],
@@ -141,6 +142,7 @@ def test_a_named_header_has_one_row(read):
                 *("Part No", "Kundennummer"),
             ]
         ),
+        ("PatientNo", "1.041 2.210 973 1.902"),
         ("ring", "007 012 130 001"),
         ("flight number", "4411 4830 4020 4100"),
         ("date", "20240115 20240301 20231224 20240115"),

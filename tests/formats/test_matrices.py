@@ -374,6 +374,7 @@ def test_a_first_link_that_stands_alone_is_asked_about(read):
     [
         ("Source,Target,Id,Weight", "{},{},7,{}"),
         ("Source,Target,Type,Id,Label,Weight", "{},{},Undirected,7,,{}"),
+        ("Items,,Values\nSource,Target,Weight", "{},{},{}"),
         ("Id,Source,Target,Weight", "7,{},{},{}"),
         ("from,to,year,distance", "{},{},2020,{}"),
     ],

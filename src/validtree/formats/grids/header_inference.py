@@ -134,16 +134,17 @@ def continues_header(names: Cells, second: Cells, below: Sequence[Cells]) -> boo
     """Return whether the row below a header is a second row of names, units or years."""
     tested = range(min(len(second), COLUMNS_TESTED))
     numeric = [at for at in tested if _holds_numbers(column(below, at))]
-    cells = [second[at] for at in numeric if second[at]]
+    cells = [second[at] for at in numeric if second[at] not in MISSING_TEXTS]
     if not cells or not word_share(names[1:COLUMNS_TESTED]):
         return False
     has_labels = numeric[0] > 0 and all(column(below, 0))
-    has_no_label = has_labels and (not second[0] or second[0] == names[0])
+    has_no_label = has_labels and second[0] in ("", "-", names[0])
     is_axis = names_axis(second[0]) and not any(map(names_axis, column(below, 0)))
     above = [column([names], at)[0] for at in numeric]
     has_groups = not (all(above) and is_distinct(above))  # one name stands over several columns
     if word_share(cells) == 1:
         is_named = has_no_label or is_axis or names_rows(second[0]) or not has_labels
+        is_named = is_named or begins_with_pair(second)
         are_words = not TRUTHS.keys() & set(map(str.lower, cells))
         is_filled = len(cells) > 1 or numeric[0] > 0
         return are_words and is_filled and (is_named or all(map(_BRACKETED.fullmatch, cells)))

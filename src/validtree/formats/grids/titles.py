@@ -9,7 +9,7 @@ from validtree.formats.grids.grid import Row
 from validtree.formats.grids.header_inference import COLUMNS_TESTED, is_header, uncommented
 from validtree.formats.grids.patterns import Cells, column, counts_up, filled_width, is_constant
 
-_FOOTNOTE_START = re.compile(r"[#*†‡©(\[]|[^:]*:(\s|$)|(notes?|sources?|legend|end)$", re.I)
+_FOOTNOTE_START = re.compile(r"[#*`†‡©(\[]|[^:]*:(\s|$)|(notes?|sources?|legend|end)$", re.I)
 
 
 def count_titles(rows: Sequence[Row], kind: str | None) -> int:

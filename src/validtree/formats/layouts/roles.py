@@ -21,6 +21,7 @@ from validtree.runtime.wording import counted, listed
 _FEWEST_ROW_NUMBERS, _FEWEST_RISING = 4, 20
 _SIDE_COLUMNS = 20  # farther from both sides, a column may count a word such as "name" or "type"
 _LEADING_ZERO = re.compile(r"0[0-9]+")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.\s]\d{3})+")  # as a spreadsheet may show an identifier
 _SEQUENCE = re.compile(r"#?(chr|chrom|chromosome|seqnames?|contig|scaffold)", re.IGNORECASE)
 _POSITION = re.compile(r"(chrom|tx)?[_ ]?(start|end|stop)|pos|position|bp|cm", re.IGNORECASE)
 _EXTENT = re.compile(r"strand|width|(eff(ective)?|gene)?[_ ]?length", re.IGNORECASE)
@@ -104,7 +105,7 @@ def _values_fit_name(sheet: Sheet, index: int, name: str) -> bool:
         return False
     is_whole, n_distinct = all_whole(cells), len(set(cells))
     if names_identifier(name):
-        return is_whole or word_share(cells) > 0
+        return word_share(cells) > 0 or all(all_whole([x]) or _GROUPED.fullmatch(x) for x in cells)
     if names_class(name) and len(words_of(name)) == 1:
         return is_whole or word_share(cells) > 0 or 2 * n_distinct <= len(cells)
     if not is_whole:

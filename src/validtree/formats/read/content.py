@@ -100,20 +100,21 @@ class Source:
             raise InputError(
                 f"It is in no format that can be read. If it is text, name its encoding: {setting}."
             )
-        if encoding == "utf-8" and not settings.encoding:
-            return self  # chardet has checked every byte
+        is_utf8 = encoding == "utf-8" and not settings.encoding  # chardet has checked every byte
         try:
-            encoded = content.decode(encoding).lstrip("\ufeff").encode()
+            encoded = content if is_utf8 else content.decode(encoding).lstrip("\ufeff").encode()
         except UnicodeError as error:
             raise InputError(
                 f"It is not text in {encoding} ({error}). Name its encoding with {setting}."
             ) from None
+        if b"\0" in encoded:
+            raise InputError("It is in no format that can be read: it holds NUL bytes.")
         if notes is not None and not (settings.encoding or encoding.lower().startswith("utf")):
             notes.append(
                 f"Read the text as {encoding}. If any label is garbled, name the right encoding "
                 f"with {setting}."
             )
-        return self if encoded == content else Source(encoded)
+        return self if is_utf8 else Source(encoded)
 
     def _is_ascii(self) -> bool:
         codes = np.frombuffer(self.content, np.int8)
