@@ -21,7 +21,7 @@ from validtree.structures.union_find import forest_edges
 
 _ENTRIES_PER_TASK = 2**17
 _MAX_KRUSKAL_DEGREE = 3  # on average; up to this, sorting all pairs beats merging in rounds
-_MAX_INSERTION_SORT = 400  # entries in a row
+_MAX_INSERTION_SORT = 200  # entries in a row
 
 
 class SparseIndex(NeighborIndex):
