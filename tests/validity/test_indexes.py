@@ -7,9 +7,6 @@ from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import squareform
 
 import validtree as vt
-from validtree.tree.leaf_intervals import LeafIntervals
-from validtree.validity.criterion import criterion_for
-from validtree.validity.hierarchy.rows import valid_nodes
 
 import oracles
 from samples import SHAPES, tied_matrix
@@ -125,12 +122,3 @@ def test_row_order_and_threads_change_nothing(shape, d):
     shuffled = vt.finest(vt.Points(X[order], labels=order), n_jobs=5).reorder(tree.labels)
     np.testing.assert_array_equal(shuffled.parent, tree.parent)
     np.testing.assert_array_equal(shuffled.height, tree.height)
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_the_valid_nodes_of_any_tree(seed):
-    rng = np.random.default_rng(seed)
-    D = tied_matrix(rng, rng.integers(2, 40))
-    data, tree = vt.Distances(D), vt.Tree.from_linkage(linkage(squareform(D), "average"))
-    found = valid_nodes(LeafIntervals.of(tree), data.source, criterion_for(data))
-    assert found.tolist() == [oracles.is_valid(tree.members(n), D) for n in range(tree.n_nodes)]

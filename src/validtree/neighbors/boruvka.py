@@ -58,17 +58,20 @@ class BoruvkaForest:
             np.empty(n - 1, np.int32), np.empty(n - 1, np.int32), np.empty(n - 1)
         )
         self._scratch = np.empty(n, np.int32)
-        self.use_lists(lists, np.arange(n))
+        self.use_lists(lists)
 
     @property
     def best_edges(self) -> BestEdges:
         return BestEdges._make(column[: self.n_components] for column in self._best)
 
-    def use_lists(self, lists: NeighborLists, items: Ints) -> None:
-        """Switch to new lists, one for each of `items`. The others keep only their present edge."""
-        self._lists = lists
-        self._cursor = np.zeros((len(self.component), 2), lists.indptr.dtype)
-        _open_lists(lists, items, self._cursor, self.item_edges)
+    def use_lists(self, lists: NeighborLists, items: Ints | None = None) -> None:
+        """Switch to new lists for all items, or for some. The others keep their present edge."""
+        n, rows = len(self.component), slice(None) if items is None else items
+        self._lists, self._cursor = lists, np.zeros((n, 2), lists.indptr.dtype)
+        self._cursor[rows, 0], self._cursor[rows, 1] = lists.indptr[:-1], lists.indptr[1:]
+        # An edge from an item to itself lies within its component, so the next round replaces it.
+        self.item_edges.target[rows] = np.arange(n, dtype=np.int32)[rows]
+        self.item_edges.length[rows] = -np.inf
 
     def find_best_edges(self) -> Ints:
         """Find each component's best known edge, and return the unresolved items."""
@@ -116,20 +119,13 @@ class BoruvkaForest:
 
 
 @kernel
-def _open_lists(lists: NeighborLists, items: Ints, cursor: Ints, edges: ItemEdges) -> None:
-    """Set each item's row of `cursor` to the start and stop of its list."""
-    for row in range(len(items)):
-        item = items[row]
-        cursor[item, 0], cursor[item, 1] = lists.indptr[row], lists.indptr[row + 1]
-        edges.target[item] = item  # in its own component, so the first advance reads the list
-        edges.length[item] = -np.inf
-
-
-@kernel
 def _advance_lists(
     lists: NeighborLists, cursor: Ints, edges: ItemEdges, start: int, stop: int
 ) -> None:
-    """Replace each edge that now lies within a component by the next listed one that does not."""
+    """Replace each edge that now lies within a component by the next listed one that does not.
+
+    `cursor` is (n, 2): the start and stop of the unread part of each item's list.
+    """
     component, target, length = edges
     for item in range(start, stop):
         other = target[item]
@@ -187,7 +183,7 @@ def _merge(
         if resolved[own]:
             item = best.item[own]
             other = edges.target[item]
-            if union(parent, own, edges.component[other]):
+            if union(parent, own, np.int64(edges.component[other])):
                 tree.first[n_edges], tree.second[n_edges] = item, other
                 tree.length[n_edges] = best.length[own]
                 n_edges += 1

@@ -102,6 +102,7 @@ class Topology(Items):
         return a
 
     def _node(self, node: int | str) -> int:
+        """Check a node's number or an item's label, and return the number."""
         if isinstance(node, str):
             return self.index_of([node])[0]
         if not isinstance(node, Integral) or not 0 <= node < self.n_nodes:
@@ -126,7 +127,7 @@ class Topology(Items):
 
 
 class _Clusters(Sequence[Ints]):
-    """Lazy, because the clusters of a deep tree hold quadratically many members in all."""
+    """A lazy list of clusters' members: those of a deep tree are quadratically many in all."""
 
     def __init__(self, tree: Topology, nodes: range) -> None:
         self._tree, self._nodes = tree, nodes

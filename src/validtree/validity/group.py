@@ -8,13 +8,12 @@ from numpy.typing import ArrayLike
 
 from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.coerce import as_data
-from validtree.data.labels import in_order_of
 from validtree.neighbors.level_extremes import NO_POSITION, argmax_in_ranges
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import job, run_spans
-from validtree.tree.matching import as_tree
+from validtree.tree.matching import matched
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import criterion_for, failing
 from validtree.validity.hierarchy.finest import finest
@@ -65,11 +64,11 @@ def is_valid(
     always valid. The settings are those of `finest`.
     """
     with job(n_jobs, progress):
-        data = as_data(data)
-        criterion = criterion_for(data, margin, rtol, separation)
         if isinstance(members, Tree) or _dimensions(members) == 2:
-            tree = as_tree(members, data)  # type: ignore[arg-type]
+            tree, data = matched(members, data)  # type: ignore[arg-type]
         else:
+            data = as_data(data)
+            criterion = criterion_for(data, margin, rtol, separation)
             group = as_group(members, data)
             if group.is_trivial:
                 return True
@@ -88,7 +87,7 @@ def as_group(members: Any, data: Data) -> Group:
     if _dimensions(members) == 1 and (inside := np.asarray(members)).dtype == bool:
         if len(members) != data.n_items:
             raise InputError(f"The mask has {len(members):,} entries for {data.n_items:,} items.")
-        inside = np.asarray(in_order_of(data.labels, members)) if data.has_labels else inside
+        inside = np.asarray(data.aligned(members))
     else:
         inside = np.zeros(data.n_items, dtype=bool)
         inside[data.index_of(members)] = True

@@ -119,9 +119,9 @@ class CellPairPruner:
         To keep a round small, two cells with at most `max_components` between them are assumed to
         join two of those at their lower bound. With 0, nothing is assumed, and no pair is missed.
         """
-        unread, parent = self._unread, np.arange(self._n_components)
+        unread, parent = self._unread, np.arange(self._n_components, dtype=np.int32)
         wanted = np.empty(len(unread.bound), dtype=bool)
-        ends = self._component[np.column_stack(known[:2])]
+        ends = self._component[np.column_stack(known[:2])].astype(np.int64)
         _mark_wanted(unread, ends, known.length, max_components, parent, wanted)
         if wanted.sum() > len(wanted) // 2:
             wanted[:], pairs = True, [PairSet(self._items, None)]

@@ -100,7 +100,7 @@ class BruteForceIndex(NeighborIndex):
                 return forest.spanning_tree(self._join_components(component, distinct))
             else:
                 nearest = self._nearest_in_others(self._scan_order(component), component, k)
-                forest.use_lists(nearest.as_lists(), np.arange(n))
+                forest.use_lists(nearest.as_lists())
         return forest.spanning_tree()
 
     def _distinct_items(self, lists: NeighborLists) -> Ints:

@@ -71,9 +71,8 @@ class BoxBounds(NamedTuple):
 
 
 @helper
-def bounding_box(ranked: RankedPoints, items: Ints, box: Floats) -> None:
+def bounding_box(points: Floats, items: Ints, box: Floats) -> None:
     """Fill `box` with the bounding box of some points."""
-    points = ranked.tree.points
     for f in range(points.shape[1]):
         low, high = np.inf, -np.inf
         for item in items:

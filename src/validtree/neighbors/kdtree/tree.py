@@ -68,13 +68,11 @@ def build(points: Floats, leaf_size: int) -> tuple[KDTree, Ints]:
         parts = [half for halves in run_all(divide, parts) for half in halves]
 
     cells = _cells(n, leaf_size)
-    blocks = np.empty((-(-n // leaf_size) * leaf_size // WIDTH, d, WIDTH))
-    run_spans(_fill_blocks, len(blocks), _POINTS_PER_TASK // WIDTH, points, blocks)
     low, high = (
         np.ascontiguousarray(side.reshape(-1, WIDTH, d).transpose(0, 2, 1))
         for side in extents(cells, points)
     )
-    return KDTree(points, blocks, low, high, cells), items
+    return KDTree(points, _blocks(points, leaf_size), low, high, cells), items
 
 
 def extents(cells: Cells, values: Floats) -> tuple[Floats, Floats]:
@@ -86,6 +84,16 @@ def extents(cells: Cells, values: Floats) -> tuple[Floats, Floats]:
     run_spans(_leaf_extents, n_leaves, step, cells.leaf_size, values, low, high)
     _raise_extents(cells.parent, low, high)
     return low, high
+
+
+def _blocks(points: Floats, leaf_size: int) -> Floats:
+    """Return the points as `KDTree.blocks`, padded to whole leaves."""
+    (n, d), n_full = points.shape, len(points) // WIDTH
+    blocks = np.empty((-(-n // leaf_size) * leaf_size // WIDTH, d, WIDTH))
+    blocks[:n_full] = points[: n_full * WIDTH].reshape(n_full, WIDTH, d).transpose(0, 2, 1)
+    blocks[n_full:] = np.nan
+    blocks[n_full : n_full + 1, :, : n % WIDTH] = points[n_full * WIDTH :].T
+    return blocks
 
 
 def _cells(n: int, leaf_size: int) -> Cells:
@@ -194,15 +202,6 @@ def _partition(
         items[row], items[below] = items[below], items[row]
         below += np.uint64(under)
     return int(np.int64(below))
-
-
-@kernel
-def _fill_blocks(points: Floats, blocks: Floats, start: int, stop: int) -> None:
-    for block in range(start, stop):
-        for lane in range(WIDTH):
-            row = block * WIDTH + lane
-            for f in range(points.shape[1]):
-                blocks[block, f, lane] = points[row, f] if row < len(points) else np.nan
 
 
 @kernel

@@ -11,21 +11,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.data.base import Data, rows_per_tile
-from validtree.data.coerce import as_data
 from validtree.neighbors.level_extremes import NO_POSITION, argmax_in_ranges
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.errors import TooLargeError
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import job, run_spans
-from validtree.tree.item_values import ITEM_VALUES
+from validtree.tree.item_values import NO_ITEM
 from validtree.tree.leaf_intervals import LeafIntervals, sibling_ranges
-from validtree.tree.matching import as_tree, data_info
+from validtree.tree.matching import data_info, matched, settings_of
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import Criterion, criterion_for, gap_between, passes
 from validtree.validity.evidence.support import Rows, count_fellows
 
 _MAX_ITEMS = 300_000
-_NO_ITEM = -1
+_TRIPLE = ("member", "fellow", "outsider")
 
 
 class Sampling(NamedTuple):
@@ -94,9 +93,8 @@ def audit(
       triple: the member is not clearly closer to the fellow than to the outsider. Otherwise −1.
     """
     with job(n_jobs, progress):
-        data = as_data(data)
-        tree, n = as_tree(tree, data), data.n_items
-        if n > _MAX_ITEMS:
+        tree, data = matched(tree, data)
+        if (n := data.n_items) > _MAX_ITEMS:
             raise TooLargeError(
                 f"An audit reads every pair, so it takes at most {_MAX_ITEMS:,} items, not {n:,}. "
                 "prune finds the valid clusters of a tree of any size."
@@ -108,6 +106,8 @@ def audit(
         values={**tree.values, **values},
         annotations={**tree.annotations, **data.annotations},
         info={**info, "source": tree.info},
+        roles={**tree.roles, **dict.fromkeys(_TRIPLE, "item")},
+        data_settings=settings_of(data),
     )
 
 
@@ -130,8 +130,8 @@ def audit_values(
         values["support_se"] = np.sqrt(variance * np.maximum(1 - count / tree.size, 0)) / fellows
     for column in values.values():
         column[:n] = np.nan
-    found.triple[found.valid] = _NO_ITEM
-    return {"valid": found.valid, **values, **dict(zip(ITEM_VALUES, found.triple.T, strict=True))}
+    found.triple[found.valid] = NO_ITEM
+    return {"valid": found.valid, **values, **dict(zip(_TRIPLE, found.triple.T, strict=True))}
 
 
 def _read_rows(tree: Tree, data: Data, criterion: Criterion, max_size: Floats) -> _Findings:

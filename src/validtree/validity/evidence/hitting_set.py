@@ -17,11 +17,12 @@ from validtree.data.base import Source, rows_per_tile
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import run_spans, spans
-from validtree.structures.heap import Heap, new_heap, remove_top, sift_down
+from validtree.structures.top_k import insert
 from validtree.validity.criterion import Criterion, passes
 from validtree.validity.group import Group
 
 _PEELED_AT_ONCE = 256
+_MAX_INSERTED = 128  # longer lists are quicker to select by partition
 
 
 class Effort(NamedTuple):
@@ -87,10 +88,12 @@ def _tabulate(
 
     def fill(start: int, stop: int) -> None:
         tile = source.tile(items[owners[start:stop]], items)
-        if 8 * listed < len(items):
-            _list_nearest(tile, size, new_heap(listed), near[start:stop])
+        if listed <= _MAX_INSERTED:
+            _list_nearest(tile, size, np.empty(listed), near[start:stop])
         else:
-            near[start:stop] = size + tile[:, size:].argsort()[:, :listed]
+            for row, nearest in zip(tile[:, size:], near[start:stop], strict=True):
+                kept = row.argpartition(listed - 1)[:listed]
+                nearest[:] = size + kept[row[kept].argsort()]
         _count_intruders(criterion, items, tile, triples, start)
 
     run_spans(fill, len(owners), rows_per_tile(source, len(items)), title="Intruders")
@@ -146,21 +149,13 @@ def _mark_intruders(
 
 
 @kernel
-def _list_nearest(tile: Floats, size: int, heap: Heap, near: Ints) -> None:
-    """Fill `near` with each row's nearest outsiders. The heap has the farthest of them on top."""
-    k = near.shape[1]
+def _list_nearest(tile: Floats, size: int, lengths: Floats, near: Ints) -> None:
+    """Fill `near` with each row's nearest outsiders."""
     for r in range(len(tile)):
-        row = tile[r]
-        for at in range(k - 1, -1, -1):
-            sift_down(heap, k, at, (-row[size + at], 0, size + at))
-        farthest = -heap.key[0]
-        for position, value in enumerate(row[size + k :], size + k):
-            if value < farthest:
-                sift_down(heap, k, 0, (-value, 0, position))
-                farthest = -heap.key[0]
-        for last in range(k - 1, -1, -1):
-            near[r, last] = heap.item[0]
-            remove_top(heap, last)
+        row = tile[r, size:]
+        for seen in range(len(row)):
+            if seen < len(lengths) or row[seen] < lengths[-1]:
+                insert(near[r, : seen + 1], lengths, size + seen, row[seen])
 
 
 @kernel

@@ -43,7 +43,8 @@ def verify_by_boxes(candidates: Candidates, bounds: BoxBounds, criterion: Criter
         return
     tree, boxes = candidates.tree, np.empty((len(nodes), 2, d))
     ranked, ends = bounds.ranked(tree.start[:n]), np.cumsum(tree.size[nodes])
-    run_spans(_bound_clusters, len(nodes), _CLUSTERS_PER_TASK, ranked, candidates, nodes, boxes)
+    clusters = bounds.tree.points, candidates.order, tree.start[nodes], tree.size[nodes], boxes
+    run_spans(_bound_clusters, len(nodes), _CLUSTERS_PER_TASK, clusters)
 
     def check(start: int, stop: int) -> None:
         """Check a stretch of the open clusters' members, laid end to end."""
@@ -60,11 +61,12 @@ def verify_by_boxes(candidates: Candidates, bounds: BoxBounds, criterion: Criter
 
 @kernel
 def _bound_clusters(
-    ranked: RankedPoints, candidates: Candidates, nodes: Ints, boxes: Floats, first: int, stop: int
+    clusters: tuple[Floats, Ints, Ints, Ints, Floats], first: int, stop: int
 ) -> None:
+    """Fill in the bounding boxes of some clusters."""
+    points, order, start, size, boxes = clusters
     for k in range(first, stop):
-        start, size = candidates.tree.start[nodes[k]], candidates.tree.size[nodes[k]]
-        bounding_box(ranked, candidates.order[start : start + size], boxes[k])
+        bounding_box(points, order[start[k] : start[k] + size[k]], boxes[k])
 
 
 @kernel
@@ -110,7 +112,7 @@ def _all_pass(
     query: BoxQuery,
 ) -> bool:
     """Return whether the bounds of these members' box show that all of them pass."""
-    bounding_box(ranked, members, query.box)
+    bounding_box(ranked.tree.points, members, query.box)
     hardest = members[0]
     if len(criterion.slack):
         for member in members:

@@ -17,7 +17,7 @@ from validtree.neighbors.level_extremes import ExtremesReader
 from validtree.neighbors.select import index_for
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import job
-from validtree.tree.matching import as_tree, tree_for
+from validtree.tree.matching import matched, tree_for
 from validtree.tree.traversal import contract
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import Criterion, criterion_for
@@ -68,7 +68,8 @@ def finest(
             parent, height = small_hierarchy(data, criterion)
         else:
             parent, height = valid_hierarchy(index_for(data), criterion, data.stretch)
-    return tree_for(data, parent, data.sign * height, {"verb": "finest", **criterion.settings()})
+    info = {"verb": "finest", **criterion.settings()}
+    return tree_for(data, parent, data.sign * height, info, rtol=criterion.rtol)
 
 
 def prune(
@@ -88,8 +89,7 @@ def prune(
     the heights are those of `finest`; the tree's per-node `values` are kept.
     """
     with job(n_jobs, progress, client):
-        data = as_data(data)
-        tree = as_tree(tree, data)
+        tree, data = matched(tree, data)
         valid = finest(data, margin=margin, rtol=rtol, separation=separation)
     kept = valid.restrict(valid.shared_with(tree))
     # Nodes are numbered by their members, so the clusters in common stand in the same order.
@@ -97,6 +97,7 @@ def prune(
     return kept.replace(
         labels=tree.labels if tree.has_labels else None,
         values=values,
+        roles=tree.roles,
         annotations={**tree.annotations, **data.annotations},
         info={**valid.info, "verb": "prune", "source": tree.info},
     )

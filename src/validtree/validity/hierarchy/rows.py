@@ -9,21 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.base import Source, rows_per_tile
 from validtree.neighbors.index import NeighborIndex
 from validtree.neighbors.level_extremes import (
     ExtremesBounds,
     ExtremesQuery,
     ExtremesReader,
-    LevelExtremes,
-    update_extremes,
 )
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
-from validtree.runtime.parallel import spans
 from validtree.runtime.simd.vector import maximum, minimum
 from validtree.tree.leaf_intervals import LeafIntervals
-from validtree.tree.traversal import contract, depths, max_up
+from validtree.tree.traversal import contract, max_up
 from validtree.validity.criterion import Criterion, failing, passes
 from validtree.validity.hierarchy.candidates import INVALID, OPEN, VALID, Candidates
 
@@ -31,11 +27,11 @@ _SAMPLED_ROWS = 32
 
 
 class _OpenClusters(NamedTuple):
-    """A tree of the clusters in question.
+    """The tree of the open candidates.
 
     Attributes:
         node: Each node's position in `status`.
-        separation: A lower bound on each node's distance to any outsider.
+        separation: Each node's least distance from a member to an outsider.
     """
 
     tree: LeafIntervals
@@ -90,18 +86,6 @@ def verify_by_rows(candidates: Candidates, reader: ExtremesReader, criterion: Cr
     for exact in False, True:
         items = read(items, whole_rows=not criterion.is_global, exact=exact)
     status[status == OPEN] = VALID
-
-
-def valid_nodes(tree: LeafIntervals, source: Source, criterion: Criterion) -> Bools:
-    """Return which nodes of any tree are valid under local separation, by reading every row."""
-    n, n_nodes, order = tree.n_items, len(tree.parent), tree.order()
-    status, n_levels = np.full(n_nodes, OPEN, np.int8), depths(tree.parent).max()
-    clusters = _OpenClusters(tree, np.arange(n_nodes), np.full(n_nodes, -np.inf), status)
-    for start, stop in spans(n, rows_per_tile(source, n)):
-        items, extremes = np.arange(start, stop), LevelExtremes.empty(stop - start, n_levels)
-        update_extremes(tree, items, source.tile(items, order), 1.0, 0, extremes)
-        _apply_bounds(clusters, criterion, ExtremesBounds(items, extremes, extremes), True)
-    return np.equal(status, OPEN)
 
 
 def _open_clusters(candidates: Candidates) -> _OpenClusters:
