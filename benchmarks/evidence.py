@@ -57,14 +57,11 @@ CASES = {
 
 def rows():
     for name, case in CASES.items():
-        cells = []
-        for n in 100, 10_000:
-            ours, yardstick = case(n)
-            ours()
-            our_time, their_time = seconds(ours, yardstick, patience=1.0)
-            cells += duration(our_time), ratio(their_time, our_time)
-        yield name, *cells, f"{peak_mib(ours):,.0f} MiB"
+        ours, yardstick = case(10_000)
+        ours()
+        our_time, their_time = seconds(ours, yardstick, patience=1.0)
+        yield name, duration(our_time), ratio(their_time, our_time), f"{peak_mib(ours):,.0f} MiB"
 
 
 if __name__ == "__main__":
-    print_table(["Job", "100 items", "Ratio", "10,000", "Ratio", "Peak memory"], rows())
+    print_table(["Job", "10,000 items", "Ratio", "Peak memory"], rows())

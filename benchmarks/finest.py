@@ -37,14 +37,14 @@ def on_graph(S):
 
 
 def contenders(calls):
-    """The peers within twice the time of the fastest, and the one that can grow more slowly."""
+    """Return the peers within twice the time of the fastest, and one that can grow more slowly."""
     times = dict(zip(calls, seconds(*calls.values(), patience=1.0), strict=True))
     near = 2 * min(times.values())
     return [peer for peer in calls if times[peer] < near or peer == "quitefastmst"]
 
 
 def race(ours, calls):
-    """Our time, and our ratio to the fastest peer, and its name."""
+    """Return our time, and our ratio to the fastest peer, and its name."""
     ours()
     our_time, *times = seconds(ours, *calls.values(), patience=1.0)
     peer_time, peer = min(zip(times, calls, strict=True))
@@ -101,15 +101,15 @@ def shape_cases():
 
 
 def every_shape():
-    """At 10,000 items, only the contenders of a smaller trial run."""
+    """Race on 10,000 items, against only the contenders of a smaller trial."""
 
     def rows():
         for name, case in shape_cases():
-            small, kept = race(*case(100)), contenders(case(TRIAL_ITEMS)[1])
+            kept = contenders(case(TRIAL_ITEMS)[1])
             ours, calls = case(10_000)
-            yield name, *small[:2], *race(ours, {peer: calls[peer] for peer in kept})
+            yield name, *race(ours, {peer: calls[peer] for peer in kept})
 
-    print_table(["Shape", "100 items", "Ratio", "10,000", "Ratio", "Peer at 10,000"], rows())
+    print_table(["Shape", "10,000 items", "Ratio", "Peer"], rows())
 
 
 FIRST_CALLS = {

@@ -9,7 +9,7 @@ _SHORTEST_TURN = 0.01  # seconds
 
 
 def seconds(*calls: Callable[[], object], repeats: int = 3, patience: float = 4.0) -> list[float]:
-    """Each call's best time. The calls take turns, so that drift hits them alike.
+    """Return each call's best time. The calls take turns, so that drift hits them alike.
 
     A quick call runs several times in a turn, and one that has used `patience` seconds is not
     repeated. Warm up compiled code first.
@@ -27,17 +27,17 @@ def seconds(*calls: Callable[[], object], repeats: int = 3, patience: float = 4.
 
 
 def duration(taken: float) -> str:
-    """Seconds as a table shows them."""
+    """Return seconds as a table shows them."""
     return f"{taken:.3g} s" if taken >= 0.1 else f"{1000 * taken:.3g} ms"
 
 
 def ratio(theirs: float, ours: float) -> str:
-    """How many times faster we are, as a table shows it."""
+    """Return how many times faster we are, as a table shows it."""
     return f"{theirs / ours:.{0 if theirs > 10 * ours else 1 if theirs > ours else 2}f}×"
 
 
 def peak_mib(call: Callable[[], object]) -> float:
-    """The most memory that Python, NumPy and Numba hold at once during a call, beyond its input."""
+    """Return the most memory that Python, NumPy and Numba hold in a call, beyond its input."""
     tracemalloc.start()
     try:
         call()

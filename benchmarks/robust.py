@@ -97,7 +97,7 @@ def speed() -> None:
         memory = peak_mib(partial(vt.robust, points))
         return [f"{n:,} × {d}", duration(ours), *compared, f"{memory:,.0f} MiB"]
 
-    sizes = [(n, 2, 50) for n in (100, 10_000, 1_000_000)] + [(100_000, 10, 10), (100_000, 384, 1)]
+    sizes = [(n, 2, 50) for n in (10_000, 1_000_000)] + [(100_000, 10, 10), (100_000, 384, 1)]
     header = ["20 Gaussian groups", "robust", "fast_hdbscan", "Ratio", "Peak memory"]
     print_table(header, (row(*size) for size in sizes))
 
@@ -129,7 +129,7 @@ def odd() -> None:
     ]
     for name in names:
         cell(name, 2500)
-    sizes = 100, 10_000, 100_000
+    sizes = 10_000, 100_000
     rows = ([name, *(cell(name, n) for n in sizes)] for name in names)
     print_table(["Shape", *(f"{n:,} items" for n in sizes)], rows)
 

@@ -10,6 +10,7 @@ from validtree.groups.graph.neighborhood import Neighborhood
 from validtree.neighbors.lists import SpanningTree
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
+from validtree.structures.sorting import stable_argsort
 
 UNTESTED = -1
 
@@ -64,7 +65,7 @@ class Groups:
         sparsity = self._sparsity / self.size
         _best_borders(self.borders, is_wall, self.size, sparsity, best, via)
         moves = np.empty((3, len(self)), np.intp)
-        count = _match(self.borders, self.size, sparsity, best, via, np.argsort(-best), moves)
+        count = _match(self.borders, self.size, sparsity, best, via, stable_argsort(-best), moves)
         return Moves(*moves[:, :count])
 
     def merge(self, small: Ints, large: Ints) -> None:

@@ -127,7 +127,7 @@ class _Judge:
         groups, level = self._groups, self._level
         strength, density = np.full((2, len(groups)), np.nan)
         first, second, *_, test = groups.borders
-        for border in np.argsort(-self._strengths[test]):
+        for border in np.argsort(-self._strengths[test], kind="stable"):
             ends = [first[border], second[border]]
             strength[ends], density[ends] = self._valleys[test[border]]
         rejected = None

@@ -93,7 +93,8 @@ def _p_values(tree: Tree, mean: Floats, error: Floats) -> Floats:
         rows, place = mean[members], np.arange(len(members))
         within = np.where(inside, rows, -np.inf)
         within[place, members] = -np.inf
-        far, near = within.argmax(axis=1), np.where(inside, np.nan, rows).argsort(axis=1)[:, 0]
+        far = within.argmax(axis=1)
+        near = np.where(inside, np.nan, rows).argsort(axis=1, kind="stable")[:, 0]
         noise = np.hypot(error[members, far], error[members, near])
         with np.errstate(divide="ignore"):
             least = np.min((rows[place, near] - rows[place, far]) / noise)

@@ -19,6 +19,7 @@ from validtree.groups.nesting import mean_within, nest, sample_size
 from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.parallel import job
+from validtree.structures.sorting import stable_argsort
 from validtree.tree.matching import tree_for
 from validtree.tree.tree import Tree
 
@@ -100,10 +101,7 @@ def _hierarchy(data: Data, around: Neighborhood, found: Partition, info: dict[st
 
 def _sample(around: Neighborhood, members: Ints, n_groups: int) -> Ints:
     """The data's items that stand for a group."""
-    count = sample_size(n_groups)
-    if len(members) > count:
-        members = members[np.argpartition(around.lot[members], count)[:count]]
-    return around.item[members[np.argsort(around.lot[members])]]
+    return around.item[members[stable_argsort(around.lot[members])[: sample_size(n_groups)]]]
 
 
 def _star(data: Data, sample: Ints, info: dict[str, Any]) -> Tree:

@@ -16,6 +16,7 @@ from validtree.groups.boundary.steps import Steps
 from validtree.groups.boundary.views import Anchors, curved_view, straight_view
 from validtree.groups.graph.neighborhood import Neighborhood
 from validtree.runtime.arrays import Floats, Ints
+from validtree.structures.sorting import stable_argsort
 
 LEAST_GROUP = 6
 
@@ -92,13 +93,13 @@ class Surveyor:
         first, second = (group[lot[group] < rate] for group in (pair.small, pair.large))
         if min(len(first), len(second)) < LEAST_GROUP:
             return NO_VALLEY
-        first, second = first[np.argsort(lot[first])], second[np.argsort(lot[second])]
+        first, second = first[stable_argsort(lot[first])], second[stable_argsort(lot[second])]
         if self._texture.network and self._are_strangers(first):
             return NO_VALLEY
         most = int(_LARGER_SIDE * len(first))
         if len(second) > most:
             nearness = self._around.geometry.squares(first[:_PROBES], second).min(axis=0)
-            second = second[np.sort(np.argsort(nearness)[:most])]
+            second = second[np.sort(stable_argsort(nearness)[:most])]
         first = first[: len(second)]
         valley = self._seen_directly(_Line(np.concatenate([first, second]), len(first), rate))
         gain = -log(rate)  # each item of a window stands for several
