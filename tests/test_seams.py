@@ -62,7 +62,7 @@ def test_an_integer_that_is_also_a_label_is_ambiguous():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: vt.prune(DATA, vt.finest(DATA)), "the tree comes before the data"),
+        (lambda: vt.prune(DATA, vt.finest(DATA)), "Expected a Tree.* got Points"),
         (lambda: vt.finest("points.csv"), r"read\('points.csv'\)"),
         (lambda: vt.Distances(nx.path_graph(3)), "Similarities"),
         (lambda: vt.Points(X, annotations=["a"]), "named columns"),
