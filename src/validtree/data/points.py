@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
-from math import isqrt
+from math import isfinite, isqrt
 from typing import Any
 
 import numpy as np
@@ -167,7 +167,7 @@ class Points(Data):
         """Refuse infinities, and NaN unless it is allowed; return whether there is NaN."""
         sparse = is_sparse(self.values)
         stored = self.values.data if sparse else self.values.reshape(-1)
-        if np.isfinite([stored.min(initial=0), stored.max(initial=0)]).all():
+        if isfinite(stored.min(initial=0)) and isfinite(stored.max(initial=0)):
             return False
         allowed = self.missing == "pairwise" and not sparse
         wrong = np.isinf(stored) if allowed else ~np.isfinite(stored)

@@ -164,9 +164,10 @@ class SourceBuilder:
 
     def _check_range(self, moments: Moments) -> None:
         limit, size = 10.0 ** (_LARGEST_POWER_OF_TEN / max(2.0, self.p)), moments.total
-        sizes = f"its size must be 0, or {1 / limit:.0e} to {limit:.0e}"
-        outside = (size > limit) | ((size > 0) & (size < 1 / limit))
-        self._refuse(outside, f"is out of range ({sizes}; rescale the points)")
+        if size.max() > limit or size.min() < 1 / limit:
+            sizes = f"its size must be 0, or {1 / limit:.0e} to {limit:.0e}"
+            outside = (size > limit) | ((size > 0) & (size < 1 / limit))
+            self._refuse(outside, f"is out of range ({sizes}; rescale the points)")
 
     def _check_angles(self, table: Any) -> None:
         if table.shape[1] != 2:
