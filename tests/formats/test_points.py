@@ -203,10 +203,11 @@ def test_an_ambiguous_file_names_the_setting_that_settles_it(read, text, message
         (VARIATIONS["gzip"][:-9], "cut short"),
         (VARIATIONS["Excel"][:-99], "cut short"),
         (VARIATIONS["Parquet"][:-9], "cut short"),
+        ("Zoë,1\nb,2\né".encode()[:-1], "not text in utf-8"),
         (zipped(a=CLEAN, b=CLEAN), "holds 2 files"),
         (b"\x89PNG\r\n\x1a\n\0\0", "no format that can be read"),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_a_bad_table_is_refused_with_its_place(read, content, message):
     with pytest.raises(vt.InputError, match=f"file\\d+: .*({message})"):

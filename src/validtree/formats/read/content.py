@@ -100,21 +100,22 @@ class Source:
             raise InputError(
                 f"It is in no format that can be read. If it is text, name its encoding: {setting}."
             )
-        is_utf8 = encoding == "utf-8" and not settings.encoding  # chardet has checked every byte
         try:
-            encoded = content if is_utf8 else content.decode(encoding).lstrip("\ufeff").encode()
+            text = content.decode(encoding)
         except UnicodeError as error:
             raise InputError(
                 f"It is not text in {encoding} ({error}). Name its encoding with {setting}."
             ) from None
-        if b"\0" in encoded:
+        if "\0" in text:
             raise InputError("It is in no format that can be read: it holds NUL bytes.")
         if notes is not None and not (settings.encoding or encoding.lower().startswith("utf")):
             notes.append(
                 f"Read the text as {encoding}. If any label is garbled, name the right encoding "
                 f"with {setting}."
             )
-        return self if is_utf8 else Source(encoded)
+        if encoding == "utf-8" and not text.startswith("\ufeff"):
+            return self
+        return Source(text.lstrip("\ufeff").encode())
 
     def _is_ascii(self) -> bool:
         codes = np.frombuffer(self.content, np.int8)
