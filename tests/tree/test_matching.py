@@ -113,3 +113,29 @@ def test_data_that_has_changed_is_refused_beside_a_tree_too(tmp_path):
     X -= 0.5
     with pytest.raises(vt.InputError, match="changed"):
         vt.write(vt.Tree([300] * 301), tmp_path / "tree.nwk", data=data)
+
+
+@pytest.mark.parametrize("bare", [RAYS, pd.DataFrame(RAYS)])
+def test_verbs_measure_a_bare_table_as_the_tree_was(bare):
+    data = vt.Points(RAYS, "cosine")
+    tree = vt.finest(data)
+    assert vt.prune(tree, bare) == tree != vt.prune(tree, vt.Points(RAYS))
+    assert vt.is_valid(tree, bare)
+    np.testing.assert_array_equal(*(vt.audit(tree, x).values["gap"] for x in (bare, data)))
+    assert vt.audit(vt.linkage(data), data).data_settings == {"metric": "cosine"}
+
+
+def test_the_verbs_declare_their_values_roles_and_a_users_have_none():
+    data = vt.similarities(LINE)
+    tree = vt.audit(vt.optimize(data), data)
+    assert tree.roles == {"cost": "split"} | dict.fromkeys(["member", "fellow", "outsider"], "item")
+    assert vt.prune(tree, data).roles["member"] == "item"
+    own = vt.Tree([3, 3, 4, 4, 4], values={"cost": np.arange(5), "member": np.arange(5)})
+    assert own.restrict([False]).reorder(list("210")).values["cost"].tolist() == [2, 1, 0, 4]
+
+
+def test_heights_that_finest_told_apart_are_cut_apart():
+    X = np.array([[0.1], [0.4], [5], [5.3]])
+    assert vt.finest(X, rtol=0).cut(3).tolist() == [0, 1, 2, 2]
+    with pytest.raises(vt.InputError, match="1, 2 and 4"):
+        vt.finest(X).cut(3)

@@ -19,7 +19,7 @@ from validtree.runtime.arrays import Array, Floats, frozen
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.version import __version__
 from validtree.tree.heights import item_height, rising_heights
-from validtree.tree.item_values import checked_roles, renamed_items, undeclared_roles
+from validtree.tree.item_values import checked_roles, renamed_items
 from validtree.tree.topology import Topology
 from validtree.tree.traversal import contract, inverse
 
@@ -59,8 +59,7 @@ class Dendrogram(Topology):
         self._kind, self.match_by = kind, match_by
         self._height = frozen(self._checked_height(height))
         self._values = {name: frozen(self._by_node(name, v)) for name, v in (values or {}).items()}
-        roles = {**undeclared_roles(self._values), **(roles or {})}
-        self._roles = checked_roles(roles, self._values, self.n_items)
+        self._roles = checked_roles(roles or {}, self._values, self.n_items)
         self._tolerance = Tolerance() if tolerance is None else _checked_tolerance(tolerance)
         self._data_settings = deepcopy({**(data_settings or {})})
         self._info = deepcopy({"version": __version__, **(info or {})})

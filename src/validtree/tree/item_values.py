@@ -16,18 +16,12 @@ from validtree.runtime.errors import InputError, check_choice
 
 ROLES = ("item", "split")
 NO_ITEM = -1
-ITEM_VALUES = ("member", "fellow", "outsider")
-
-
-def holds_items(name: str, column: Array) -> bool:
-    """Return whether one of a tree's `values` holds item numbers."""
-    return name in ITEM_VALUES and column.dtype.kind == "i"
 
 
 def undeclared_roles(values: Mapping[str, Array]) -> dict[str, str]:
     """Return the roles in a file that declares none: versions up to 0.3 went by these names."""
-    items = {name: "item" for name, column in values.items() if holds_items(name, column)}
-    return items | {"cost": "split"}
+    triple = [name for name in ("member", "fellow", "outsider") if name in values]
+    return {name: "item" for name in triple if values[name].dtype.kind == "i"} | {"cost": "split"}
 
 
 def checked_roles(
