@@ -45,10 +45,10 @@ class Candidates(NamedTuple):
 
 def candidates_from(edges: SpanningTree) -> Candidates:
     """Return the single-linkage tree of a minimum spanning tree, with every cluster open."""
-    n, merges = len(edges.length) + 1, single_linkage_tree(edges)
-    start = sum_down(merges.parent, merges.offset)
-    tree = LeafIntervals(frozen(merges.parent), frozen(merges.size), frozen(start))
+    n, (parent, size, endpoint, offset) = len(edges.length) + 1, single_linkage_tree(edges)
+    tree = LeafIntervals(frozen(parent), frozen(size), frozen(sum_down(parent, offset)))
+    del offset  # the memory of `finest` peaks here
     height = np.concatenate([np.full(n, -np.inf), edges.length])
     status = np.full(len(height), OPEN, np.int8)
     status[:n] = status[-1] = INVALID  # always in the tree, so never in question
-    return Candidates(tree, tree.order(), height, merges.endpoint, status)
+    return Candidates(tree, tree.order(), height, endpoint, status)
