@@ -62,7 +62,9 @@ class DecimalMark:
 
         def fractions(start: int, stop: int) -> tuple[bool, bool]:
             block = values[start:stop]
-            sizes = abs(block[block != np.rint(block)])
+            if (is_whole := block == np.rint(block)).all():
+                return False, False
+            sizes = abs(block[~is_whole])
             return bool((sizes > 0).any()), bool(((sizes < 1) | (sizes > 1000)).any())
 
         step = 1 + _BLOCK_VALUES // max(1, values.shape[1])

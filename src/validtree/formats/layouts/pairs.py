@@ -41,12 +41,10 @@ def read_pairs(sheet: Sheet) -> Matrix:
             pairs.labels[2:], pairs.first[1:] - 2, pairs.second[1:] - 2, pairs.values[1:]
         )
     pairs = _in_numeric_order(pairs)
-    labels, first, second, values = pairs
-    forth, back = _lines_of_each_pair(pairs, sheet, value or 0)
-    low, high = np.minimum(first[forth], second[forth]), np.maximum(first[forth], second[forth])
+    low, high, forth, back = _distinct_pairs(pairs, sheet, value or 0)
     # Laid out so, the entries of each row are in order already.
     places = np.concatenate([high, low]), np.concatenate([low, high])
-    return _matrix(values[np.concatenate([back, forth])], places, labels, sheet)
+    return _matrix(pairs.values[np.concatenate([back, forth])], places, pairs.labels, sheet)
 
 
 def _read_lines(sheet: Sheet, items: list[int], value: int | None) -> _Pairs:
@@ -105,11 +103,14 @@ def _in_numeric_order(pairs: _Pairs) -> _Pairs:
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
     labels = list(map(labels.__getitem__, order.tolist()))
-    return _Pairs(labels, rank[pairs.first], rank[pairs.second], pairs.values)
+    return _Pairs(labels, rank.take(pairs.first), rank.take(pairs.second), pairs.values)
 
 
-def _lines_of_each_pair(pairs: _Pairs, sheet: Sheet, value: int) -> tuple[Ints, Ints]:
-    """Return for each pair its line in either direction, which is the same if it has only one."""
+def _distinct_pairs(pairs: _Pairs, sheet: Sheet, value: int) -> tuple[Ints, Ints, Ints, Ints]:
+    """Return each pair's lower and higher item, and its line in either direction.
+
+    A pair that is listed one way only has that line twice.
+    """
     labels, first, second, values = pairs
     rows = np.flatnonzero(first != second)
     if len(blank := rows[np.isnan(values[rows])]):
@@ -128,7 +129,8 @@ def _lines_of_each_pair(pairs: _Pairs, sheet: Sheet, value: int) -> tuple[Ints, 
             f"differently. {sheet.describe(one, value)}. {sheet.describe(other, value)}."
         )
     starts = np.flatnonzero(np.diff(keys >> 1, prepend=-1, append=-2))
-    return rows[starts[:-1]], rows[starts[1:] - 1]
+    forth, back = rows[starts[:-1]], rows[starts[1:] - 1]
+    return low[forth], high[forth], forth, back
 
 
 def _check_look_alikes(labels: list[str], n_pairs: int, sheet: Sheet) -> None:
