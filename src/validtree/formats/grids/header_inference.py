@@ -23,7 +23,7 @@ from validtree.formats.grids.patterns import (
     is_distinct,
 )
 
-COLUMNS_TESTED = 50
+COLUMNS_TESTED, _ROWS_TESTED = 50, 10
 _FEWEST_ROWS_OF_MANY = 8  # of a wide table, about this many are seen
 _YEAR = re.compile(r"(1[89]|2[01])\d\d")
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
@@ -133,7 +133,7 @@ def _repeats_labels(names: Cells, labels: Cells) -> bool:
 def continues_header(names: Cells, second: Cells, below: Sequence[Cells]) -> bool:
     """Return whether the row below a header is a second row of names, units or years."""
     tested = range(min(len(second), COLUMNS_TESTED))
-    numeric = [at for at in tested if _holds_numbers(column(below, at))]
+    numeric = [at for at in tested if _holds_numbers(column(below[:_ROWS_TESTED], at))]
     cells = [second[at] for at in numeric if second[at] not in MISSING_TEXTS]
     if not cells or not word_share(names[1:COLUMNS_TESTED]):
         return False

@@ -13,7 +13,7 @@ from validtree.formats.grids.column_names import (
     names_pair,
     value_rank,
 )
-from validtree.formats.grids.patterns import diagonal, is_constant
+from validtree.formats.grids.patterns import diagonal, is_constant, is_distinct
 from validtree.formats.grids.sheet import Sheet
 from validtree.formats.layouts.columns import find_columns, has_numbered_labels, is_text
 from validtree.formats.layouts.squares import names_its_rows
@@ -30,7 +30,12 @@ def looks_like_pairs(sheet: Sheet) -> bool:
     """Return whether a table that may hold points is more likely a list of pairs."""
     first, second = _default_items(sheet)
     n_columns = sheet.width - _start(sheet)
-    if sheet.settings.items or _other_item_columns(sheet, by_name_only=True):
+    if sheet.settings.items:
+        return True
+    both_repeat = not (is_distinct(first) or is_distinct(second))
+    others = _other_item_columns(sheet) if both_repeat and sheet.header else None
+    # Farther right, a table of points may have columns such as `type 1` and `type 2`.
+    if others and others[0] < 2 and names_pair(*map(sheet.name, others)):
         return True
     if n_columns < 2 or not all(first + second) or first == second or names_its_rows(sheet):
         return False
@@ -194,7 +199,7 @@ def _has_pair_header(sheet: Sheet) -> bool:
     return begins_with_pair(names) and _are_alike(*_default_items(sheet))
 
 
-def _other_item_columns(sheet: Sheet, *, by_name_only: bool = False) -> tuple[int, int] | None:
+def _other_item_columns(sheet: Sheet) -> tuple[int, int] | None:
     """Return two columns that seem to hold a pair's items, where the first two do not."""
     first, second = _default_items(sheet)
     if sheet.width < 4 or (_has_pair_header(sheet) and first != second):
@@ -219,12 +224,7 @@ def _other_item_columns(sheet: Sheet, *, by_name_only: bool = False) -> tuple[in
         return is_named, len({*ones, *others}) * (is_named or n_shared > 0), n_shared
 
     best = max(combinations(columns, 2), key=merit, default=None)
-    if best is None or not merit(best)[1]:
-        return None
-    if by_name_only:  # a table of points may have columns such as `type 1` and `type 2`
-        is_listed_again = len(set(first)) < len(first) and len(set(second)) < len(second)
-        return best if merit(best)[0] and is_listed_again and best[0] < 2 else None
-    return best
+    return best if best is not None and merit(best)[1] else None
 
 
 def _are_alike(first: list[str], second: list[str]) -> bool:
