@@ -33,9 +33,9 @@ def looks_like_pairs(sheet: Sheet) -> bool:
     if sheet.settings.items:
         return True
     both_repeat = not (is_distinct(first) or is_distinct(second))
-    others = _other_item_columns(sheet) if both_repeat and sheet.header else None
+    found = _other_item_columns(sheet) if both_repeat and sheet.header else None
     # Farther right, a table of points may have columns such as `type 1` and `type 2`.
-    if others and others[0] < 2 and names_pair(*map(sheet.name, others)):
+    if found and found[0] < 2 and names_pair(*map(sheet.name, found)):
         return True
     if n_columns < 2 or not all(first + second) or first == second or names_its_rows(sheet):
         return False
