@@ -1,6 +1,7 @@
 """Picking the fastest back end for the data. All of them give the same distances."""
 
 from math import log2
+from typing import Any
 
 import numpy as np
 
@@ -21,10 +22,11 @@ from validtree.neighbors.lists import Neighbors
 from validtree.neighbors.matrix.index import MatrixIndex
 from validtree.neighbors.matrix.square import SquareIndex
 from validtree.neighbors.sparse import SparseIndex
-from validtree.runtime.errors import TooLargeError
+from validtree.runtime.errors import InputError, TooLargeError, check_choice
 from validtree.runtime.memory import fits_in_memory, require_memory
 from validtree.runtime.parallel import current_client
 
+SEARCHES = ("auto", "exact", "approximate")
 _MAX_ITEMS = 2**30  # nodes are numbered in 32 bits
 _MAX_SQUARE_ITEMS = 256
 _MAX_KD_FEATURES = 64
@@ -32,6 +34,20 @@ _MIN_SPARSE_FEATURES, _MAX_SPARSE_DENSITY = 300, 0.05
 _BYTES_PER_ENTRY = 40  # while a table is made sparse
 _BYTES_PER_ITEM = 240
 _ADVICE = "Work on a sample of them."
+
+
+def search_neighbors(
+    data: Data, k: int, neighbors: str = "auto", seed: int = 0
+) -> tuple[Neighbors, dict[str, Any]]:
+    """Return each item's k nearest others, for k < n, and a report for a tree's `info`.
+
+    The lists are in the data's own numbering. The report has the `method`, "exact" or
+    "approximate", and for the latter the `recall` that was measured on a sample.
+    """
+    check_choice("neighbors", neighbors, SEARCHES)
+    if neighbors == "approximate" and not isinstance(data, Points):
+        raise InputError(f"The approximate search needs points, and these are {data.kind}.")
+    return nearest_neighbors(data, k), {"method": "exact"}
 
 
 def nearest_neighbors(data: Data, k: int) -> Neighbors:
