@@ -21,7 +21,7 @@ class Affinity(NamedTuple):
 
     Attributes:
         indptr: (n + 1,) Row x holds `data[indptr[x]:indptr[x + 1]]`.
-        indices: The column of each entry. If `dense`, all rows share one list, 0 to n − 1.
+        indices: Each entry's column, as int32. If `dense`, all rows share one list, 0 to n − 1.
         data: The entries; n² of them if `dense`.
     """
 
@@ -85,7 +85,7 @@ class Affinity(NamedTuple):
         new_index[rows] = np.arange(len(rows))
         capacity = (self.indptr[rows + 1] - self.indptr[rows]).sum()
         indptr = np.zeros(len(rows) + 1, np.int64)
-        copy = Affinity(indptr, np.empty(capacity, np.int64), np.empty(capacity), False)
+        copy = Affinity(indptr, np.empty(capacity, np.int32), np.empty(capacity), False)
         _copy_rows(self, rows, new_index, copy)
         return from_csr(indptr, copy.indices[: indptr[-1]], copy.data[: indptr[-1]])
 
@@ -93,15 +93,14 @@ class Affinity(NamedTuple):
 def from_square(square: Floats) -> Affinity:
     """Wrap a symmetric array with a zero diagonal."""
     n = len(square)
-    return Affinity(
-        frozen(n * np.arange(n + 1)), frozen(np.arange(n)), frozen(square.ravel()), True
-    )
+    indptr, indices = frozen(n * np.arange(n + 1)), frozen(np.arange(n, dtype=np.int32))
+    return Affinity(indptr, indices, frozen(square.ravel()), True)
 
 
 def from_csr(indptr: Array, indices: Array, data: Floats) -> Affinity:
-    """Wrap the arrays of a CSR matrix, with the one index type that kernels are compiled for."""
-    indptr, indices = (frozen(index.astype(np.int64, copy=False)) for index in (indptr, indices))
-    return Affinity(indptr, indices, frozen(data), False)
+    """Wrap the arrays of a CSR matrix, with the index types that kernels are compiled for."""
+    indptr, indices = indptr.astype(np.int64, copy=False), indices.astype(np.int32, copy=False)
+    return Affinity(frozen(indptr), frozen(indices), frozen(data), False)
 
 
 @helper
