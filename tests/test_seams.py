@@ -40,7 +40,8 @@ def test_node_costs_are_indexed_by_the_given_tree():
 
 def test_pruning_drops_the_costs_of_splits():
     tree = vt.Tree.from_clusters([[0, 2], [1, 4]], 5)
-    assert "cost" not in vt.prune(tree.replace(values={"cost": tree.size}), DATA).values
+    scored = tree.replace(values={"cost": tree.size}, roles={"cost": "split"})
+    assert "cost" not in vt.prune(scored, DATA).values
 
 
 def test_annotations_follow_a_labelled_index():
@@ -62,7 +63,7 @@ def test_an_integer_that_is_also_a_label_is_ambiguous():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: vt.prune(DATA, vt.finest(DATA)), "Expected a Tree.* got Points"),
+        (lambda: vt.prune(DATA, vt.finest(DATA)), "the tree comes before the data"),
         (lambda: vt.finest("points.csv"), r"read\('points.csv'\)"),
         (lambda: vt.Distances(nx.path_graph(3)), "Similarities"),
         (lambda: vt.Points(X, annotations=["a"]), "named columns"),

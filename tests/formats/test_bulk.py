@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import validtree as vt
+from validtree.formats.content import FileContent
 from validtree.formats.grids.delimited import Delimited
-from validtree.formats.grids.sheet import Sheet
-from validtree.formats.read.content import Source
+from validtree.formats.grids.table import Table
 from validtree.formats.read.dispatch import parse_table
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 POINTS, DISTANCES = {"kind": "points", "missing": "mean"}, {"kind": "distances"}
@@ -44,7 +44,9 @@ def outcome(text, settings, block_bytes=None, grid=Delimited):
     """What a text holds, read in blocks of so many bytes, or else row by row."""
     settings = Settings(**settings)
     try:
-        found = parse_table(Sheet(grid(Source(text.encode()), settings, block_bytes), settings))
+        found = parse_table(
+            Table(grid(FileContent(text.encode()), settings, block_bytes), settings)
+        )
     except vt.InputError as error:
         return str(error)
     values = found.values.toarray() if hasattr(found.values, "toarray") else found.values

@@ -437,6 +437,12 @@ def test_a_triangle_padded_with_zeros(read, triangle):
             read(content)
 
 
+@pytest.mark.parametrize("triangle", [np.triu, np.tril])
+def test_a_bare_array_padded_with_zeros_is_not_taken_for_points(triangle):
+    with pytest.raises(vt.InputError, match="Distances"):
+        vt.finest(triangle(SQUARE))
+
+
 def test_phylip_with_numbers_for_names(read):
     data = read("3\n101 0\n102 0.5 0\n103 0.7 0.2 0\n", "distances")
     assert (data.labels, data.condensed().tolist()) == (("101", "102", "103"), [0.5, 0.7, 0.2])

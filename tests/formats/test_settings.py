@@ -3,7 +3,7 @@ import json
 import pytest
 
 import validtree as vt
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 
 
 @pytest.mark.parametrize(

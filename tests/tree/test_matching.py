@@ -5,6 +5,7 @@ from itertools import permutations, product
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 import validtree as vt
 
@@ -139,3 +140,48 @@ def test_heights_that_finest_told_apart_are_cut_apart():
     assert vt.finest(X, rtol=0).cut(3).tolist() == [0, 1, 2, 2]
     with pytest.raises(vt.InputError, match="1, 2 and 4"):
         vt.finest(X).cut(3)
+
+
+@pytest.fixture
+def frames():
+    """A frame with a default index, and the same sorted."""
+    frame = pd.DataFrame(np.random.default_rng(0).random((30, 2)), columns=["x", "y"])
+    return frame, frame.sort_values("x")
+
+
+@pytest.mark.parametrize("turn", [1, -1])
+def test_a_default_index_is_matched_to_that_of_a_sorted_frame(frames, turn, tmp_path):
+    first, second = frames[::turn]
+    tree = vt.finest(first)
+    vt.write(tree, tmp_path / "tree.json")
+    assert len(tree.cluster_nodes) > 5
+    for given in tree, vt.read_tree(tmp_path / "tree.json"), vt.audit(vt.linkage(first), first):
+        assert vt.prune(given, second) == tree == vt.finest(second)
+        assert tree <= vt.audit(given, second)
+    assert vt.is_valid(tree, second)
+    assert vt.finest(second).shared_with(tree).all()
+    costs = [vt.node_costs(tree, vt.similarities(frame)) for frame in frames]
+    np.testing.assert_allclose(*costs)
+    assert vt.is_valid(pd.Series(np.isin(range(30), tree.members(30)), first.index), second)
+    with pytest.raises(vt.InputError, match="different orders"):
+        vt.plot(tree, second, color=tree.groups())
+
+
+def test_a_matrix_with_a_default_index_is_matched_to_a_shuffled_one(frames):
+    frame, order = pd.DataFrame(cdist(frames[0], frames[0])), frames[1].index
+    tree = vt.optimize(vt.similarities(vt.Distances(frame)))
+    assert vt.prune(tree, vt.Distances(frame.loc[order, order])) == vt.prune(
+        tree, vt.Distances(frame)
+    )
+
+
+def test_a_tree_remembers_how_python_read_and_converted_its_data(tmp_path):
+    pd.DataFrame(RAYS, columns=["x", "y"]).to_csv(path := tmp_path / "rays.csv", index=False)
+    data = vt.read(path, metric="cosine", standardize=True)
+    tree, settings = vt.finest(data), {"metric": "cosine", "standardize": True}
+    assert tree.data_settings == settings
+    assert vt.prune(tree, vt.read(path, **tree.data_settings)) == tree
+    with pytest.warns(UserWarning, match="made with the metric 'cosine'"):
+        vt.prune(tree, vt.read(path))
+    converted = vt.optimize(vt.similarities(data, neighbors=2))
+    assert converted.data_settings == settings | {"kernel": "gaussian", "neighbors": 2}

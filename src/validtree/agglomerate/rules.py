@@ -15,7 +15,7 @@ from validtree.agglomerate.lance_williams import CODES, METHODS
 from validtree.agglomerate.matrix.by_rule import Update
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_choice
-from validtree.runtime.numba_compat import HAS_INTERNALS, HELPER_OPTIONS
+from validtree.runtime.numba_compat import CALLEE_OPTIONS
 
 Rule: TypeAlias = Callable[[float, float, float, int, int, int], float]
 Coefficient: TypeAlias = float | Callable[[int, int, int], float]
@@ -25,8 +25,6 @@ SIZES = ARGUMENTS[3:]
 
 _CALLS_WORTH_COMPILING = 500_000  # Python makes that many in the time that compiling takes
 _UPDATE_TYPES = "(f8, f8[::1], f8[::1], f8, f8, f8[::1])"
-# Python never calls a rule's compiled parts, and wrappers for that would double the compile time.
-_CALLEE_OPTIONS = {"no_cpython_wrapper": True, **HELPER_OPTIONS} if HAS_INTERNALS else {}
 
 
 class PicklableRule(partial[float]):
@@ -192,4 +190,4 @@ def _jitted(function: Any) -> Any:
     held = (_plain_function(cell.cell_contents) for cell in function.__closure__ or ())
     cells = tuple(CellType(_jitted(value) if isfunction(value) else value) for value in held)
     copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
-    return numba.njit(copy, boundscheck=True, **_CALLEE_OPTIONS)
+    return numba.njit(copy, boundscheck=True, **CALLEE_OPTIONS)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from validtree.cli.options import Decorator, bundle, tell
-from validtree.formats.read.settings import KINDS, LAYOUTS, MISSING, Settings
+from validtree.formats.settings import KINDS, LAYOUTS, MISSING, Settings
 from validtree.runtime.errors import InputError, check_choice
 
 if TYPE_CHECKING:
@@ -84,7 +84,6 @@ class DataFile:
         settings = _settings(keywords)
         data, notes = load(self.path, settings)
         tell("\n".join(notes))
-        data.read_settings = settings.to_json()
         # The notes have named the metric, so no verb need warn that it was left to the default.
         data.read_settings = settings_of(data)
         return data

@@ -8,6 +8,7 @@ from validtree.data.base import Data
 from validtree.data.numbers import as_numbers, axis_labels, is_frame, is_lazy, is_sparse
 from validtree.data.points import Points
 from validtree.data.sparse import canonical_csr
+from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 
 _WRAPPERS = "wrap it in Distances(...), Similarities(...) or Points(...)"
@@ -34,7 +35,7 @@ def as_data(data: Any, **options: Any) -> Data:
 
 
 def looks_like_matrix(table: Any) -> bool:
-    """Return whether a table is square, and symmetric or labelled alike on both sides."""
+    """Return whether a table is square, and symmetric, triangular or labelled alike."""
     if table.ndim != 2 or table.shape[0] != table.shape[1] or table.shape[0] < 2:
         return False
     if is_frame(table):
@@ -45,6 +46,17 @@ def looks_like_matrix(table: Any) -> bool:
     if is_sparse(table):
         table = canonical_csr(table).astype(np.float64)
         return bool(abs(table - table.T).max() <= 1e-5 * abs(table).max())
+    if isinstance(table, np.ndarray) and is_padded_with_zeros(table):
+        return bool((table.diagonal() == table[0, 0]).all())
     top, side = (np.asarray(part[:_ROWS_COMPARED], dtype=float) for part in (table, table.T))
     noise = 1e-6 * np.max(abs(top), where=np.isfinite(top), initial=0.0)
     return np.allclose(top, side, atol=noise, equal_nan=True)
+
+
+def is_padded_with_zeros(square: Array) -> bool:
+    """Return whether one triangle of a square holds only zeros, and the other does not."""
+
+    def is_zero_above(values: Array) -> bool:
+        return not any(row[at:].any() for at, row in enumerate(values, 1))
+
+    return len(square) > 2 and is_zero_above(square) != is_zero_above(square.T)

@@ -31,9 +31,10 @@ class _Matrix(Data):
     ) -> None:
         if symmetrize is not None:
             check_choice("symmetrize", symmetrize, SYMMETRIZERS)
+        from_frame = is_frame(matrix)
         matrix, own_labels = self._unwrap(matrix)
         super().__init__(
-            _count(matrix.shape), own_labels if labels is None else labels, annotations
+            _count(matrix.shape), own_labels if labels is None else labels, annotations, from_frame
         )
         if self.has_labels and (twice := repeated(self.labels)) is not None:
             raise InputError(f"The label {twice!r} names two items of the matrix.")

@@ -82,7 +82,7 @@ class Points(Data):
         self.values, self._dtype = _as_table(given), given.dtype
         self.n_features: int = self.values.shape[1]
         super().__init__(
-            self.values.shape[0], own_labels if labels is None else labels, annotations
+            self.values.shape[0], own_labels if labels is None else labels, annotations, is_frame(X)
         )
         is_copy = isinstance(given, np.ndarray) and not np.may_share_memory(given, self.values)
         self._is_shared = not (is_copy or is_lazy(given))

@@ -102,6 +102,8 @@ def as_tree(tree: Tree | ArrayLike, data: Data | None = None) -> Tree:
 
 def matched(tree: Tree | ArrayLike, data: Any) -> tuple[Tree, Data]:
     """Return the two arguments of a verb that takes a tree and data, checked and matched."""
+    if isinstance(data, Tree):
+        raise InputError("Expected data, and got a Tree: the tree comes before the data.")
     tree = as_tree(tree)
     data = data_for(tree, data)
     return as_tree(tree, data), data

@@ -31,7 +31,7 @@ def max_up(parent: Ints, values: AnyArray) -> AnyArray:
     return largest
 
 
-def first_item(parent: Ints, per_item: Array) -> Array:
+def min_over_items(parent: Ints, per_item: Array) -> Array:
     """Return, for each node, the least of a whole number that each of its items has."""
     negated = np.full(len(parent), np.iinfo(np.int64).min)
     np.negative(per_item, out=negated[: len(per_item)])

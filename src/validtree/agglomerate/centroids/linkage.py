@@ -27,7 +27,7 @@ from validtree.agglomerate.merge_log import MergeLog, cheapest_first, linkage_al
 from validtree.data.numbers import is_sparse
 from validtree.neighbors.kdtree.dynamic import WeightedTree, nearest_neighbor
 from validtree.neighbors.kdtree.search import Stack, new_stack
-from validtree.neighbors.kdtree.tree import KDTree, build
+from validtree.neighbors.kdtree.tree import KDTree, build_kd_tree
 from validtree.neighbors.lists import SpanningTree
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.blas import single_threaded_blas
@@ -105,7 +105,7 @@ def _distinct_points(points: Floats, log: MergeLog) -> Clusters:
 def _halve(clusters: Clusters, log: MergeLog, bar: Bar) -> Clusters:
     """Merge until at most half of the clusters are left, and return those."""
     n, d = clusters.centroid.shape
-    tree, order = build(clusters.centroid, 16 if d <= 2 else 32)
+    tree, order = build_kd_tree(clusters.centroid, 16 if d <= 2 else 32)
     clusters = Clusters._make([tree.points, *(column[order] for column in clusters[1:])])
     stage = _Stage(tree, clusters, choose_search(tree, clusters), log, bar)
     goal = len(log.cost) + 1 - n // 2

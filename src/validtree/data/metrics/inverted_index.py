@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.metrics.kernels import Fold, finish, step
-from validtree.data.metrics.rows import SparseRows, standard
+from validtree.data.metrics.rows import SparseRows, shift_and_scale
 from validtree.runtime.arrays import Floats, Ints, as_items
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.parallel import spans
@@ -81,7 +81,7 @@ def _fill_index(rows: SparseRows, items: Ints, index: InvertedIndex) -> None:
         indptr[f] = total
     for holder in range(len(items)):
         item = items[holder]
-        shift, scale = standard(rows, item)
+        shift, scale = shift_and_scale(rows, item)
         index.absent[holder] = (0.0 - shift) * scale
         for at in range(rows.indptr[item], rows.indptr[item + 1]):
             to = indptr[rows.indices[at] + 1]
@@ -109,7 +109,7 @@ def _fold_rows(
     (fold, table), (indptr, holder, value, absent) = points, index
     first, second, column = scratch[0], scratch[1], scratch[2]
     for r in range(len(rows)):
-        shift, scale = standard(table, rows[r])
+        shift, scale = shift_and_scale(table, rows[r])
         at, end = table.indptr[rows[r]], table.indptr[rows[r] + 1]
         for c in range(len(absent)):
             first[c], second[c], column[c] = 0.0, 0.0, absent[c]
@@ -142,7 +142,7 @@ def _term(fold: Fold, a: float, b: float) -> float:
 @kernel
 def _sum_alone(fold: Fold, table: SparseRows, sums: Floats) -> None:
     for item in range(len(sums)):
-        scale, sums[item] = standard(table, item)[1], 0.0
+        scale, sums[item] = shift_and_scale(table, item)[1], 0.0
         for at in range(table.indptr[item], table.indptr[item + 1]):
             sums[item] += _term(fold, table.values[at] * scale, 0.0)
 
@@ -158,7 +158,7 @@ def _sum_shared(
 ) -> None:
     (indptr, holder, value, _), (row_sums, column_sums) = index, alone
     for r in range(len(rows)):
-        sums, own, scale = tile[r], row_sums[r], standard(table, rows[r])[1]
+        sums, own, scale = tile[r], row_sums[r], shift_and_scale(table, rows[r])[1]
         for c in range(len(sums)):
             sums[c] = own + column_sums[c]
         for at in range(table.indptr[rows[r]], table.indptr[rows[r] + 1]):

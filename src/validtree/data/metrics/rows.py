@@ -53,7 +53,7 @@ def rows_of(matrix: Any, shift: Floats, scale: Floats) -> DenseRows | SparseRows
 
 
 @helper
-def standard(rows: DenseRows | SparseRows, item: int) -> tuple[float, float]:
+def shift_and_scale(rows: DenseRows | SparseRows, item: int) -> tuple[float, float]:
     """Return an item's shift and scale."""
     return (rows.shift[item], rows.scale[item]) if len(rows.scale) else _UNCHANGED
 
@@ -61,7 +61,7 @@ def standard(rows: DenseRows | SparseRows, item: int) -> tuple[float, float]:
 @by_type
 def distance(rows: DenseRows | SparseRows, fold: Fold, i: int, j: int) -> float:
     """Return the distance between items i and j."""
-    (shift_i, scale_i), (shift_j, scale_j) = standard(rows, i), standard(rows, j)
+    (shift_i, scale_i), (shift_j, scale_j) = shift_and_scale(rows, i), shift_and_scale(rows, j)
     row_i, row_j = rows.values[i], rows.values[j]
     sums = 0.0, 0.0
     for f in range(len(row_i)):
@@ -72,7 +72,7 @@ def distance(rows: DenseRows | SparseRows, fold: Fold, i: int, j: int) -> float:
 @variant(distance, SparseRows)
 def _sparse_distance(rows: SparseRows, fold: Fold, i: int, j: int) -> float:
     """Merge the two rows. Which has the next feature cannot be predicted, so nothing branches."""
-    (shift_i, scale_i), (shift_j, scale_j) = standard(rows, i), standard(rows, j)
+    (shift_i, scale_i), (shift_j, scale_j) = shift_and_scale(rows, i), shift_and_scale(rows, j)
     at_i, end_i = np.uint64(rows.indptr[i]), np.uint64(rows.indptr[i + 1])
     at_j, end_j = np.uint64(rows.indptr[j]), np.uint64(rows.indptr[j + 1])
     sums, f = (0.0, 0.0), -1

@@ -11,7 +11,7 @@ import numpy as np
 
 from validtree.data.metrics.inverted_index import sparse_tile
 from validtree.data.metrics.kernels import Canberra, Fold, JensenShannon, Minkowski, finish, step
-from validtree.data.metrics.rows import DenseRows, SparseRows, distance, standard
+from validtree.data.metrics.rows import DenseRows, SparseRows, distance, shift_and_scale
 from validtree.runtime.arrays import Floats, Ints, as_items
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.parallel import run_spans
@@ -124,7 +124,7 @@ def _pack(
     """Write some items' coordinates down the lanes of a block. Lanes past the last repeat it."""
     for lane in range(count):
         item = items[min(start + lane, len(items) - 1)]
-        (shift, scale), row = standard(table, item), table.values[item]
+        (shift, scale), row = shift_and_scale(table, item), table.values[item]
         for f in range(len(row)):
             block[f, lane] = (row[f] - shift) * scale
 

@@ -10,7 +10,7 @@ from validtree.drawing.palette import PALETTE
 from validtree.drawing.scene.node_values import is_share
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError, check_choice
-from validtree.tree.traversal import first_item, inverse
+from validtree.tree.traversal import inverse, min_over_items
 from validtree.tree.tree import Tree
 
 Color: TypeAlias = str | int | ArrayLike
@@ -54,7 +54,7 @@ def node_groups(tree: Tree, color: Color) -> Ints:
     groups = _item_groups(tree, color)
     if groups.max() < 0:
         return np.full(tree.n_nodes, NO_GROUP)
-    least, greatest = first_item(tree.parent, groups), -first_item(tree.parent, -groups)
+    least, greatest = min_over_items(tree.parent, groups), -min_over_items(tree.parent, -groups)
     return np.where((least == greatest) & (least >= 0), least, NO_GROUP)
 
 

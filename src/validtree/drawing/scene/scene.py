@@ -24,7 +24,7 @@ from validtree.drawing.scene.colors import (
 from validtree.drawing.scene.leaf_order import leaf_order
 from validtree.runtime.arrays import Bools, Ints
 from validtree.tree.leaf_intervals import LeafIntervals
-from validtree.tree.traversal import first_item
+from validtree.tree.traversal import min_over_items
 from validtree.tree.tree import Tree
 
 
@@ -99,6 +99,6 @@ def compose(tree: Tree, data: Data | None, color: Color, max_leaves: int, fill: 
 
 def _full_order(tree: Tree, collapsed: CollapsedTree) -> LeafIntervals:
     """Return the full tree in the order of the leaves, and within a leaf largest first."""
-    first_leaf = first_item(tree.parent, collapsed.leaf_of)
+    first_leaf = min_over_items(tree.parent, collapsed.leaf_of)
     offset = (first_leaf - first_leaf[tree.parent]).astype(np.uint16)  # mostly 0: quick to sort by
     return LeafIntervals.from_parents(tree.parent, tree.size, np.lexsort((-tree.size, offset)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from validtree.formats.grids.cells import all_whole, is_number, match_number
 from validtree.formats.grids.grid import Row
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.parallel import run_spans

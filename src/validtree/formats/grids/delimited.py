@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
+from validtree.formats.content import LARGE_BYTES, FileContent
 from validtree.formats.grids.cells import is_number, is_word
 from validtree.formats.grids.grid import Body, BodyRequest, Grid, Row
-from validtree.formats.read.content import LARGE_BYTES, Source
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.runtime.errors import InputError
 
 _DELIMITERS = "\t;,| "  # in the order of preference; the space stands for any run of blanks
@@ -29,17 +29,19 @@ class Delimited(Grid):
 
     delimiter: str
 
-    def __init__(self, source: Source, settings: Settings, block_bytes: int | None = None) -> None:
-        self._source, self._block_bytes = source, block_bytes
-        filled = (line[:_CHARACTERS_SNIFFED] for line in source.lines() if not line.isspace())
+    def __init__(
+        self, file: FileContent, settings: Settings, block_bytes: int | None = None
+    ) -> None:
+        self._file, self._block_bytes = file, block_bytes
+        filled = (line[:_CHARACTERS_SNIFFED] for line in file.lines() if not line.isspace())
         lines = list(islice(filled, _LINES_SNIFFED))
         self.delimiter = settings.delimiter or _detect_delimiter(lines)
         if self.delimiter == "," == settings.decimal and not settings.delimiter:
             # A comma cannot be both, unless the numbers are quoted.
-            self.delimiter = "," if source.content.find(b',"') >= 0 else " "
+            self.delimiter = "," if file.buffer.find(b',"') >= 0 else " "
 
     def rows(self) -> Iterator[Row]:
-        reader = _split(chain(self._source.lines(), [_END]), self.delimiter)
+        reader = _split(chain(self._file.lines(), [_END]), self.delimiter)
         line = 1
         try:
             for cells in reader:
@@ -64,20 +66,20 @@ class Delimited(Grid):
 
     def cut_off(self, row: Row) -> None:
         n_bytes = sum(map(len, self._last_lines()[row.line :]))
-        self._source = Source(self._source.content[:-n_bytes].rstrip(b"\r\n"))
+        self._file = FileContent(self._file.buffer[:-n_bytes].rstrip(b"\r\n"))
 
     def _last_lines(self) -> list[bytes]:
-        is_cut = len(self._source.content) > _LAST_BYTES
-        return self._source.content[-_LAST_BYTES:].splitlines(keepends=True)[is_cut:]
+        is_cut = len(self._file.buffer) > _LAST_BYTES
+        return self._file.buffer[-_LAST_BYTES:].splitlines(keepends=True)[is_cut:]
 
     def body(self, request: BodyRequest) -> Body | None:
-        content = self._source.content
+        content = self._file.buffer
         is_large = len(content) > LARGE_BYTES * (1 + request.width // _COLUMNS_PER_MIB)
         if not (is_large or self._block_bytes) or set(request.numbers) & set(request.texts):
             return None
         from validtree.formats.grids.bulk import read_body
 
-        above = "".join(islice(self._source.lines(), request.first_line - 1))
+        above = "".join(islice(self._file.lines(), request.first_line - 1))
         step = self._block_bytes or max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * request.width)
         try:
             return read_body(content, len(above.encode()), step, self.delimiter, request)

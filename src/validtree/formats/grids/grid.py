@@ -1,4 +1,4 @@
-"""The interface that every format of rows and columns offers to a `Sheet`."""
+"""The interface that every format of rows and columns offers to a `Table`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence

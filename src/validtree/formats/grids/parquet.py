@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from validtree.formats.content import FileContent, damaged
 from validtree.formats.grids.grid import Body, BodyRequest, Grid, Row, typed_rows
-from validtree.formats.read.content import Source, damaged
 from validtree.runtime.errors import InputError
 
 _BLOCK_CELLS = 2**14
@@ -19,10 +19,10 @@ class Parquet(Grid):
 
     has_header = True
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, file: FileContent) -> None:
         from pyarrow import parquet
 
-        with damaged("Parquet file"), source.open() as stream:
+        with damaged("Parquet file"), file.open() as stream:
             frame, n_levels, categories = _with_index_first(parquet.ParquetFile(stream).read())
         vectors = [name for name, column in frame.items() if _holds_vectors(column)]
         if vectors:  # such as embeddings, beside which a count or a score is no feature

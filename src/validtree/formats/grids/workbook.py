@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from validtree.formats.content import FileContent, damaged
 from validtree.formats.grids.grid import Grid, Row, typed_rows
-from validtree.formats.read.content import Source, damaged
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.runtime.errors import InputError
 
 _LAST_ROWS = 40
@@ -15,12 +15,12 @@ _LAST_ROWS = 40
 class Workbook(Grid):
     """The sheet that the settings name, or else the only one that holds numbers."""
 
-    def __init__(self, source: Source, settings: Settings) -> None:
+    def __init__(self, file: FileContent, settings: Settings) -> None:
         try:
             from python_calamine import CalamineWorkbook
         except ImportError:
             raise InputError("This needs another library: pip install python-calamine") from None
-        with damaged("workbook"), source.open() as stream:
+        with damaged("workbook"), file.open() as stream:
             book = CalamineWorkbook.from_filelike(stream)
             names = book.sheet_names
             if settings.sheet is not None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from validtree.formats.grids.cells import word_share
 from validtree.formats.grids.patterns import numbers_rows
-from validtree.formats.grids.sheet import Sheet
+from validtree.formats.grids.table import Table
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import listed
 
@@ -12,40 +12,40 @@ from validtree.runtime.wording import listed
 _WORDS_IN_FIRST, _WORDS_IN_OTHERS = 0.5, 0.75
 
 
-def is_text(sheet: Sheet, index: int) -> bool:
+def is_text(table: Table, index: int) -> bool:
     """Return whether a column holds words, rather than numbers with perhaps some bad cells."""
-    return word_share(sheet.column(index)) > (_WORDS_IN_OTHERS if index else _WORDS_IN_FIRST)
+    return word_share(table.column(index)) > (_WORDS_IN_OTHERS if index else _WORDS_IN_FIRST)
 
 
-def has_numbered_labels(sheet: Sheet) -> bool:
+def has_numbered_labels(table: Table) -> bool:
     """Return whether the first column only numbers the labels in the second, as in `1: ash`."""
-    return sheet.width > 2 and numbers_rows(sheet.column(0)) and is_text(sheet, 1)
+    return table.width > 2 and numbers_rows(table.column(0)) and is_text(table, 1)
 
 
-def find_column(sheet: Sheet, name: str) -> int:
+def find_column(table: Table, name: str) -> int:
     """Return a column by its name, in any case, or by its number from 1."""
-    header = sheet.header or []
+    header = table.header or []
     for fold in str, str.casefold:
         if found := [at for at, cell in enumerate(header) if fold(cell) == fold(name)]:
             if len(found) > 1:
                 raise InputError(f"{len(found)} columns are named {name!r}. Give its number.")
             return found[0]
-    if name.isdecimal() and 1 <= int(name) <= sheet.width:
+    if name.isdecimal() and 1 <= int(name) <= table.width:
         return int(name) - 1
-    known = f"are {listed(header[: sheet.width])}" if header else f"go from 1 to {sheet.width:,}"
+    known = f"are {listed(header[: table.width])}" if header else f"go from 1 to {table.width:,}"
     raise InputError(f"There is no column {name!r}. The columns {known}.")
 
 
-def find_columns(sheet: Sheet, lists: Sequence[str]) -> list[int]:
+def find_columns(table: Table, lists: Sequence[str]) -> list[int]:
     """Return the columns in lists such as `a,b,c` and `first:last`, in the table's order."""
-    header = set(sheet.header or ())
+    header = set(table.header or ())
 
     def expand(part: str) -> Iterable[int]:
         first, colon, last = part.partition(":")
         if part in header or not colon:
-            return [find_column(sheet, part)]
-        low = find_column(sheet, first) if first else 0
-        high = find_column(sheet, last) if last else sheet.width - 1
+            return [find_column(table, part)]
+        low = find_column(table, first) if first else 0
+        high = find_column(table, last) if last else table.width - 1
         return range(min(low, high), max(low, high) + 1)
 
     parts = (part for text in lists for part in ([text] if text in header else text.split(",")))

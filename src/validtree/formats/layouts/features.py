@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from validtree.formats.grids.sheet import Sheet
+from validtree.formats.grids.table import Table
 from validtree.formats.layouts.pair_columns import LOOKS_LIKE_PAIRS, could_be_pairs
 from validtree.formats.layouts.roles import choose_roles
 from validtree.formats.layouts.squares import LOOKS_LIKE_MATRIX, could_be_matrix
@@ -32,48 +32,48 @@ class FeatureTable:
     """Where the labels came from, as a message names it."""
 
 
-def read_features(sheet: Sheet) -> FeatureTable:
+def read_features(table: Table) -> FeatureTable:
     """Return the items of a table, checked for missing values."""
-    roles = choose_roles(sheet)
+    roles = choose_roles(table)
     beside = roles.annotations if roles.label is None else [roles.label, *roles.annotations]
-    values, texts = sheet.read(roles.features, beside)
-    if sheet.settings.kind is None:
-        _refuse_matrices(values, sheet)
+    values, texts = table.read(roles.features, beside)
+    if table.settings.kind is None:
+        _refuse_matrices(values, table)
 
-    rows = _item_rows(values, list(texts.values()), sheet)
+    rows = _item_rows(values, list(texts.values()), table)
     if len(rows) < len(values):
         values = values[rows.start : rows.stop]
         texts = {at: cells[rows.start : rows.stop] for at, cells in texts.items()}
-    values, columns = _without_empty_columns(values, np.array(roles.features), sheet)
-    if sheet.header and not sheet.settings.features:
-        values, columns = _without_summary_columns(values, columns, sheet)
-    _check_finite(values, sheet, rows, columns)
+    values, columns = _without_empty_columns(values, np.array(roles.features), table)
+    if table.header and not table.settings.features:
+        values, columns = _without_summary_columns(values, columns, table)
+    _check_finite(values, table, rows, columns)
 
     annotations: dict[str, list[str]] = {}
     for index in roles.annotations:
-        name = sheet.name(index)
+        name = table.name(index)
         annotations[f"{name} (column {index + 1})" if name in annotations else name] = texts[index]
-    names = list(map(sheet.name, columns)) if sheet.header else None
+    names = list(map(table.name, columns)) if table.header else None
     if roles.label is None:
         return FeatureTable(values, None, names, annotations)
-    name, is_named = sheet.name(roles.label), sheet.header and sheet.header[roles.label]
+    name, is_named = table.name(roles.label), table.header and table.header[roles.label]
     origin = listed([name]) if is_named else name
     return FeatureTable(values, texts[roles.label], names, annotations, origin)
 
 
-def _refuse_matrices(values: Array, sheet: Sheet) -> None:
+def _refuse_matrices(values: Array, table: Table) -> None:
     """Ask for the kind where only the numbers themselves show that these may be no points."""
-    ask = sheet.settings.ask_kind
+    ask = table.settings.ask_kind
     if could_be_matrix(values):
         raise ask(LOOKS_LIKE_MATRIX)
-    if sheet.width == 3 and could_be_pairs(values):
+    if table.width == 3 and could_be_pairs(values):
         raise ask(LOOKS_LIKE_PAIRS)
     odd = 8 * len(values) + 1  # a square, where the length is n (n − 1) / 2
-    if sheet.width == 1 and sheet.header is None and len(values) > 1 and isqrt(odd) ** 2 == odd:
+    if table.width == 1 and table.header is None and len(values) > 1 and isqrt(odd) ** 2 == odd:
         raise ask("This column could be a condensed matrix")
 
 
-def _item_rows(values: Array, texts: list[list[str]], sheet: Sheet) -> range:
+def _item_rows(values: Array, texts: list[list[str]], table: Table) -> range:
     """Return the rows that are items: all but the summaries at the top and the bottom."""
     n = len(values)
 
@@ -90,48 +90,48 @@ def _item_rows(values: Array, texts: list[list[str]], sheet: Sheet) -> range:
     stop = n - below.n_rows
     start = find_summaries(values[:stop][::-1], lambda row: label_of(stop - 1 - row)).n_rows
     if left_out := [*range(start), *range(stop, n)]:
-        sheet.notes.append(f"Left out, as a summary of the other rows: {describe(left_out)}.")
+        table.notes.append(f"Left out, as a summary of the other rows: {describe(left_out)}.")
     if below.is_doubtful:
-        sheet.notes.append(
+        table.notes.append(
             f"Kept as an item: {describe([n - 1])}. If it is a summary of the others, delete it."
         )
     return range(start, stop)
 
 
-def _without_empty_columns(values: Array, columns: Ints, sheet: Sheet) -> tuple[Array, Ints]:
+def _without_empty_columns(values: Array, columns: Ints, table: Table) -> tuple[Array, Ints]:
     if not (np.isnan(values[0]).any() and (empty := np.isnan(values).all(axis=0)).any()):
         return values, columns
     if empty.all():
         raise InputError("Every value is missing.")
-    sheet.notes.append(f"Left out, having no values: {listed(map(sheet.name, columns[empty]))}.")
+    table.notes.append(f"Left out, having no values: {listed(map(table.name, columns[empty]))}.")
     return values[:, ~empty], columns[~empty]
 
 
-def _without_summary_columns(values: Array, columns: Ints, sheet: Sheet) -> tuple[Array, Ints]:
+def _without_summary_columns(values: Array, columns: Ints, table: Table) -> tuple[Array, Ints]:
     """Leave out totals of the rows at either side, which would count each feature twice."""
 
     def name_of(at: int) -> str:
-        return sheet.name(columns[at])
+        return table.name(columns[at])
 
     stop = len(columns) - find_summaries(values.T, name_of).n_rows
     start = find_summaries(values.T[:stop][::-1], lambda at: name_of(stop - 1 - at)).n_rows
     if left_out := [*range(start), *range(stop, len(columns))]:
-        sheet.notes.append(
+        table.notes.append(
             f"Left out, as a summary of the other columns: {listed(map(name_of, left_out))}. "
-            f"{sheet.settings.spell('features')} can choose any column."
+            f"{table.settings.spell('features')} can choose any column."
         )
     return values[:, start:stop], columns[start:stop]
 
 
-def _check_finite(values: Array, sheet: Sheet, rows: range, columns: Ints) -> None:
+def _check_finite(values: Array, table: Table, rows: range, columns: Ints) -> None:
     step = 1 + _BLOCK_VALUES // len(columns)
     if all(run_spans(lambda a, b: np.isfinite(values[a:b]).all(), len(values), step)):
         return
-    settings = sheet.settings
+    settings = table.settings
     wrong = ~np.isfinite(values) if settings.missing in (None, "error") else np.isinf(values)
     if wrong.any():
         row, column = divmod(int(wrong.argmax()), len(columns))
-        cell = sheet.describe(rows[row], columns[column])
+        cell = table.describe(rows[row], columns[column])
         if np.isinf(values[row, column]):
             raise InputError(f"{cell}, and a feature must be finite.")
         choices = settings.spell("missing", "pairwise", "drop", "mean")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.data.coerce import is_padded_with_zeros
 from validtree.data.matrices import Distances, Similarities
-from validtree.formats.layouts.triangles import is_padded_with_zeros
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Array
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from validtree.data.labels import repeated
 from validtree.formats.grids.cells import all_whole, as_integer, as_seen, is_word
 from validtree.formats.grids.column_names import names_pair_member
-from validtree.formats.grids.sheet import Sheet
+from validtree.formats.grids.table import Table
 from validtree.formats.grids.texts import factorize
 from validtree.formats.layouts.matrix import Matrix, with_exact_integers
 from validtree.formats.layouts.pair_columns import item_columns, value_column
@@ -31,25 +31,25 @@ class _Pairs(NamedTuple):
     values: Floats
 
 
-def read_pairs(sheet: Sheet) -> Matrix:
+def read_pairs(table: Table) -> Matrix:
     """Return the matrix of a list of pairs: dense if the list is complete, and otherwise sparse."""
-    items = item_columns(sheet)
-    value = value_column(sheet, items)
-    pairs = _read_lines(sheet, items, value)
-    if value is None and _begins_with_header(pairs, sheet):
+    items = item_columns(table)
+    value = value_column(table, items)
+    pairs = _read_lines(table, items, value)
+    if value is None and _begins_with_header(pairs, table):
         pairs = _Pairs(
             pairs.labels[2:], pairs.first[1:] - 2, pairs.second[1:] - 2, pairs.values[1:]
         )
     pairs = _in_numeric_order(pairs)
-    low, high, forth, back = _distinct_pairs(pairs, sheet, value or 0)
+    low, high, forth, back = _distinct_pairs(pairs, table, value or 0)
     # Laid out so, the entries of each row are in order already.
     places = np.concatenate([high, low]), np.concatenate([low, high])
-    return _matrix(pairs.values[np.concatenate([back, forth])], places, pairs.labels, sheet)
+    return _matrix(pairs.values[np.concatenate([back, forth])], places, pairs.labels, table)
 
 
-def _read_lines(sheet: Sheet, items: list[int], value: int | None) -> _Pairs:
+def _read_lines(table: Table, items: list[int], value: int | None) -> _Pairs:
     """Read every line, and number the items in the order in which they appear."""
-    numbers, texts = sheet.body([] if value is None else [value], items)
+    numbers, texts = table.body([] if value is None else [value], items)
     values = np.ones(len(numbers)) if value is None else numbers[:, 0].astype(np.float64)
     labels, codes = factorize(*texts.values())
     are_floats = as_integer(labels[0]) != labels[0] and all_whole(map(as_integer, labels))
@@ -58,26 +58,26 @@ def _read_lines(sheet: Sheet, items: list[int], value: int | None) -> _Pairs:
         codes = merged[codes]
     if "" in labels:
         row, side = divmod(int((codes == labels.index("")).argmax()), 2)
-        raise InputError(f"{sheet.describe(row, items[side])}: no item.")
+        raise InputError(f"{table.describe(row, items[side])}: no item.")
     return _Pairs(labels, codes[::2], codes[1::2], values)
 
 
-def _begins_with_header(pairs: _Pairs, sheet: Sheet) -> bool:
+def _begins_with_header(pairs: _Pairs, table: Table) -> bool:
     """Return whether the first of some bare links, such as `person,friend`, is their header.
 
     A header's names are in no other link. Nor are those of two items that are linked only to each
     other, so the names must also be usual in a header, or be written unlike all of the items.
     """
     names, others = pairs.labels[:2], pairs.labels[2 : 2 + _LABELS_COMPARED]
-    if sheet.header or sheet.settings.header is not None or pairs.second[0] != 1 or not others:
+    if table.header or table.settings.header is not None or pairs.second[0] != 1 or not others:
         return False
     if min(pairs.first[1:].min(), pairs.second[1:].min()) < 2 or not all(map(is_word, names)):
         return False
-    settings, patterns = sheet.settings, set(map(_spelling_pattern, others))
+    settings, patterns = table.settings, set(map(_spelling_pattern, others))
     is_unlike = patterns.isdisjoint(map(_spelling_pattern, names))
     is_connected = len(pairs.labels) < 2 * len(pairs.first)
     if any(map(names_pair_member, names)) or (is_unlike and len(patterns) == 1 and is_connected):
-        sheet.notes.append(
+        table.notes.append(
             f"Took {listed(names)} for a header. If they are items, use "
             f"{settings.spell('header', False)}."
         )
@@ -106,7 +106,7 @@ def _in_numeric_order(pairs: _Pairs) -> _Pairs:
     return _Pairs(labels, rank.take(pairs.first), rank.take(pairs.second), pairs.values)
 
 
-def _distinct_pairs(pairs: _Pairs, sheet: Sheet, value: int) -> tuple[Ints, Ints, Ints, Ints]:
+def _distinct_pairs(pairs: _Pairs, table: Table, value: int) -> tuple[Ints, Ints, Ints, Ints]:
     """Return each pair's lower and higher item, and its line in either direction.
 
     A pair that is listed one way only has that line twice.
@@ -114,7 +114,7 @@ def _distinct_pairs(pairs: _Pairs, sheet: Sheet, value: int) -> tuple[Ints, Ints
     labels, first, second, values = pairs
     rows = np.flatnonzero(first != second)
     if len(blank := rows[np.isnan(values[rows])]):
-        raise InputError(f"{sheet.describe(blank[0], value)}, where a value is needed.")
+        raise InputError(f"{table.describe(blank[0], value)}, where a value is needed.")
     # In the order of these keys, a pair's lines stand together, and its two directions apart.
     # Lines with equal keys must have equal values, so their order does not matter.
     low, high = np.minimum(first, second), np.maximum(first, second)
@@ -126,14 +126,14 @@ def _distinct_pairs(pairs: _Pairs, sheet: Sheet, value: int) -> tuple[Ints, Ints
         one, other = lines[0], lines[np.argmax(values[lines] != values[lines[0]])]
         raise InputError(
             f"The pair {listed([labels[first[one]], labels[second[one]]])} is listed twice, and "
-            f"differently. {sheet.describe(one, value)}. {sheet.describe(other, value)}."
+            f"differently. {table.describe(one, value)}. {table.describe(other, value)}."
         )
     starts = np.flatnonzero(np.diff(keys >> 1, prepend=-1, append=-2))
     forth, back = rows[starts[:-1]], rows[starts[1:] - 1]
     return low[forth], high[forth], forth, back
 
 
-def _check_look_alikes(labels: list[str], n_pairs: int, sheet: Sheet) -> None:
+def _check_look_alikes(labels: list[str], n_pairs: int, table: Table) -> None:
     """Report labels that differ only by a slip of the pen, which makes a new item."""
     text = _BETWEEN.join(labels)
     folded = normalize("NFKC", text).casefold().replace("_", " ")
@@ -145,14 +145,14 @@ def _check_look_alikes(labels: list[str], n_pairs: int, sheet: Sheet) -> None:
     both = listed([label for label, own in zip(labels, keys, strict=True) if own == key][:2])
     if n_pairs == comb(len(set(keys)), 2):
         raise InputError(f"Every pair would be listed if {both} were one item. Spell them alike.")
-    sheet.notes.append(f"Took these for two different items: {both}.")
+    table.notes.append(f"Took these for two different items: {both}.")
 
 
-def _matrix(values: Floats, places: tuple[Ints, Ints], labels: list[str], sheet: Sheet) -> Matrix:
+def _matrix(values: Floats, places: tuple[Ints, Ints], labels: list[str], table: Table) -> Matrix:
     """Return the matrix with these entries, which hold each pair both ways."""
     n, n_pairs = len(labels), len(values) // 2
     absent = comb(n, 2) - n_pairs
-    _check_look_alikes(labels, n_pairs, sheet)
+    _check_look_alikes(labels, n_pairs, table)
     form = f"a list of {counted(n_pairs, 'pair')}"
     if not absent:
         square = np.zeros((n, n))
@@ -160,6 +160,6 @@ def _matrix(values: Floats, places: tuple[Ints, Ints], labels: list[str], sheet:
         return Matrix(with_exact_integers(square), form, labels, is_pair_list=True)
     from scipy.sparse import coo_array
 
-    meaning = "farther than any listed" if sheet.settings.kind == "distances" else "similarity 0"
-    sheet.notes.append(f"Not listed, and so taken as {meaning}: {counted(absent, 'pair')}.")
+    meaning = "farther than any listed" if table.settings.kind == "distances" else "similarity 0"
+    table.notes.append(f"Not listed, and so taken as {meaning}: {counted(absent, 'pair')}.")
     return Matrix(coo_array((values, places), shape=(n, n)), form, labels, is_pair_list=True)

@@ -8,7 +8,7 @@ from validtree.data.metrics.registry import ALIASES
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
 from validtree.formats.layouts.features import FeatureTable
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Array, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed

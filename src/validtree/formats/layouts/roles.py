@@ -12,7 +12,7 @@ from validtree.formats.grids import column_names
 from validtree.formats.grids.cells import MISSING_TEXTS, TRUTHS, all_whole, as_integer, word_share
 from validtree.formats.grids.column_names import names_class, names_identifier, words_of
 from validtree.formats.grids.patterns import counts_up, is_distinct, numbers_rows
-from validtree.formats.grids.sheet import Sheet
+from validtree.formats.grids.table import Table
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
 from validtree.formats.layouts.summaries import names_summary
 from validtree.runtime.errors import InputError
@@ -35,71 +35,71 @@ class Roles(NamedTuple):
     features: list[int]
 
 
-def choose_roles(sheet: Sheet) -> Roles:
+def choose_roles(table: Table) -> Roles:
     """Return the roles that the settings give, and infer those of the other columns."""
-    settings = sheet.settings
-    label = None if settings.label is None else find_column(sheet, settings.label)
-    annotated = find_columns(sheet, settings.annotate)
-    chosen = find_columns(sheet, settings.features or sheet.grid.features)
+    settings = table.settings
+    label = None if settings.label is None else find_column(table, settings.label)
+    annotated = find_columns(table, settings.annotate)
+    chosen = find_columns(table, settings.features or table.grid.features)
     taken = {label, *annotated}
-    free = sorted(set(range(sheet.width)).difference(taken, chosen))
-    texts = {at for at in free if is_text(sheet, at)}
-    codes = {at for at in free if at not in texts and _is_code(sheet, at)}
-    if loci := _loci(sheet).intersection(free) - texts:
+    free = sorted(set(range(table.width)).difference(taken, chosen))
+    texts = {at for at in free if is_text(table, at)}
+    codes = {at for at in free if at not in texts and _is_code(table, at)}
+    if loci := _loci(table).intersection(free) - texts:
         codes |= loci if chosen or set(free) - texts - codes - loci else set()
 
     features = [at for at in chosen or sorted(set(free) - texts - codes) if at not in taken]
     if not features and not chosen:  # then TRUE and FALSE are the data, and no annotations
-        features = sorted(at for at in texts if _is_logical(sheet.column(at)))
+        features = sorted(at for at in texts if _is_logical(table.column(at)))
         texts.difference_update(features)
     if not features:
-        raise _no_features(sheet, sorted(codes))
+        raise _no_features(table, sorted(codes))
     if not chosen:
-        _refuse_row_numbers(sheet, features)
+        _refuse_row_numbers(table, features)
     elif unused := len(free) - len(texts | codes):
-        sheet.notes.append(f"Left out {counted(unused, 'other column')} of numbers.")
+        table.notes.append(f"Left out {counted(unused, 'other column')} of numbers.")
     if label is None:
-        label = _best_label(sheet, sorted(texts | codes))
+        label = _best_label(table, sorted(texts | codes))
     # Labels under a blank cell or an identifier's name are what anyone expects.
-    expected = {at for at in codes if at == label and _names_labels(sheet, at)}
+    expected = {at for at in codes if at == label and _names_labels(table, at)}
     if not chosen and (inferred := sorted(codes - expected)):
-        sheet.notes.append(
+        table.notes.append(
             f"These numbers seem to identify, class or locate the items, and are no features: "
-            f"{listed(map(sheet.name, inferred))}. {settings.spell('features')} can choose them."
+            f"{listed(map(table.name, inferred))}. {settings.spell('features')} can choose them."
         )
     return Roles(label, sorted({*texts, *codes, *annotated} - {label}), features)
 
 
-def _no_features(sheet: Sheet, codes: list[int]) -> InputError:
+def _no_features(table: Table, codes: list[int]) -> InputError:
     message = (
-        f"No column holds numbers to cluster on. The first row reads {listed(sheet.sample[0])}."
+        f"No column holds numbers to cluster on. The first row reads {listed(table.sample[0])}."
     )
     if codes:
-        names, setting = listed(map(sheet.name, codes)), sheet.settings.spell("features")
+        names, setting = listed(map(table.name, codes)), table.settings.spell("features")
         message += f" If any of {names} is no identifier or class, name it with {setting}."
     return InputError(message)
 
 
-def _is_code(sheet: Sheet, index: int) -> bool:
+def _is_code(table: Table, index: int) -> bool:
     """Return whether a column's numbers identify or class the items."""
-    if index in sheet.grid.declared_texts:
+    if index in table.grid.declared_texts:
         return True
-    cells, name = sheet.column(index), sheet.header[index] if sheet.header else None
-    if sheet.width == 1 or not any(cells):
+    cells, name = table.column(index), table.header[index] if table.header else None
+    if table.width == 1 or not any(cells):
         return False
     if (index == 0 and name == "") or any(map(_LEADING_ZERO.fullmatch, cells)):
         return True
     if not name:
-        return name is None and index < 2 and _has_identifier_twice(sheet)
-    is_inner = min(index, sheet.width - index) > _SIDE_COLUMNS
+        return name is None and index < 2 and _has_identifier_twice(table)
+    is_inner = min(index, table.width - index) > _SIDE_COLUMNS
     if is_inner and ("0" in cells or not all_whole(cells)):
         return False
-    return column_names.may_name_code(name) and _values_fit_name(sheet, index, name)
+    return column_names.may_name_code(name) and _values_fit_name(table, index, name)
 
 
-def _values_fit_name(sheet: Sheet, index: int, name: str) -> bool:
+def _values_fit_name(table: Table, index: int, name: str) -> bool:
     """Return whether a column's values are such codes as its name may stand for."""
-    rows = zip(sheet.column(0), sheet.column(index), strict=True)
+    rows = zip(table.column(0), table.column(index), strict=True)
     cells = [as_integer(cell) for first, cell in rows if not names_summary(first)]
     if not (cells := [cell for cell in cells if cell not in MISSING_TEXTS]):
         return False
@@ -119,28 +119,28 @@ def _values_fit_name(sheet: Sheet, index: int, name: str) -> bool:
     if column_names.may_name_identifier(name):
         is_serial = (is_consecutive and len(cells) > 2) or 1000 <= values[0] > values[-1] / 1.5
         is_first = index == 0 and len(words_of(name)) == 1
-        return is_first or (n_distinct == len(cells) and (is_serial or _ends_in_no(sheet, name)))
-    return values[0] == values[-1] == sheet.width - 1 - index > 1  # it counts the columns after it
+        return is_first or (n_distinct == len(cells) and (is_serial or _ends_in_no(table, name)))
+    return values[0] == values[-1] == table.width - 1 - index > 1  # it counts the columns after it
 
 
-def _ends_in_no(sheet: Sheet, name: str) -> bool:
+def _ends_in_no(table: Table, name: str) -> bool:
     """Return whether a name ends as `Part No.` does, and not in nitric oxide or a vote."""
     words = words_of(name)
-    is_vote = any("yes" in words_of(other) for other in (sheet.header or [])[:_SIDE_COLUMNS])
+    is_vote = any("yes" in words_of(other) for other in (table.header or [])[:_SIDE_COLUMNS])
     is_oxide = name.endswith("NO") and not name.isupper()
     return len(words) > 1 and words[-1] in ("no", "#") and not (is_vote or is_oxide)
 
 
-def _has_identifier_twice(sheet: Sheet) -> bool:
+def _has_identifier_twice(table: Table) -> bool:
     """Return whether the first two columns hold the same distinct whole numbers, and no others."""
-    first = sheet.column(0)
-    is_twice = first == sheet.column(1) and is_distinct(first) and all_whole(first)
-    return is_twice and len(first) > 2 and not all_whole(sheet.sample[0])
+    first = table.column(0)
+    is_twice = first == table.column(1) and is_distinct(first) and all_whole(first)
+    return is_twice and len(first) > 2 and not all_whole(table.sample[0])
 
 
-def _loci(sheet: Sheet) -> set[int]:
+def _loci(table: Table) -> set[int]:
     """Return the columns that place each item on a genome, beside its measurements."""
-    names = (sheet.header or [])[: min(sheet.width, _SIDE_COLUMNS)]
+    names = (table.header or [])[: min(table.width, _SIDE_COLUMNS)]
     sequence, position, extent = (
         {at for at, name in enumerate(names) if pattern.fullmatch(name)}
         for pattern in (_SEQUENCE, _POSITION, _EXTENT)
@@ -149,58 +149,58 @@ def _loci(sheet: Sheet) -> set[int]:
         return sequence | position | extent
     # Where the columns are the items, a gene's length is not one of them.
     has_genes = names and re.search("gene|transcript", names[0], re.IGNORECASE)
-    return sequence | position | extent if has_genes and sheet.settings.transpose else set()
+    return sequence | position | extent if has_genes and table.settings.transpose else set()
 
 
 def _is_logical(cells: list[str]) -> bool:
     return any(cell.lower() in TRUTHS for cell in cells)
 
 
-def _refuse_row_numbers(sheet: Sheet, features: list[int]) -> None:
+def _refuse_row_numbers(table: Table, features: list[int]) -> None:
     """Ask about a column that could number the rows, or could be a feature."""
-    if len(features) == 1 or len(sheet.sample) < _FEWEST_ROW_NUMBERS:
+    if len(features) == 1 or len(table.sample) < _FEWEST_ROW_NUMBERS:
         return
     for index in features:
-        if counts_up(cells := sheet.column(index)) or (index == 0 and _may_number_rows(sheet)):
-            name = (sheet.header and sheet.header[index]) or str(index + 1)
-            label = sheet.settings.spell("label", name)
-            keep = sheet.settings.spell("features", f"{features[0] + 1}:{features[-1] + 1}")
+        if counts_up(cells := table.column(index)) or (index == 0 and _may_number_rows(table)):
+            name = (table.header and table.header[index]) or str(index + 1)
+            label = table.settings.spell("label", name)
+            keep = table.settings.spell("features", f"{features[0] + 1}:{features[-1] + 1}")
             raise InputError(
                 f"Column {name!r} reads {', '.join(cells[:3])}, … like a row number. If it is one, "
                 f"use {label}; if it is a feature, {keep}."
             )
 
 
-def _may_number_rows(sheet: Sheet) -> bool:
+def _may_number_rows(table: Table) -> bool:
     """Return whether the first column could be what is left of row numbers, or identifiers."""
-    cells = sheet.column(0)
+    cells = table.column(0)
     if not (all_whole(cells) and is_distinct(cells)):
         return False
     is_rising = all(before < after for before, after in pairwise(map(float, cells)))
-    is_named = column_names.may_name_identifier(sheet.name(0))
+    is_named = column_names.may_name_identifier(table.name(0))
     return is_named or (is_rising and len(cells) >= _FEWEST_RISING)
 
 
-def _names_labels(sheet: Sheet, index: int) -> bool:
-    name = sheet.header[index] if sheet.header else None
+def _names_labels(table: Table, index: int) -> bool:
+    name = table.header[index] if table.header else None
     return (name == "" and index == 0) or column_names.names_rows(name or "")
 
 
-def _best_label(sheet: Sheet, candidates: list[int]) -> int | None:
+def _best_label(table: Table, candidates: list[int]) -> int | None:
     """Return the column that tells the items apart best: words before numbers, then the first."""
 
     def merit(index: int) -> tuple[bool, bool, bool]:
-        cells = sheet.column(index)
+        cells = table.column(index)
         is_unique = is_distinct(cells) and not _is_logical(cells)
         has_words = word_share(cells) > 0 and not numbers_rows(cells)
-        return is_unique and has_words, is_unique, _names_labels(sheet, index)
+        return is_unique and has_words, is_unique, _names_labels(table, index)
 
     # A class may happen to have no repeats in a small table; it then yields to any identifier.
     if any(merit(at)[1:] == (True, True) or (at == 0 and merit(0)[2]) for at in candidates):
-        candidates = [at for at in candidates if not names_class(sheet.name(at))]
-    loci = _loci(sheet)
+        candidates = [at for at in candidates if not names_class(table.name(at))]
+    loci = _loci(table)
     best = max((at for at in candidates if at not in loci), key=merit, default=None)
     if best is None or merit(best)[1]:
         return best
-    is_level_of_index = 1 in sheet.grid.declared_texts and not is_text(sheet, 1)
+    is_level_of_index = 1 in table.grid.declared_texts and not is_text(table, 1)
     return 0 if best == 0 and merit(0)[2] and not is_level_of_index else None

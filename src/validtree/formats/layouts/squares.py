@@ -5,12 +5,12 @@ import unicodedata
 
 import numpy as np
 
-from validtree.data.coerce import looks_like_matrix
+from validtree.data.coerce import is_padded_with_zeros, looks_like_matrix
 from validtree.data.labels import positions_of
 from validtree.formats.grids.cells import is_number, word_share
 from validtree.formats.grids.column_names import names_rows
 from validtree.formats.grids.patterns import counts_up, diagonal, filled_width, is_constant
-from validtree.formats.grids.sheet import Sheet
+from validtree.formats.grids.table import Table
 from validtree.formats.layouts import triangles
 from validtree.formats.layouts.columns import find_column, has_numbered_labels, is_text
 from validtree.formats.layouts.matrix import Matrix, with_exact_integers
@@ -27,20 +27,20 @@ _SIDE_COLUMNS = 8  # annotations stand within this many columns of either side
 # Recognising a matrix
 
 
-def names_its_rows(sheet: Sheet) -> bool:
+def names_its_rows(table: Table) -> bool:
     """Return whether a table's header repeats its first column, as a matrix's does."""
-    if sheet.header is None or sheet.width < 3 or is_number(sheet.header[0]):
+    if table.header is None or table.width < 3 or is_number(table.header[0]):
         return False
-    labels = set(map(_comparable, sheet.unescaped(sheet.column(0))))
-    if len(labels.intersection(map(_comparable, sheet.header[1:]))) < max(2, len(labels) - 1):
+    labels = set(map(_comparable, table.unescaped(table.column(0))))
+    if len(labels.intersection(map(_comparable, table.header[1:]))) < max(2, len(labels) - 1):
         return False
     # pandas numbers the rows and the columns of any table.
-    return not counts_up(sheet.column(0)) or is_constant(diagonal(sheet.sample, 1))
+    return not counts_up(table.column(0)) or is_constant(diagonal(table.sample, 1))
 
 
-def is_staircase(sheet: Sheet) -> bool:
+def is_staircase(table: Table) -> bool:
     """Return whether each row is one cell longer than the last, or each one shorter."""
-    return len(sheet.sample) > 2 and set(np.diff(list(map(filled_width, sheet.sample)))) in (
+    return len(table.sample) > 2 and set(np.diff(list(map(filled_width, table.sample)))) in (
         {1},
         {-1},
     )
@@ -50,7 +50,7 @@ def could_be_matrix(values: Array) -> bool:
     """Return whether numbers look like a matrix, even if lopsided, a triangle or cut short."""
     rows, columns = values.shape
     size = min(rows, columns, _CORNER)
-    if rows == columns and (looks_like_matrix(values) or triangles.is_padded_with_zeros(values)):
+    if rows == columns and (looks_like_matrix(values) or is_padded_with_zeros(values)):
         return True
     if rows + 1 == columns and rows > 2 and looks_like_matrix(values[:, 1:]):
         return True  # with numbers for labels
@@ -75,23 +75,23 @@ def _comparable(label: str) -> str:
 # Reading one
 
 
-def read_matrix(sheet: Sheet) -> Matrix:
+def read_matrix(table: Table) -> Matrix:
     """Return the matrix in a table."""
-    label = _label_column(sheet)
-    annotated = _annotation_columns(sheet, label)
-    first = int(label == 1 and has_numbered_labels(sheet))
-    numbers = sorted(set(range(first, sheet.width)).difference(annotated, [label]))
+    label = _label_column(table)
+    annotated = _annotation_columns(table, label)
+    first = int(label == 1 and has_numbered_labels(table))
+    numbers = sorted(set(range(first, table.width)).difference(annotated, [label]))
     if not numbers:
         raise InputError("There are labels, and no numbers beside them.")
     beside = annotated if label is None else [label, *annotated]
-    values, texts = sheet.read(numbers, beside, ragged=True)
+    values, texts = table.read(numbers, beside, ragged=True)
     rows = None if label is None else texts[label]
-    columns = [sheet.header[index] for index in numbers] if sheet.header else None
+    columns = [table.header[index] for index in numbers] if table.header else None
     n_read, missing_rows = len(values), 0
 
     def describe(row: int, column: int) -> str:
-        index = numbers[column] if column < len(numbers) else sheet.width
-        return sheet.describe(min(max(0, row - missing_rows), n_read - 1), index)
+        index = numbers[column] if column < len(numbers) else table.width
+        return table.describe(min(max(0, row - missing_rows), n_read - 1), index)
 
     if rows is None and 1 in values.shape and values.any():
         if np.isnan(values).any():
@@ -108,58 +108,58 @@ def read_matrix(sheet: Sheet) -> Matrix:
             np.isnan(values[0]).sum() > 1 or len(values) == 1 == np.isnan(values[0, 1])
         )
         values = np.insert(values, 0 if missing_rows else len(values), np.nan, axis=0)
-    values, form = triangles.arranged(_squared(values, rows, columns, sheet), describe)
+    values, form = triangles.arranged(_squared(values, rows, columns, table), describe)
     if form == triangles.SQUARE and np.isnan(values.diagonal()).any():
-        sheet.check_widths()
+        table.check_widths()
     if rows and columns and not _are_in_order(rows, columns):
         values = values[:, positions_of(tuple(rows), tuple(columns), "the rows", "the header")]
     return Matrix(
         with_exact_integers(values if form == triangles.SQUARE else triangles.mirrored(values)),
         form,
         rows or (None if columns and counts_up(columns) and columns[0] == "0" else columns),
-        {sheet.name(index): texts[index] for index in annotated},
+        {table.name(index): texts[index] for index in annotated},
     )
 
 
-def _label_column(sheet: Sheet) -> int | None:
-    if sheet.settings.label is not None:
-        return find_column(sheet, sheet.settings.label)
-    if has_numbered_labels(sheet):
+def _label_column(table: Table) -> int | None:
+    if table.settings.label is not None:
+        return find_column(table, table.settings.label)
+    if has_numbered_labels(table):
         return 1
-    if is_text(sheet, 0) or names_its_rows(sheet):
+    if is_text(table, 0) or names_its_rows(table):
         return 0
-    last = sheet.width - 1
-    if sheet.header and is_text(sheet, last) and set(sheet.column(last)) <= set(sheet.header):
+    last = table.width - 1
+    if table.header and is_text(table, last) and set(table.column(last)) <= set(table.header):
         return last
     # The labels, if there are any, are numbers.
-    corner = sheet.header[0] if sheet.header else None
-    shifted = diagonal(sheet.sample, 1)
-    is_shifted = all(shifted) and is_constant(shifted) and not is_constant(diagonal(sheet.sample))
-    is_wider = not sheet.is_short or len(sheet.sample) == sheet.width - 1
+    corner = table.header[0] if table.header else None
+    shifted = diagonal(table.sample, 1)
+    is_shifted = all(shifted) and is_constant(shifted) and not is_constant(diagonal(table.sample))
+    is_wider = not table.is_short or len(table.sample) == table.width - 1
     is_labelled = corner == "" or (is_wider and (is_shifted or names_rows(corner or "")))
-    return 0 if is_labelled and len(set(sheet.column(0))) == len(sheet.sample) else None
+    return 0 if is_labelled and len(set(table.column(0))) == len(table.sample) else None
 
 
-def _annotation_columns(sheet: Sheet, label: int | None) -> list[int]:
+def _annotation_columns(table: Table, label: int | None) -> list[int]:
     """Return the columns of words that the header does not name as items."""
-    if label is None or sheet.header is None:
+    if label is None or table.header is None:
         return []
-    items, columns = set(sheet.column(label)), range(sheet.width)
+    items, columns = set(table.column(label)), range(table.width)
     return [
         index
         for index in sorted({*columns[:_SIDE_COLUMNS], *columns[-_SIDE_COLUMNS:]} - {label})
-        if sheet.header[index] not in items and word_share(sheet.column(index)) == 1
+        if table.header[index] not in items and word_share(table.column(index)) == 1
     ]
 
 
 def _squared(
-    values: Array, rows: list[str] | None, columns: list[str] | None, sheet: Sheet
+    values: Array, rows: list[str] | None, columns: list[str] | None, table: Table
 ) -> Array:
     """Return the numbers as a square, with any blank row or column that a triangle has left out."""
     n_rows, n_columns = values.shape
     if n_rows == n_columns:
         is_bare = not (rows or columns) and np.isnan(values[[0, -1]]).any()
-        return triangles.with_diagonal(values, sheet.settings) if is_bare else values
+        return triangles.with_diagonal(values, table.settings) if is_bare else values
     if rows and not columns and n_rows == n_columns + 1 and np.isnan(values[[0, -1]]).any():
         return np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
     problem = (
@@ -171,7 +171,7 @@ def _squared(
         raise InputError(
             f"{problem} Only the rows or only the header has {odd}." if odd else problem
         )
-    spell = sheet.settings.spell
+    spell = table.settings.spell
     raise InputError(
         f"{problem} If each row is an item's features, use {spell('kind', 'points')}; "
         f"if it is a pair, name its two columns with {spell('items')}."

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Array, Bools
 from validtree.runtime.errors import InputError
 
@@ -83,12 +83,3 @@ def _edge_is_diagonal(triangle: Array, settings: Settings) -> bool:
         "The triangle's longest edge could be its diagonal, or could hold pairs. "
         f"Say which with {settings.spell('layout', 'diagonal', 'no-diagonal')}."
     )
-
-
-def is_padded_with_zeros(square: Array) -> bool:
-    """Return whether one triangle of a square holds only zeros, and the other does not."""
-
-    def is_zero_above(values: Array) -> bool:
-        return not any(row[at:].any() for at, row in enumerate(values, 1))
-
-    return len(square) > 2 and is_zero_above(square) != is_zero_above(square.T)

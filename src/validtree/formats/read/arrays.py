@@ -7,8 +7,8 @@ import numpy as np
 
 from validtree.data.labels import repeated
 from validtree.data.numbers import as_numbers
-from validtree.formats.read.content import Source, damaged
-from validtree.formats.read.settings import Settings
+from validtree.formats.content import FileContent, damaged
+from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Array
 from validtree.runtime.memory import require_memory
 
@@ -23,20 +23,20 @@ class StoredArray(NamedTuple):
     annotations: dict[str, list[str]]
 
 
-def read_array(source: Source, settings: Settings, *, mapped: bool = False) -> StoredArray:
+def read_array(file: FileContent, settings: Settings, *, mapped: bool = False) -> StoredArray:
     """Return a dense or sparse array, and the text that was stored with it.
 
     Args:
         mapped: Map a large .npy file, which must then stay as it is while the array is in use.
     """
-    with damaged("NumPy file"), source.open() as stream:
-        if source.container == "npy":
-            mode: Any = "r" if mapped and source.path else None
-            array = np.load(source.path or stream, mode, allow_pickle=False)
+    with damaged("NumPy file"), file.open() as stream:
+        if file.container == "npy":
+            mode: Any = "r" if mapped and file.path else None
+            array = np.load(file.path or stream, mode, allow_pickle=False)
             return StoredArray(as_numbers(array), None, {})
         archive = np.load(stream, allow_pickle=False)
         if _SPARSE_KEYS.issubset(archive.files):
-            return StoredArray(_sparse(source), None, {})
+            return StoredArray(_sparse(file), None, {})
         arrays = {}
         for name in archive.files:
             # With the array chosen, others may hold objects, which only unpickling could read.
@@ -67,10 +67,10 @@ def _with_texts(array: Array, arrays: dict[str, Array]) -> StoredArray:
     )
 
 
-def _sparse(source: Source) -> Any:
+def _sparse(file: FileContent) -> Any:
     from scipy.sparse import load_npz
 
-    with source.open() as stream:
+    with file.open() as stream:
         matrix: Any = load_npz(stream)
     if hasattr(matrix, "check_format"):
         matrix.check_format()  # or an index out of range would be followed

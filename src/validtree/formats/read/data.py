@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from validtree.data.base import Data
 from validtree.data.points import Points
+from validtree.formats.content import naming, open_file
 from validtree.formats.layouts.matrix import Matrix, as_matrix
 from validtree.formats.layouts.preprocessing import as_points
-from validtree.formats.read.content import naming, open_source
 from validtree.formats.read.dispatch import parse
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.formats.write.targets import StrPath, protect
 from validtree.runtime.wording import counted, listed
 
@@ -122,8 +122,8 @@ def load(path: StrPath, settings: Settings) -> tuple[Data, list[str]]:
 def _read(path: StrPath, settings: Settings, *, mapped: bool) -> _Reading:
     notes: list[str] = []
     with naming(path) as name:
-        source, status = open_source(path)
-        found = parse(source, settings, notes, mapped=mapped)
+        file, status = open_file(path)
+        found = parse(file, settings, notes, mapped=mapped)
         data: Data
         if isinstance(found, Matrix):
             data = as_matrix(found, settings, notes)
@@ -137,6 +137,7 @@ def _read(path: StrPath, settings: Settings, *, mapped: bool) -> _Reading:
     if data.annotations:
         lines = summary if settings.features else notes
         lines.append(f"Kept as annotations, and not clustered on: {listed(data.annotations)}.")
+    data.read_settings = settings.to_json()
     if status is not None:
         protect(status)
     return _Reading(data, summary, notes)

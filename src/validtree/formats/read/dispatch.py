@@ -1,8 +1,9 @@
 """The choice of a parser for a file, and of a layout for a table."""
 
 from validtree.data.numbers import is_sparse
+from validtree.formats.content import FileContent
 from validtree.formats.grids.containers import open_grid
-from validtree.formats.grids.sheet import Sheet
+from validtree.formats.grids.table import Table
 from validtree.formats.layouts.features import FeatureTable, read_features
 from validtree.formats.layouts.matrix import Matrix
 from validtree.formats.layouts.pair_columns import LOOKS_LIKE_PAIRS, holds_pairs, looks_like_pairs
@@ -15,67 +16,66 @@ from validtree.formats.layouts.squares import (
     read_matrix,
 )
 from validtree.formats.read.arrays import StoredArray, read_array
-from validtree.formats.read.content import Source
 from validtree.formats.read.matrix_market import is_matrix_market, read_matrix_market
 from validtree.formats.read.mega import is_mega, read_mega
 from validtree.formats.read.phylip import is_phylip, read_phylip
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import fits_in_memory
 
 
 def parse(
-    source: Source, settings: Settings, notes: list[str], *, mapped: bool
+    file: FileContent, settings: Settings, notes: list[str], *, mapped: bool
 ) -> Matrix | FeatureTable:
     """Return the matrix or the table of features in a file, and add to `notes`.
 
     Args:
         mapped: Map a large .npy file even if it fits in memory.
     """
-    if source.container not in ("workbook", "npz"):
+    if file.container not in ("workbook", "npz"):
         settings.refuse(["sheet"], "this file, which is no workbook")
-    if source.container == "npy" and not mapped and not fits_in_memory(2 * len(source.content)):
+    if file.container == "npy" and not mapped and not fits_in_memory(2 * len(file.buffer)):
         notes.append("It is too large to load, and is mapped. Do not change it while it is in use.")
         mapped = True
-    if source.container in ("npy", "npz"):
-        return _from_array(read_array(source, settings, mapped=mapped), settings)
-    if source.container == "text":
-        source = source.as_utf8(settings, notes)
-        if is_matrix_market(source):
+    if file.container in ("npy", "npz"):
+        return _from_array(read_array(file, settings, mapped=mapped), settings)
+    if file.container == "text":
+        file = file.as_utf8(settings, notes)
+        if is_matrix_market(file):
             notes.append("Items are numbered from 0: item 0 is the file's row 1.")
-            return _from_array(StoredArray(read_matrix_market(source), None, {}), settings)
-        if is_mega(source):
+            return _from_array(StoredArray(read_matrix_market(file), None, {}), settings)
+        if is_mega(file):
             if not settings.wants_matrix:
                 raise settings.ask_kind("This is a matrix in MEGA's form", points_too=False)
-            return read_mega(source)
-        if settings.kind != "points" and is_phylip(source):
+            return read_mega(file)
+        if settings.kind != "points" and is_phylip(file):
             if settings.kind is None:
                 raise settings.ask_kind("This is a matrix in PHYLIP's form", points_too=False)
-            return read_phylip(source, settings, notes)
-    sheet = Sheet(open_grid(source, settings), settings)
-    found = parse_table(sheet)
-    notes += sheet.notes
+            return read_phylip(file, settings, notes)
+    table = Table(open_grid(file, settings), settings)
+    found = parse_table(table)
+    notes += table.notes
     return found
 
 
-def parse_table(sheet: Sheet) -> Matrix | FeatureTable:
+def parse_table(table: Table) -> Matrix | FeatureTable:
     """Return what a table holds. Without a kind, refuse one that may hold no points."""
-    settings = sheet.settings
+    settings = table.settings
     if settings.wants_matrix:
-        if holds_pairs(sheet):
-            return read_pairs(sheet)
+        if holds_pairs(table):
+            return read_pairs(table)
         if settings.features or settings.items:
             raise InputError(
                 f"This is read as a matrix, which has no columns to choose. If it is a list of "
                 f"pairs, name its two columns of items with {settings.spell('items')}."
             )
-        return read_matrix(sheet)
+        return read_matrix(table)
     if settings.kind is None:
-        if names_its_rows(sheet) or is_staircase(sheet):
+        if names_its_rows(table) or is_staircase(table):
             raise settings.ask_kind(LOOKS_LIKE_MATRIX)
-        if looks_like_pairs(sheet):
+        if looks_like_pairs(table):
             raise settings.ask_kind(LOOKS_LIKE_PAIRS)
-    return read_features(sheet)
+    return read_features(table)
 
 
 def _from_array(stored: StoredArray, settings: Settings) -> Matrix | FeatureTable:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from validtree.formats.content import FileContent, damaged
 from validtree.formats.read.arrays import require_room
-from validtree.formats.read.content import Source, damaged
 from validtree.runtime.errors import InputError
 
 _PREAMBLE = re.compile(rb"(?:[ \t]*(?:%.*|\r)?\n)*.*\n")  # up to the line of sizes
@@ -20,16 +20,16 @@ _NUMBER = rb"[-+]?(?:(?:0+\.?0*|\.0+)(?:[ed][-+]?0+)?|inf|infinity|nan)"
 _BLOCK_BYTES = 2**18
 
 
-def is_matrix_market(source: Source) -> bool:
+def is_matrix_market(file: FileContent) -> bool:
     """Return whether a text begins with Matrix Market's banner."""
-    return source.content[:14].lower() == b"%%matrixmarket"
+    return file.buffer[:14].lower() == b"%%matrixmarket"
 
 
-def read_matrix_market(source: Source) -> Any:
+def read_matrix_market(file: FileContent) -> Any:
     """Return the dense or sparse matrix in a Matrix Market file."""
     from scipy.io import mminfo, mmread
 
-    content = source.content[:]
+    content = file.buffer[:]
     content = content if content.endswith(b"\n") else content + b"\n"
     with damaged("Matrix Market file"):
         n_rows, n_columns, n_entries, form, field, symmetry = mminfo(io.BytesIO(content))
@@ -43,7 +43,7 @@ def read_matrix_market(source: Source) -> Any:
         require_room((n_rows, n_columns), n_entries)
         checked = _well_formed(content, start, form, field)
         # SciPy reads a path faster, but takes some extensions for a sign of compression.
-        path = source.path if checked is content and len(content) == len(source.content) else None
+        path = file.path if checked is content and len(content) == len(file.buffer) else None
         is_plain = path is not None and path.suffix == ".mtx"
         matrix: Any = mmread(str(path) if is_plain else io.BytesIO(checked), spmatrix=False)
     if isinstance(matrix, np.ndarray):

@@ -5,9 +5,9 @@ from math import comb
 
 import numpy as np
 
+from validtree.formats.content import FileContent
 from validtree.formats.grids.cells import to_numbers
 from validtree.formats.layouts.matrix import Matrix, with_exact_integers
-from validtree.formats.read.content import Source
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted
 
@@ -16,14 +16,14 @@ _COMMAND = re.compile(r"![^;]*;|^title\b.*", re.IGNORECASE | re.MULTILINE)
 _NAME = re.compile(r"^[ \t]*#(.*)", re.MULTILINE)
 
 
-def is_mega(source: Source) -> bool:
+def is_mega(file: FileContent) -> bool:
     """Return whether a text begins with MEGA's banner."""
-    return bool(re.match(rb"\s*#mega\s*[\r\n!]", source.content[:100], re.IGNORECASE))
+    return bool(re.match(rb"\s*#mega\s*[\r\n!]", file.buffer[:100], re.IGNORECASE))
 
 
-def read_mega(source: Source) -> Matrix:
+def read_mega(file: FileContent) -> Matrix:
     """Return the condensed matrix in a MEGA file."""
-    text, n_comments = source.content[:].decode().lstrip()[len("#mega") :], 1
+    text, n_comments = file.buffer[:].decode().lstrip()[len("#mega") :], 1
     while n_comments:  # they can be nested
         text, n_comments = _COMMENT.subn(" ", text.replace("\r", "\n"))
     commands = " ".join(_COMMAND.findall(text))

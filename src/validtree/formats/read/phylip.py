@@ -11,12 +11,12 @@ from itertools import islice, product
 import numpy as np
 
 from validtree.data.labels import repeated
+from validtree.formats.content import FileContent
 from validtree.formats.grids.cells import all_whole, is_word, to_numbers
 from validtree.formats.grids.patterns import counts_up, is_constant, is_distinct
 from validtree.formats.layouts.matrix import Matrix, with_exact_integers
 from validtree.formats.layouts.triangles import mirrored
-from validtree.formats.read.content import Source
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted
@@ -48,13 +48,13 @@ class _Misfit(Exception):
         self.rows_read, self.message = rows_read, message
 
 
-def _filled(source: Source) -> Iterable[Line]:
-    return ((at, line) for at, line in enumerate(source.lines(), 1) if not line.isspace())
+def _filled(file: FileContent) -> Iterable[Line]:
+    return ((at, line) for at, line in enumerate(file.lines(), 1) if not line.isspace())
 
 
-def is_phylip(source: Source) -> bool:
+def is_phylip(file: FileContent) -> bool:
     """Return whether a text has a count alone on its first line, and then names and numbers."""
-    lines = [line for _, line in islice(_filled(source), _LINES_TESTED)]
+    lines = [line for _, line in islice(_filled(file), _LINES_TESTED)]
     if len(lines) < 2 or not re.fullmatch(r"\s*[1-9][0-9]{0,8}\s*", lines[0]):
         return False
     count, lines, more = lines[0].strip(), lines[:3], [line.split() for line in lines[1:]]
@@ -77,9 +77,9 @@ def _has_names_and_diagonal(count: str, rows: list[list[str]]) -> bool:
     return is_counted or counts_up(names) or not ends[0].strip("0.,")
 
 
-def read_phylip(source: Source, settings: Settings, notes: list[str]) -> Matrix:
+def read_phylip(file: FileContent, settings: Settings, notes: list[str]) -> Matrix:
     """Return the matrix in a PHYLIP file."""
-    (_, count), *lines = _filled(source)
+    (_, count), *lines = _filled(file)
     n, misfits = int(count), []
     for naming, span in product(_NAMINGS, _SPANS):
         try:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.formats.content import FileContent, naming, open_file
 from validtree.formats.grids.cells import as_seen
 from validtree.formats.grids.containers import open_grid
-from validtree.formats.grids.sheet import Sheet
+from validtree.formats.grids.table import Table
 from validtree.formats.json_tree import parse_json
 from validtree.formats.read.arrays import read_array
-from validtree.formats.read.content import Source, naming, open_source
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.formats.write.tables import LINKAGE_COLUMNS
 from validtree.formats.write.targets import StrPath
 from validtree.runtime.errors import InputError
@@ -31,7 +31,7 @@ def read_tree(path: StrPath, data: Data | None = None) -> Tree:
             position if the tree has none.
     """
     with naming(path):
-        tree = _parsed(open_source(path)[0])
+        tree = _parsed(open_file(path)[0])
     return tree if data is None else match_tree(tree, path, data)
 
 
@@ -42,34 +42,34 @@ def match_tree(tree: Tree, path: StrPath, data: Any) -> Tree:
         return as_tree(_spelled_as(data, tree), data)
 
 
-def _parsed(source: Source) -> Tree:
-    if source.container in ("npy", "npz"):
-        return Tree.from_linkage(*read_array(source, Settings())[:2])
-    if source.container == "text":
-        source = source.as_utf8()
-        text = source.content[:].decode()
+def _parsed(file: FileContent) -> Tree:
+    if file.container in ("npy", "npz"):
+        return Tree.from_linkage(*read_array(file, Settings())[:2])
+    if file.container == "text":
+        file = file.as_utf8()
+        text = file.buffer[:].decode()
         if re.match(r"\s*\{", text):
             return parse_json(text)
         if re.match(r"\s*#NEXUS", text, re.IGNORECASE):
             raise InputError("This is a NEXUS file. Export its tree as Newick.")
         if re.match(r"\s*[(\[']|[^,;\n]*;\s*$", text):
             return Tree.from_newick(text)
-    grid = open_grid(source, Settings())
+    grid = open_grid(file, Settings())
     if [row.cells for row in islice(grid.rows(), 2)] == [LINKAGE_COLUMNS]:
         return Tree.from_linkage(np.empty((0, len(LINKAGE_COLUMNS))))  # one item has no merges
-    sheet = Sheet(grid, Settings())
-    header = sheet.header or ["no name"]
+    table = Table(grid, Settings())
+    header = table.header or ["no name"]
     if set(LINKAGE_COLUMNS) <= set(header):
         columns = list(map(header.index, LINKAGE_COLUMNS))
     else:  # after any row names from pandas or R
-        columns = list(range(header[0] == "", sheet.width))
+        columns = list(range(header[0] == "", table.width))
     if len(columns) != len(LINKAGE_COLUMNS):
         raise InputError(
             "This is no tree: not Newick, saved JSON or a linkage matrix of 4 columns."
         )
     try:
         rising = sorted(columns)
-        return Tree.from_linkage(sheet.read(rising)[0][:, list(map(rising.index, columns))])
+        return Tree.from_linkage(table.read(rising)[0][:, list(map(rising.index, columns))])
     except InputError as error:
         raise InputError(f"This table is no linkage matrix. {error}") from None
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from validtree.data.metrics.inverted_index import quick_sums, sums_alone
 from validtree.data.metrics.kernels import PLAIN, Squares
-from validtree.data.metrics.rows import DenseRows, SparseRows, standard
+from validtree.data.metrics.rows import DenseRows, SparseRows, shift_and_scale
 from validtree.data.metrics.vectors import MetricRows
 from validtree.runtime.arrays import Array, Floats, Ints, as_items
 from validtree.runtime.jit import kernel
@@ -139,7 +139,7 @@ def _centre_rows(
     """Write `factor` times each item's centred coordinates to `out`, and their squared `norms`."""
     d = len(centre)
     for r in range(len(items)):
-        shift, scale = standard(rows, items[r])
+        shift, scale = shift_and_scale(rows, items[r])
         row, packed = rows.values[items[r]], out[r]
         for f in range(d):
             packed[f] = ((row[f] - shift) * scale - centre[f]) * factor

@@ -16,7 +16,7 @@ from validtree.neighbors.brute.tiles import pair_cost, tiles_for
 from validtree.neighbors.index import NeighborIndex, Verifier
 from validtree.neighbors.kdtree.box_bounds import BoxBounds
 from validtree.neighbors.kdtree.search import Components, find_nearest
-from validtree.neighbors.kdtree.tree import build, extents
+from validtree.neighbors.kdtree.tree import build_kd_tree, extents
 from validtree.neighbors.lists import NO_NEIGHBOR, NeighborLists, Neighbors, SpanningTree
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import kernel
@@ -43,7 +43,9 @@ class KDTreeIndex(NeighborIndex):
     def __init__(self, vectors: MetricRows) -> None:
         n, d = vectors.rows.values.shape
         self.list_length = 7 if d <= 3 else 5
-        self.tree, self.items = build(vectors.coordinates(np.arange(n)), 16 if d <= 16 else 32)
+        self.tree, self.items = build_kd_tree(
+            vectors.coordinates(np.arange(n)), 16 if d <= 16 else 32
+        )
         plain = DenseRows(frozen(self.tree.points), np.empty(0), np.empty(0))
         self.source = MetricRows(vectors.fold, plain)
         self._vector_cost: float = (5 + d / 2) * (30 if isinstance(vectors.fold, Minkowski) else 1)

@@ -49,7 +49,7 @@ class KDTree(NamedTuple):
     cells: Cells
 
 
-def build(points: Floats, leaf_size: int) -> tuple[KDTree, Ints]:
+def build_kd_tree(points: Floats, leaf_size: int) -> tuple[KDTree, Ints]:
     """Reorder `points` in place; return their tree, and where each one stood before."""
     n, d = points.shape
     items = np.arange(n)

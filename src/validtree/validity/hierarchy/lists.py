@@ -10,7 +10,7 @@ from validtree.neighbors.lists import NeighborLists
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import run_spans
 from validtree.runtime.simd.vector import prefetch
-from validtree.tree.traversal import first_item
+from validtree.tree.traversal import min_over_items
 from validtree.validity.criterion import Criterion, passes
 from validtree.validity.hierarchy.candidates import INVALID, OPEN, VALID, Candidates
 
@@ -25,7 +25,7 @@ def verify_by_lists(candidates: Candidates, lists: NeighborLists, criterion: Cri
     if np.isnan(lists.unlisted):
         run_spans(_decide_by_size, n - 1, _ITEMS_PER_TASK, candidates, lists, len(lists.index) // n)
     else:  # nothing is farther than an unlisted pair, so no valid cluster holds one
-        shortest_list = first_item(tree.parent, np.diff(lists.indptr))
+        shortest_list = min_over_items(tree.parent, np.diff(lists.indptr))
         status[:] = np.where((tree.size <= 1 + shortest_list) & (status == OPEN), VALID, INVALID)
 
 

@@ -22,7 +22,7 @@ from validtree.formats.grids.header_inference import (
 from validtree.formats.grids.patterns import column, filled_width
 from validtree.formats.grids.texts import as_list
 from validtree.formats.grids.titles import count_titles, footnotes
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
@@ -31,7 +31,7 @@ _SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 100, 10_000, 10
 _BLOCK_CELLS = 2**16
 
 
-class Sheet:
+class Table:
     """A table whose columns are numbered from 0.
 
     Attributes:

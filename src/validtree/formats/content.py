@@ -19,7 +19,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from validtree.formats.read.settings import Settings
+from validtree.formats.settings import Settings
 from validtree.formats.write.targets import StrPath
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
@@ -53,21 +53,21 @@ _UNPACKED_AT_ONCE, _CHECKED_AT_ONCE = 2**26, 2**23
 
 
 @dataclass(frozen=True)
-class Source:
+class FileContent:
     """The content of a file or of standard input."""
 
-    content: bytes | mmap.mmap
+    buffer: bytes | mmap.mmap
     path: Path | None = None
-    """A large file that holds exactly `content`, for libraries that read a path faster."""
+    """A large file that holds exactly `buffer`, for libraries that read a path faster."""
 
     def open(self) -> IO[bytes]:
         """Return the content as a new stream."""
-        return self.path.open("rb") if self.path else io.BytesIO(self.content)
+        return self.path.open("rb") if self.path else io.BytesIO(self.buffer)
 
     @cached_property
     def container(self) -> str:
         """`"npy"`, `"npz"`, `"parquet"`, `"workbook"`, `"zip"` or `"text"`."""
-        start = self.content[:8]
+        start = self.buffer[:8]
         if not start.startswith(_ZIP):
             binary = (name for magic, name in _SIGNATURES.items() if start.startswith(magic))
             return next(binary, "text")
@@ -77,17 +77,19 @@ class Source:
             return "workbook"
         return "npz" if all(name.endswith(".npy") for name in names) else "zip"
 
-    def as_utf8(self, settings: Settings | None = None, notes: list[str] | None = None) -> "Source":
+    def as_utf8(
+        self, settings: Settings | None = None, notes: list[str] | None = None
+    ) -> "FileContent":
         """Return the same text in UTF-8, and add a note if its encoding was a guess."""
         for magic, what in _FOREIGN.items():
-            if re.match(magic, self.content[:8]):
+            if re.match(magic, self.buffer[:8]):
                 raise InputError(f"This is {what}.")
         settings = settings or Settings()
         if settings.encoding is None and self._is_ascii():
             return self  # and a large file is parsed where it lies
         import chardet
 
-        content, setting = self.content[:], settings.spell("encoding")
+        content, setting = self.buffer[:], settings.spell("encoding")
         encoding = (
             settings.encoding
             or (
@@ -115,10 +117,10 @@ class Source:
             )
         if encoding == "utf-8" and not text.startswith("\ufeff"):
             return self
-        return Source(text.lstrip("\ufeff").encode())
+        return FileContent(text.lstrip("\ufeff").encode())
 
     def _is_ascii(self) -> bool:
-        codes = np.frombuffer(self.content, np.int8)
+        codes = np.frombuffer(self.buffer, np.int8)
         return all(run_spans(lambda a, b: codes[a:b].min() > 0, len(codes), _CHECKED_AT_ONCE))
 
     def lines(self) -> Iterator[str]:
@@ -127,28 +129,28 @@ class Source:
             yield from stream
 
 
-def open_source(path: StrPath) -> tuple[Source, os.stat_result | None]:
+def open_file(path: StrPath) -> tuple[FileContent, os.stat_result | None]:
     """Return the content of a path, or of standard input for `"-"`, and the file's status."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a file; got {type(path).__name__}.")
     if path == "-":
-        return _unpacked(Source(sys.stdin.buffer.read())), None
+        return _unpacked(FileContent(sys.stdin.buffer.read())), None
     with Path(path).open("rb") as stream:
         status = os.fstat(stream.fileno())
         if stat.S_ISREG(status.st_mode) and status.st_size > LARGE_BYTES:
             mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-            return _unpacked(Source(mapped, Path(path))), status
-        return _unpacked(Source(stream.read())), status
+            return _unpacked(FileContent(mapped, Path(path))), status
+        return _unpacked(FileContent(stream.read())), status
 
 
-def _unpacked(source: Source) -> Source:
+def _unpacked(file: FileContent) -> FileContent:
     for magic, unpack in _UNPACKERS.items():
-        if re.match(magic, source.content[:8]):
-            with damaged("compressed file"), source.open() as stream:
+        if re.match(magic, file.buffer[:8]):
+            with damaged("compressed file"), file.open() as stream:
                 return _read_all(unpack(stream))
-    if source.container != "zip":
-        return source
-    with damaged("zip archive"), source.open() as stream:
+    if file.container != "zip":
+        return file
+    with damaged("zip archive"), file.open() as stream:
         archive = zipfile.ZipFile(stream)
         names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
         if len(files := [name for name in names if not name.endswith("/")]) != 1:
@@ -156,13 +158,13 @@ def _unpacked(source: Source) -> Source:
         return _read_all(archive.open(files[0]))
 
 
-def _read_all(stream: IO[bytes]) -> Source:
+def _read_all(stream: IO[bytes]) -> FileContent:
     blocks: list[bytes] = []
     while block := stream.read(_UNPACKED_AT_ONCE):
         blocks.append(block)
         so_far = len(block) + (len(blocks) - 1) * _UNPACKED_AT_ONCE
         require_memory(so_far, "Unpacking the file", "Unpack it on disk first.")
-    return Source(b"".join(blocks))
+    return FileContent(b"".join(blocks))
 
 
 @contextmanager
