@@ -20,13 +20,16 @@ SECTIONS = {
         "explain",
         "Explanation",
     ],
-    "Noise": ["robust", "ValidClustering", "bootstrap"],
+    "Groups": ["cluster", "robust", "ValidClustering", "bootstrap"],
+    "From a tree to an answer": [
+        *("choose", "keep_names", "describe", "assign", "compare", "Comparison", "consensus"),
+    ],
     "Linkage": ["linkage", "lance_williams", "check_rule", "Verdict"],
     "Objectives": [
         *("Objective", "cost", "node_costs", "lower_bound", "optimize"),
         *("generating_tree", "generates"),
     ],
-    "Files and pictures": ["read", "read_tree", "write", "plot"],
+    "Files and pictures": ["read", "read_tree", "write", "plot", "heatmap"],
     "Errors": ["InputError", "TooLargeError", "ReadWarning"],
 }
 

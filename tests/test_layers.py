@@ -11,8 +11,8 @@ from validtree.cli.main import COMMANDS
 
 LAYERS = [
     *("runtime", "structures", "data", "tree", "neighbors", "agglomerate", "validity"),
-    *("objectives", "resampling", "groups", "drawing", "formats", "estimator", "__init__"),
-    *("cli", "__main__"),
+    *("objectives", "resampling", "groups", "analysis", "drawing", "formats", "estimator"),
+    *("__init__", "cli", "__main__"),
 ]
 
 

@@ -1,16 +1,25 @@
 # The public names. `__init__.py` reads this list too, and imports each name on first use.
 from .agglomerate.linkage import linkage as linkage
 from .agglomerate.rules import lance_williams as lance_williams
+from .analysis.assign import assign as assign
+from .analysis.compare import Comparison as Comparison
+from .analysis.compare import compare as compare
+from .analysis.consensus import consensus as consensus
+from .analysis.cutting.choose import choose as choose
+from .analysis.cutting.names import keep_names as keep_names
+from .analysis.describe import describe as describe
 from .data.matrices import Distances as Distances
 from .data.matrices import Similarities as Similarities
 from .data.points import Points as Points
 from .drawing.figure.plot import plot as plot
+from .drawing.heatmap.plot import heatmap as heatmap
 from .drawing.palette import PALETTE as PALETTE
 from .estimator import ValidClustering as ValidClustering
 from .formats.read.data import ReadWarning as ReadWarning
 from .formats.read.data import read as read
 from .formats.read.trees import read_tree as read_tree
 from .formats.write.dispatch import write as write
+from .groups.cluster import cluster as cluster
 from .groups.robust import robust as robust
 from .objectives.bounds.lower_bound import lower_bound as lower_bound
 from .objectives.conversion import similarities as similarities

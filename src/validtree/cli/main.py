@@ -18,6 +18,12 @@ from validtree.runtime.version import __version__
 
 # Each subcommand, in the order of the help, and the module of `commands/` that holds `command`.
 COMMANDS = {
+    "cluster": "cluster",
+    "cut": "cut",
+    "describe": "describe",
+    "assign": "assign",
+    "compare": "compare",
+    "consensus": "consensus",
     "finest": "finest",
     "linkage": "linkage",
     "prune": "prune",
@@ -30,6 +36,7 @@ COMMANDS = {
     "explain": "explain",
     "bootstrap": "bootstrap",
     "plot": "plot",
+    "heatmap": "heatmap",
 }
 
 _PACKAGE = "validtree.cli.commands"

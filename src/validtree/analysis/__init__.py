@@ -1,0 +1,1 @@
+"""From a tree to an answer: cut, describe, assign and compare."""
