@@ -9,9 +9,12 @@ import numpy as np
 from validtree.data.dense import DenseMatrix
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import helper, kernel
+from validtree.runtime.simd.vector import prefetch
 
 if TYPE_CHECKING:
     from scipy import sparse
+
+_PREFETCH_ROWS = 4
 
 
 class Affinity(NamedTuple):
@@ -107,6 +110,15 @@ def from_csr(indptr: Array, indices: Array, data: Floats) -> Affinity:
 def index_shift(affinity: Affinity, row: int) -> int:
     """Return the shift for which this row's `data[k]` stands in column `indices[k - shift]`."""
     return affinity.indptr[row] if affinity.dense else 0
+
+
+@helper
+def prefetch_row(affinity: Affinity, rows: Ints, rank: int) -> None:
+    """Start to load a row that a loop over `rows`, now at `rank`, will soon read."""
+    start = affinity.indptr[rows[min(rank + _PREFETCH_ROWS, len(rows) - 1)]]
+    for entry in range(start, start + 24, 8):
+        prefetch(affinity.data, entry)
+        prefetch(affinity.indices, entry)
 
 
 @helper

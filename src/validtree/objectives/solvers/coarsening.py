@@ -1,7 +1,8 @@
 """Coarsening: contracting a graph's parts to fewer, heavier ones, as multilevel partitioners do.
 
-Label propagation does most of it in one step. Rounds of heavy-edge contraction (Karypis and Kumar,
-1998) do the rest, densest links first, so that weakly linked communities are the last to be joined.
+Label propagation finds communities, and those that are too heavy are divided by region growing. If
+too many parts remain, rounds of heavy-edge contraction (Karypis and Kumar, 1998) join them, densest
+links first, so that weakly linked communities are the last to be joined.
 Each step reads the m entries of its matrix a few times, and needs O(n) memory besides its result.
 """
 
@@ -9,18 +10,17 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from validtree.objectives.affinity import Affinity, from_csr, index_shift
-from validtree.objectives.solvers.label_propagation import propagate_labels
+from validtree.objectives.affinity import Affinity, from_csr, index_shift, prefetch_row
+from validtree.objectives.solvers.label_propagation import grow_regions, propagate_labels
 from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import run_spans
-from validtree.runtime.simd.vector import prefetch
 
-_MASS_SLACK = 2.0  # how much heavier than the mean a label may become
+_MASS_SLACK = 2.0  # a community is divided if it is so many times the mean coarse part
+_FILLED = 0.97  # of `max_parts`, which leaves room for communities that draw no seed
 _CONTRACTED_SHARE = 0.4  # of the parts, whose heavy edges one round may contract
 _ENTRIES_PER_TASK = 2**21
-_PREFETCH_PARTS = 4
 
 
 def coarsen(problem: Problem, max_parts: int, seed: int) -> tuple[Ints, Problem]:
@@ -31,8 +31,8 @@ def coarsen(problem: Problem, max_parts: int, seed: int) -> tuple[Ints, Problem]
     """
     part = np.arange(problem.n_parts)
     if problem.n_parts > max_parts:
-        max_mass = _MASS_SLACK * float(problem.mass.sum()) / max_parts
-        part = _without_gaps(propagate_labels(problem, max_mass, np.random.default_rng(seed)))
+        random = np.random.default_rng(seed)
+        part = _divided(problem, propagate_labels(problem, random), max_parts, random)
     coarse = contract(problem, part)
     while (n_linked := int(np.diff(coarse.affinity.indptr).astype(bool).sum())) > max_parts:
         n_edges = min(n_linked - max_parts, 1 + int(_CONTRACTED_SHARE * n_linked))
@@ -68,8 +68,23 @@ def contract(problem: Problem, part: Ints) -> Problem:
     return Problem(from_csr(matrix.indptr, matrix.indices, matrix.data), frozen(mass))
 
 
-def _without_gaps(labels: Ints) -> Ints:
-    """Return the same groups, numbered from 0."""
+def _divided(
+    problem: Problem, community: Ints, max_parts: int, random: np.random.Generator
+) -> Ints:
+    """Return coarse parts, numbered from 0: light communities, and regions of the heavy ones."""
+    n, mean_mass = problem.n_parts, float(problem.mass.sum()) / max_parts
+    community_mass = np.bincount(community, problem.mass)
+    is_heavy = community_mass > _MASS_SLACK * mean_mass
+    heavy_share = community_mass[is_heavy].sum() / mean_mass
+    room = _FILLED * max_parts - np.count_nonzero(community_mass[~is_heavy])
+    n_seeds = int(np.clip(room, heavy_share / _MASS_SLACK, heavy_share))
+    is_free = is_heavy[community]
+    parts = np.flatnonzero(is_free)
+    keys = random.exponential(size=len(parts)) / problem.mass[parts]  # a draw in proportion to mass
+    seeds = parts[np.argsort(keys, kind="stable")[:n_seeds]]
+    is_free[seeds] = False
+    region = grow_regions(problem, community, is_free, random)
+    labels = np.where(np.isin(region, seeds), region, n + community.astype(np.int64))
     numbers: Ints = np.cumsum(np.bincount(labels) > 0) - 1
     return numbers[labels]
 
@@ -104,10 +119,7 @@ def _sum_rows(affinity: Affinity, part: Ints, members: Ints, sums: Floats, rows:
     """Fill `rows` with consecutive coarse parts' weights to earlier ones. `sums` is zeros."""
     count = row = 0
     for rank, member in enumerate(members):
-        ahead = affinity.indptr[members[min(rank + _PREFETCH_PARTS, len(members) - 1)]]
-        for line in range(3):
-            prefetch(affinity.data, ahead + 8 * line)
-            prefetch(affinity.indices, ahead + 8 * line)
+        prefetch_row(affinity, members, rank)
         own, shift = part[member], index_shift(affinity, member)
         for k in range(affinity.indptr[member], affinity.indptr[member + 1]):
             other = part[np.uint64(affinity.indices[np.uint64(k - shift)])]

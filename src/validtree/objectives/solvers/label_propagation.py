@@ -1,141 +1,152 @@
-"""Size-constrained label propagation (Meyerhenke, Sanders and Schulz, 2014).
+"""Label propagation (Raghavan, Albert and Kumara, 2007), and region growing from seeds.
 
 Each part starts with a label of its own, and takes in turn the label to which it is attached most,
-less what its mass would give by chance, as in modularity. A round reads at most the m entries of
+less what the masses would give by chance, as in modularity. A round reads at most the m entries of
 the matrix, and skips the parts around which nothing has changed. Arrays are (n,).
 
 The parts are dealt at random into batches. All of a batch choose from the same labels, on any
-number of threads, and then move in order. So the result depends on the random numbers alone.
+number of threads, and then move together. So the result depends on the random numbers alone.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from validtree.objectives.affinity import index_shift
+from validtree.objectives.affinity import index_shift, prefetch_row
 from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Bools, Floats, Ints
-from validtree.runtime.jit import kernel
+from validtree.runtime.jit import helper, kernel
 from validtree.runtime.parallel import progress_bar, run_all, thread_count
-from validtree.runtime.simd.vector import prefetch
 
 _BATCHES = 16
 _MAX_ROUNDS = 20
-_SETTLED = 0.02  # propagation ends after a round that moves no more of the parts than this
+_SETTLED = 0.03  # propagation ends after a round that moves no more of the parts than this
+_JITTER = 0.05  # ties must fall anew in each round, or labels stop growing on unweighted graphs
 _PARTS_PER_THREAD, _MAX_THREADS = 2000, 8
-_PREFETCH_PARTS = 4
 
 
 class _Labels(NamedTuple):
     """The state of a propagation.
 
     Attributes:
+        choice: The label that each part chose last.
         label_mass: The mass of the parts that have each label.
-        is_active: Whether a neighbour has chosen another label since the part last chose.
-        block: A part takes labels from its own block alone. Empty if there is one block.
+        is_active: Whether a part is to choose in its next turn.
+        community: When regions grow, each part's community; and otherwise empty.
         chance: The cut weight that chance gives to two parts of mass 1.
     """
 
     label: Ints
+    choice: Ints
     label_mass: Ints
     is_active: Bools
-    block: Ints
-    max_mass: float
+    community: Ints
     chance: float
 
 
-def propagate_labels(problem: Problem, max_mass: float, random: np.random.Generator) -> Ints:
-    """Return each part's label. Parts that share one have at most `max_mass` together.
+def propagate_labels(problem: Problem, random: np.random.Generator) -> Ints:
+    """Return each part's community, as a label below n.
 
-    Labels first spread freely, and the communities that turn out too heavy are then divided. Under
-    the limit from the start, labels could not grow enough to tell a large community's links from
-    stray ones.
+    There is no limit on size, under which labels could not grow enough to tell a large community's
+    own links from stray ones.
     """
-    n, total = problem.n_parts, float(problem.mass.sum())
-    chance = float(problem.affinity.data.sum()) / total**2
-    own, one_block = np.arange(n, dtype=np.int32), np.empty(0, np.int32)
-    free = _Labels(own.copy(), problem.mass.copy(), np.ones(n, bool), one_block, np.inf, chance)
-    _propagate(problem, free, random)
-    is_heavy = free.label_mass[free.label] > max_mass
-    limited = _Labels(own, problem.mass.copy(), is_heavy.copy(), free.label, max_mass, chance)
-    _propagate(problem, limited, random)
-    return np.where(is_heavy, limited.label, n + free.label.astype(np.int64))
+    is_active = np.ones(problem.n_parts, bool)
+    return _spread(problem, is_active, np.empty(0, np.int32), _SETTLED * len(is_active), random)
 
 
-def _propagate(problem: Problem, labels: _Labels, random: np.random.Generator) -> None:
-    """Move the active parts, round after round, until few move."""
-    n = problem.n_parts
+def grow_regions(
+    problem: Problem, community: Ints, is_free: Bools, random: np.random.Generator
+) -> Ints:
+    """Return, for each free part, the seed whose region it joins; and for the others, themselves.
+
+    The seeds are the parts that are not free. A part joins the adjacent region of its own community
+    to which it is linked most densely, and keeps its own number if none reaches it.
+    """
+    return _spread(problem, is_free.copy(), community, 0, random)
+
+
+def _spread(
+    problem: Problem, is_active: Bools, community: Ints, settled: float, random: np.random.Generator
+) -> Ints:
+    """Return the labels after the first round in which at most `settled` parts move."""
+    n, mass = problem.n_parts, problem.mass
+    label, choice = np.arange(n, dtype=np.int32), np.empty(n, np.int32)
+    label_mass = np.where(is_active, 0, mass) if len(community) else mass.copy()
+    chance = problem.affinity.data.sum() / float(mass.sum()) ** 2
+    labels = _Labels(label, choice, label_mass, is_active, community, chance)
     n_threads = min(thread_count(), _MAX_THREADS, 1 + n // (_BATCHES * _PARTS_PER_THREAD))
     attachments, met = np.zeros((n_threads, n)), np.empty((n_threads, n + 1), np.uint32)
-    choice = np.empty(n, np.int32)
 
-    def choose(task: tuple[int, Ints]) -> None:
-        thread, parts = task
-        _choose_labels(problem, labels, parts, attachments[thread], met[thread], choice)
+    def choose(salt: int, shares: list[Ints], thread: int) -> None:
+        _choose_labels(problem, labels, shares[thread], salt, attachments[thread], met[thread])
 
     batch_of = random.integers(_BATCHES, size=n, dtype=np.uint8)
     batches = [np.flatnonzero(batch_of == batch) for batch in range(_BATCHES)]
     with progress_bar("Coarsening", _MAX_ROUNDS) as bar:
-        for _ in range(_MAX_ROUNDS):
+        for salt in random.integers(2**24, size=_MAX_ROUNDS).tolist():
             n_moved = 0
             for batch in batches:
-                parts = batch[labels.is_active[batch]]
-                labels.is_active[parts] = False
-                run_all(choose, list(enumerate(np.array_split(parts, n_threads))))
-                n_moved += _move(problem.mass, labels, parts, choice)
+                parts = batch[is_active[batch]]
+                is_active[parts] = len(community) > 0
+                run_all(partial(choose, salt, np.array_split(parts, n_threads)), range(n_threads))
+                n_moved += _move(mass, labels, parts)
             bar.advance()
-            if n_moved <= _SETTLED * n:
+            if n_moved <= settled:
                 break
+    return label
 
 
 @kernel
 def _choose_labels(
-    problem: Problem, labels: _Labels, parts: Ints, attachment: Floats, met: Ints, choice: Ints
+    problem: Problem, labels: _Labels, parts: Ints, salt: int, attachment: Floats, met: Ints
 ) -> None:
     """Set these parts' `choice`. `attachment` is zeros, and `met` has room to list labels."""
-    affinity, block = problem.affinity, labels.block
+    affinity, community, is_growing = problem.affinity, labels.community, len(labels.community) > 0
     for rank, part in enumerate(parts):
-        ahead = affinity.indptr[parts[min(rank + _PREFETCH_PARTS, len(parts) - 1)]]
-        for line in range(3):
-            prefetch(affinity.data, ahead + 8 * line)
-            prefetch(affinity.indices, ahead + 8 * line)
+        prefetch_row(affinity, parts, rank)
         start, stop, count = affinity.indptr[part], affinity.indptr[part + 1], 0
         shift = index_shift(affinity, part)
         weights, columns = affinity.data[start:stop], affinity.indices[start - shift : stop - shift]
         for k in range(len(weights)):
-            other, weight = np.uint64(columns[k]), weights[k]
-            if len(block):
-                weight *= block[other] == block[part]
-            label = met[count] = np.uint64(labels.label[other])
-            count += (attachment[label] == 0) & (weight > 0)
-            attachment[label] += weight
-        best, mass = labels.label[part], problem.mass[part]
-        most = attachment[best] - labels.chance * mass * (labels.label_mass[best] - mass)
+            label = met[count] = np.uint64(labels.label[np.uint64(columns[k])])
+            count += (attachment[label] == 0) & (weights[k] > 0)
+            attachment[label] += weights[k]
+        best = own = labels.label[part]
+        most, mass = 0.0, problem.mass[part]
         for label in met[:count]:
-            if attachment[label] > most:
-                gain = attachment[label] - labels.chance * mass * labels.label_mass[label]
-                if gain > most and labels.label_mass[label] + mass <= labels.max_mass:
-                    best, most = np.int32(label), gain
-            attachment[label] = 0.0
-        choice[part] = best
-        if best != labels.label[part]:
+            gain = attachment[label] * (1 + _JITTER * _hashed(label, part + salt))
+            attachment[label], label_mass = 0.0, labels.label_mass[label]
+            if is_growing:
+                is_open = (label_mass > 0) & (community[label] == community[part])
+                gain *= is_open / (mass + label_mass)
+            else:
+                gain -= labels.chance * mass * (label_mass - mass * (label == own))
+            best, most = np.int32(label) if gain > most else best, max(gain, most)
+        labels.choice[part] = best
+        if best != own and not is_growing:
             for other in columns:
-                if not len(block) or block[other] == block[part]:
-                    labels.is_active[other] = True
+                labels.is_active[np.uint64(other)] = True
+
+
+@helper
+def _hashed(first: int, second: int) -> float:
+    """Return a number in [0, 1) that looks random. `int` spares uncompiled code an overflow."""
+    mixed = ((int(first) * 0x9E3779B1 + int(second) * 0x85EBCA6B) >> 8) & 0xFFFFFF
+    return ((mixed * mixed * 0x2545) >> 16 & 0xFFFF) / 0x10000
 
 
 @kernel
-def _move(mass: Ints, labels: _Labels, parts: Ints, choice: Ints) -> int:
-    """Give the parts the labels that they chose, while those have room. Return how many chose."""
+def _move(mass: Ints, labels: _Labels, parts: Ints) -> int:
+    """Give the parts the labels that they chose, and return how many changed."""
     n_moved = 0
     for part in parts:
-        old, new = labels.label[part], choice[part]
+        old, new = labels.label[part], labels.choice[part]
         if new != old:
-            n_moved += 1
-            if labels.label_mass[new] + mass[part] > labels.max_mass:
-                labels.is_active[part] = True
+            labels.label[part], n_moved = new, n_moved + 1
+            labels.label_mass[new] += mass[part]
+            if len(labels.community):
+                labels.is_active[part] = False
             else:
-                labels.label[part] = new
                 labels.label_mass[old] -= mass[part]
-                labels.label_mass[new] += mass[part]
     return n_moved
