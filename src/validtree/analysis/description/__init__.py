@@ -1,0 +1,1 @@
+"""What `describe` says of a group: its features, its classes and its words."""

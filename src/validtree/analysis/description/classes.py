@@ -1,0 +1,43 @@
+"""A group's make-up by an annotation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validtree.analysis.grouping import Grouping
+
+BLANKS = ("", "nan", "NaN", "None", "NA", "<NA>", "NaT")
+"""What a missing value has become in an annotation, which holds only text."""
+_FEW_CLASSES = 20
+
+
+def make_up(column: Sequence[str], grouping: Grouping, count: int) -> Any:
+    """Return each group's commonest classes, as a dictionary of their shares of its members.
+
+    Measurements give each group's median instead, and identifiers give `None`.
+    """
+    code, classes = pd.factorize(np.array(column, dtype=object))
+    is_blank = pd.Index(classes).isin(BLANKS)
+    if len(classes) > _FEW_CLASSES:
+        numbers = pd.to_numeric(classes, errors="coerce").astype(np.float64)
+        if (is_blank | ~np.isnan(numbers)).all() and not _are_codes(numbers[~is_blank]):
+            medians = pd.Series(numbers[code]).groupby(grouping.code).median()
+            return medians.reindex(range(len(grouping.size))).to_numpy()
+        if 2 * len(classes) > len(column):
+            return None
+    is_counted = (grouping.code >= 0) & ~is_blank[code]
+    cell, members = np.unique((grouping.code * len(classes) + code)[is_counted], return_counts=True)
+    group, which = np.divmod(cell, len(classes))
+    order = np.lexsort([-members, group])
+    best = order[np.arange(len(order)) - group.searchsorted(group[order]) < count]
+    shares: list[dict[str, float]] = [{} for _ in grouping.size]
+    for at, name, n_members in zip(group[best], classes[which[best]], members[best], strict=True):
+        shares[at][name] = float(n_members / grouping.size[at])
+    return shares
+
+
+def _are_codes(numbers: Any) -> bool:
+    """Return whether distinct numbers only count, from 0 or 1, as numbered classes do."""
+    return bool(numbers.min() in (0, 1) and (np.diff(np.sort(numbers)) == 1).all())

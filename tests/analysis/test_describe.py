@@ -1,0 +1,129 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+import validtree as vt
+
+
+def flat_tree(groups, labels=None):
+    clusters = [np.flatnonzero(groups == group) for group in range(max(groups) + 1)]
+    return vt.Tree.from_clusters(clusters, len(groups), labels)
+
+
+def cohens_d(inside, outside):
+    inside, outside = inside[~np.isnan(inside)], outside[~np.isnan(outside)]
+    squares = sum(((side - side.mean()) ** 2).sum() for side in (inside, outside))
+    return (inside.mean() - outside.mean()) / np.sqrt(squares / (len(inside) + len(outside) - 2))
+
+
+GROUPS = np.array([0] * 12 + [1] * 9 + [2] * 15 + [-1] * 4)
+TREE = flat_tree(GROUPS)
+COUNTS = np.random.default_rng(0).poisson(1 + 4 * (GROUPS[:, None] == np.arange(6) % 4)) * 1.0
+
+
+@pytest.mark.parametrize("form", ["dense", "far from 0", "sparse", "gaps"])
+def test_effect_sizes_are_cohens_d_against_all_other_items(form):
+    X = COUNTS + 1e9 * (form == "far from 0")
+    if form == "gaps":
+        X[np.arange(40), np.arange(40) % 6] = np.nan
+    data = vt.Points(sparse.csr_array(X) if form == "sparse" else X, missing="pairwise")
+    table, summary = vt.describe(TREE, data, "features"), vt.describe(TREE, data, top=2)
+    assert summary["size"].tolist() == [12, 9, 15]
+    for group in range(3):
+        inside, outside = X[group == GROUPS], X[group != GROUPS]
+        d = np.array([cohens_d(a, b) for a, b in zip(inside.T, outside.T, strict=True)])
+        expected = np.c_[np.nanmean(inside, axis=0), np.nanmean(outside, axis=0), d]
+        np.testing.assert_allclose(table.loc[group], expected, rtol=1e-6, atol=1e-6)
+        assert summary.high[group] == [str(f) for f in np.argsort(-d)[:2] if d[f] >= 0.5]
+        assert summary.low[group] == [str(f) for f in np.argsort(d)[:2] if d[f] <= -0.5]
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
+def test_a_constant_feature_has_no_effect_and_a_perfect_one_an_infinite(wrap):
+    X = np.c_[np.full(40, 0.1), 0.7 * (GROUPS == 1), COUNTS]
+    effect = vt.describe(TREE, wrap(X), "features").effect_size
+    assert (effect[1, "0"], effect[1, "1"]) == (0, np.inf)
+    assert vt.describe(TREE, wrap(X)).high[1][0] == "1"
+
+
+@pytest.mark.parametrize("form", ["points", "distances", "similarities", "graph", "network"])
+def test_the_representative_is_the_medoid(form):
+    D = cdist(COUNTS, COUNTS, "cityblock")
+    near = (D < 9) & (D > 0)
+    data, cost = {
+        "points": lambda: (vt.Points(COUNTS, "cityblock"), D),
+        "distances": lambda: (vt.Distances(np.where(near, D, np.inf)), np.where(near, D, 1e6)),
+        "similarities": lambda: (vt.Similarities(5 - D), D),
+        "graph": lambda: (vt.Distances(sparse.csr_array(D * near)), np.where(near, D, 1e6)),
+        "network": lambda: (vt.Similarities(sparse.csr_array(D * near)), -D * near),
+    }[form]()
+    np.fill_diagonal(cost, 0)
+    summary = vt.describe(TREE, data)
+    assert ("high" in summary) == (form == "points")
+    assert summary.attrs["notes"] == []
+    for group, members in enumerate(np.flatnonzero(g == GROUPS) for g in range(3)):
+        medoid = members[cost[np.ix_(members, members)].sum(axis=1).argmin()]
+        assert summary.representative[group] == str(medoid)
+
+
+def test_a_large_groups_medoid_is_found_by_a_sample_which_is_told():
+    X = np.random.default_rng(1).normal(size=(2002, 5))
+    summary = vt.describe(flat_tree(np.arange(2002) // 2000), X)
+    assert summary.representative[0] == str(cdist(X[:2000], X[:2000]).sum(axis=1).argmin())
+    assert "sample" in summary.attrs["notes"][0]
+
+
+def test_annotations_give_shares_or_medians_and_identifiers_nothing():
+    annotations = {
+        "site": ["a"] * 9 + ["b"] * 12 + [None] * 3 + ["=c"] * 16,
+        "size": ["x"] * 40,
+        "mass": np.arange(40) / 2,
+        "id": [f"s{i}" for i in range(40)],
+    }
+    summary = vt.describe(TREE, vt.Points(COUNTS, annotations=annotations))
+    assert list(summary)[4:] == ["site", "size_", "mass"]
+    assert summary.site.tolist() == [{"a": 0.75, "b": 0.25}, {"b": 1}, {"=c": 0.8}]
+    assert summary.mass.tolist() == [2.75, 8, 14]
+
+
+@pytest.mark.parametrize("place", ["labels", "annotation"])
+def test_texts_give_telling_words(place):
+    topics = ["Café prices", "train times", "Straße closed", "other things"]
+    texts = [f"tell me about {topics[group]} x{i}" for i, group in enumerate(GROUPS)]
+    given = {"labels": texts} if place == "labels" else {"annotations": {"query": texts}}
+    summary = vt.describe(TREE, vt.Points(COUNTS, **given))
+    assert list(summary)[4:] == ["query"] * (place == "annotation") + ["words"]
+    assert summary.words.tolist() == [["café", "prices"], ["times", "train"], ["closed", "straße"]]
+
+
+def test_groups_keep_their_numbers_in_any_order_of_the_data():
+    frame = pd.DataFrame(COUNTS, [f"s{i}" for i in range(40)], list("abcdef"))
+    tree = flat_tree(GROUPS, frame.index)
+    expected = vt.describe(tree, frame, "features")
+    pd.testing.assert_frame_equal(vt.describe(tree, frame[::-1], "features"), expected)
+    own = pd.Series(np.where(GROUPS == 1, 7, -1), frame.index).sample(frac=1, random_state=0)
+    assert vt.describe(tree, frame[::-1], groups=own)["size"].to_dict() == {7: 9}
+
+
+def test_a_tree_without_groups_gives_no_rows():
+    star = vt.Tree.from_clusters([], 40)
+    data = vt.Points(COUNTS, annotations={"site": ["a"] * 40})
+    assert len(vt.describe(star, data)) == len(vt.describe(star, data, "features")) == 0
+
+
+@pytest.mark.parametrize(
+    ("data", "settings", "message"),
+    [
+        (COUNTS[:5], {}, "40 items and the data has 5"),
+        (COUNTS[:0], {}, "no items"),
+        (COUNTS, {"groups": [0, 1]}, "each of the tree's 40 items"),
+        (COUNTS, {"top": 0}, "top must be"),
+        (COUNTS, {"table": "feature"}, "Did you mean 'features'"),
+        (vt.Distances(cdist(COUNTS, COUNTS)), {"table": "features"}, "have no features"),
+    ],
+)
+def test_errors_name_their_cause(data, settings, message):
+    with pytest.raises(vt.InputError, match=message):
+        vt.describe(TREE, data, **settings)
