@@ -15,6 +15,7 @@ from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.tree.io.float_format import in_blocks, join_numbers
 from validtree.tree.item_values import undeclared_roles
+from validtree.tree.marks import Level
 from validtree.tree.tree import Tree
 
 _FORMAT = "validtree"
@@ -27,7 +28,7 @@ _NUMBER_TYPES = (
 )
 _DEFAULT_RTOLS = (0, 1e-9, 1e-6, 2e-3)  # of versions up to 0.3, by the data's type
 _INFO_TYPES: dict[str, Any] = {
-    **dict.fromkeys(["version", "verb", "data", "metric"], str),
+    **dict.fromkeys(["version", "verb", "data", "metric", "summary"], str),
     "rtol": int | float | None,
     "source": dict,
 }
@@ -46,6 +47,8 @@ def format_json(tree: Tree) -> bytes:
         "roles": dict(tree.roles),
         "labels": tree.labels if tree.has_labels else None,
         "annotations": dict(tree.annotations),
+        "levels": [_plain(level._asdict()) for level in tree.marked_levels],
+        "default_level": tree.default_level,
     }
     # The long arrays stay in pieces, so that their text is copied only once.
     pieces = [b"{\n"]
@@ -134,6 +137,8 @@ def parse_json(text: str) -> Tree:
             tolerance=saved["tolerance"],
             data_settings=saved["data_settings"],
             match_by=saved["match_by"],
+            marks=[Level(*(level[key] for key in Level._fields)) for level in saved["levels"]],
+            default_level=saved["default_level"],
         )
     except KeyError as error:
         raise InputError(f"The saved tree lacks {error}.") from None
@@ -169,6 +174,8 @@ def _implied_keys(info: dict[str, Any], values: dict[str, Array]) -> dict[str, A
         "tolerance": (maker["rtol"], 0) if maker.get("rtol") in _DEFAULT_RTOLS else None,
         "data_settings": settings,
         "match_by": "label" if info.get("verb") == "from_newick" else "auto",
+        "levels": [],
+        "default_level": 0,
     }
 
 

@@ -12,17 +12,32 @@ import numpy as np
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError
 from validtree.tree.dendrogram import Dendrogram
-from validtree.tree.traversal import max_up, nearest_marked, numbered, sum_down
+from validtree.tree.marks import item_groups, level_of
+from validtree.tree.traversal import depths, max_up
 
 _COUNTS_OFFERED = 6
 
 
-def flat_labels(tree: Dendrogram, rule: str, value: float) -> Ints:
-    """Return each item's cluster under one of the arguments of `Tree.cut`."""
+def cut_marks(tree: Dendrogram, rule: str, value: Any) -> Bools:
+    """Mark the nodes that are left whole under one of the arguments of `Tree.cut`."""
     split = _RULES[rule](tree, value)
     split[: tree.n_items] = False
     whole = ~split & split[tree.parent]
-    return numbered(nearest_marked(tree.parent, whole)[: tree.n_items])
+    whole[-1] = not split[-1]
+    return np.asarray(whole)
+
+
+def flat_labels(tree: Dendrogram, rule: str, value: Any) -> Ints:
+    """Return each item's cluster or, for a list of values, a column of those for each."""
+
+    def labels(value: Any) -> Ints:
+        return item_groups(tree, level_of(tree, cut_marks(tree, rule, value)).nodes)
+
+    if isinstance(value, str) or not np.iterable(value):
+        return labels(value)
+    if not (columns := list(map(labels, value))):
+        raise InputError(f"{rule} is an empty list: give at least one value.")
+    return np.column_stack(columns)
 
 
 def _split_by_height(tree: Dendrogram, height: Any) -> Bools:
@@ -39,8 +54,7 @@ def _split_by_height(tree: Dendrogram, height: Any) -> Bools:
 
 
 def _split_by_depth(tree: Dendrogram, depth: Any) -> Bools:
-    n_ancestors = sum_down(tree.parent, np.ones(tree.n_nodes, np.int64)) - 1
-    return n_ancestors < _whole_number("depth", depth, least=0)
+    return depths(tree.parent) < _whole_number("depth", depth, least=0)
 
 
 def _split_by_size(tree: Dendrogram, max_size: Any) -> Bools:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property, partial
 from math import inf
-from numbers import Real
+from numbers import Integral, Real
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
@@ -15,11 +15,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.data.labels import MATCH_BY, positions_of
-from validtree.runtime.arrays import Array, Floats, frozen
+from validtree.runtime.arrays import Array, Bools, Floats, Ints, frozen
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.version import __version__
 from validtree.tree.heights import item_height, rising_heights
 from validtree.tree.item_values import checked_roles, renamed_items
+from validtree.tree.marks import (
+    Level,
+    Marks,
+    checked_levels,
+    innermost_level,
+    item_groups,
+    outermost_level,
+)
 from validtree.tree.topology import Topology
 from validtree.tree.traversal import contract, inverse
 
@@ -52,6 +60,8 @@ class Dendrogram(Topology):
         tolerance: Sequence[float] | None = None,
         data_settings: Mapping[str, Any] | None = None,
         match_by: str = "auto",
+        marks: Marks | None = None,
+        default_level: int = 0,
     ) -> None:
         check_choice("kind", kind, ("distances", "similarities"))
         check_choice("match_by", match_by, MATCH_BY)
@@ -63,6 +73,8 @@ class Dendrogram(Topology):
         self._tolerance = Tolerance() if tolerance is None else _checked_tolerance(tolerance)
         self._data_settings = deepcopy({**(data_settings or {})})
         self._info = deepcopy({"version": __version__, **(info or {})})
+        self._levels = checked_levels(self, marks, self._as_given)
+        self._default_level = self._level_index(default_level) if self._levels else 0
 
     def _arguments(self) -> dict[str, Any]:
         """Return the constructor's arguments, by which `replace` and pickling keep every field."""
@@ -78,6 +90,8 @@ class Dendrogram(Topology):
             "tolerance": tuple(self._tolerance),
             "data_settings": self._data_settings,
             "match_by": self.match_by,
+            "marks": self._levels,
+            "default_level": self._default_level,
         }
 
     def _by_node(self, name: str, column: ArrayLike) -> Array:
@@ -147,12 +161,66 @@ class Dendrogram(Topology):
         """How the tree was made: verb, settings, seed and version. A copy."""
         return deepcopy(self._info)
 
+    # Groups
+
+    @property
+    def marks(self) -> Bools:
+        """Which nodes are groups: a row for each level, coarse to fine, or none if unmarked."""
+        marks = np.zeros((len(self._levels), self.n_nodes), dtype=bool)
+        for row, level in zip(marks, self._levels, strict=True):
+            row[level.nodes] = True
+        return frozen(marks)
+
+    @property
+    def marked_levels(self) -> tuple[Level, ...]:
+        """Each row of `marks` as its groups' `nodes`, its `name` and any `group_names`."""
+        return self._levels
+
+    @property
+    def default_level(self) -> int:
+        """Which of `levels()` is `groups()`."""
+        return self._default_level
+
+    def _level_index(self, index: int) -> int:
+        count = len(self._levels) or 1
+        if not isinstance(index, Integral) or not 0 <= index < count:
+            raise InputError(f"The tree's levels are numbered 0 to {count - 1}; got {index!r}.")
+        return int(index)
+
+    def level(self, index: int | None = None) -> Level:
+        """Return a level, by default that of `groups()`. An unmarked tree has one."""
+        index = self._default_level if index is None else self._level_index(index)
+        return self._levels[index] if self._levels else innermost_level(self)
+
+    def group_nodes(self, level: int | None = None) -> Ints:
+        """Return each group's node, by its number in `groups()` or else in `levels()[level]`."""
+        return self.level(level).nodes
+
+    def groups(self, *, outermost: bool = False) -> Ints:
+        """Return each item's group, from 0, or −1 if it is in none.
+
+        The groups are the marked nodes or, in an unmarked tree, the clusters without sub-clusters.
+        With `outermost`, they are the largest clusters below the root, as R's `pvpick` gives.
+        """
+        return item_groups(self, (outermost_level(self) if outermost else self.level()).nodes)
+
+    def levels(self) -> list[Ints]:
+        """Return each item's group at each level, coarse to fine. `groups()` is one of them."""
+        return [item_groups(self, level.nodes) for level in self._levels or [self.level()]]
+
+    # Changes
+
     def replace(self, **changes: Any) -> Self:
         """Return a tree with these of the constructor's arguments, and the rest as in this one."""
+        if "marks" in changes or np.shape(changes.get("parent", self.parent)) != (self.n_nodes,):
+            changes = {"marks": None, "default_level": 0} | changes
         return type(self)(**self._arguments() | changes)
 
     def restrict(self, keep: ArrayLike) -> Self:
-        """Return the tree with the clusters kept by a mask over `cluster_nodes`, or all nodes."""
+        """Return the tree with the clusters kept by a mask over `cluster_nodes`, or all nodes.
+
+        A marked group goes with its cluster, and the later groups' numbers close the gap.
+        """
         mask = np.asarray(keep)
         if mask.dtype != bool or mask.shape not in (self.cluster_nodes.shape, (self.n_nodes,)):
             raise InputError("keep needs True or False for each cluster, or for each node.")
@@ -164,7 +232,8 @@ class Dendrogram(Topology):
             for name, column in self._values.items()
             if len(kept) == self.n_nodes or self._roles.get(name) != "split"
         }
-        return self.replace(parent=parent, height=self._height[kept], values=values)
+        marks = self._moved_marks(kept)
+        return self.replace(parent=parent, height=self._height[kept], values=values, **marks)
 
     def reorder(self, labels: Sequence[str], owner: str = "the list") -> Self:
         """Return the same tree with its items numbered as in `labels`, which names each once.
@@ -184,7 +253,15 @@ class Dendrogram(Topology):
                 name: [notes[item] for item in items] for name, notes in self.annotations.items()
             },
             match_by="auto",
+            **self._moved_marks(nodes),
         )
+
+    def _moved_marks(self, nodes: Ints) -> dict[str, Any]:
+        """Return the arguments that mark a tree made of these nodes, in this order."""
+        number = np.full(self.n_nodes, -1)
+        number[nodes] = np.arange(len(nodes))
+        levels = [level.renumbered(number) for level in self._levels]
+        return {"marks": levels, "default_level": self._default_level}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(type(self), **self._arguments()), ()

@@ -15,6 +15,7 @@ from validtree.data.points import Points
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted
 from validtree.tree.dendrogram import Tolerance
+from validtree.tree.marks import Marks
 from validtree.tree.tree import Tree
 
 
@@ -27,6 +28,8 @@ def tree_for(
     *,
     roles: Mapping[str, str] | None = None,
     rtol: float | None = None,
+    marks: Marks | None = None,
+    default_level: int = 0,
 ) -> Tree:
     """Build a tree over the data's items, with heights in its units.
 
@@ -45,6 +48,8 @@ def tree_for(
         tolerance=None if height is None else _height_tolerance(data, rtol),
         data_settings=settings_of(data),
         match_by=data.match_by,
+        marks=marks,
+        default_level=default_level,
     )
 
 

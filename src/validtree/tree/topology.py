@@ -16,7 +16,7 @@ from validtree.runtime.errors import InputError
 from validtree.tree.cluster_table import NO_MATCH, cluster_table, matching_nodes
 from validtree.tree.leaf_intervals import LeafIntervals
 from validtree.tree.numbering import Arrangement, arranged, canonical
-from validtree.tree.traversal import inverse, numbered
+from validtree.tree.traversal import inverse
 
 
 class Topology(Items):
@@ -108,15 +108,6 @@ class Topology(Items):
         if not isinstance(node, Integral) or not 0 <= node < self.n_nodes:
             raise InputError(f"Nodes are numbered 0 to {self.root}; got {node!r}.")
         return int(node)
-
-    def groups(self) -> Ints:
-        """For each item, the cluster without sub-clusters that holds it, from 0, or else −1."""
-        innermost = np.ones(self.n_nodes, dtype=bool)
-        innermost[self._parent[self.n_items :]] = innermost[-1] = False
-        holder = self._parent[: self.n_items]
-        groups = np.full(self.n_items, -1)
-        groups[innermost[holder]] = numbered(holder[innermost[holder]])
-        return groups
 
     def shared_with(self, other: Topology) -> Bools:
         """For each node, whether its members are a node of a tree over the same numbered items."""

@@ -16,6 +16,7 @@ from validtree.tree.dendrogram import Dendrogram
 from validtree.tree.io import notebook
 from validtree.tree.io.newick_parser import parse_newick
 from validtree.tree.io.newick_writer import format_newick
+from validtree.tree.io.outline import outline
 from validtree.tree.parent_arrays import from_linkage_matrix, from_member_lists
 from validtree.tree.topology import Topology
 
@@ -45,20 +46,24 @@ class Tree(Dendrogram):
         match_by: How items are matched to those of data or of another tree. `"auto"` is by label
             if both have labels, and otherwise by position. `"label"` is never by position.
             `"index"` takes the items' numbers for a data frame's default index.
+        marks: Which nodes are the tree's groups: a boolean array with a row for each level, coarse
+            to fine, and a column for each node. The nodes of one level are disjoint.
+        default_level: The row of `marks` that `groups()` gives.
     """
 
     # Flat views
 
     def cut(
         self,
-        n_clusters: int | None = None,
+        n_clusters: int | Iterable[int] | None = None,
         *,
-        height: float | None = None,
-        depth: int | None = None,
-        max_size: int | None = None,
+        height: float | Iterable[float] | None = None,
+        depth: int | Iterable[int] | None = None,
+        max_size: int | Iterable[int] | None = None,
     ) -> Ints:
         """Return a flat label for each item, from 0. An item left alone is a cluster of one.
 
+        A list of values gives a column for each.
         A cut gives only clusters that this tree has. To join all items that are linked within a
         threshold, cut single linkage: `Tree.from_linkage(linkage(data, "single")).cut(height=t)`.
 
@@ -180,9 +185,10 @@ class Tree(Dendrogram):
     def to_text(self, max_clusters: int | None = 60) -> str:
         """Return what `print` shows. A tree with more clusters shows its largest; `None` shows all.
 
+        A marked tree shows its groups, and with `None` every cluster too.
         A long binary tree skips the middle of each chain of clusters that differ by a few items.
         """
-        return text.outline(self, max_clusters)
+        return outline(self, max_clusters)
 
     def __str__(self) -> str:
         return self.to_text()

@@ -1,17 +1,20 @@
 """A tree as a table of items, clusters or merges."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from validtree.runtime.arrays import Array
+from validtree.runtime.arrays import Array, Ints
 from validtree.tree.item_values import renamed_items
+from validtree.tree.marks import NO_GROUP, Level, item_groups
 from validtree.tree.tree import Tree
 
 Column: TypeAlias = Array | Sequence[str]
 """An array of numbers or booleans, or a sequence of text."""
 Columns: TypeAlias = dict[str, Column]
+
+Entry = TypeVar("Entry")
 
 LINKAGE_COLUMNS = ["first", "second", "height", "size"]
 
@@ -30,15 +33,49 @@ def row_count(columns: Columns) -> int:
     return len(next(iter(columns.values())))
 
 
+def level_columns(tree: Tree) -> dict[str, Level]:
+    """Return the levels by their columns in a table: `group`, and then the others.
+
+    Several levels that have names, such as `height_5`, each have a column of that name too.
+    """
+    levels = tree.marked_levels if len(tree.marked_levels) > 1 else ()
+    others = {
+        level.name or f"level_{index}": level
+        for index, level in enumerate(levels)
+        if level.name or index != tree.default_level
+    }
+    return _extended({"group": tree.level()}, others)
+
+
 def _items(tree: Tree) -> Columns:
     n = tree.n_items
-    columns: Columns = {
-        "item": tree.labels,
-        "group": tree.groups(),
-        "parent": tree.parent[:n],
-        "position": tree.start[:n],
-    }
-    return _extended(columns, tree.annotations)
+    columns: Columns = {"item": tree.labels}
+    for name, level in level_columns(tree).items():
+        columns[name] = _called(level, item_groups(tree, level.nodes))
+    places: Columns = {"parent": tree.parent[:n], "position": tree.start[:n]}
+    return _extended(_extended(columns, _confidence(tree) | places), tree.annotations)
+
+
+def _called(level: Level, groups: Ints) -> Column:
+    """Return group numbers as they are, or else as the level's names. No group is −1 in both."""
+    if level.group_names is None:
+        return groups
+    names = (*level.group_names, str(NO_GROUP))
+    return [names[group] for group in groups.tolist()]
+
+
+def _confidence(tree: Tree) -> Columns:
+    """Return each item's `strength`, and its group's `distinct` and `stability`, if known."""
+    values = {name: column for name, column in tree.values.items() if column.dtype.kind in "bf"}
+    columns: Columns = {}
+    if "strength" in values:
+        columns["strength"] = values["strength"][: tree.n_items]
+    for name in "distinct", "stability":
+        if name in values:
+            of_group = values[name][tree.group_nodes()]
+            absent = False if of_group.dtype == bool else np.nan
+            columns[name] = np.append(of_group, absent)[tree.groups()]
+    return columns
 
 
 def _clusters(tree: Tree) -> Columns:
@@ -49,6 +86,10 @@ def _clusters(tree: Tree) -> Columns:
         "size": tree.size[nodes],
         "height": tree.height[nodes],
     }
+    for name, level in level_columns(tree).items() if tree.marked_levels else ():
+        group = np.full(tree.n_nodes, NO_GROUP)
+        group[level.nodes] = np.arange(len(level.nodes))
+        columns = _extended(columns, {name: _called(level, group[nodes])})
     labels = np.array(tree.labels, dtype=object)
     values: Columns = {
         name: column[nodes] if column.dtype.kind in "biuf" else list(map(str, column[nodes]))
@@ -67,7 +108,7 @@ def _merges(tree: Tree) -> Columns:
     return dict(zip(LINKAGE_COLUMNS, (first, second, Z[:, 2], size), strict=True))
 
 
-def _extended(columns: Columns, more: Mapping[str, Column]) -> Columns:
+def _extended(columns: dict[str, Entry], more: Mapping[str, Entry]) -> dict[str, Entry]:
     """Return both sets of columns. A name that is taken gains an underscore."""
     for name, column in more.items():
         while name in columns:

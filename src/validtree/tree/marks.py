@@ -1,0 +1,109 @@
+"""Marks: which of a tree's nodes are its groups, at one or more levels.
+
+A level is a list of disjoint nodes, and a node's place in that list is its group's number. Marks
+given as a mask are numbered by first item, as a cut is. The numbers then stay when the items are
+reordered, so that a group has one number in every table and picture.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.data.labels import Labels, as_labels
+from validtree.runtime.arrays import Bools, Ints, frozen
+from validtree.runtime.errors import InputError
+from validtree.tree.topology import Topology
+from validtree.tree.traversal import inverse, min_over_items, sum_down
+
+NO_GROUP = -1
+
+
+class Level(NamedTuple):
+    """One set of a tree's groups."""
+
+    nodes: Ints
+    """Each group's node."""
+    name: str = ""
+    """The level's column in a table, such as `height_5`; blank for the usual one."""
+    group_names: Labels | None = None
+    """What tables and texts call each group, in place of its number."""
+
+    def names(self) -> Labels:
+        """Return what each group is called."""
+        return self.group_names or tuple(map(str, range(len(self.nodes))))
+
+    def renumbered(self, number: Ints) -> "Level":
+        """Return the level with each node i as `number[i]`, and without it if that is −1."""
+        kept = np.flatnonzero(number[self.nodes] >= 0)
+        names = self.group_names and tuple(self.group_names[group] for group in kept.tolist())
+        return Level(number[self.nodes[kept]], self.name, names)
+
+
+Marks: TypeAlias = ArrayLike | Sequence[Level]
+
+
+def level_of(tree: Topology, marked: Bools, name: str = "") -> Level:
+    """Return the level of the nodes in a mask, numbered by their first items."""
+    nodes = np.flatnonzero(marked)
+    first_item = min_over_items(tree.parent, np.arange(tree.n_items))
+    return Level(frozen(nodes[np.argsort(first_item[nodes], kind="stable")]), name)
+
+
+def innermost_level(tree: Topology) -> Level:
+    """Return the clusters that have no sub-cluster."""
+    marked = np.arange(tree.n_nodes) >= tree.n_items
+    marked[tree.parent[tree.n_items :]] = marked[-1] = False
+    return level_of(tree, marked)
+
+
+def outermost_level(tree: Topology) -> Level:
+    """Return the clusters directly below the root."""
+    marked = np.zeros(tree.n_nodes, dtype=bool)
+    marked[tree.cluster_nodes] = tree.parent[tree.cluster_nodes] == tree.root
+    return level_of(tree, marked)
+
+
+def item_groups(tree: Topology, nodes: Ints) -> Ints:
+    """Return each item's place in a list of disjoint nodes, or `NO_GROUP` if it is in none."""
+    own = np.zeros(tree.n_nodes, np.int64)
+    own[nodes] = np.arange(1, len(nodes) + 1)
+    return sum_down(tree.parent, own)[: tree.n_items] - 1
+
+
+def checked_levels(tree: Topology, marks: Marks | None, as_given: Ints) -> tuple[Level, ...]:
+    """Return the levels in the tree's own numbering. `as_given` has each node's number in marks."""
+    if marks is None:
+        return ()
+    if isinstance(marks, Sequence) and all(isinstance(level, Level) for level in marks):
+        number = inverse(as_given)
+        levels = tuple(_checked_level(level, number) for level in marks if isinstance(level, Level))
+    else:
+        levels = tuple(level_of(tree, row[as_given]) for row in _checked_mask(marks, tree.n_nodes))
+    for index, level in enumerate(levels):
+        if sum_down(tree.parent, np.bincount(level.nodes, minlength=tree.n_nodes)).max() > 1:
+            raise InputError(f"Level {index} of the marks has one group inside another.")
+    return levels
+
+
+def _checked_mask(marks: object, n_nodes: int) -> Bools:
+    try:
+        mask = np.asarray(marks)
+    except ValueError:  # rows of unequal length
+        mask = np.empty(0)
+    if mask.dtype != bool or mask.shape[1:] != (n_nodes,):
+        raise InputError(
+            f"marks needs a row for each level, with True or False for each of {n_nodes:,} nodes."
+        )
+    return mask
+
+
+def _checked_level(level: Level, number: Ints) -> Level:
+    nodes = np.asarray(level.nodes) if len(level.nodes) else np.empty(0, np.int64)
+    is_whole = nodes.ndim == 1 and nodes.dtype.kind in "iu"
+    if not is_whole or ((nodes < 0) | (nodes >= len(number))).any():
+        raise InputError(f"A level's nodes must be whole numbers, 0 to {len(number) - 1}.")
+    names = level.group_names
+    names = None if names is None else as_labels(names, len(nodes), "names", "groups")
+    return Level(frozen(number[nodes]), str(level.name), names)
