@@ -21,6 +21,21 @@ def planted(seed=0, d=60):
     return np.repeat(rng.normal(size=(3, d)), 4, axis=0) + 0.7 * rng.normal(size=(12, d))
 
 
+def best_jaccard(cluster, others):
+    return max(len(cluster & other) / len(cluster | other) for other in others)
+
+
+def test_a_module_that_wobbles_has_no_bp_but_is_stable():
+    rng = np.random.default_rng(0)
+    loading = rng.uniform(0.3, 1, (150, 1))
+    X = loading * rng.normal(size=(3, 40)).repeat(50, axis=0) + 0.8 * rng.normal(size=(150, 40))
+    table = vt.bootstrap(vt.Points(X, "correlation"), 30).to_frame()
+    modules = table[table["size"].between(40, 55)]
+    assert len(modules) >= 3
+    assert modules.bp.max() < 0.5
+    assert modules.stability.min() > 0.75
+
+
 def test_the_fit_recovers_distance_and_curvature():
     v, c = -0.8, 0.5
     frequency = norm.sf(v * np.sqrt(SCALES) + c / np.sqrt(SCALES))
@@ -74,14 +89,17 @@ def test_counts_equal_a_plain_replay(method, given):
     tree = vt.bootstrap(X, count, method=given, seed=7)
     clusters = [frozenset(members.tolist()) for members in tree.clusters()]
     rebuilt, valid = np.zeros((len(clusters), 10)), np.zeros(len(clusters))
+    jaccard = np.zeros(len(clusters))
     for scale, size in enumerate(range(10, 30, 2)):
         for resample in range(count):
             D = pdist(X[:, np.random.default_rng([7, size, resample]).integers(20, size=size)])
             again = oracles.cluster_sets(vt.Tree.from_linkage(linkage(D, method)))
             rebuilt[:, scale] += [c in again for c in clusters]
             valid += [size == 20 and oracles.is_valid(c, squareform(D)) for c in clusters]
+            jaccard += [size == 20 and best_jaccard(c, again) for c in clusters]
     table = tree.to_frame()
     assert tree == vt.Tree.from_linkage(linkage(X, method))
+    np.testing.assert_allclose(table.stability, jaccard / count)
     np.testing.assert_allclose(table.valid_share, valid / count)
     np.testing.assert_allclose(
         table[["bp", "au", "si", "au_se"]].T, fit(rebuilt / count, SCALES, count)

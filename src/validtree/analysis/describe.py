@@ -88,10 +88,17 @@ def _by_group(found: Grouped, top: int) -> pd.DataFrame:
     if texts:
         joined = list(map(" ".join, zip(*texts, strict=True)))
         columns["words"] = telling_words(joined, grouping, top)
-    return pd.DataFrame(columns, index=pd.Index(grouping.numbers, name="group"))
+    return pd.DataFrame(columns, index=pd.Index(grouping.names, name="group"))
 
 
 def _representatives(found: Grouped) -> Ints:
+    """Return the items that the tree already shows for these groups, or else their medoids."""
+    tree, (code, _, size) = found.tree, found.grouping
+    if tree.roles.get("representative") == "item" and np.array_equal(code, tree.groups()):
+        nodes = tree.group_nodes()
+        own = np.where(size == 1, nodes, tree.values["representative"][nodes])
+        if (own >= 0).all():
+            return own
     items, sample_size = medoids(found.data.source, found.grouping)
     if sample_size is not None:
         found.notes.append(
@@ -132,13 +139,13 @@ def _strongest(effect: Floats, names: list[str], top: int) -> list[list[str]]:
 def _by_feature(found: Grouped) -> pd.DataFrame:
     if (features := _features(found.data)) is None:
         raise InputError(f'These {found.data.kind} have no features. Use the table of "groups".')
-    (values, names), numbers = features, found.grouping.numbers
+    (values, names), groups = features, found.grouping.names
     require_memory(
-        _BYTES_PER_ROW * len(numbers) * len(names),
-        f"A table of {len(numbers):,} groups by {len(names):,} features",
+        _BYTES_PER_ROW * len(groups) * len(names),
+        f"A table of {len(groups):,} groups by {len(names):,} features",
         "Describe fewer groups.",
     )
     blocks = [np.empty((3, 0, len(names))), *map(np.array, effects(values, found.grouping))]
     rows = np.concatenate(blocks, axis=1).reshape(3, -1).T
-    index = pd.MultiIndex.from_product([numbers, names], names=["group", "feature"])
+    index = pd.MultiIndex.from_product([groups, names], names=["group", "feature"])
     return pd.DataFrame(rows, index, list(Effects._fields))

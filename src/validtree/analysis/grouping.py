@@ -1,4 +1,4 @@
-"""Which groups a verb speaks of, and under which numbers."""
+"""Which groups a verb speaks of, and what it calls them."""
 
 from typing import Any, NamedTuple
 
@@ -8,13 +8,15 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data
 from validtree.data.labels import are_matched_by_label, positions_of
 from validtree.data.points import Points
-from validtree.runtime.arrays import Ints
+from validtree.runtime.arrays import Array, Ints
 from validtree.runtime.errors import InputError
 from validtree.structures.sorting import stable_argsort
+from validtree.tree.marks import NO_GROUP
 from validtree.tree.matching import as_tree, matched
 from validtree.tree.tree import Tree
 
-NO_GROUP = -1
+BLANKS = ("", "nan", "NaN", "None", "NA", "<NA>", "NaT")
+"""What a missing value has become in an annotation, which holds only text."""
 
 
 class Grouping(NamedTuple):
@@ -22,22 +24,25 @@ class Grouping(NamedTuple):
 
     Attributes:
         code: Each item's group as such an index, or `NO_GROUP`, (n,).
-        numbers: The number that the user knows each group by, (k,).
+        names: The number or the text that the user knows each group by, (k,).
         size: The number of each group's members, (k,).
     """
 
     code: Ints
-    numbers: Ints
+    names: Array
     size: Ints
 
     @classmethod
-    def of(cls, groups: Ints) -> "Grouping":
-        """Index some labels, of which the negative ones stand for no group."""
-        code, is_in = np.full(len(groups), NO_GROUP), groups >= 0
-        numbers, code[is_in], size = np.unique(
-            groups[is_in], return_inverse=True, return_counts=True
-        )
-        return cls(code, numbers, size)
+    def of(cls, labels: Array) -> "Grouping":
+        """Index whole numbers or texts. A negative number, "-1" or a blank is no group."""
+        is_in = labels >= 0 if labels.dtype.kind == "i" else ~np.isin(labels, [*BLANKS, "-1"])
+        code = np.full(len(labels), NO_GROUP)
+        names, code[is_in], size = np.unique(labels[is_in], return_inverse=True, return_counts=True)
+        return cls(code, names, size)
+
+    def named(self, code: Ints) -> Array:
+        """Return what these groups are called. No group is −1, as a number or as text."""
+        return np.append(self.names, NO_GROUP if self.names.dtype.kind == "i" else "-1")[code]
 
     def members(self) -> list[Ints]:
         """Return each group's items, in ascending order."""
@@ -70,18 +75,27 @@ def grouped(tree: Tree | ArrayLike, data: Any, groups: ArrayLike | None) -> Grou
     given = as_tree(tree)
     tree, data = matched(given, data)
     data = data.loaded() if isinstance(data, Points) else data
-    labels = given.groups() if groups is None else checked_groups(given, groups)
+    grouping = grouping_of(given, groups)
     if are_matched_by_label(given, data) and given.labels != data.labels:
-        labels = labels[positions_of(data.labels, given.labels, "the data", "the tree")]
-    return Grouped(tree, data, Grouping.of(labels), [])
+        order = positions_of(data.labels, given.labels, "the data", "the tree")
+        grouping = grouping._replace(code=grouping.code[order])
+    return Grouped(tree, data, grouping, [])
 
 
-def checked_groups(tree: Tree, groups: ArrayLike) -> Ints:
-    """Return a user's group numbers for a tree's items. A Series is matched by its index."""
+def lacks_groups(tree: Tree) -> bool:
+    """Return whether a tree's `groups()` would be no more than the first pairs of a linkage."""
+    return tree.is_binary and not tree.marked_levels
+
+
+def grouping_of(tree: Tree, groups: ArrayLike | None = None) -> Grouping:
+    """Return a tree's own groups, or a user's for its items. A Series is matched by its index."""
+    if groups is None:
+        own, names = Grouping.of(tree.groups()), tree.level().group_names
+        return own if names is None else own._replace(names=np.array(names))
     labels = np.asarray(tree.aligned(groups))
-    if labels.shape != (tree.n_items,) or labels.dtype.kind not in "iu":
+    if labels.shape != (tree.n_items,) or labels.dtype.kind not in "iuOU":
         raise InputError(
-            f"groups needs a whole number for each of the tree's {tree.n_items:,} items, as from "
-            f"tree.cut(5); got {labels.dtype} of shape {labels.shape}."
+            f"groups needs a whole number or a name for each of the tree's {tree.n_items:,} items, "
+            f"as from tree.cut(5); got {labels.dtype} of shape {labels.shape}."
         )
-    return labels.astype(np.int64)
+    return Grouping.of(labels.astype(np.int64 if labels.dtype.kind in "iu" else str))

@@ -20,7 +20,7 @@ from validtree.data.coerce import as_data
 from validtree.data.labels import as_labels
 from validtree.data.points import Points
 from validtree.resampling.multiscale import fit
-from validtree.resampling.support import Batch, Support, SupportCounter
+from validtree.resampling.support import JACCARD_UNIT, Batch, Support, SupportCounter
 from validtree.runtime.arrays import Ints
 from validtree.runtime.blas import single_threaded_blas
 from validtree.runtime.errors import InputError
@@ -56,6 +56,8 @@ def bootstrap(
     - `au`, `au_se`, `si`: the approximately unbiased p-value, its standard error, and the selective
       one, all as in R's pvclust. `au` is often high for chance clusters of the same tree.
     - `valid_share`: the share of the resamples at scale 1 in which the cluster is valid.
+    - `stability`: the cluster's mean Jaccard index with its best match in those resamples. Unlike
+      `bp`, it stays high for a large cluster that gains or loses a few members.
 
     Args:
         points: `Points` with any metric, or a bare table. pvclust's default is `"correlation"`.
@@ -100,7 +102,9 @@ def bootstrap(
     )
     frequency = np.column_stack([support.recurred for support in supports]) / n_resamples
     values = fit(frequency, np.array(sizes) / n_blocks, n_resamples)._asdict()
-    values["valid_share"] = supports[sizes.index(n_blocks)].valid / n_resamples
+    at_scale_one = supports[sizes.index(n_blocks)]
+    values["valid_share"] = at_scale_one.valid / n_resamples
+    values["stability"] = at_scale_one.jaccard / (JACCARD_UNIT * n_resamples)
     for name, column in values.items():
         column[-1], column[:n] = name != "au_se", np.nan
     info = {

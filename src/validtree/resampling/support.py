@@ -1,7 +1,8 @@
 """Counting how often the clusters of one linkage tree recur, and are valid, in resamples.
 
 A resample takes O(n²) memory for its distances, and the time of those and of their linkage. Its
-clusters are then matched to the tree's by Day's algorithm (1985), in O(n).
+clusters are then matched to the tree's by Day's algorithm (1985), in O(n). Their best matches by
+the Jaccard index (Hennig, 2007) take O(n²), and are found at scale 1 only.
 """
 
 from typing import NamedTuple, Self
@@ -24,6 +25,7 @@ from validtree.tree.tree import Tree
 from validtree.validity.criterion import criterion_for
 
 _MIN_RTOL = 1e-12  # a linkage's own arithmetic rounds, even where the distances are exact
+JACCARD_UNIT = 2**32  # whole numbers add up alike in any order, and so on any number of threads
 
 
 class Batch(NamedTuple):
@@ -40,21 +42,25 @@ class Support(NamedTuple):
     Attributes:
         recurred: For each node, the resamples whose tree has it.
         valid: For each node, the resamples at scale 1 in which it is valid.
+        jaccard: For each cluster, the sum over those of its best Jaccard index, in `JACCARD_UNIT`s.
         undefined: For each resample that had no distances, the reason.
     """
 
     recurred: Ints
     valid: Ints
+    jaccard: Ints
     undefined: list[str]
 
     @classmethod
     def empty(cls, n_nodes: int) -> Self:
-        return cls(np.zeros(n_nodes, np.int64), np.zeros(n_nodes, np.int64), [])
+        recurred, valid, jaccard = np.zeros((3, n_nodes), np.int64)
+        return cls(recurred, valid, jaccard, [])
 
     def add(self, other: Self) -> None:
         """Add the counts of more resamples, in place."""
         self.recurred[:] += other.recurred
         self.valid[:] += other.valid
+        self.jaccard[:] += other.jaccard
         self.undefined.extend(other.undefined)
 
 
@@ -101,7 +107,10 @@ class SupportCounter:
             order = random.permutation(n)
             _permute(condensed, offsets, order, shuffled)
             extent[:, :n] = intervals.start[order]
-            _count_clusters(link(shuffled), self._tolerance, clusters, extent, support.recurred)
+            Z = link(shuffled)
+            _count_clusters(Z, self._tolerance, clusters, extent, support.recurred)
+            if batch.size == n_blocks:
+                _add_best_jaccard(Z, self._tolerance, intervals, extent, support.jaccard)
         return support
 
 
@@ -142,3 +151,28 @@ def _count_clusters(
             node = find_cluster(clusters, first, last)
             if node != NO_MATCH and not _are_tied(tolerance, Z[child - n, 2], Z[row, 2]):
                 counts[node] += 1
+
+
+@kernel
+def _add_best_jaccard(
+    Z: Floats, tolerance: tuple[float, float], tree: LeafIntervals, extent: Ints, sums: Ints
+) -> None:
+    """Add each of the tree's clusters' greatest Jaccard index with a cluster of Z.
+
+    Neither the root of Z nor a node that ties with its parent is a cluster. `extent` is as for
+    `_count_clusters`; its second row is overwritten with each node's overlap.
+    """
+    n, rank, overlap = len(Z) + 1, extent[0], extent[1]
+    for cluster in range(n, len(sums) - 1):
+        start, size, best = tree.start[cluster], tree.size[cluster], 0.0
+        for item in range(n):
+            overlap[item] = start <= rank[item] < start + size
+        for row in range(n - 1):
+            a, b = int(Z[row, 0]), int(Z[row, 1])
+            overlap[n + row] = overlap[a] + overlap[b]
+            for child in a, b:
+                if overlap[child] > best * size and child >= n:
+                    index = overlap[child] / (size + Z[child - n, 3] - overlap[child])
+                    if index > best and not _are_tied(tolerance, Z[child - n, 2], Z[row, 2]):
+                        best = index
+        sums[cluster] += int(best * JACCARD_UNIT)

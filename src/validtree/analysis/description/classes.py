@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validtree.analysis.grouping import Grouping
+from validtree.analysis.grouping import BLANKS, Grouping
 
-BLANKS = ("", "nan", "NaN", "None", "NA", "<NA>", "NaT")
-"""What a missing value has become in an annotation, which holds only text."""
 _FEW_CLASSES = 20
 
 
