@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.data.features.anndata import is_anndata
+from validtree.data.features.columns import are_objects
+from validtree.data.metrics.registry import CODED
 from validtree.data.numbers import as_numbers, axis_labels, is_frame, is_lazy, is_sparse
 from validtree.data.points import Points
 from validtree.data.sparse import canonical_csr
@@ -20,6 +23,10 @@ def as_data(data: Any, **options: Any) -> Data:
     if isinstance(data, Data):
         data.validate()
         return data
+    if is_anndata(data) or options.get("metric") in CODED:
+        return as_data(Points(data, **options))
+    if callable(options.get("metric")) and are_objects(data):
+        return Points(data, **options)
     values = data if is_sparse(data) or is_lazy(data) else as_numbers(data)
     if values.ndim == 1:
         raise InputError(

@@ -1,6 +1,6 @@
 """`Points`: data given as a row of features for each item."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from math import isfinite, isqrt
 from typing import Any
@@ -8,11 +8,16 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data, Rounding
+from validtree.data.features.columns import Columns, stacked
+from validtree.data.features.preparation import Preparation
+from validtree.data.features.transforms import resolve_transform
+from validtree.data.labels import Items
 from validtree.data.lazy import LazyRows, check_chunks
 from validtree.data.metrics.pairwise import CustomMetric
 from validtree.data.metrics.registry import (
     POOLED,
     STRETCH,
+    Coded,
     Metric,
     SourceBuilder,
     resolve_metric,
@@ -20,7 +25,6 @@ from validtree.data.metrics.registry import (
 from validtree.data.metrics.rounding import MINKOWSKI_FAMILY, rounded_values
 from validtree.data.numbers import (
     as_numbers,
-    axis_labels,
     computed_rtol,
     for_kernels,
     is_frame,
@@ -28,7 +32,7 @@ from validtree.data.numbers import (
     is_sparse,
 )
 from validtree.data.sparse import canonical_csr, csr_arrays, entry_position, with_values
-from validtree.runtime.arrays import Array, Bools, frozen
+from validtree.runtime.arrays import Array, Bools, Ints, frozen
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
 from validtree.runtime.wording import counted
@@ -42,19 +46,30 @@ class Points(Data):
     The table is read in place. If it changes, the verbs refuse these points: make them again.
 
     Args:
-        X: A 2-D array, data frame, sparse matrix or Dask array, with one row per item.
+        X: A 2-D array, data frame, sparse matrix, Dask array or `AnnData`, with one row per item.
+            For a metric function, it may also be a list of any objects.
         metric: One of SciPy's names, `"spearman"`, `"abscorrelation"` (1 − |r|), `"haversine"`
-            (latitude and longitude in radians), or a symmetric function of two float64 rows.
+            (latitude and longitude in radians), `"gower"` (numbers, categories, booleans and gaps),
+            `"mismatches"` (the count of differing values, which may be text), or a symmetric
+            function of two float64 rows or two objects.
         labels: A name for each item. By default, a frame's index.
-        missing: `"error"`, or `"pairwise"` to compare two items on the features that both have.
-            Sums over features are then scaled up to the full number. Of d features, an item needs
-            at least √d.
+        missing: `"error"`; `"mean"` to fill in each feature's mean; or `"pairwise"` to compare two
+            items on the features that both have. Sums over features, other than mismatches, are
+            then scaled up to the full number. Of d features, an item needs at least √d.
         p: The exponent of the `"minkowski"` metric; 2 by default.
         annotations: Named columns of text about the items, for tables and plots.
+        transform: `"log1p"`, `"hellinger"`, `"clr"` (centred log-ratios) or `"clr1p"` (those of
+            the values plus 1); `"standardize"`; or one of the first and then that, in a list.
+        most_variable: Keep this many features: those of greatest variance before standardising.
+        weights: For `"gower"`, a weight for each column, or a mapping of some by name.
+        use_rep: An `AnnData`'s matrix: `"X"`, a layer or a key of `obsm`. By default, `"X_pca"` if
+            it is there and nothing is to be transformed or selected, and otherwise `"X"`.
 
     Attributes:
-        values: The table, as a read-only C-ordered array or a CSR matrix.
+        values: The table that the metric reads, as a read-only C-ordered array or a CSR matrix.
+            It is transformed or, for `"gower"` and `"mismatches"`, coded.
         features: The names of its columns, if it had any.
+        original: The `table` before that and its columns' `names`; an `AnnData`'s `X` and genes.
         incomplete: Whether any value is missing.
 
     Raises:
@@ -62,31 +77,55 @@ class Points(Data):
     """
 
     kind = "points"
+    _find_rounding: Callable[..., Rounding]
 
     def __init__(
         self,
         X: Any,
-        metric: Metric = "euclidean",
+        metric: Metric | Coded = "euclidean",
         labels: Iterable[object] | None = None,
         missing: str = "error",
         *,
         p: float | None = None,
         annotations: Mapping[str, Iterable[object]] | None = None,
+        transform: str | Sequence[str] | None = None,
+        most_variable: int | None = None,
+        weights: Any = None,
+        use_rep: str | None = None,
     ) -> None:
-        check_choice("missing", missing, ("error", "pairwise"))
+        check_choice("missing", missing, ("error", "pairwise", "mean"))
+        metric, coded = (metric.name, metric) if isinstance(metric, Coded) else (metric, None)
         self.metric, self.p = resolve_metric(metric, p)
-        self.missing = missing
-        self.features: list[str] | None
-        own_labels, self.features = map(axis_labels, X.axes) if is_frame(X) else (None, None)
-        given = X if is_sparse(X) or is_lazy(X) else as_numbers(X)
-        self.values, self._dtype = _as_table(given), given.dtype
-        self.n_features: int = self.values.shape[1]
-        super().__init__(
-            self.values.shape[0], own_labels if labels is None else labels, annotations, is_frame(X)
-        )
-        is_copy = isinstance(given, np.ndarray) and not np.may_share_memory(given, self.values)
-        self._is_shared = not (is_copy or is_lazy(given))
+        self.missing = "error" if missing == "mean" else missing
+        steps = resolve_transform(transform), most_variable, missing == "mean"
+        self._preparation = how = Preparation(self.metric, coded, *steps, weights, use_rep)
+        how.take(X)
+        if how.annotations:
+            annotations = {**how.annotations, **(annotations or {})}
+        labels = how.labels if labels is None else labels
+        super().__init__(how.given.table.shape[0], labels, annotations, is_frame(X))
+
+        table, self.features = how.fit(self.name_item)
+        self.values, self._dtype = _as_table(table), table.dtype
+        self.n_features: int = self.values.shape[1] if table.ndim == 2 else 1
+        if settings := how.to_json():
+            name = getattr(self.metric, "__name__", str(self.metric))
+            self.read_settings = {"metric": name, **settings}
+        is_copy = isinstance(table, np.ndarray) and not np.may_share_memory(table, self.values)
+        is_given = table is how.given.table and table.ndim == 2
+        self._is_shared = is_given and not (is_copy or is_lazy(table))
+        if is_given:  # so that a converted table is not held twice
+            how.given = Columns(self.values, self.features)
         self._prepare()
+
+    @property
+    def original(self) -> Columns:
+        return self._preparation.genes or self._preparation.given
+
+    @property
+    def use_rep(self) -> str | None:
+        """The matrix that was taken from an `AnnData`."""
+        return self._preparation.use_rep
 
     @cached_property
     def rounding(self) -> Rounding:  # type: ignore[override]
@@ -105,23 +144,61 @@ class Points(Data):
             self.values.nbytes, "Loading this Dask array", "Leave it on a cluster, with client=."
         )
         labels = self.labels if self.has_labels else None
-        return Points(
-            self.values.compute(), labels=labels, annotations=self.annotations, **self.portable()[1]
-        )
+        table = Columns(self.values.compute(), self.features)
+        return Points(table, labels=labels, annotations=self.annotations, **self.portable()[1])
 
     def portable(self) -> tuple[Any, dict[str, Any]]:
         """Return a table and arguments that make points of any of its rows, equally far apart."""
-        table, options = self.values, {"metric": self.metric, "missing": self.missing, "p": self.p}
-        if self.metric in POOLED:
-            table = self._builder().transform(table)
-            options["metric"] = "euclidean"
-        elif isinstance(table, np.ndarray) and self._dtype.kind == "b":
-            table = table.view(bool)
-        return table, options
+        return self._portable(self.values)
+
+    def with_new(self, new: Any) -> "Points":
+        """Return these items and then new ones, which are prepared and measured as these were.
+
+        Means, deviations, ranges, levels and the choice of features stay those of these points.
+        The result's labels end with the new items' own, or else with their numbers from 0.
+
+        Args:
+            new: Whatever `Points` takes, untransformed; or `Points`, whose untransformed table is
+                taken. Columns are matched by name if both have names, and others are ignored.
+        """
+        if is_lazy(self.values):
+            return self.loaded().with_new(new)
+        if isinstance(new, Points):
+            labels: Any = new.labels
+            table = self._preparation.take_new(new._preparation.given)[0]
+        else:
+            table, labels = self._preparation.take_new(new)
+        added = Items(table.shape[0], labels, None)
+        rows = self._preparation.apply(table, lambda item: f"new {added.name_item(item)}")
+        if self._dtype.kind == "b" and rows.dtype.kind == "b":
+            rows = rows.astype(np.uint8)
+        table, options = self._portable(stacked(self.values, rows))
+        both = Columns(table, self.features) if table.ndim == 2 else table
+        return Points(both, labels=self.labels + added.labels, **options)
+
+    def with_features(self, features: Ints) -> "Points":
+        """Return these items on some columns of `values`, which may repeat, as in a resample."""
+        if self.values.ndim == 1:
+            raise InputError("These items are objects, which have no features.")
+        table, options = self.portable()
+        if (coded := self._preparation.coded) is not None:
+            options["metric"] = coded.on(features)
+        labels = self.labels if self.has_labels else None
+        return Points(table[:, features], labels=labels, **options)
 
     def name_feature(self, feature: int) -> str:
         """Return a column as a message names it."""
-        return f"column {self.features[feature]!r}" if self.features else f"column {feature}"
+        return Columns(self.values, self.features).name(feature)
+
+    def _portable(self, table: Any) -> tuple[Any, dict[str, Any]]:
+        coded = self._preparation.coded
+        options = {"metric": coded or self.metric, "missing": self.missing, "p": self.p}
+        if self.metric in POOLED:
+            table = self._builder().transform(table, self.values)
+            options["metric"] = "euclidean"
+        elif isinstance(table, np.ndarray) and self._dtype.kind == "b" and table.dtype == np.uint8:
+            table = table.view(bool)
+        return table, options
 
     def _prepare(self) -> None:
         if is_lazy(self.values):
@@ -133,8 +210,12 @@ class Points(Data):
         self._record_checksum()
 
     def _prepare_in_memory(self) -> None:
-        self.incomplete = self._check_finite()
-        if isinstance(self.metric, str):
+        coded = self._preparation.coded
+        self.incomplete = self._check_gaps(coded) if coded else self._check_finite()
+        if coded is not None:
+            self.source = coded.source(self.values, self.name_item)
+            self._find_rounding = lambda *_: coded.rounding
+        elif isinstance(self.metric, str):
             self.source, self._find_rounding = self._builder().build(self.values)
         else:
             rounding = Rounding(computed_rtol(self._dtype))
@@ -163,8 +244,21 @@ class Points(Data):
             return ()
         return csr_arrays(self.values) if is_sparse(self.values) else (self.values,)
 
+    def _check_gaps(self, coded: Coded) -> bool:
+        """Refuse gaps among codes unless they are allowed; return whether there are any."""
+        gaps = coded.gaps(self.values)
+        if gaps.any() and self.missing == "error" and self.metric != "gower":
+            item, feature = divmod(int(gaps.argmax()), self.n_features)
+            raise InputError(
+                f"The value of {self.name_item(item)} in {self.name_feature(feature)} is missing. "
+                'Set missing to "pairwise" to use the features that both items have.'
+            )
+        return bool(gaps.any())
+
     def _check_finite(self) -> bool:
         """Refuse infinities, and NaN unless it is allowed; return whether there is NaN."""
+        if self.values.ndim == 1:  # objects
+            return False
         sparse = is_sparse(self.values)
         stored = self.values.data if sparse else self.values.reshape(-1)
         if isfinite(stored.min(initial=0)) and isfinite(stored.max(initial=0)):
@@ -189,7 +283,9 @@ class Points(Data):
         """
         d = self.n_features
         needed = min(isqrt(d - 1) + 1, max(d - 1, 1))
-        rows = np.flatnonzero(d - np.isnan(self.values).sum(axis=1) < needed)
+        coded = self._preparation.coded
+        gaps = coded.gaps(self.values) if coded else np.isnan(self.values)
+        rows = np.flatnonzero(d - gaps.sum(axis=1) < needed)
         if len(rows):
             names = ", ".join(map(self.name_item, rows[:_MOST_ROWS_NAMED].tolist()))
             raise InputError(
@@ -205,7 +301,9 @@ class Points(Data):
 
     def __repr__(self) -> str:
         metric = getattr(self.metric, "__name__", self.metric)
-        return f"Points({self.n_items:,} items, {self.n_features:,} features, {metric})"
+        part = f" of {self.use_rep}" if self.use_rep else ""
+        features = f"{self.n_features:,} features{part}" if self.values.ndim == 2 else "objects"
+        return f"Points({self.n_items:,} items, {features}, {metric})"
 
 
 def _labelled_points(options: dict[str, Any], rows: Array, labels: Any) -> Points:
@@ -223,15 +321,8 @@ def _check_chunk(
 
 def _as_table(given: Any) -> Any:
     """Return a dense, sparse or Dask array of features in the form that kernels read."""
-    if given.ndim != 2:
-        raise InputError(
-            f"Points need one row per item, and this array has shape {given.shape}. "
-            "For a single feature, use reshape(-1, 1)."
-        )
-    if given.shape[0] and not given.shape[1]:
-        raise InputError("The points have no features.")
     if is_lazy(given):
-        return given.compute_chunk_sizes() if np.isnan(given.shape).any() else given
+        return given
     if is_sparse(given):
         rows = canonical_csr(given)
         return with_values(rows, for_kernels(as_numbers(rows.data)))

@@ -15,7 +15,7 @@ from validtree.data.metrics.kernels import Cityblock
 from validtree.data.metrics.rows import SparseRows, rows_of
 from validtree.data.metrics.vectors import MetricRows
 from validtree.data.numbers import is_sparse
-from validtree.runtime.arrays import Array, Floats, Ints
+from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.parallel import spans
 
@@ -57,8 +57,7 @@ class BinaryRows:
             self._counts = np.diff(present.indptr).astype(np.float64)
             self.cost: float = 6 + present.nnz / self.n_items / 8
         else:
-            self._rows = np.zeros((self.n_items, -(-self._n_features // 64)), np.uint64)
-            self._rows.view(np.uint8)[:, : -(-self._n_features // 8)] = np.packbits(present, axis=1)
+            self._rows = packed_bits(present)
             self._counts = np.bitwise_count(self._rows).sum(axis=1, dtype=np.float64)
             self.cost = 5 + self._n_features / 200
 
@@ -90,6 +89,14 @@ class BinaryRows:
         return np.divide(numerator, np.maximum(denominator, 1), out=apart)
 
 
+def packed_bits(present: Bools) -> Array:
+    """Return each row of booleans as words of 64."""
+    n, d = present.shape
+    words = np.zeros((n, -(-d // 64)), np.uint64)
+    words.view(np.uint8)[:, : -(-d // 8)] = np.packbits(present, axis=1)
+    return words
+
+
 @kernel
 def _count_differences(rows: Array, columns: Array, tile: Floats) -> None:
     """Fill a tile with Hamming distances. `rows` is items × words, and `columns` words × items."""
@@ -99,11 +106,11 @@ def _count_differences(rows: Array, columns: Array, tile: Floats) -> None:
         for word in range(len(columns)):
             own, others = rows[r, word], columns[word]
             for c in range(len(counts)):
-                counts[c] += np.int32(_bit_count(own ^ others[c]))
+                counts[c] += np.int32(bit_count(own ^ others[c]))
 
 
 @helper
-def _bit_count(word: np.uint64) -> np.uint64:
+def bit_count(word: np.uint64) -> np.uint64:
     """Return the number of set bits. LLVM turns this idiom into one instruction."""
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     word = (word & np.uint64(0x3333333333333333)) + (

@@ -64,10 +64,7 @@ class IncompleteRows(PairByPair):
         tile = np.empty((len(rows), len(columns)))
         items = as_items(rows), as_items(columns)
         _fold_tile(self._table, *items, rows is columns, self._scratch(), tile)
-        if np.isnan(tile.min(initial=0.0)):
-            undefined = np.nonzero(np.isnan(tile))
-            self.pairs(rows[undefined[0][:1]], columns[undefined[1][:1]])  # raises
-        return tile
+        return self._checked(tile, rows, columns)
 
     def _evaluate(self, low: Ints, high: Ints) -> Floats:
         distances = np.empty(len(low))

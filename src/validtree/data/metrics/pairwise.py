@@ -49,14 +49,24 @@ class PairByPair(ABC):
         flat = self.pairs(np.repeat(rows, len(columns)), np.tile(columns, len(rows)))
         return flat.reshape(len(rows), len(columns))
 
+    def _checked(self, tile: Floats, rows: Ints, columns: Ints) -> Floats:
+        """Return a tile that a kernel filled, with NaN where a pair has no distance."""
+        if np.isnan(tile.min(initial=0.0)):
+            r, c = np.nonzero(np.isnan(tile))
+            tile[r, c] = self.pairs(rows[r], columns[c])  # raises, but for an item and itself
+        return tile
+
 
 class CustomMetric(PairByPair):
-    """Distances from a Python function of two float64 rows, whose arithmetic cannot wrap around."""
+    """Distances from a Python function of two objects, or of two rows.
+
+    Rows are float64, whose arithmetic cannot wrap around.
+    """
 
     def __init__(
         self, matrix: Any, name_item: Callable[[int], str], function: Callable[..., float]
     ) -> None:
-        table = matrix.astype(np.float64, copy=False)
+        table = matrix if matrix.ndim == 1 else matrix.astype(np.float64, copy=False)
         super().__init__(table if is_sparse(table) else frozen(table), name_item)
         self._function = function
         self.cost = 2e4

@@ -12,6 +12,7 @@ import numpy as np
 from validtree.data.base import Rounding, Source
 from validtree.data.metrics import kernels, transforms
 from validtree.data.metrics.binary import FORMULAS, BinaryRows
+from validtree.data.metrics.gower import Gower
 from validtree.data.metrics.incomplete import (
     AS_IS,
     CENTRED,
@@ -20,6 +21,7 @@ from validtree.data.metrics.incomplete import (
     UNIT,
     IncompleteRows,
 )
+from validtree.data.metrics.mismatches import Mismatches
 from validtree.data.metrics.moments import Moments, row_moments
 from validtree.data.metrics.rounding import point_rounding
 from validtree.data.metrics.rows import rows_of
@@ -29,7 +31,10 @@ from validtree.runtime.arrays import Bools, Floats, frozen
 from validtree.runtime.errors import InputError, check_choice
 
 Metric: TypeAlias = str | Callable[..., float]
+Coded: TypeAlias = Gower | Mismatches
 
+CODED = ("gower", "mismatches")
+"""The metrics that take categories, and so read a table of codes."""
 _FOLDS: dict[str, tuple[kernels.Fold, int]] = {
     "euclidean": (kernels.Squares(kernels.ROOT), EXTRAPOLATED),
     "sqeuclidean": (kernels.Squares(kernels.PLAIN), EXTRAPOLATED),
@@ -46,7 +51,7 @@ _FOLDS: dict[str, tuple[kernels.Fold, int]] = {
     "braycurtis": (kernels.BrayCurtis(), AS_IS),
     "jensenshannon": (kernels.JensenShannon(), AS_IS),
 }
-NAMES = sorted({*_FOLDS, *FORMULAS, "minkowski"})
+NAMES = sorted({*_FOLDS, *FORMULAS, *CODED, "minkowski"})
 _OTHER_NAMES = {
     "chebyshev": "ch cheb cheby chebychev",
     "cityblock": "c cb cblock l1 manhattan",
@@ -67,7 +72,7 @@ POOLED = ("mahalanobis", "seuclidean")
 """The metrics under which a pair's distance depends on all the other items."""
 STRETCH = {
     **dict.fromkeys(["euclidean", "cityblock", "chebyshev", "canberra", "hamming", "jaccard"], 2.0),
-    **dict.fromkeys(POOLED, 2.0),
+    **dict.fromkeys([*POOLED, "mismatches"], 2.0),
     **dict.fromkeys(["sqeuclidean", "cosine", "correlation", "spearman", "abscorrelation"], 4.0),
 }
 """`Data.stretch` for true metrics, and for their squares."""
@@ -130,15 +135,16 @@ class SourceBuilder:
             fold, rows_of(table, *self._shift_and_scale(treatment, moments))
         ), rounding
 
-    def transform(self, table: Any) -> Any:
-        """Return the coordinates that the metric's fold reads."""
+    def transform(self, table: Any, fitted: Any = None) -> Any:
+        """Return the coordinates that the fold reads. A `POOLED` metric's scale is `fitted`'s."""
+        fitted = table if fitted is None else fitted
         match self.metric:
             case "spearman":
                 return transforms.row_ranks(table, self.incomplete)
             case "seuclidean":
-                return transforms.unit_variance(table, self.incomplete, self.name_feature)
+                return transforms.unit_variance(table, fitted, self.incomplete, self.name_feature)
             case "mahalanobis":
-                return transforms.whitened(table)
+                return transforms.whitened(table, fitted)
             case "haversine":
                 self._check_angles(table)
                 return transforms.on_unit_sphere(table)

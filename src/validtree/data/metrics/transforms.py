@@ -27,9 +27,11 @@ def row_ranks(table: Array, incomplete: bool) -> Floats:
     return np.ascontiguousarray(rankdata(table, ties, axis=1, nan_policy="omit") - 1.0)
 
 
-def unit_variance(table: Array, incomplete: bool, name_feature: Callable[[int], str]) -> Floats:
-    """Divide each column by its standard deviation, for the standardised Euclidean distance."""
-    ordered = table.astype(np.float64, order="F")
+def unit_variance(
+    table: Array, fitted: Array, incomplete: bool, name_feature: Callable[[int], str]
+) -> Floats:
+    """Divide each column by its deviation in `fitted`, for the standardised Euclidean distance."""
+    ordered = fitted.astype(np.float64, order="F")
     ordered.sort(axis=0)
     varies = (np.fmax.reduce(ordered) if incomplete else ordered[-1]) > ordered[0]
     if not varies[feature := int(varies.argmin())]:
@@ -40,23 +42,21 @@ def unit_variance(table: Array, incomplete: bool, name_feature: Callable[[int], 
     return np.asarray(table / np.sqrt(np.square(ordered).sum(axis=0) / (len(ordered) - 1)))
 
 
-def whitened(table: Array) -> Floats:
-    """Return coordinates whose Euclidean distance is the Mahalanobis distance, by QR."""
-    (n, d), table = table.shape, table.astype(np.float64)
-    order = table.view(f"V{8 * d}")[:, 0].argsort()
-    ordered = table[order]
+def whitened(table: Array, fitted: Array) -> Floats:
+    """Return coordinates whose Euclidean distance is Mahalanobis' for `fitted`'s covariance."""
+    (n, d), fitted = fitted.shape, fitted.astype(np.float64)
+    ordered = fitted[fitted.view(f"V{8 * d}")[:, 0].argsort()]
     centred = ordered - ordered.sum(axis=0) / n
     spread = np.sqrt(np.square(centred).sum(axis=0))
     triangle: Any = np.linalg.qr(centred / np.where(spread, spread, 1.0), mode="r")
     inverse = np.linalg.inv(triangle) if n > d and triangle.diagonal().all() else np.array(inf)
-    if not abs(inverse).max() < 1 / (sqrt(d) * n * epsilon(table.dtype)):
+    if not abs(inverse).max() < 1 / (sqrt(d) * n * epsilon(fitted.dtype)):
         raise InputError(
             "The features' covariance is singular, so there is no mahalanobis distance. "
             "Drop constant or dependent features, or add items."
         )
     inverse *= (sqrt(n - 1) / spread)[:, None]
-    table[order] = np.einsum("ij,jk->ik", ordered, inverse)
-    return table
+    return np.asarray(np.einsum("ij,jk->ik", np.ascontiguousarray(table, np.float64), inverse))
 
 
 def on_unit_sphere(table: Array) -> Floats:

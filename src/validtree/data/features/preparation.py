@@ -1,0 +1,151 @@
+"""The way from what a user gives to the table that a metric reads, kept for new rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from validtree.data.features import anndata, coding
+from validtree.data.features.columns import (
+    CellError,
+    Columns,
+    are_objects,
+    column_weights,
+    matching_columns,
+    mixed_columns,
+    numeric_columns,
+    object_column,
+    row_labels,
+)
+from validtree.data.features.transforms import Step, Transformed, transformed
+from validtree.data.metrics.mismatches import Mismatches
+from validtree.data.metrics.registry import CODED, Coded, Metric
+from validtree.data.numbers import is_lazy
+from validtree.runtime.errors import InputError
+
+
+@dataclass
+class Preparation:
+    """The settings of `Points` that change its table and, after `take` and `fit`, what they did.
+
+    Attributes:
+        coded: The metric for the codes, under Gower's distance or mismatches.
+        given: The columns before any step.
+        genes: An `AnnData`'s expression matrix.
+    """
+
+    metric: Metric
+    coded: Coded | None
+    transform: Sequence[str]
+    most_variable: int | None
+    fills_means: bool
+    weights: Any
+    use_rep: str | None
+    given: Columns = field(init=False)
+    genes: Columns | None = None
+    labels: Sequence[str] | None = None
+    annotations: dict[str, list[str]] = field(default_factory=dict)
+    _representation: anndata.Representation | None = None
+    _steps: list[Step] = field(default_factory=list)
+
+    def take(self, X: Any) -> None:
+        """Take the columns, labels and annotations out of a table, an `AnnData` or a list."""
+        self.labels = row_labels(X)
+        if anndata.is_anndata(X):
+            wants_genes = bool(self.transform) or self.most_variable is not None
+            self._representation = anndata.Representation.chosen(X, self.use_rep, wants_genes)
+            self.use_rep, self.labels = self._representation.key, list(X.obs_names)
+            self.genes, self.annotations = anndata.expression(X), anndata.cell_annotations(X)
+            X = self._representation.of(X)
+        elif self.use_rep is not None:
+            raise InputError("use_rep belongs to an AnnData only.")
+        if callable(self.metric) and are_objects(X):
+            self.given = object_column(X)
+            if self.labels is None and all(isinstance(item, str) for item in self.given.table):
+                self.labels = self.given.table.tolist()
+        elif self.metric in CODED and self.coded is None:
+            table, names = mixed_columns(X)
+            self.given = Columns(coding.as_frame(table) if self.metric == "gower" else table, names)
+        else:
+            self.given = numeric_columns(X)
+
+    def fit(self, name_item: Callable[[int], str]) -> Columns:
+        """Fit the steps to the given columns, and return the columns that they make of them."""
+        with self._naming(name_item):
+            table, self._steps, kept = self._fitted()
+        names = self.given.names
+        if kept is not None:
+            names = [names[at] if names else str(at) for at in kept.tolist()]
+        return Columns(table, names)
+
+    def _fitted(self) -> Transformed:
+        table = self.given.table
+        if self.weights is not None and self.metric != "gower":
+            raise InputError('weights belong to the "gower" metric only.')
+        if self.transform or self.most_variable is not None or self.fills_means:
+            if self.metric in CODED or table.ndim == 1 or is_lazy(table):
+                what = f"the {self.metric} metric" if self.metric in CODED else "these items"
+                raise InputError(
+                    "Transforms, most_variable and filling in means are for a table of "
+                    f"measurements in memory, and do not apply to {what}."
+                )
+            return transformed(
+                table, self.metric, self.transform, self.most_variable, self.fills_means
+            )
+        if self.coded is not None or self.metric not in CODED:
+            return Transformed(table, [])
+        if self.metric == "mismatches":
+            self.coded = Mismatches()
+            return coding.coded_calls(self.given)
+        result, self.coded = coding.coded_for_gower(self.given, self.weights)
+        return result
+
+    def take_new(self, new: Any) -> tuple[Any, Sequence[str] | None]:
+        """Return new items' columns as the given ones were, and the items' labels."""
+        old, labels = self.given, row_labels(new)
+        if anndata.is_anndata(new):
+            labels = list(new.obs_names)
+            new = (self._representation or anndata.Representation("X")).of_new(new)
+        if old.table.ndim == 1:
+            table = object_column(new.table if isinstance(new, Columns) else new).table
+            are_texts = all(isinstance(item, str) for item in table)
+            return table, labels or (table.tolist() if are_texts else None)
+        if not hasattr(new, "columns"):
+            new = mixed_columns(new) if self.coded is not None else numeric_columns(new)
+        table = matching_columns(new, old.names, old.table.shape[1])
+        return (numeric_columns if self.coded is None else mixed_columns)(table).table, labels
+
+    def apply(self, table: Any, name_item: Callable[[int], str]) -> Any:
+        """Return the result of `take_new` after the steps."""
+        with self._naming(name_item):
+            for step in self._steps:
+                table = step(table)
+        return table
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the settings that were given, as `read` names them."""
+        settings: dict[str, Any] = {
+            "transform": ",".join(self.transform),
+            "most_variable": self.most_variable and int(self.most_variable),
+            "missing": self.fills_means and "mean",
+            "sheet": self.use_rep,
+        }
+        if self.weights is not None:
+            weights = column_weights(self.weights, self.given).tolist()
+            names = self.given.names or np.arange(len(weights)).tolist()
+            pairs = zip(names, weights, strict=True)
+            settings["weights"] = [f"{name}={weight!r}" for name, weight in pairs if weight != 1]
+        return {name: value for name, value in settings.items() if value}
+
+    @contextmanager
+    def _naming(self, name_item: Callable[[int], str]) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            item = name_item(error.item)
+            if error.column is None:
+                raise InputError(f"The row of {item} {error.fault}.") from None
+            column = self.given.name(error.column)
+            raise InputError(f"The value of {item} in {column} {error.fault}.") from None

@@ -1,0 +1,232 @@
+"""Transforms of a table of numbers, as steps that are fitted once and then applied to any rows.
+
+The order is fixed: fill in means, transform each row, keep the most variable columns, standardise.
+Hellinger's transform follows Legendre and Gallagher (Oecologia 129, 2001), and the centred
+log-ratio Aitchison (J. R. Stat. Soc. B 44, 1982). Logarithms come from SciPy, because the last bit
+of NumPy's depends on the processor.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from validtree.data.features.columns import CellError
+from validtree.data.numbers import is_sparse
+from validtree.data.sparse import canonical_csr, entry_position, with_values
+from validtree.runtime.arrays import Array, Bools, Floats, Ints
+from validtree.runtime.errors import InputError, check_choice
+from validtree.runtime.memory import require_memory
+
+Step: TypeAlias = Callable[[Any], Any]
+
+_CENTRING = ("standardize", "clr", "clr1p")
+_UNDEFINED_WHEN_CENTRED = {
+    **dict.fromkeys(["braycurtis", "jensenshannon"], "needs values that are not negative"),
+    **dict.fromkeys(
+        ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"],
+        "takes 0 for absent",
+    ),
+    "haversine": "needs latitudes and longitudes",
+}
+
+
+class Transformed(NamedTuple):
+    """A table after its steps, the steps themselves, and the columns that they keep."""
+
+    table: Any
+    steps: list[Step]
+    kept: Ints | None = None
+
+
+def resolve_transform(transform: str | Sequence[str] | None) -> tuple[str, ...]:
+    """Return the names in one name, a list or `"log1p,standardize"`."""
+    parts = transform.split(",") if isinstance(transform, str) else transform or ()
+    names = tuple(str(name).strip().lower() for name in parts)
+    for name in names:
+        check_choice("transform", name, ["standardize", *_OF_ROWS])
+    if len(names) > 1 and (names[0] not in _OF_ROWS or names[1:] != ("standardize",)):
+        raise InputError(f"Only standardize can follow another transform; got {', '.join(names)}.")
+    return names
+
+
+def refuse_centring(metric: object, setting: str) -> None:
+    """Refuse a setting that makes values negative, if the metric has no meaning for those."""
+    if reason := _UNDEFINED_WHEN_CENTRED.get(str(metric)):
+        raise InputError(
+            f"The {metric} metric {reason}, and {setting} centres the values on 0. "
+            "Use one or the other."
+        )
+
+
+def transformed(
+    table: Any, metric: object, names: Sequence[str], most_variable: int | None, fill: bool
+) -> Transformed:
+    """Fit the steps to a dense or sparse table, and apply them. With `fill`, means replace NaN."""
+    steps: list[Step] = []
+    kept, is_narrow = None, table.dtype.char in "ef"
+
+    def apply(step: Step) -> None:
+        nonlocal table
+        steps.append(step)
+        table = step(table)
+
+    for name in sorted(set(names).intersection(_CENTRING)):
+        refuse_centring(metric, f"the {name} transform")
+    apply(_as_floats)
+    if fill:
+        apply(partial(_filled, _means(table)))
+    if names and names[0] in _OF_ROWS:
+        apply(_OF_ROWS[names[0]])
+    if most_variable is not None:
+        kept = _most_variable(table, most_variable)
+        apply(partial(_selected, kept))
+    if "standardize" in names:
+        apply(_dense)
+        apply(_Standardizer.of(table).apply)
+    if is_narrow:  # so that the tolerance still covers the input's rounding
+        apply(_narrowed)
+    return Transformed(table, steps, kept)
+
+
+def _as_floats(table: Any) -> Any:
+    table = canonical_csr(table) if is_sparse(table) else np.asarray(table)
+    _refuse(table, np.isinf(_stored(table)), "is infinite")
+    return table.astype(np.float64)
+
+
+def _narrowed(table: Any) -> Any:
+    return table.astype(np.float32)
+
+
+def _dense(table: Any) -> Any:
+    if not is_sparse(table):
+        return table
+    advice = "Keep fewer features, with most_variable."
+    require_memory(24 * table.shape[0] * table.shape[1], "Centring a sparse table", advice)
+    return table.toarray()
+
+
+def _stored(table: Any) -> Array:
+    values: Array = table.data if is_sparse(table) else table
+    return values
+
+
+def _with_stored(table: Any, values: Array) -> Any:
+    return with_values(table, values) if is_sparse(table) else values
+
+
+def _refuse(table: Any, wrong: Bools, fault: str) -> None:
+    """Raise an error for the first of the `_stored` values that is wrong."""
+    if wrong.any():
+        at = int(wrong.argmax())
+        item, column = entry_position(table, at) if is_sparse(table) else divmod(at, table.shape[1])
+        raise CellError(item, column, fault)
+
+
+def _means(table: Any) -> Floats:
+    if is_sparse(table):
+        raise InputError("Means cannot be filled in among sparse points.")
+    if np.isnan(table).all(axis=0).any():
+        raise InputError("A feature has no values, and so no mean to fill in.")
+    return np.asarray(np.nanmean(table, axis=0))
+
+
+def _filled(means: Floats, table: Any) -> Floats:
+    table = _dense(table)
+    return np.where(np.isnan(table), means, table)
+
+
+def _log1p(table: Any) -> Any:
+    from scipy.special import log1p
+
+    _refuse(table, _stored(table) < 0, "is negative, and log1p is for counts and amounts")
+    return _with_stored(table, log1p(_stored(table)))
+
+
+def _hellinger(table: Any) -> Any:
+    """Return the square root of each value's share of its row."""
+    _refuse(table, _stored(table) < 0, "is negative, and so is no share of its row")
+    totals = np.ravel(table.sum(axis=1)) if is_sparse(table) else np.nansum(table, axis=1)
+    if (totals == 0).any():
+        raise CellError(int((totals == 0).argmax()), None, "is all zeros, and so has no shares")
+    divisors = np.repeat(totals, np.diff(table.indptr)) if is_sparse(table) else totals[:, None]
+    return _with_stored(table, np.sqrt(_stored(table) / divisors))
+
+
+def _clr(table: Any) -> Floats:
+    """Return the logarithm of each value over its row's geometric mean."""
+    from scipy.special import xlogy
+
+    table = _dense(table)
+    fault = "is not above 0, and so has no log-ratio. For counts, clr1p adds 1 to each"
+    _refuse(table, table <= 0, fault)
+    return _centred_rows(xlogy(1.0, table))
+
+
+def _clr1p(table: Any) -> Floats:
+    return _centred_rows(_dense(_log1p(table)))
+
+
+def _centred_rows(logs: Any) -> Floats:
+    count = np.maximum((~np.isnan(logs)).sum(axis=1, keepdims=True), 1)
+    return np.asarray(logs - np.nansum(logs, axis=1, keepdims=True) / count)
+
+
+_OF_ROWS: dict[str, Step] = {"log1p": _log1p, "hellinger": _hellinger, "clr": _clr, "clr1p": _clr1p}
+
+
+def _most_variable(table: Any, count: int) -> Ints:
+    """Return the columns of greatest variance, in the table's order. The first wins a tie."""
+    if isinstance(count, bool) or not hasattr(count, "__index__") or count < 1:
+        raise InputError(f"most_variable must be a number of features, 1 or more; got {count!r}.")
+    if is_sparse(table):
+        n, d = table.shape
+        mean = np.bincount(table.indices, table.data, d) / n
+        squares = np.bincount(table.indices, (table.data - mean[table.indices]) ** 2, d)
+        spread = squares + (n - np.bincount(table.indices, minlength=d)) * mean**2
+    else:
+        scaler = _Standardizer.of(table)
+        spread = scaler.largest * scaler.deviation
+    return np.sort(np.argsort(-spread, kind="stable")[:count])
+
+
+def _selected(columns: Ints, table: Any) -> Any:
+    return table[:, columns]
+
+
+class _Standardizer(NamedTuple):
+    """Gives z-scores as R's `scale` does, but 0 for a constant feature, in new rows too.
+
+    Attributes:
+        origin: One of each feature's own values, from which a constant one is 0 to the bit.
+        mean: The mean about the origin.
+        largest: The largest distance from the mean, in units of which no square overflows.
+        deviation: The standard deviation in those units.
+    """
+
+    origin: Floats
+    mean: Floats
+    largest: Floats
+    deviation: Floats
+
+    @classmethod
+    def of(cls, table: Floats) -> "_Standardizer":
+        present = ~np.isnan(table)
+        count = present.sum(axis=0)
+        origin = table[present.argmax(axis=0), np.arange(len(count))]
+        values = table - origin
+        values -= (mean := values.sum(axis=0, where=present) / np.maximum(count, 1))
+        largest = np.max(abs(values), axis=0, where=present, initial=0.0)
+        largest[largest == 0] = 1.0
+        values /= largest
+        variance = np.sum(values**2, axis=0, where=present) / np.maximum(count - 1, 1)
+        return cls(origin, mean, largest, np.sqrt(variance))
+
+    def apply(self, table: Floats) -> Floats:
+        values = table - self.origin
+        values -= self.mean
+        values /= self.largest
+        values /= np.where(self.deviation > 0, self.deviation, np.inf)
+        return values
