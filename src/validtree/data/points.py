@@ -295,8 +295,12 @@ class Points(Data):
                 "Such a row lies near items of every group. Drop it, or fill its gaps."
             )
 
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"values": None, "_preparation": self._preparation.state()}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, values=_as_table(state["values"]))
+        vars(self).update(state, _preparation=Preparation.from_state(state["_preparation"]))
+        self.values = _as_table(self._preparation.fit(self.name_item).table)
         self._prepare()
 
     def __repr__(self) -> str:

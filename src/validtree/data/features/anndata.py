@@ -23,12 +23,14 @@ class Representation(NamedTuple):
     """The matrix of an `AnnData` to cluster on: `"X"`, a layer, or a key of `obsm`.
 
     Attributes:
-        loadings, offset: For principal components that are known to be `X @ loadings - offset`,
-            by which new cells are projected. Their own components would be in another space.
+        genes, loadings, offset: For principal components that are known to be
+            `X[:, genes] @ loadings - offset`, by which new cells are projected. Their own
+            components would be in another space.
     """
 
     key: str
-    loadings: Columns | None = None
+    genes: list[str] | None = None
+    loadings: Floats | None = None
     offset: Floats | None = None
 
     @classmethod
@@ -46,7 +48,7 @@ class Representation(NamedTuple):
         if not np.ptp(offsets, axis=0).max() <= 1e-3 * np.ptp(components, axis=0).max():
             return cls(key)  # `X` has changed since they were computed
         genes = list(map(str, cells.var_names[used]))
-        return cls(key, Columns(loadings[used].T, genes), offsets.mean(axis=0))
+        return cls(key, genes, loadings[used], offsets.mean(axis=0))
 
     def of(self, cells: Any) -> Columns:
         """Return this matrix of some cells."""
@@ -65,9 +67,8 @@ class Representation(NamedTuple):
         """Return this matrix for cells that the data did not have."""
         if self.loadings is None or cells.X is None:
             return self.of(cells)
-        loadings, genes = self.loadings
-        expression = matching_columns(Representation("X").of(cells), genes, loadings.shape[1])
-        return Columns(expression @ loadings.T - self.offset)
+        table = matching_columns(Representation("X").of(cells), self.genes, len(self.loadings))
+        return Columns(table @ self.loadings - self.offset)
 
 
 def _has_loadings(cells: Any) -> bool:

@@ -20,6 +20,7 @@ from validtree.data.features.columns import (
     row_labels,
 )
 from validtree.data.features.transforms import Step, Transformed, transformed
+from validtree.data.metrics.gower import Gower
 from validtree.data.metrics.mismatches import Mismatches
 from validtree.data.metrics.registry import CODED, Coded, Metric
 from validtree.data.numbers import is_lazy
@@ -32,6 +33,7 @@ class Preparation:
 
     Attributes:
         coded: The metric for the codes, under Gower's distance or mismatches.
+        is_coded: Whether the given table already holds those codes.
         given: The columns before any step.
         genes: An `AnnData`'s expression matrix.
     """
@@ -43,12 +45,16 @@ class Preparation:
     fills_means: bool
     weights: Any
     use_rep: str | None
+    is_coded: bool = field(init=False)
     given: Columns = field(init=False)
     genes: Columns | None = None
     labels: Sequence[str] | None = None
     annotations: dict[str, list[str]] = field(default_factory=dict)
     _representation: anndata.Representation | None = None
     _steps: list[Step] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.is_coded = self.coded is not None
 
     def take(self, X: Any) -> None:
         """Take the columns, labels and annotations out of a table, an `AnnData` or a list."""
@@ -65,7 +71,7 @@ class Preparation:
             self.given = object_column(X)
             if self.labels is None and all(isinstance(item, str) for item in self.given.table):
                 self.labels = self.given.table.tolist()
-        elif self.metric in CODED and self.coded is None:
+        elif self.metric in CODED and not self.is_coded:
             table, names = mixed_columns(X)
             self.given = Columns(coding.as_frame(table) if self.metric == "gower" else table, names)
         else:
@@ -94,7 +100,7 @@ class Preparation:
             return transformed(
                 table, self.metric, self.transform, self.most_variable, self.fills_means
             )
-        if self.coded is not None or self.metric not in CODED:
+        if self.is_coded or self.metric not in CODED:
             return Transformed(table, [])
         if self.metric == "mismatches":
             self.coded = Mismatches()
@@ -138,6 +144,24 @@ class Preparation:
             pairs = zip(names, weights, strict=True)
             settings["weights"] = [f"{name}={weight!r}" for name, weight in pairs if weight != 1]
         return {name: value for name, value in settings.items() if value}
+
+    def state(self) -> tuple[Any, ...]:
+        """Return what `fit` starts from, in plain tuples, so that a pickle names no inner class."""
+        coded = tuple(self.coded) if self.coded and self.is_coded else None
+        settings = self.transform, self.most_variable, self.fills_means, self.weights, self.use_rep
+        parts = self.given, self.genes, self._representation
+        return self.metric, coded, settings, *(part and tuple(part) for part in parts)
+
+    @classmethod
+    def from_state(cls, state: tuple[Any, ...]) -> "Preparation":
+        """Undo `state`. The result is still to be fitted."""
+        metric, coded, settings, given, genes, representation = state
+        made = cls(
+            metric, coded and (Gower if metric == "gower" else Mismatches)(*coded), *settings
+        )
+        made.given, made.genes = Columns(*given), genes and Columns(*genes)
+        made._representation = representation and anndata.Representation(*representation)
+        return made
 
     @contextmanager
     def _naming(self, name_item: Callable[[int], str]) -> Iterator[None]:

@@ -26,7 +26,10 @@ class Mismatches(NamedTuple):
     """The metric for a table that is already coded."""
 
     name: str = "mismatches"
-    rounding: Rounding = Rounding(0.0)
+
+    @property
+    def rounding(self) -> Rounding:
+        return Rounding(0.0)
 
     def gaps(self, table: Array) -> Bools:
         """Return which values are missing."""
