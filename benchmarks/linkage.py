@@ -1,4 +1,4 @@
-"""`vt.linkage` beside fastcluster, SciPy and scikit-network.
+"""`vt.linkage` beside fastcluster, SciPy, scikit-learn and scikit-network.
 
 python benchmarks/linkage.py [PART ...]
 
@@ -14,6 +14,8 @@ from objectives import as_distances, paris
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.feature_extraction.image import grid_to_graph
 from sklearn.metrics import pairwise_distances
 
 import validtree as vt
@@ -115,6 +117,28 @@ def graphs():
     print_table(["Average linkage of a graph", *(f"{n:,}" for n in sizes)], rows)
 
 
+def constrained():
+    """scikit-learn's Ward and single linkage give the same trees."""
+
+    def row(name, X, graph, method):
+        ours = partial(vt.linkage, X, method, connectivity=graph)
+        peer = AgglomerativeClustering(1, linkage=method, connectivity=graph)
+        return f"{method}, {name}", race(ours, partial(peer.fit, X)), f"{peak_mib(ours):,.0f}"
+
+    def rows():
+        for method in "ward", "single":
+            yield row("500 × 500 grid", shapes.cloud(500**2, 3), grid_to_graph(500, 500), method)
+        path = sparse.eye_array(100_000, k=1, format="csr")
+        yield row("sequence of 100,000", shapes.cloud(100_000, 3), path, "ward")
+        yield row("hub of 2,000", shapes.cloud(2000, 3), star(2000), "ward")
+
+    print_table(["With a connectivity", "Times faster than scikit-learn", "Peak MiB"], rows())
+
+
+def star(n):
+    return sparse.csr_array((np.ones(n), np.arange(n), np.minimum(np.arange(n + 1), 1) * n))
+
+
 def large():
     def row(name, peer_name, ours, peer):
         return name, peer_name, race(ours, peer), f"{peak_mib(ours):,.0f}"
@@ -153,12 +177,14 @@ def warm_up():
             for y in X, vt.Points(X).condensed(), X[:50]:
                 vt.linkage(y, method)
     vt.linkage(last_hub(1200), "average")
+    for method in "single", "ward":
+        vt.linkage(X, method, connectivity=star(1200))
     vt.linkage(vt.Similarities(shapes.graph("path", 1200)), "average")
     vt.linkage(X[:50], lambda *values: values[1], optimal_ordering=True)
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (matrices, odd_matrices, points, graphs, large)}
+    parts = {f.__name__: f for f in (matrices, odd_matrices, points, graphs, constrained, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)}, or all")
     chosen = parser.parse_args().parts or parts

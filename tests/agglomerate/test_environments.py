@@ -45,6 +45,10 @@ X = random.integers(6, size=(45, 3))
 y = pdist(X)
 for method in METHODS:
     show(method, vt.linkage(y, method))
+star = [(22, item) for item in range(150)]
+for method in "single", "average", "ward":
+    show(("ordered", method), vt.linkage(y, method, connectivity="ordered"))
+show("star", vt.linkage(random.integers(30, size=(150, 2)), "ward", connectivity=star))
 show("prim", vt.linkage(random.random(45)))
 show("order", vt.linkage(y, "average", optimal_ordering=True))
 show("rule", vt.linkage(y, vt.lance_williams(0.6, 0.6, -0.2)))

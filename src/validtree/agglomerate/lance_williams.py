@@ -31,6 +31,12 @@ def weight_in_union(method: int, size: float, other_size: float) -> float:
 
 
 @helper
+def ward_distance(d12: float, d13: Vector, d23: Vector, n1: float, n2: float, n3: Vector) -> Vector:
+    """Return Ward's squared distance from the union to cluster 3, whichever pair is closest."""
+    return ((n1 + n3) * d13 + (n2 + n3) * d23 - n3 * d12) / (n1 + n2 + n3)
+
+
+@helper
 def updated_distance(
     method: int, d12: float, d13: Vector, d23: Vector, n1: float, n2: float, n3: Vector
 ) -> Vector:
@@ -45,7 +51,7 @@ def updated_distance(
     if method == COMPLETE:
         return farther
     if method == WARD:
-        return maximum(((n1 + n3) * d13 + (n2 + n3) * d23 - n3 * d12) / (n1 + n2 + n3), nearer)
+        return maximum(ward_distance(d12, d13, d23, n1, n2, n3), nearer)
     w1, w2 = weight_in_union(method, n1, n2), weight_in_union(method, n2, n1)
     mean = minimum(maximum(w1 * d13 + w2 * d23, nearer), farther)
     # Clamping also turns inf − inf into a number: in the working matrix, NaN means inactive.

@@ -2,6 +2,7 @@
 
 This module checks the input and picks the algorithm:
 
+    with a connectivity                         `constrained`
     single linkage of over 1,000 items          the neighbour index's minimum spanning tree
     Ward, centroid, median of Euclidean points  `centroids`
     a sparse matrix with few entries            `sparse`
@@ -15,6 +16,8 @@ from typing import Any
 import numpy as np
 
 from validtree.agglomerate.centroids.linkage import link_centroids
+from validtree.agglomerate.constrained.connectivity import is_ordered
+from validtree.agglomerate.constrained.linkage import link_neighbors
 from validtree.agglomerate.duplicates import link_distinct
 from validtree.agglomerate.lance_williams import CODES, SINGLE, WEIGHTED, is_geometric, is_reducible
 from validtree.agglomerate.leaf_order import optimally_ordered, require_room_to_order
@@ -51,6 +54,7 @@ def linkage(
     metric: str | Callable[..., float] = "euclidean",
     optimal_ordering: bool = False,
     *,
+    connectivity: Any = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Floats:
@@ -74,6 +78,12 @@ def linkage(
         metric: The metric for a bare table of points; see `Points`.
         optimal_ordering: Swap children so that neighbouring items are, in sum, as close as the
             tree allows. This takes cubic time, and 12n² bytes.
+        connectivity: Let only neighbouring clusters merge. `"ordered"` makes the items a sequence.
+            A graph is a square matrix whose non-zero entries are the neighbours, a NetworkX graph,
+            `Similarities`, pairs of labels, or a mapping from each label to its neighbours. It is
+            matched by label if it has labels. Single linkage then measures only the graph's edges,
+            and the other methods all pairs, in 4n² bytes except for Ward on Euclidean points. A
+            merge can be lower than an earlier one; the rows keep the order of the merges.
         n_jobs: The number of threads; by default, one for each usable core.
         progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
 
@@ -83,25 +93,30 @@ def linkage(
         by `Tree.rising_height`, so that SciPy accepts them.
 
     Raises:
-        InputError: For bad data, and for a bare symmetric square matrix, which is ambiguous.
+        InputError: For bad data, for a bare symmetric square matrix, which is ambiguous, and for a
+            connectivity that is in several pieces.
         TooLargeError: At once, if the distances are needed and cannot fit in memory.
     """
     with job(n_jobs, progress):
         check_method(method)
         data = _as_data(y, metric)
         if optimal_ordering:
+            if is_ordered(connectivity):
+                raise InputError("A sequence keeps its own order; leave optimal_ordering out.")
             require_room_to_order(data.n_items)
-        Z = _link(data, method)
+        Z = _link(data, method, connectivity)
         if data.sign < 0 or not ((Z[:, 2] >= 0) & (Z[:, 2] < np.inf)).all():
             _make_heights_rise(Z, data)
         return optimally_ordered(Z, data.source) if optimal_ordering else Z
 
 
-def linkage_tree(data: Data, method: str | Rule) -> Tree:
+def linkage_tree(data: Data, method: str | Rule, connectivity: Any = None) -> Tree:
     """Return the merges of `linkage` as a labelled tree, with heights in the data's own units."""
     check_method(method)
     info = {"verb": "linkage", "method": name_of(method)}
-    return tree_for(data, *from_linkage_matrix(_link(data, method)), info)
+    if connectivity is not None:
+        info["connectivity"] = "ordered" if is_ordered(connectivity) else "graph"
+    return tree_for(data, *from_linkage_matrix(_link(data, method, connectivity)), info)
 
 
 def check_fit(method: str | Rule, kind: str) -> None:
@@ -123,9 +138,17 @@ def _as_data(y: Any, metric: str | Callable[..., float]) -> Data:
     return as_data(y, metric=metric)
 
 
-def _link(data: Data, method: str | Rule) -> Floats:
+def _link(data: Data, method: str | Rule, connectivity: Any) -> Floats:
     """Return the linkage matrix, with heights in the data's own units."""
-    if callable(method):
+    check_fit(method, data.kind)
+    if isinstance(method, str) and is_geometric(CODES[method]) and isinstance(data.source, Graph):
+        raise InputError(
+            f"The {method} method needs points or dense distances, not a sparse matrix. "
+            "Single, complete, average and weighted linkage take any data."
+        )
+    if connectivity is not None:
+        Z = link_neighbors(data, method, connectivity)
+    elif callable(method):
         Z = link_by_rule(data.source, as_update(method, data.sign, data.n_items**2 // 2))
     elif CODES[method] == SINGLE:
         Z = _link_single(data)
@@ -164,15 +187,8 @@ def _stays_sparse(graph: Graph, method: int) -> bool:
 
 def _link_geometric(data: Data, method: str) -> Floats:
     """Return Ward, centroid or median linkage."""
-    check_fit(method, data.kind)
-    if isinstance(data, Points):
-        if _suits_centroids(data, CODES[method]):
-            return link_centroids(data.values, CODES[method])
-    elif not isinstance(data.source, DenseMatrix):
-        raise InputError(
-            f"The {method} method needs points or dense distances, not a sparse matrix. "
-            "Single, complete, average and weighted linkage take any data."
-        )
+    if isinstance(data, Points) and _suits_centroids(data, CODES[method]):
+        return link_centroids(data.values, CODES[method])
     return link_matrix(data.source, CODES[method])
 
 

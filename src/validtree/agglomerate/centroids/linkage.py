@@ -74,8 +74,8 @@ class _Queue(NamedTuple):
     stack: Stack
 
 
-def link_centroids(values: Any, method: int) -> Floats:
-    """Return the linkage matrix of points, dense or sparse."""
+def centered(values: Any) -> Floats:
+    """Return a dense float64 copy of points, moved so that their median is near the origin."""
     n, d = values.shape
     require_memory(
         8 * n * (3 * d + 24), f"This linkage of {n:,} points", "Work on a sample of the items."
@@ -83,8 +83,13 @@ def link_centroids(values: Any, method: int) -> Floats:
     values = values.toarray() if is_sparse(values) else values
     # Centroids round relative to their distance from the origin. A median keeps integers whole.
     origin = np.quantile(values[:: 1 + n // 1000], 0.5, axis=0, method="lower")
-    log = new_log(method, n)
-    clusters = _distinct_points(np.subtract(values, origin, dtype=np.float64, order="C"), log)
+    return np.asarray(np.subtract(values, origin, dtype=np.float64, order="C"))
+
+
+def link_centroids(values: Any, method: int) -> Floats:
+    """Return the linkage matrix of points, dense or sparse."""
+    log = new_log(method, values.shape[0])
+    clusters = _distinct_points(centered(values), log)
     with progress_bar("Linkage", len(clusters.size) - 1) as bar, single_threaded_blas():
         while len(clusters.size) > 1:
             clusters = _halve(clusters, log, bar)

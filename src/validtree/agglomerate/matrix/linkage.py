@@ -35,7 +35,7 @@ def link_matrix(source: Source, method: int) -> Floats:
         Z = linkage_along(cheapest_first(log))
     if squared:
         Z[:, 2] = np.sqrt(Z[:, 2]) / scale
-        _check_squares(Z, source)
+        check_squares(Z, source)
     return Z
 
 
@@ -91,7 +91,7 @@ def _scale_for_squares(source: Source) -> float:
     return 2.0 ** min(1000, 200 - frexp(first_row.max(initial=0.0))[1])
 
 
-def _check_squares(Z: Floats, source: Source) -> None:
+def check_squares(Z: Floats, source: Source) -> None:
     """Refuse a result in which a square overflowed or underflowed.
 
     An overflow shows in some height, and an underflow in that of a merge of two single items.

@@ -8,13 +8,15 @@ import click
 from click.core import ParameterSource
 
 from validtree.cli.commands.prune import emit_pruned
-from validtree.cli.inputs import DataFile, data_argument
-from validtree.cli.options import jobs_option, validity_options
+from validtree.cli.inputs import DataFile, InputPath, data_argument
+from validtree.cli.options import jobs_option, tell, validity_options
 from validtree.cli.outputs import Output, output_options
+from validtree.formats.settings import Settings
 from validtree.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from validtree.agglomerate.rules import Rule
+    from validtree.data.base import Data
 
 
 def read_rule(_: click.Context, __: click.Parameter, text: str) -> str | Rule:
@@ -25,6 +27,27 @@ def read_rule(_: click.Context, __: click.Parameter, text: str) -> str | Rule:
         return parse_rule(text)
     except InputError as error:
         raise click.BadParameter(str(error)) from None
+
+
+def _check_connectivity(
+    context: click.Context, parameter: click.Parameter, text: str | None
+) -> str | None:
+    return text if text in (None, "ordered") else InputPath().convert(text, parameter, context)
+
+
+def _read_graph(path: str) -> Data:
+    """Read a file of neighbours, and tell what was read on standard error."""
+    from validtree.formats.read.data import load
+
+    try:
+        graph, notes = load(path, Settings("similarities", symmetrize="max", as_flags=True))
+    except InputError as error:
+        raise InputError(
+            f"{error}\nReading options apply only to the data. The plainest --connectivity file "
+            "has the header from,to and then two neighbours on each line."
+        ) from None
+    tell("\n".join(notes))
+    return graph
 
 
 @click.command("linkage")
@@ -39,6 +62,13 @@ def read_rule(_: click.Context, __: click.Parameter, text: str) -> str | Rule:
     help="single, complete, average, weighted, ward, centroid or median; a formula in d12, d13, "
     "d23, n1, n2 and n3; or Lance-Williams coefficients, as alpha1,alpha2,beta,gamma.",
 )
+@click.option(
+    "--connectivity",
+    metavar="FILE|ordered",
+    callback=_check_connectivity,
+    help="Let only neighbours merge: the pairs or non-zero matrix entries in a file, or "
+    "successive items.",
+)
 @click.option("--prune", is_flag=True, help="Keep only the tree's valid clusters.")
 @validity_options
 @output_options
@@ -46,6 +76,7 @@ def read_rule(_: click.Context, __: click.Parameter, text: str) -> str | Rule:
 def command(
     data_file: DataFile,
     method: str | Rule,
+    connectivity: str | None,
     prune: bool,
     validity: dict[str, Any],
     output: Output,
@@ -70,8 +101,9 @@ def command(
         if given and not prune:
             raise click.UsageError(f"--{name} has an effect only with --prune.")
     data = data_file.read()
+    graph = connectivity if connectivity in (None, "ordered") else _read_graph(str(connectivity))
     with job(n_jobs):
-        tree = linkage_tree(data, method)
+        tree = linkage_tree(data, method, graph)
         if prune:
             emit_pruned(tree, data, output, **validity)
         else:

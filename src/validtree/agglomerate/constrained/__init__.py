@@ -1,0 +1,1 @@
+"""Linkage in which only neighbours may merge."""
