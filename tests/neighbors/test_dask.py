@@ -11,10 +11,17 @@ from scipy.spatial.distance import squareform
 
 import validtree as vt
 from validtree.cli.main import main
+from validtree.neighbors.approximate.search import ApproximateSearch, Effort
+from validtree.neighbors.approximate.store import LocalStore
+from validtree.neighbors.brute.blocks import BlockIndex
 from validtree.neighbors.brute.cell_bounds import Pruning
+from validtree.neighbors.brute.tiles import tiles_for
 from validtree.neighbors.dask import shards
 from validtree.neighbors.dask.index import DaskIndex
+from validtree.neighbors.dask.store import DaskStore
+from validtree.neighbors.select import search_neighbors
 from validtree.neighbors.spanning import minimum_spanning_tree
+from validtree.runtime.parallel import job
 from validtree.validity.criterion import criterion_for
 from validtree.validity.hierarchy.finest import valid_hierarchy
 
@@ -43,6 +50,34 @@ def finest_by(index, points, **settings):
 def assert_identical(tree, other):
     np.testing.assert_array_equal(tree.parent, other.parent)
     np.testing.assert_array_equal(tree.height, other.height)
+
+
+@pytest.mark.parametrize(
+    ("metric", "lazy", "vote_rounds"),
+    [("euclidean", False, (4, 8)), ("correlation", True, ()), ("seuclidean", False, (1,))],
+)
+def test_approximate_lists_equal_the_local_ones(client, metric, lazy, vote_rounds):
+    rng = np.random.default_rng(0)
+    X = np.round(3 * rng.normal(size=(2500, 9))).astype(np.float32)
+    X[rng.random(len(X)) < 0.2] = X[0]
+    effort = Effort(cell_size=16, vote_rounds=vote_rounds, max_ungrouped=64)
+    points = vt.Points(X, metric)
+    store = LocalStore(points.source, np.arange(len(X)))
+    local = ApproximateSearch(store, BlockIndex(tiles_for(points.source)), 0, effort)
+    index = small_index(vt.Points(da.from_array(X, (700, 5)), metric) if lazy else points, client)
+    remote = ApproximateSearch(DaskStore(index.shards), index, 0, effort)
+    np.testing.assert_equal(remote.neighbors(6), local.neighbors(6))
+    assert remote.recall == local.recall >= 0.95
+
+
+def test_a_dask_array_is_searched_approximately_without_being_fetched(client, monkeypatch):
+    X = groups(np.random.default_rng(0), 20_000, 12)
+    expected = search_neighbors(vt.Points(X), 5)
+    points = vt.Points(da.from_array(X, (3000, 12)))
+    monkeypatch.setattr(vt.Points, "loaded", lambda _: pytest.fail("fetched"))
+    with job(client=client):
+        np.testing.assert_equal(search_neighbors(points, 5), expected)
+    assert expected[1]["method"] == "approximate"
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -60,6 +60,22 @@ print(vt.finest(X).parent.tolist(), vt.prune(tree, X).parent.tolist(), vt.is_ult
 print(vt.audit(tree, X).to_frame().to_csv(), vt.explain(range(5), np.r_[X, X + 3]))
 """
 
+APPROXIMATE = """
+import hashlib, numpy as np, validtree as vt
+from validtree.neighbors.approximate.search import ApproximateSearch, Effort
+from validtree.neighbors.approximate.store import LocalStore
+from validtree.neighbors.brute.blocks import BlockIndex
+from validtree.neighbors.brute.tiles import Tiles
+
+rng = np.random.default_rng(0)
+X = (rng.random(({n}, {d})) + 2 * rng.random((9, {d}))[np.arange({n}) % 9]).astype(np.float32)
+X[::4] = X[0]
+source = vt.Points(X, "cosine").source
+effort = Effort(n_checked=20, cell_size=6, max_ungrouped=20)
+search = ApproximateSearch(LocalStore(source, np.arange({n})), BlockIndex(Tiles(source)), 0, effort)
+print(hashlib.sha256(np.array(search.neighbors(3)).tobytes()).hexdigest(), float(search.recall))
+"""
+
 
 def output_of(script, **environment):
     command, env = [sys.executable, "-c", script], os.environ | environment
@@ -71,6 +87,18 @@ def output_of(script, **environment):
 def test_no_result_depends_on_the_processor():
     features = " ".join(np.show_config(mode="dicts")["SIMD Extensions"].get("found", []))
     assert output_of(TIED_RESULTS, NPY_DISABLE_CPU_FEATURES=features) == output_of(TIED_RESULTS)
+
+
+def test_approximate_lists_do_not_depend_on_the_processor():
+    script = APPROXIMATE.format(n=3000, d=300)
+    features = " ".join(np.show_config(mode="dicts")["SIMD Extensions"].get("found", []))
+    oldest = {"OPENBLAS_CORETYPE": "Nehalem", "NPY_DISABLE_CPU_FEATURES": features}
+    assert output_of(script, **oldest) == output_of(script)
+
+
+def test_the_approximate_search_runs_as_plain_python():
+    script = APPROXIMATE.format(n=200, d=11)
+    assert output_of(script, NUMBA_DISABLE_JIT="1") == output_of(script)
 
 
 def test_every_kernel_runs_as_plain_python():

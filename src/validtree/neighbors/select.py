@@ -1,4 +1,4 @@
-"""Picking the fastest back end for the data. All of them give the same distances."""
+"""Picking the fastest back end for the data. All the exact ones give the same distances."""
 
 from math import log2
 from typing import Any
@@ -11,11 +11,15 @@ from validtree.data.graph import Graph
 from validtree.data.metrics.kernels import Cityblock, Norm, Squares
 from validtree.data.metrics.rows import DenseRows, rows_of
 from validtree.data.metrics.vectors import MetricRows
+from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
+from validtree.neighbors.approximate.search import ApproximateSearch
+from validtree.neighbors.approximate.store import LocalStore
 from validtree.neighbors.brute.blocks import BlockIndex
 from validtree.neighbors.brute.gemm_bounds import even_sample
 from validtree.neighbors.brute.tiles import tiles_for
 from validtree.neighbors.dask.index import DaskIndex
+from validtree.neighbors.dask.store import DaskStore
 from validtree.neighbors.index import NeighborIndex
 from validtree.neighbors.kdtree.index import KDTreeIndex
 from validtree.neighbors.lists import Neighbors
@@ -32,7 +36,13 @@ _MAX_SQUARE_ITEMS = 256
 _MAX_KD_FEATURES = 64
 _MIN_SPARSE_FEATURES, _MAX_SPARSE_DENSITY = 300, 0.05
 _BYTES_PER_ENTRY = 40  # while a table is made sparse
-_BYTES_PER_ITEM = 240
+_BYTES_PER_ITEM, _BYTES_PER_NEIGHBOR = 240, 32
+_MIN_APPROXIMATED_ITEMS = 20_000
+_ALWAYS_EXACT = 8  # features, up to which the k-d tree is as quick as cells
+_APPROXIMATED_METRICS = (
+    *("correlation", "cosine", "euclidean", "haversine", "mahalanobis", "seuclidean"),
+    *("spearman", "sqeuclidean"),
+)
 _ADVICE = "Work on a sample of them."
 
 
@@ -42,12 +52,25 @@ def search_neighbors(
     """Return each item's k nearest others, for k < n, and a report for a tree's `info`.
 
     The lists are in the data's own numbering. The report has the `method`, "exact" or
-    "approximate", and for the latter the `recall` that was measured on a sample.
+    "approximate", and for the latter the `recall` that was measured on a sample. The search is
+    exact, even if `neighbors` is "approximate", wherever that is the cheaper way to enough recall.
     """
     check_choice("neighbors", neighbors, SEARCHES)
-    if neighbors == "approximate" and not isinstance(data, Points):
-        raise InputError(f"The approximate search needs points, and these are {data.kind}.")
-    return nearest_neighbors(data, k), {"method": "exact"}
+    obstacle = _obstacle_to_approximation(data)
+    if neighbors == "approximate" and obstacle:
+        raise InputError(f'The approximate search needs {obstacle}. Use "auto" or "exact".')
+    if obstacle or neighbors == "exact":
+        return nearest_neighbors(data, k), {"method": "exact"}
+    assert isinstance(data, Points)
+    n = data.n_items
+    if neighbors == "auto" and (n < _MIN_APPROXIMATED_ITEMS or data.n_features <= _ALWAYS_EXACT):
+        return nearest_neighbors(data, k), {"method": "exact"}
+    _check_size(n, _BYTES_PER_ITEM + k * _BYTES_PER_NEIGHBOR)
+    search = _approximate_search(data, seed)
+    found = search.neighbors(k)
+    if search.recall is None:
+        return found, {"method": "exact"}
+    return found, {"method": "approximate", "recall": round(search.recall, 3)}
 
 
 def nearest_neighbors(data: Data, k: int) -> Neighbors:
@@ -58,9 +81,7 @@ def nearest_neighbors(data: Data, k: int) -> Neighbors:
 def index_for(data: Data) -> NeighborIndex:
     """Return an exact index. A brute-force search of points runs on the job's Dask client."""
     source, n, client = data.source, data.n_items, current_client()
-    if n > _MAX_ITEMS:
-        raise TooLargeError(f"The limit is {_MAX_ITEMS:,} items, and there are {n:,}.")
-    require_memory(n * _BYTES_PER_ITEM, f"Searching {n:,} items", _ADVICE)
+    _check_size(n, _BYTES_PER_ITEM)
     if isinstance(source, Graph):
         return SparseIndex(source)
     if n <= _MAX_SQUARE_ITEMS:
@@ -75,6 +96,34 @@ def index_for(data: Data) -> NeighborIndex:
     if client is not None:
         return DaskIndex(data, client)
     return BlockIndex(tiles_for(_sparse_if_faster(source)))
+
+
+def _check_size(n: int, bytes_per_item: int) -> None:
+    if n > _MAX_ITEMS:
+        raise TooLargeError(f"The limit is {_MAX_ITEMS:,} items, and there are {n:,}.")
+    require_memory(n * bytes_per_item, f"Searching {n:,} items", _ADVICE)
+
+
+def _obstacle_to_approximation(data: Data) -> str | None:
+    """Return what the approximate search needs and this data lacks, if anything."""
+    if not isinstance(data, Points):
+        return f"points, and these are {data.kind}"
+    if data.metric not in _APPROXIMATED_METRICS:
+        name = getattr(data.metric, "__name__", data.metric)
+        return f"one of the metrics {', '.join(_APPROXIMATED_METRICS)}, and this is {name}"
+    if is_sparse(data.values):
+        return "dense points, and these are sparse"
+    return "complete points, and these may have missing values" if data.incomplete else None
+
+
+def _approximate_search(points: Points, seed: int) -> ApproximateSearch:
+    if (client := current_client()) is not None:
+        remote = DaskIndex(points, client)
+        return ApproximateSearch(DaskStore(remote.shards), remote, seed)
+    vectors = points.loaded().source
+    assert isinstance(vectors, MetricRows)
+    store = LocalStore(vectors, np.arange(points.n_items))
+    return ApproximateSearch(store, BlockIndex(tiles_for(_sparse_if_faster(vectors))), seed)
 
 
 def _has_few_dimensions(points: Points) -> bool:

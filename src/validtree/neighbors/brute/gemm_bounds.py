@@ -33,6 +33,20 @@ class Bounds(NamedTuple):
     error: Floats
 
 
+class ThreadBuffers:
+    """Memory that each thread reuses, since fresh pages can cost as much as a product."""
+
+    def __init__(self, dtype: Any) -> None:
+        self._dtype, self._local = dtype, threading.local()
+
+    def matrix(self, name: str, height: int, width: int) -> Array:
+        """Return a matrix that this thread's next call with the same name overwrites."""
+        held: dict[str, Array] = vars(self._local)
+        if name not in held or held[name].size < height * width:
+            held[name] = np.empty(height * width, self._dtype)
+        return held[name][: height * width].reshape(height, width)
+
+
 def even_sample(n_items: int) -> Ints:
     """Return a few evenly spaced items, by which to judge the data."""
     return np.unique(np.linspace(0, n_items - 1, _SAMPLE_SIZE).astype(np.intp))
@@ -66,27 +80,20 @@ class DenseGemmBounds:
 
         self._dtype = np.float32 if d <= 2**20 and suffices(np.float32) else np.float64
         self.is_sharp = suffices(self._dtype)
-        self._buffers = threading.local()
+        self._buffers = ThreadBuffers(self._dtype)
 
     def bounds(self, rows: Ints, columns: Ints) -> Bounds:
         """Return bounds on a tile's sums, in memory that this thread's next call overwrites."""
         left, row_error = self._packed(rows, "left")
         right, column_error = self._packed(columns, "right")
         scale = self._shrink**-2
-        lower = np.matmul(left, right.T, out=self._buffer("lower", len(rows), len(columns)))
+        lower = np.matmul(left, right.T, out=self._buffers.matrix("lower", len(rows), len(columns)))
         return Bounds(lower, scale, 2 * scale * (row_error + column_error.max()))
-
-    def _buffer(self, name: str, height: int, width: int) -> Array:
-        """Return memory that this thread reuses: fresh pages can cost as much as the product."""
-        held: dict[str, Array] = vars(self._buffers)
-        if name not in held or held[name].size < height * width:
-            held[name] = np.empty(height * width, self._dtype)
-        return held[name][: height * width].reshape(height, width)
 
     def _packed(self, items: Ints, side: str) -> tuple[Array, Floats]:
         """Return rows of (−2x, |x|² − e, 1) or (y, 1, |y|² − e), and their error bounds e."""
         d, factor = len(self._centre), -2.0 if side == "left" else 1.0
-        packed, norms = self._buffer(side, len(items), d + 2), np.empty(len(items))
+        packed, norms = self._buffers.matrix(side, len(items), d + 2), np.empty(len(items))
         _centre_rows(
             self._rows, as_items(items), self._centre, factor * self._shrink, packed, norms
         )

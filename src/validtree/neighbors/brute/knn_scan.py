@@ -62,7 +62,7 @@ def _precedes(lists: KnnLists, row: int, item: int, value: float, held: float, p
 
 
 @helper
-def _offer(lists: KnnLists, row: int, item: int, length: float) -> float:
+def offer(lists: KnnLists, row: int, item: int, length: float) -> float:
     """Offer an item to a list, and return the list's last distance."""
     index, distance = lists.index[row], lists.distance[row]
     last = len(index) - 1
@@ -78,7 +78,7 @@ def _offer(lists: KnnLists, row: int, item: int, length: float) -> float:
 def offer_all(lists: KnnLists, rows: Ints, items: Ints, lengths: Floats) -> None:
     """Offer each of `items` to the list in the same place of `rows`."""
     for k in range(len(rows)):
-        _offer(lists, rows[k], items[k], lengths[k])
+        offer(lists, rows[k], items[k], lengths[k])
 
 
 @helper
@@ -141,8 +141,8 @@ def scan_for_neighbors(
                 if (for_row or for_column) and columns.component[column] != own:
                     length = exact_distance(vectors, entry, first, second)
                     if for_row:
-                        limit = entry_limit(vectors, _offer(rows, r, second, length))
+                        limit = entry_limit(vectors, offer(rows, r, second, length))
                     if for_column:
-                        last = _offer(columns, column, first, length)
+                        last = offer(columns, column, first, length)
                         limits[column] = entry_limit(vectors, last)
                         lows[column], highs[column] = _tie_winners(columns, column, -1)

@@ -37,21 +37,12 @@ class DaskIndex(BruteForceIndex):
         pruning: Pruning = DEFAULT_PRUNING,
     ) -> None:
         super().__init__(points.source, pruning)
-        self._shards = Shards(points, client, n_shards)
+        self.shards = Shards(points, client, n_shards)
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
+        distances = np.empty(len(first))
         low, high = np.minimum(first, second), np.maximum(first, second)
-        positions, distances = self._shards.split_pairs(low, high), np.empty(len(low))
-
-        def prepare(pair: ShardPair) -> tuple[Ints, Call]:
-            at = positions[pair]
-            items, local = np.unique([low[at], high[at]], return_inverse=True)
-            return items, (BlockIndex.pairs, *local.reshape(2, -1))
-
-        def collect(pair: ShardPair, items: Ints, found: Floats) -> None:
-            distances[positions[pair]] = found
-
-        self._shards.run(list(positions), prepare, collect)
+        self.shards.fill_pairs(BlockIndex.pairs, low, high, distances)
         return distances
 
     def fill_lists(
@@ -88,13 +79,13 @@ class DaskIndex(BruteForceIndex):
                 cell_bounds.add_bounds(cells, cells, least)
 
         others = None if right is None else right.items
-        self._shards.run_on_lists(left.items, others, prepare, collect, title)
+        self.shards.run_on_lists(left.items, others, prepare, collect, title)
 
     def fill_edges(self, table: ComponentEdges, component: Ints, pairs: list[PairSet]) -> None:
         parts: dict[ShardPair, list[PairSet]] = defaultdict(list)
         for left, right in pairs:
             others = left if right is None else right
-            for (a, b), (rows, columns) in self._shards.split_lists(left, right).items():
+            for (a, b), (rows, columns) in self.shards.split_lists(left, right).items():
                 part = PairSet(left[rows], None if columns is None else others[columns])
                 parts[min(a, b), max(a, b)].append(part)
 
@@ -113,11 +104,11 @@ class DaskIndex(BruteForceIndex):
             first, second, length = edges
             table.add_forest(SpanningTree(items[first], items[second], length), component)
 
-        self._shards.run(list(parts), prepare, collect, "Spanning tree")
+        self.shards.run(list(parts), prepare, collect, "Spanning tree")
 
     def cut_into_cells(self, pruning: Pruning) -> tuple[Ints, Bools]:
         """Cut each shard into cells of its own."""
-        n, spans = self.source.n_items, self._shards.spans
+        n, spans = self.source.n_items, self.shards.spans
         per_shard = pruning._replace(max_cuts=pruning.max_cuts // len(spans))
         order, starts = np.arange(n), np.empty(n, dtype=bool)
 
@@ -127,7 +118,7 @@ class DaskIndex(BruteForceIndex):
         def collect(pair: ShardPair, items: Ints, found: tuple[Ints, Bools]) -> None:
             order[items], starts[items] = items[found[0]], found[1]
 
-        self._shards.run([(shard, shard) for shard in range(len(spans))], prepare, collect)
+        self.shards.run([(shard, shard) for shard in range(len(spans))], prepare, collect)
         return order, starts
 
     def read_extremes(
@@ -150,7 +141,7 @@ class DaskIndex(BruteForceIndex):
 
         if not query.whole_rows:
             order = order[: np.count_nonzero(tree.parent[:n] != len(tree.parent) - 1)]
-        self._shards.run_on_lists(
+        self.shards.run_on_lists(
             items,
             order,
             lambda part: (tasks.read_extremes, _restricted(query, part)),

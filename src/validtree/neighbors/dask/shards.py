@@ -5,6 +5,7 @@ over just those, numbered from 0 in rising order, and calls a function with it.
 """
 
 from collections.abc import Callable
+from copy import copy
 from math import ceil, sqrt
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
 from validtree.neighbors.dask.tasks import on_worker
-from validtree.runtime.arrays import Ints
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import spans
 from validtree.runtime.remote import cluster_threads, run_remotely, send
 
@@ -48,6 +49,7 @@ class Shards:
 
     def __init__(self, points: Points, client: Any, count: int | None = None) -> None:
         self._client, (table, self._options) = client, points.portable()
+        self._width, self._dtype = points.n_features, table.dtype
         if count is None:
             n_bytes = (table.data if is_sparse(table) else table).nbytes
             for_threads = sqrt(2 * _TASKS_PER_THREAD * cluster_threads(client))
@@ -55,9 +57,29 @@ class Shards:
         self._length = ceil(points.n_items / min(count, _MAX_SHARDS))
         self.spans = spans(points.n_items, self._length)
         if hasattr(table, "dask"):
-            self._tables = client.compute(list(table.rechunk((self._length, -1)).to_delayed().flat))
+            self._tables = self._computed(table)
         else:
             self._tables = [send(client, table[start:stop]) for start, stop in self.spans]
+
+    def send(self, value: Any) -> Any:
+        """Put a value on the cluster once, for many calls to take as an argument."""
+        return send(self._client, value)
+
+    def renumbered(self, order: Ints) -> "Shards":
+        """Return shards of dense points whose item i is `order[i]`. The workers exchange rows."""
+        import dask.array as da
+
+        parts = [
+            da.from_delayed(table, (stop - start, self._width), self._dtype)
+            for table, (start, stop) in zip(self._tables, self.spans, strict=True)
+        ]
+        shuffled = copy(self)
+        shuffled._tables = self._computed(da.concatenate(parts)[order])
+        return shuffled
+
+    def _computed(self, table: Any) -> list[Any]:
+        """Return a future for each shard of a Dask array."""
+        return list(self._client.compute(list(table.rechunk((self._length, -1)).to_delayed().flat)))
 
     def split_lists(
         self, left: Ints, right: Ints | None
@@ -99,6 +121,27 @@ class Shards:
             collect(pair, running.pop(pair), result)
 
         run_remotely(self._client, pairs, start, finish, title)
+
+    def fill_pairs(
+        self,
+        measure: Callable[..., Floats],
+        first: Ints,
+        second: Ints,
+        out: Floats,
+        title: str = "",
+    ) -> None:
+        """Fill `out` with `measure(index, first, second)`, on the shards that hold each pair."""
+        positions = self.split_pairs(first, second)
+
+        def prepare(pair: ShardPair) -> tuple[Ints, Call]:
+            at = positions[pair]
+            items, local = np.unique([first[at], second[at]], return_inverse=True)
+            return items, (measure, *local.reshape(2, -1))
+
+        def collect(pair: ShardPair, items: Ints, found: Floats) -> None:
+            out[positions[pair]] = found
+
+        self.run(list(positions), prepare, collect, title)
 
     def run_on_lists(
         self,

@@ -25,6 +25,11 @@ class ListRequest(NamedTuple):
     radius: Floats
     k: int
 
+    def lists(self) -> KnnLists:
+        """Return empty lists that take nothing beyond the radius."""
+        index = np.full((len(self.items), self.k), NO_NEIGHBOR, np.int32)
+        return KnnLists(self.items, self.component, index, self.radius[:, None].repeat(self.k, 1))
+
 
 class ListEntries(NamedTuple):
     """For each neighbour that was found: the row of its list, its number, and its distance."""
@@ -32,6 +37,12 @@ class ListEntries(NamedTuple):
     rows: Ints
     items: Ints
     lengths: Floats
+
+    @classmethod
+    def of(cls, lists: KnnLists) -> "ListEntries":
+        """Return the filled places of some lists."""
+        filled = np.nonzero(lists.index != NO_NEIGHBOR)
+        return cls(filled[0], lists.index[filled], lists.distance[filled])
 
 
 def on_worker(
@@ -58,22 +69,10 @@ def find_neighbors(
     index: BlockIndex, requests: list[ListRequest], cell: Ints | None
 ) -> tuple[list[ListEntries], Floats | None]:
     """Return what enters the lists of one or two sides, and the bounds between the items' cells."""
-    sides = [
-        KnnLists(
-            items,
-            component,
-            np.full((len(items), k), NO_NEIGHBOR, np.int32),
-            np.repeat(radius[:, None], k, axis=1),
-        )
-        for items, component, radius, k in requests
-    ]
+    sides = [request.lists() for request in requests]
     bounds = None if cell is None else CellBounds(np.unique(cell, return_inverse=True)[1])
     index.fill_lists(sides[0], sides[1] if len(sides) > 1 else None, cell_bounds=bounds)
-    entries = []
-    for lists in sides:
-        filled = np.nonzero(lists.index != NO_NEIGHBOR)
-        entries.append(ListEntries(filled[0], lists.index[filled], lists.distance[filled]))
-    return entries, None if bounds is None else bounds.table
+    return [ListEntries.of(lists) for lists in sides], None if bounds is None else bounds.table
 
 
 def find_spanning_forest(index: BlockIndex, component: Ints, pairs: list[PairSet]) -> SpanningTree:

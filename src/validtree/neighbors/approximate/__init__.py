@@ -1,0 +1,1 @@
+"""Approximate neighbours of dense points in many dimensions. `search` has the plan."""
