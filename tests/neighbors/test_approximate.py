@@ -5,10 +5,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import validtree as vt
+from validtree.cli.main import main
 from validtree.neighbors.approximate.quantizer import Quantizer
 from validtree.neighbors.approximate.scan import Rows
 from validtree.neighbors.approximate.search import ApproximateSearch, Effort
@@ -214,3 +216,26 @@ def test_what_cannot_be_approximated_is_refused_by_name_and_otherwise_exact(make
 def test_an_unknown_search_is_refused():
     with pytest.raises(vt.InputError, match="Did you mean 'approximate'"):
         search_neighbors(vt.Points(np.eye(3)), 1, "approx")
+
+
+def test_similarities_choose_the_search_and_record_its_recall():
+    X = topics(np.random.default_rng(10), 20_000, 12, 3)
+    auto, exact = (vt.similarities(X, "cosine", 5, search=search) for search in ("auto", "exact"))
+    shared = auto.source.matrix.multiply(exact.source.matrix).nnz
+    assert shared >= 0.95 * exact.source.matrix.nnz
+    assert vt.linkage(auto).data_settings["recall"] >= 0.95
+    assert "recall" not in vt.linkage(exact).data_settings
+    with pytest.raises(vt.InputError, match="give neighbors too"):
+        vt.similarities(X, search="approximate")
+    with pytest.raises(vt.InputError, match="search must be one of"):
+        vt.similarities(X, neighbors=5, search="quick")
+
+
+def test_the_shell_chooses_the_search_and_a_saved_tree_repeats_it(tmp_path):
+    data, tree = str(tmp_path / "X.npy"), str(tmp_path / "tree.json")
+    np.save(data, topics(np.random.default_rng(11), 8000, 12, 3))
+    options = ["--kernel", "gaussian", "--neighbors", "5", "--search", "approximate"]
+    result = CliRunner().invoke(main, ["optimize", data, *options, "-o", tree])
+    assert result.exit_code == 0, result.output
+    assert vt.load(tree).data_settings["recall"] >= 0.95
+    assert "--search approximate" in CliRunner().invoke(main, ["cost", tree, data]).stderr

@@ -58,10 +58,10 @@ def test_nearest_neighbors(shape, k):
     for data in forms(shape):
         D = squareform(data.condensed())
         np.fill_diagonal(D, np.inf)
-        index, distance = nearest_neighbors(data, k)
-        np.testing.assert_array_equal(distance, np.sort(D, axis=1)[:, :k])
-        np.testing.assert_array_equal(distance, np.take_along_axis(D, index, axis=1))
-        assert np.diff(np.sort(index, axis=1)).all()
+        for found in nearest_neighbors(data, k), index_for(data).neighbors_in_data_order(k):
+            np.testing.assert_array_equal(found.distance, np.sort(D, axis=1)[:, :k])
+            np.testing.assert_array_equal(found.distance, np.take_along_axis(D, found.index, 1))
+            assert np.diff(np.sort(found.index, axis=1)).all()
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -39,7 +39,7 @@ def converted(data: Data, settings: Mapping[str, Any], n_jobs: int | None) -> Da
     conversion = {name: settings[name] for name in _CONVERSION if settings[name] is not None}
     if "kernel" not in conversion:
         if conversion:
-            raise click.UsageError("--neighbors and --bandwidth need --kernel.")
+            raise click.UsageError("--neighbors, --search and --bandwidth need --kernel.")
         return data
     return vt.similarities(data, **conversion, n_jobs=n_jobs)
 
@@ -88,6 +88,12 @@ _CONVERSION = {
         metavar="K",
         help="Keep only the similarities of each item to its K nearest.",
     ),
+    "search": click.option(
+        "--search",
+        type=click.Choice(["auto", "exact", "approximate"]),
+        help="How to find those neighbours; auto is approximate for many points in many "
+        "dimensions.  [default: auto]",
+    ),
     "bandwidth": click.option(
         "--bandwidth",
         type=click.FloatRange(min=0, min_open=True),
@@ -97,4 +103,4 @@ _CONVERSION = {
 }
 
 conversion_options = bundle("conversion", dict, **_CONVERSION)
-"""`--kernel`, `--neighbors` and `--bandwidth`, as `conversion: dict`."""
+"""`--kernel`, `--neighbors`, `--search` and `--bandwidth`, as `conversion: dict`."""

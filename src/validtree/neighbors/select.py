@@ -20,7 +20,7 @@ from validtree.neighbors.brute.gemm_bounds import even_sample
 from validtree.neighbors.brute.tiles import tiles_for
 from validtree.neighbors.dask.index import DaskIndex
 from validtree.neighbors.dask.store import DaskStore
-from validtree.neighbors.index import NeighborIndex
+from validtree.neighbors.index import NeighborIndex, NeighborSearch
 from validtree.neighbors.kdtree.index import KDTreeIndex
 from validtree.neighbors.lists import Neighbors
 from validtree.neighbors.matrix.index import MatrixIndex
@@ -33,6 +33,7 @@ from validtree.runtime.parallel import current_client
 SEARCHES = ("auto", "exact", "approximate")
 _MAX_ITEMS = 2**30  # nodes are numbered in 32 bits
 _MAX_SQUARE_ITEMS = 256
+_MAX_SQUARE_NEIGHBOR_ITEMS = 2500  # for neighbours alone, the square is as quick up to here
 _MAX_KD_FEATURES = 64
 _MIN_SPARSE_FEATURES, _MAX_SPARSE_DENSITY = 300, 0.05
 _BYTES_PER_ENTRY = 40  # while a table is made sparse
@@ -75,7 +76,7 @@ def search_neighbors(
 
 def nearest_neighbors(data: Data, k: int) -> Neighbors:
     """Return each item's k nearest others, for k < n, in the data's own numbering."""
-    return index_for(data).neighbors_in_data_order(k)
+    return (_quick_to_compile(data) or index_for(data)).neighbors_in_data_order(k)
 
 
 def index_for(data: Data) -> NeighborIndex:
@@ -96,6 +97,17 @@ def index_for(data: Data) -> NeighborIndex:
     if client is not None:
         return DaskIndex(data, client)
     return BlockIndex(tiles_for(_sparse_if_faster(source)))
+
+
+def _quick_to_compile(data: Data) -> NeighborSearch | None:
+    """Return the one search that a few dense points need. A trial would compile two."""
+    source, is_small = data.source, _MAX_SQUARE_ITEMS < data.n_items <= _MAX_SQUARE_NEIGHBOR_ITEMS
+    if not (is_small and isinstance(source, MetricRows) and isinstance(source.rows, DenseRows)):
+        return None
+    assert isinstance(data, Points)
+    if _has_few_dimensions(data) and isinstance(source.fold, Norm):
+        return KDTreeIndex(source)
+    return SquareIndex(data)
 
 
 def _check_size(n: int, bytes_per_item: int) -> None:

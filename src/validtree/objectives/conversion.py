@@ -10,7 +10,8 @@ from validtree.data.coerce import as_data
 from validtree.data.graph import Graph
 from validtree.data.matrices import Similarities
 from validtree.data.points import Points
-from validtree.neighbors.select import nearest_neighbors
+from validtree.neighbors.lists import Neighbors
+from validtree.neighbors.select import SEARCHES, search_neighbors
 from validtree.objectives.bandwidth import median_bandwidth
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
@@ -29,6 +30,7 @@ def similarities(
     neighbors: int | None = None,
     *,
     bandwidth: float | None = None,
+    search: str = "auto",
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Similarities:
@@ -42,18 +44,27 @@ def similarities(
         neighbors: Keep a pair only if one item is among this many nearest to the other. The result
             is then sparse, and no full matrix is formed.
         bandwidth: The Gaussian's σ. By default, the median of the kept distances above 0.
+        search: How the neighbours are found: `"exact"`, `"approximate"`, or `"auto"`, which is
+            approximate for 20,000 or more dense points in over 8 dimensions. A tree made from the
+            result has an approximate search's measured recall in `data_settings["recall"]`.
         n_jobs: The number of threads; by default, all usable cores.
         progress: Whether to show a bar; by default, on a terminal or in a notebook.
     """
     data = as_data(data)
     _check_settings(data, kernel, neighbors, bandwidth)
+    _check_search(search, neighbors)
     with job(n_jobs, progress):
         measured = _with_cosine_metric(data) if kernel == "cosine" else data
-        matrix = _kernel_matrix(measured, kernel, neighbors, bandwidth)
+        nearest, report = _nearest(measured, neighbors, search)
+        matrix = _kernel_matrix(measured, kernel, nearest, bandwidth)
         labels = data.labels if data.has_labels else None
         converted = Similarities(matrix, labels, "max", annotations=data.annotations)
     converted.match_by = data.match_by
     converted.read_settings = _recorded_settings(data, kernel, neighbors, bandwidth)
+    if search != "auto":
+        converted.read_settings["search"] = search
+    if "recall" in report:
+        converted.read_settings["recall"] = report["recall"]
     return converted
 
 
@@ -72,9 +83,23 @@ def _recorded_settings(
     return settings
 
 
-def _kernel_matrix(data: Data, kernel: str, neighbors: int | None, bandwidth: float | None) -> Any:
+def _nearest(
+    data: Data, neighbors: int | None, search: str
+) -> tuple[Neighbors | None, dict[str, Any]]:
+    """Return the neighbour lists, if any are wanted, and the report of their search."""
+    n = data.n_items
+    if neighbors is None or n == 1:
+        return None, {}
+    k = min(int(neighbors), n - 1)
+    require_memory(_BYTES_PER_NEIGHBOR * n * k, f"A graph of {k:,} neighbours", "Ask for fewer.")
+    return search_neighbors(data, k, search)
+
+
+def _kernel_matrix(
+    data: Data, kernel: str, nearest: Neighbors | None, bandwidth: float | None
+) -> Any:
     """Return the similarities: condensed if all pairs are kept, and otherwise sparse."""
-    if data.n_items == 1 or (neighbors is None and not isinstance(data.source, Graph)):
+    if data.n_items == 1 or (nearest is None and not isinstance(data.source, Graph)):
         condensed = data.condensed()
         if data.sign < 0:
             np.negative(condensed, out=condensed)
@@ -83,7 +108,7 @@ def _kernel_matrix(data: Data, kernel: str, neighbors: int | None, bandwidth: fl
 
     from scipy.sparse import csr_array
 
-    first, second, values = _kept_pairs(data, neighbors)
+    first, second, values = _kept_pairs(data, nearest)
     _apply_kernel(values, kernel, bandwidth)
     return csr_array((values, (first, second)), shape=(data.n_items,) * 2)
 
@@ -95,15 +120,13 @@ def _with_cosine_metric(data: Data) -> Points:
     return Points(data.values, "cosine", labels, data.missing)
 
 
-def _kept_pairs(data: Data, neighbors: int | None) -> tuple[Ints, Ints, Floats]:
+def _kept_pairs(data: Data, nearest: Neighbors | None) -> tuple[Ints, Ints, Floats]:
     """Return the two items and the distance of each pair to keep, in one direction or both."""
-    n = data.n_items
-    if neighbors is None and isinstance(data.source, Graph):
+    if nearest is None:
+        assert isinstance(data.source, Graph)
         stored = data.source.matrix.tocoo()
         return stored.row, stored.col, stored.data.copy()
-    k = min(int(neighbors or n), n - 1)
-    require_memory(_BYTES_PER_NEIGHBOR * n * k, f"A graph of {k:,} neighbours", "Ask for fewer.")
-    index, distance = nearest_neighbors(data, k)
+    index, distance = nearest
     found = index >= 0
     return np.nonzero(found)[0], index[found], distance[found]
 
@@ -128,6 +151,12 @@ def _apply_kernel(values: Floats, kernel: str, bandwidth: float | None) -> None:
     np.maximum(values, 0.0, out=values)
     if kernel == "cosine":
         values /= 2
+
+
+def _check_search(search: str, neighbors: int | None) -> None:
+    check_choice("search", search, SEARCHES)
+    if search == "approximate" and neighbors is None:
+        raise InputError("The approximate search finds nearest neighbours; give neighbors too.")
 
 
 def _check_settings(data: Data, kernel: str, neighbors: object, bandwidth: object) -> None:

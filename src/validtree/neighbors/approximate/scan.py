@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.metrics.rows import DenseRows, standard
+from validtree.data.metrics.rows import DenseRows, shift_and_scale
 from validtree.neighbors.brute.gemm_bounds import ThreadBuffers
 from validtree.neighbors.brute.knn_scan import KnnLists, offer
 from validtree.runtime.arrays import Array, Floats, Ints
@@ -143,8 +143,8 @@ def _sum_of_squares(row: Array) -> float:
 def _squared_distance(first: Rows, i: int, second: Rows, j: int) -> float:
     """Return what `rows.distance` sums, to within rounding, eight features at a time."""
     item_a, item_b = first.items[i], second.items[j]
-    a, (shift_a, scale_a) = first.table.values[item_a], standard(first.table, item_a)
-    b, (shift_b, scale_b) = second.table.values[item_b], standard(second.table, item_b)
+    a, (shift_a, scale_a) = first.table.values[item_a], shift_and_scale(first.table, item_a)
+    b, (shift_b, scale_b) = second.table.values[item_b], shift_and_scale(second.table, item_b)
     lanes, rest, d = broadcast(0.0), 0.0, len(a)
     for f in range(0, d - WIDTH + 1, WIDTH):
         gaps = (load(a, f) - shift_a) * scale_a - (load(b, f) - shift_b) * scale_b
@@ -174,7 +174,7 @@ def _round_rows(rows: Rows, centre: Floats, centred: Floats, out: _Rounded) -> N
     for r in range(count):
         _prefetch_row(rows, out.points[min(r + 2, count - 1)])
         item = rows.items[out.points[r]]
-        shift, scale = standard(rows.table, item)
+        shift, scale = shift_and_scale(rows.table, item)
         row, whole = rows.table.values[item], out.whole[r]
         for f in range(d):
             centred[f] = (row[f] - shift) * scale - centre[f]
