@@ -223,8 +223,8 @@ def test_similarities_choose_the_search_and_record_its_recall():
     auto, exact = (vt.similarities(X, "cosine", 5, search=search) for search in ("auto", "exact"))
     shared = auto.source.matrix.multiply(exact.source.matrix).nnz
     assert shared >= 0.95 * exact.source.matrix.nnz
-    assert vt.linkage(auto).data_settings["recall"] >= 0.95
-    assert "recall" not in vt.linkage(exact).data_settings
+    assert vt.finest(auto).data_settings["recall"] >= 0.95
+    assert "recall" not in vt.finest(exact).data_settings
     with pytest.raises(vt.InputError, match="give neighbors too"):
         vt.similarities(X, search="approximate")
     with pytest.raises(vt.InputError, match="search must be one of"):
@@ -237,5 +237,5 @@ def test_the_shell_chooses_the_search_and_a_saved_tree_repeats_it(tmp_path):
     options = ["--kernel", "gaussian", "--neighbors", "5", "--search", "approximate"]
     result = CliRunner().invoke(main, ["optimize", data, *options, "-o", tree])
     assert result.exit_code == 0, result.output
-    assert vt.load(tree).data_settings["recall"] >= 0.95
+    assert vt.read_tree(tree).data_settings["recall"] >= 0.95
     assert "--search approximate" in CliRunner().invoke(main, ["cost", tree, data]).stderr
