@@ -121,9 +121,63 @@ def test_a_tree_without_groups_gives_no_rows():
         (COUNTS, {"groups": [0, 1]}, "each of the tree's 40 items"),
         (COUNTS, {"top": 0}, "top must be"),
         (COUNTS, {"table": "feature"}, "Did you mean 'features'"),
-        (vt.Distances(cdist(COUNTS, COUNTS)), {"table": "features"}, "have no features"),
+        (vt.Distances(cdist(COUNTS, COUNTS)), {"table": "features"}, "has no features"),
     ],
 )
 def test_errors_name_their_cause(data, settings, message):
     with pytest.raises(vt.InputError, match=message):
         vt.describe(TREE, data, **settings)
+
+
+def test_features_are_told_as_they_were_before_a_transform():
+    data = vt.Points(COUNTS, transform="log1p,standardize", most_variable=2)
+    expected = vt.describe(TREE, COUNTS, "features")
+    pd.testing.assert_frame_equal(vt.describe(TREE, data, "features"), expected)
+
+
+def test_a_mixed_tables_categories_are_told_by_their_shares():
+    site = np.where(GROUPS == 1, "north", np.where(np.arange(40) % 2, "east", None))
+    frame = pd.DataFrame(
+        {
+            "mass": np.where(np.arange(40) % 6 != 1, COUNTS[:, 0], np.nan),
+            "site": site,
+            "smokes": GROUPS == 2,
+            "grade": pd.Categorical.from_codes(GROUPS % 3, ["low", "mid", "top"], ordered=True),
+        }
+    )
+    plain = pd.DataFrame(
+        {
+            "mass": frame.mass,
+            "site=north": (frame.site == "north").where(frame.site.notna()),
+            "site=east": (frame.site == "east").where(frame.site.notna()),
+            "smokes": frame.smokes,
+            "grade": GROUPS % 3 / 2,
+        }
+    ).astype(float)
+    found = vt.describe(TREE, vt.Points(frame, "gower"), "features")
+    expected = vt.describe(TREE, vt.Points(plain, missing="pairwise"), "features")
+    pd.testing.assert_frame_equal(found.sort_index(), expected.sort_index())
+
+
+def test_calls_are_told_by_position_and_value():
+    reads = [["ACGT", "ATGT", "ACGA", "ACGT"][group] for group in GROUPS]
+    summary = vt.describe(TREE, vt.Points(reads, "mismatches"), top=1)
+    assert summary.high[1:].tolist() == [["1=T"], ["3=A"]]
+    objects = vt.Points(reads, lambda a, b: float(a != b), labels=range(40))
+    assert list(vt.describe(TREE, objects)) == ["size", "representative"]
+
+
+def test_cells_are_told_by_their_genes_and_not_by_their_components():
+    cells = pytest.importorskip("anndata").AnnData(sparse.csr_matrix(COUNTS))
+    cells.var_names = [f"gene{i}" for i in range(6)]
+    cells.obsm["X_pca"] = np.random.default_rng(0).normal(size=(40, 2))
+    assert vt.describe(TREE, cells).high[2][0] == "gene2"
+
+
+def test_a_marked_trees_names_and_representatives_are_used():
+    named = TREE.level()._replace(group_names=("x", "b", "m"))
+    shown = np.where(TREE.size > 1, TREE.order[TREE.start], -1)
+    tree = TREE.replace(
+        marks=[named], values={"representative": shown}, roles={"representative": "item"}
+    )
+    assert vt.describe(tree, COUNTS).representative.to_dict() == {"x": "0", "b": "12", "m": "21"}

@@ -187,3 +187,11 @@ def test_undefined_resamples_are_reported():
 def test_bad_input(data, settings, cause):
     with pytest.raises(vt.InputError, match=cause):
         vt.bootstrap(data, **settings)
+
+
+def test_gowers_weights_follow_their_columns_and_objects_are_refused():
+    X, weights, times = planted(d=5), np.arange(1.0, 6), np.array([2, 0, 1, 0, 3])
+    found = WeightedDistances(vt.Points(X, "gower", weights=weights)).condensed(times)
+    np.testing.assert_allclose(found, vt.Points(X, "gower", weights=weights * times).condensed())
+    with pytest.raises(vt.InputError, match="objects have none"):
+        vt.bootstrap(vt.Points(["a", "bb", "ccc"], lambda a, b: abs(len(a) - len(b))))

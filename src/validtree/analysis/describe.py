@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from validtree.analysis.description.classes import make_up
 from validtree.analysis.description.effects import Effects, effects
+from validtree.analysis.description.features import Features, features_of
 from validtree.analysis.description.words import are_texts, telling_words
 from validtree.analysis.grouping import Grouped, Grouping, grouped
-from validtree.analysis.medoids import medoids
+from validtree.analysis.medoids import representatives
 from validtree.data.base import Data
-from validtree.data.points import Points
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
@@ -42,7 +42,8 @@ def describe(
 
     Args:
         tree: A tree or linkage matrix. A binary one that marks no groups is cut by `choose`.
-        data: The data behind the tree. Distances and similarities have no features to tell of.
+        data: The data behind the tree. Features are told as they were before any transform, an
+            `AnnData`'s as genes, and a category's as `column=value`. A matrix has none.
         table: `"groups"`, or `"features"` for a row for each group and feature, with the `mean`,
             the `mean_elsewhere`, and Cohen's d between the two as `effect_size`.
         groups: Other groups than the tree's own, such as `tree.cut(5)` or `tree.levels()[0]`.
@@ -74,8 +75,8 @@ def _by_group(found: Grouped, top: int) -> pd.DataFrame:
         "size": grouping.size,
         "representative": [tree.labels[item] for item in central],
     }
-    if (features := _features(data)) is not None:
-        columns["high"], columns["low"] = _telling_features(*features, grouping, top)
+    if (features := features_of(data)) is not None:
+        columns["high"], columns["low"] = _telling_features(features, grouping, top)
     texts = [tree.labels] if tree.has_labels and are_texts(tree.labels) else []
     for name, column in {**tree.annotations, **data.annotations}.items():
         while name in columns or name in _RESERVED:
@@ -92,14 +93,7 @@ def _by_group(found: Grouped, top: int) -> pd.DataFrame:
 
 
 def _representatives(found: Grouped) -> Ints:
-    """Return the items that the tree already shows for these groups, or else their medoids."""
-    tree, (code, _, size) = found.tree, found.grouping
-    if tree.roles.get("representative") == "item" and np.array_equal(code, tree.groups()):
-        nodes = tree.group_nodes()
-        own = np.where(size == 1, nodes, tree.values["representative"][nodes])
-        if (own >= 0).all():
-            return own
-    items, sample_size = medoids(found.data.source, found.grouping)
+    items, sample_size = representatives(found.tree, found.data.source, found.grouping)
     if sample_size is not None:
         found.notes.append(
             f"In groups of over {sample_size:,} items, a sample of that many picked the candidates "
@@ -108,20 +102,13 @@ def _representatives(found: Grouped) -> Ints:
     return items
 
 
-def _features(data: Data) -> tuple[Any, list[str]] | None:
-    """Return the table to describe groups by, and the names of its columns."""
-    if not isinstance(data, Points):
-        return None
-    return data.values, data.features or list(map(str, range(data.n_features)))
-
-
 def _telling_features(
-    values: Any, names: list[str], grouping: Grouping, top: int
+    features: Features, grouping: Grouping, top: int
 ) -> tuple[list[list[str]], list[list[str]]]:
     high, low = [], []
-    for block in effects(values, grouping):
-        high += _strongest(block.effect_size, names, top)
-        low += _strongest(-block.effect_size, names, top)
+    for block in effects(features, grouping):
+        high += _strongest(block.effect_size, features.names, top)
+        low += _strongest(-block.effect_size, features.names, top)
     return high, low
 
 
@@ -137,15 +124,15 @@ def _strongest(effect: Floats, names: list[str], top: int) -> list[list[str]]:
 
 
 def _by_feature(found: Grouped) -> pd.DataFrame:
-    if (features := _features(found.data)) is None:
-        raise InputError(f'These {found.data.kind} have no features. Use the table of "groups".')
-    (values, names), groups = features, found.grouping.names
+    if (features := features_of(found.data)) is None:
+        raise InputError(f'{found.data!r} has no features. Use the table of "groups".')
+    names, groups = features.names, found.grouping.names
     require_memory(
         _BYTES_PER_ROW * len(groups) * len(names),
         f"A table of {len(groups):,} groups by {len(names):,} features",
         "Describe fewer groups.",
     )
-    blocks = [np.empty((3, 0, len(names))), *map(np.array, effects(values, found.grouping))]
+    blocks = [np.empty((3, 0, len(names))), *map(np.array, effects(features, found.grouping))]
     rows = np.concatenate(blocks, axis=1).reshape(3, -1).T
     index = pd.MultiIndex.from_product([groups, names], names=["group", "feature"])
     return pd.DataFrame(rows, index, list(Effects._fields))

@@ -11,7 +11,7 @@ from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Ints
 from validtree.runtime.errors import InputError
 from validtree.structures.sorting import stable_argsort
-from validtree.tree.marks import NO_GROUP
+from validtree.tree.marks import NO_GROUP, item_groups
 from validtree.tree.matching import as_tree, matched
 from validtree.tree.tree import Tree
 
@@ -87,11 +87,17 @@ def lacks_groups(tree: Tree) -> bool:
     return tree.is_binary and not tree.marked_levels
 
 
+def level_grouping(tree: Tree, index: int | None = None) -> Grouping:
+    """Return the groups of one of a tree's levels, by default that of `groups()`."""
+    level = tree.level(index)
+    own = Grouping.of(item_groups(tree, level.nodes))
+    return own if level.group_names is None else own._replace(names=np.array(level.group_names))
+
+
 def grouping_of(tree: Tree, groups: ArrayLike | None = None) -> Grouping:
     """Return a tree's own groups, or a user's for its items. A Series is matched by its index."""
     if groups is None:
-        own, names = Grouping.of(tree.groups()), tree.level().group_names
-        return own if names is None else own._replace(names=np.array(names))
+        return level_grouping(tree)
     labels = np.asarray(tree.aligned(groups))
     if labels.shape != (tree.n_items,) or labels.dtype.kind not in "iuOU":
         raise InputError(

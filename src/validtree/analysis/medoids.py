@@ -14,6 +14,7 @@ from validtree.data.base import Source, rows_per_tile
 from validtree.data.graph import Graph
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_all, run_spans, spans
+from validtree.tree.tree import Tree
 
 _NANOSECONDS_PER_ITEM = 10_000
 _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 32, 500
@@ -39,7 +40,17 @@ def sample_of(members: Ints, size: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(members, size, replace=False))
 
 
-def medoids(source: Source, grouping: Grouping) -> Medoids:
+def representatives(tree: Tree, source: Source, grouping: Grouping) -> Medoids:
+    """Return the items that a tree already shows for these groups, or else their medoids."""
+    if tree.roles.get("representative") == "item" and np.array_equal(grouping.code, tree.groups()):
+        nodes = tree.group_nodes()
+        own = np.where(grouping.size == 1, nodes, tree.values["representative"][nodes])
+        if (own >= 0).all():
+            return Medoids(own, None)
+    return _medoids(source, grouping)
+
+
+def _medoids(source: Source, grouping: Grouping) -> Medoids:
     """Return each group's medoid. Of several that tie, it is the first."""
     if isinstance(source, Graph):
         return Medoids(_best_linked(source, grouping), None)

@@ -74,6 +74,8 @@ def bootstrap(
     data = as_data(points)
     if not isinstance(data, Points):
         raise InputError(f"bootstrap resamples features, and {data.kind} have none. Try robust.")
+    if data.values.ndim == 1:
+        raise InputError("bootstrap resamples features, and objects have none. Try robust.")
     if data.metric == "mahalanobis":
         raise InputError(
             "A feature that is drawn twice leaves no mahalanobis distance. "

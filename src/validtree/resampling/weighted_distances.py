@@ -64,10 +64,10 @@ class WeightedDistances:
 
     def __init__(self, points: Points) -> None:
         self._points = points
-        self._values, self._options = points.portable()
-        metric, self._features = self._options["metric"], None
-        if metric in _GRAM_METRICS and not is_sparse(self._values):
-            self._features = _prepare(self._values, _GRAM_METRICS.index(metric))
+        values, options = points.portable()
+        metric, self._features = options["metric"], None
+        if metric in _GRAM_METRICS and not is_sparse(values):
+            self._features = _prepare(values, _GRAM_METRICS.index(metric))
 
     def condensed(self, weights: Ints) -> Floats:
         """Return the distances with feature f taken `weights[f]` times.
@@ -84,9 +84,7 @@ class WeightedDistances:
             n_drawn = _apply_weights(features, drawn, weights, weighted, moments)
             if _fill_distances(features, weighted.T @ weighted, moments, n_drawn, distances):
                 return distances
-        columns = self._values[:, np.repeat(np.arange(len(weights)), weights)]
-        labels = points.labels if points.has_labels else None
-        return Points(columns, labels=labels, **self._options).condensed()
+        return points.with_features(np.repeat(np.arange(len(weights)), weights)).condensed()
 
 
 def _prepare(given: Array, metric: int) -> _Features:

@@ -1,0 +1,1 @@
+"""What `assign` and `ValidClustering` place new items by."""

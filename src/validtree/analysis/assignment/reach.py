@@ -1,0 +1,89 @@
+"""How far from its members each group takes in new items, by the data and not by the heights.
+
+A member's *spacing* is its distance to the nearest other one that is no copy of it. A group reaches
+to Tukey's far fence of those, Q3 + 3·IQR, or to the mean distance within it if that is more. The
+first decides in many dimensions, where all distances are alike, and the second in few. Both come
+from a sample of the members, each measured against all, so n items take O(n) distances.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.analysis.grouping import Grouping
+from validtree.analysis.medoids import sample_of, sample_size
+from validtree.data.base import Data, rows_per_tile
+from validtree.data.graph import Graph
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.parallel import run_all, run_spans
+
+_LARGEST_SAMPLE = 64
+_LEAST_IQR = 0.1  # of Q3: a few members can be evenly spaced by chance
+_TYPICAL_GROUPS = 200
+
+
+class Reach(NamedTuple):
+    """For each group, the dissimilarity that is usual to a nearest member, and the greatest."""
+
+    usual: Floats
+    limit: Floats
+
+
+def group_reach(data: Data, grouping: Grouping, wanted: Ints | None = None) -> Reach:
+    """Return the reach of the `wanted` groups, by default all. That of the others may be NaN.
+
+    A group of one item, or of copies, has the median reach of the groups that have one.
+    """
+    count, members = len(grouping.size), grouping.members()
+    wanted = np.arange(count) if wanted is None else wanted
+    reach = np.full((2, count), np.nan)
+
+    def measure(groups: Ints) -> None:
+        groups = groups[np.isnan(reach[0, groups]) & (grouping.size[groups] > 1)]
+        if len(groups):
+            reach.T[groups] = run_all(lambda group: _of_one(data, members[group]), groups.tolist())
+
+    if isinstance(data.source, Graph):
+        reach[:] = _of_stored_pairs(data.source, grouping)
+    else:
+        measure(wanted)
+    if len(lacking := wanted[np.isnan(reach[0, wanted])]):
+        typical = sample_of(np.flatnonzero(grouping.size > 1), _TYPICAL_GROUPS)
+        if not isinstance(data.source, Graph):
+            measure(typical)
+        known = reach[:, typical[~np.isnan(reach[0, typical])]]
+        no_reach = 0.0 if data.sign > 0 else -np.inf
+        reach[:, lacking] = np.median(known, axis=1, keepdims=True) if known.size else no_reach
+    return Reach(*reach)
+
+
+def _of_one(data: Data, members: Ints) -> tuple[float, float]:
+    source = data.source
+    sample = sample_of(members, min(_LARGEST_SAMPLE, sample_size(source)))
+
+    def of_rows(start: int, stop: int) -> Floats:
+        rows = sample[start:stop]
+        tile = source.tile(rows, members)
+        tile[np.arange(len(rows)), members.searchsorted(rows)] = np.inf
+        counts = np.isfinite(tile) & ((tile > 0) | (data.sign < 0))
+        spacing = tile.min(axis=1, where=counts, initial=np.inf)
+        return np.array([spacing, tile.sum(axis=1, where=counts), counts.sum(axis=1)])
+
+    parts = run_spans(of_rows, len(sample), rows_per_tile(source, len(members)))
+    spacing, total, count = np.hstack(parts)
+    if not len(spacing := np.sort(spacing[count > 0])):
+        return np.nan, np.nan
+    low, high = spacing[len(spacing) // 4], spacing[3 * len(spacing) // 4]
+    fence = high + 3 * max(high - low, _LEAST_IQR * abs(high))
+    return high, max(fence, total.sum() / count.sum())
+
+
+def _of_stored_pairs(graph: Graph, grouping: Grouping) -> tuple[Floats, Floats]:
+    """Return the mean and the greatest of each group's links: a graph stores only near pairs."""
+    pairs, code, count = graph.matrix.tocoo(), grouping.code, len(grouping.size)
+    inside = (code[pairs.row] == code[pairs.col]) & (code[pairs.row] >= 0)
+    group, length = code[pairs.row[inside]], graph.sign * pairs.data[inside]
+    links, greatest = np.bincount(group, minlength=count), np.full(count, np.nan)
+    np.fmax.at(greatest, group, length)
+    mean = np.bincount(group, length, count) / np.where(links, links, np.nan)
+    return np.minimum(mean, greatest), greatest

@@ -1,0 +1,115 @@
+"""The columns of any points, before any transform, as numbers that can be averaged.
+
+A category becomes a feature of 0 and 1 for each of its values, whose mean is that value's share.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from validtree.data.base import Data
+from validtree.data.features.coding import CATEGORY, role_of
+from validtree.data.metrics.registry import CODED
+from validtree.data.numbers import is_frame, is_lazy
+from validtree.data.points import Points
+from validtree.runtime.arrays import Array, Bools, Floats, Ints
+from validtree.runtime.memory import require_memory
+
+
+class Features(NamedTuple):
+    """A dense or sparse (n, d) table with 0 for gaps, from c of the user's columns.
+
+    Attributes:
+        origin: What was subtracted from each feature, so that a constant one is 0 to the bit.
+        present: Where each column has a value, (n, c); `None` if everywhere.
+        column: The column that each feature is from.
+    """
+
+    values: Any
+    names: list[str]
+    origin: Floats
+    present: Bools | None
+    column: Ints
+
+
+def features_of(data: Data) -> Features | None:
+    """Return the features to describe groups by. Matrices and objects have none."""
+    if not isinstance(data, Points) or data.original.table.ndim == 1:
+        return None
+    table, names = data.original
+    names = names or list(map(str, range(table.shape[1])))
+    if data.metric in CODED and data.use_rep is None:
+        return _of_codes(data, names)
+    if is_lazy(table):
+        require_memory(table.nbytes, "Loading this Dask array", "Describe fewer features.")
+        table = table.compute()
+    return _of_sparse(table, names) if sparse.issparse(table) else _of_dense(table, names)
+
+
+def _of_dense(table: Any, names: list[str]) -> Features:
+    values, column = np.array(table, np.float64), np.arange(len(names))
+    is_gap = np.isnan(values)
+    origin = values[is_gap.argmin(axis=0), column]
+    values -= origin
+    values[is_gap] = 0
+    return Features(values, names, origin, ~is_gap if is_gap.any() else None, column)
+
+
+def _of_sparse(table: Any, names: list[str]) -> Features:
+    """Only the features that every item has are moved to an origin: the others must stay sparse."""
+    values = sparse.csr_array(table).astype(np.float64)
+    values.sum_duplicates()
+    n, d = values.shape
+    origin = np.where(np.bincount(values.indices, minlength=d) == n, values[[0]].toarray()[0], 0.0)
+    if origin.any():
+        values.data -= origin[values.indices]
+    return Features(values, names, origin, None, np.arange(d))
+
+
+def _of_codes(points: Points, names: list[str]) -> Features:
+    """Return a mixed table's features. Ordered values and times count from 0 to 1, as for Gower."""
+    table, codes = points.original.table, np.asfortranarray(points.values)
+    is_gower = points.metric == "gower"
+    present = ~np.isnan(codes) if is_gower else codes > 0
+    blocks, features, origin, column = [], [], [], []
+    for at, name in enumerate(names):
+        given = table.iloc[:, at] if is_frame(table) else table[:, at]
+        if is_gower and role_of(given) != CATEGORY:
+            is_number = given.dtype.kind in "biuf"
+            values = given.to_numpy(np.float64, na_value=np.nan) if is_number else codes[:, at]
+            part = _of_dense(values[:, None], [name])
+            block, own, start = sparse.csc_array(part.values), part.names, part.origin
+        else:
+            block, first = _indicators(codes[:, at], present[:, at])
+            own = [f"{name}={_as_text(value)}" for value in np.asarray(given.take(first))]
+            start = np.zeros(len(own))
+        blocks.append(block)
+        features += own
+        origin.append(start)
+        column += [at] * len(own)
+    return Features(
+        sparse.hstack(blocks, format="csc").tocsr(),
+        features,
+        np.concatenate(origin),
+        None if present.all() else present,
+        np.array(column, np.intp),
+    )
+
+
+def _indicators(codes: Array, present: Bools) -> tuple[Any, Ints]:
+    """Return a sparse column for each value that some items share but not all, and one holder."""
+    items = np.flatnonzero(present)
+    items = items[np.argsort(codes[items], kind="stable")]
+    starts = np.flatnonzero(np.diff(codes[items], prepend=-1))
+    count = np.diff(starts, append=len(items))
+    is_kept = (count > 1) & (count < len(items))
+    holders, indptr = items[is_kept.repeat(count)], np.append(0, count[is_kept].cumsum())
+    shape = len(codes), len(indptr) - 1
+    return sparse.csc_array((np.ones(len(holders)), holders, indptr), shape), items[starts[is_kept]]
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode("latin-1")
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,78 @@
+"""`validtree compare`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import validtree as vt
+from validtree.cli.frame_output import FrameOutput, frame_options
+from validtree.cli.group_options import GroupChoice, group_options
+from validtree.cli.inputs import InputPath, tree_argument
+from validtree.cli.options import tell
+from validtree.data.labels import printable
+
+_LARGEST_TABLE_SHOWN = 30, 12
+
+
+@click.command("compare")
+@tree_argument
+@click.argument("other", required=False, type=InputPath())
+@click.option(
+    "--classes",
+    metavar="COLUMN",
+    help="Compare with this column of the table OTHER, or else with this annotation of the tree.",
+)
+@click.option(
+    "--label",
+    metavar="COLUMN",
+    help="The column of OTHER that names the items.  [default: the one with the tree's labels]",
+)
+@group_options
+@frame_options
+def command(
+    tree_path: str,
+    other: str | None,
+    classes: str | None,
+    label: str | None,
+    groups: GroupChoice,
+    output: FrameOutput,
+) -> None:
+    """Compare two trees, or a tree's groups with known classes.
+
+    OTHER is a tree or, with --classes, a table. Items are matched by label. The table that -o
+    writes counts each group's items by class; for two trees, it is one row of scores.
+
+    \b
+    Examples:
+      validtree compare ward.nwk average.nwk
+      validtree compare tree.json samples.csv --classes tissue
+    """
+    import pandas as pd
+
+    from validtree.formats.read.classes import read_classes
+
+    if other is None and classes is None:
+        raise click.UsageError("Give a second tree, or --classes.")
+    if label is not None and None in (other, classes):
+        raise click.UsageError("--label belongs to a table of classes.")
+    tree = vt.read_tree(tree_path)
+    against: Any = classes
+    if other is not None:
+        against = (
+            vt.read_tree(other) if classes is None else read_classes(other, classes, label, tree)
+        )
+    found = vt.compare(tree, against, groups=groups.of(tree))
+    (click.echo if output.format is None else tell)(str(found))
+    if classes is None:
+        scores = "n_items", "shared", "robinson_foulds", "cophenetic_correlation"
+        row = pd.DataFrame([{name: getattr(found, name) for name in scores}])
+        output.emit(row.set_index("n_items"))
+    elif (table := found.table) is not None:
+        output.emit(table)
+        is_small = all(a <= b for a, b in zip(table.shape, _LARGEST_TABLE_SHOWN, strict=True))
+        if output.format is None and is_small:
+            click.echo(
+                table.rename(index=lambda x: printable(str(x)), columns=printable).to_string()
+            )

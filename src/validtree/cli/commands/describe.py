@@ -1,0 +1,83 @@
+"""`validtree describe`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+import validtree as vt
+from validtree.cli.frame_output import FrameOutput, cell_text, frame_options
+from validtree.cli.group_options import GroupChoice, group_options
+from validtree.cli.inputs import DataFile, tree_argument, tree_data_argument
+from validtree.cli.options import jobs_option, tell
+from validtree.data.labels import printable
+from validtree.runtime.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_GROUPS_SHOWN = 50
+
+
+@click.command("describe")
+@tree_argument
+@tree_data_argument
+@group_options
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    default=5,
+    show_default=True,
+    metavar="N",
+    help="The most features, classes or words to list.",
+)
+@click.option(
+    "--table",
+    type=click.Choice(["groups", "features"]),
+    default="groups",
+    show_default=True,
+    help="A row for each group, or for each group and feature, with its effect size.",
+)
+@frame_options
+@jobs_option
+def command(
+    tree_path: str,
+    data_file: DataFile,
+    groups: GroupChoice,
+    top: int,
+    table: str,
+    output: FrameOutput,
+    n_jobs: int | None,
+) -> None:
+    """Say what each group is, and what sets it apart.
+
+    TREE may come from any program. FILE holds the data behind it.
+
+    \b
+    Example:
+      validtree describe tree.json measurements.csv -o groups.xlsx
+    """
+    data, (tree,), _ = data_file.read_with([tree_path])
+    frame = vt.describe(tree, data, table, groups=groups.of(tree), top=top, n_jobs=n_jobs)
+    for note in frame.attrs["notes"]:
+        tell(note)
+    output.emit(frame, "csv" if table == "features" and not output.paths else None)
+    if table == "groups" and output.format is None:
+        click.echo("\n".join(map(printable, _lines(frame))))
+
+
+def _lines(frame: pd.DataFrame) -> Iterator[str]:
+    """Yield a paragraph for each of the largest groups."""
+    shown = frame[frame["size"].rank(method="first", ascending=False) <= _MOST_GROUPS_SHOWN]
+    for group, row in shown.to_dict("index").items():
+        size, central = row.pop("size"), row.pop("representative")
+        yield f"Group {group}: {counted(size, 'item')}, around {central}"
+        for name, value in row.items():
+            if text := f"median {value:.4g}" if isinstance(value, float) else cell_text(value):
+                yield f"  {name}: {text}"
+    if frame.empty:
+        yield "The tree has no groups."
+    elif hidden := len(frame) - len(shown):
+        yield f"… and {counted(hidden, 'smaller group')}. A table has them all: -o groups.csv."

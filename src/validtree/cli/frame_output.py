@@ -1,0 +1,87 @@
+"""Where a command's table goes, if that is no tree: to files, and to standard output."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from validtree.cli.options import bundle, tell
+from validtree.cli.outputs import checked_format
+from validtree.formats.write.targets import TABLE_FORMATS, format_of, replace_file
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class FrameOutput:
+    """The files that a command was asked for, and the format to print in, if any was asked for."""
+
+    paths: tuple[str, ...]
+    format: str | None
+
+    def emit(self, frame: pd.DataFrame, default: str | None = None) -> None:
+        """Write the files. Print the table as `--format` says, or else in the `default` format."""
+        for path in self.paths:
+            replace_file(path, _as_bytes(frame, format_of(path)))
+            tell(f"Wrote {path}.")
+        if format := self.format or default:
+            click.echo(_as_bytes(frame, format), nl=False)
+
+
+def cell_text(value: Any) -> str:
+    """Return a list, or classes with their shares, as one line; anything else as it prints."""
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {_percent(share)}" for name, share in value.items())
+    return ", ".join(value) if isinstance(value, list) else str(value)
+
+
+def _percent(share: float) -> str:
+    return "<1%" if share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _as_bytes(frame: pd.DataFrame, format: str) -> bytes:
+    from validtree.formats.write.table_files import delimited_bytes, parquet_bytes
+    from validtree.formats.write.tables import Columns
+    from validtree.formats.write.workbook import workbook_bytes
+
+    columns: Columns = {}
+    for heading, column in frame.reset_index(allow_duplicates=True).items():
+        name = str(heading)
+        while name in columns:
+            name += "_"
+        is_numeric = column.dtype.kind in "biuf"
+        columns[name] = column.to_numpy() if is_numeric else list(map(cell_text, column))
+    if format in ("csv", "tsv"):
+        return delimited_bytes(columns, "," if format == "csv" else "\t")
+    return workbook_bytes(columns) if format == "xlsx" else parquet_bytes(columns)
+
+
+def _checked_output(paths: tuple[str, ...], format: str | None) -> FrameOutput:
+    files = tuple(path for path in paths if path != "-")
+    for path in files:
+        if checked_format(path) not in TABLE_FORMATS:
+            raise click.BadParameter(
+                f"{path} must be a table: .csv, .tsv, .xlsx or .parquet.", param_hint="-o"
+            )
+    return FrameOutput(files, format or ("csv" if "-" in paths else None))
+
+
+frame_options = bundle(
+    "output",
+    _checked_output,
+    paths=click.option(
+        "-o",
+        "--output",
+        "paths",
+        multiple=True,
+        metavar="PATH",
+        help="Write the table as .csv, .tsv, .xlsx or .parquet. May be repeated.",
+    ),
+    format=click.option(
+        "--format", type=click.Choice(["csv", "tsv"]), help="Print the table in this format."
+    ),
+)
+"""`-o` and `--format`, as `output: FrameOutput`."""

@@ -1,0 +1,79 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import validtree as vt
+from validtree.cli.main import main
+
+KINDS = np.array(["fir", "=oak()", "yew"])[np.arange(30) % 3]
+X = np.random.default_rng(0).normal(size=(30, 3)) + 12 * np.eye(3)[np.arange(30) % 3]
+FRAME = pd.DataFrame(
+    X * [1, 1, 500], pd.Index([f"s{i}" for i in range(30)], name="id"), list("abc")
+)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    FRAME.assign(kind=KINDS).to_csv("old.csv")
+
+    def run(words, code=0):
+        result = CliRunner().invoke(main, words.split(), catch_exceptions=False)
+        assert result.exit_code == code, result.stderr
+        return result
+
+    run("linkage old.csv --standardize -m ward -o ward.json -o ward.nwk")
+    return run
+
+
+def table(result):
+    return pd.read_csv(io.StringIO(result.stdout), index_col=0)
+
+
+def test_describe_prints_words_and_writes_text_as_text(run):
+    printed = run("describe ward.json old.csv --k 3 -o groups.csv -o groups.xlsx").stdout
+    assert "Group 1: 10 items, around s" in printed
+    assert "  high: b\n" in printed
+    assert pd.read_csv("groups.csv").kind.tolist() == ["fir 100%", "'=oak() 100%", "yew 100%"]
+    assert pd.read_excel("groups.xlsx", engine="calamine").kind[1] == "=oak() 100%"
+    means = table(run("describe ward.json old.csv --k 3 --table features"))["mean"]
+    np.testing.assert_allclose(means.loc[0], FRAME[::3].mean())
+
+
+def test_compare_takes_a_tree_an_annotation_or_a_table(run):
+    assert "share 28 clusters" in run("compare ward.json ward.nwk").stdout
+    assert table(run("compare ward.json ward.nwk --format csv")).robinson_foulds.tolist() == [0]
+    pd.DataFrame({"truth": KINDS, "sample": FRAME.index})[:1:-1].to_csv("known.csv", index=False)
+    for words in "--classes kind", "old.csv --classes kind", "known.csv --classes truth":
+        assert "Rand index is 1.000" in run(f"compare ward.json {words}").stdout
+    counts = table(run("compare ward.nwk known.csv --classes truth --label sample --k 1 -o -"))
+    assert counts.to_dict("list") == {"'=oak()": [9], "fir": [9], "yew": [10]}
+
+
+def test_consensus_takes_files_of_many_trees(run):
+    Path("many.nwk").write_text("((a,'b;'),c,d);\n[;]((a,'b;'),(c,d));\n")
+    Path("one.nwk").write_text("((a,c),'b;',d);")
+    assert "Read 3 trees" in run("consensus many.nwk one.nwk -o agreed.json").stderr
+    assert vt.read_tree("agreed.json") == vt.Tree.from_newick("((a,'b;'),c,d);")
+    Path("many.nwk").write_text("((a,b),c);((a,b")
+    assert "In tree 2" in run("consensus many.nwk", 1).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "message"),
+    [
+        ("describe ward.json old.csv -o old.csv", 2, "never overwritten"),
+        ("describe ward.json old.csv -o groups.png", 2, "must be a table"),
+        ("describe ward.json old.csv --k 2 --level 0", 2, "only one of"),
+        ("describe ward.json old.csv --level 3", 1, "levels are numbered"),
+        ("compare ward.json", 2, "second tree, or --classes"),
+        ("compare ward.json old.csv --classes kinds", 1, "Did you mean 'kind'"),
+        ("compare ward.json old.csv --classes kind --label a", 1, "no label in common"),
+    ],
+)
+def test_errors_name_their_cause(run, words, code, message):
+    assert message in run(words, code).stderr
