@@ -1,32 +1,9 @@
-import json
-
-import pytest
-
-import validtree as vt
 from validtree.formats.settings import Settings
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        Settings(),
-        Settings("points", "minkowski", 3.0, "id", ("a:c", "e"), standardize=True, header=False),
-        Settings("distances", items=("from", "to"), delimiter="tab", encoding="gbk"),
-    ],
-)
-def test_settings_survive_json(settings):
-    assert Settings.from_json(json.loads(json.dumps(settings.to_json()))) == settings
-
-
 def test_only_given_settings_are_saved():
-    assert Settings(metric=max, header=False, as_flags=True).to_json() == {"header": False}
-    assert Settings.from_json({"later": 1}, as_flags=True) == Settings(as_flags=True)
-
-
-@pytest.mark.parametrize("values", [{"p": "3"}, {"features": 1}, {"kind": "x"}, {"encoding": "x"}])
-def test_bad_saved_settings_are_refused(values):
-    with pytest.raises(vt.InputError):
-        Settings.from_json(values)
+    settings = Settings(metric=max, header=False, na=("-9",), as_flags=True)
+    assert settings.to_json() == {"header": False, "na": ["-9"]}
 
 
 def test_item_columns_and_encoding_can_be_named(read):

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from validtree.cli.options import Decorator, bundle, tell
-from validtree.formats.settings import KINDS, LAYOUTS, MISSING, Settings
+from validtree.formats.settings import FOR_GOWER, KINDS, LAYOUTS, MISSING, Settings
 from validtree.runtime.errors import InputError, check_choice
 
 if TYPE_CHECKING:
     from validtree.data.base import Data
+    from validtree.data.features.columns import NewRows
+    from validtree.data.points import Points
     from validtree.tree.tree import Tree
 
 
@@ -77,6 +79,16 @@ class DataFile:
         data = self._read({name: settings[name] for name in self.given})
         return Inputs(data, [match_tree(tree, path, data) for path, tree in trees], settings)
 
+    def read_new(self, path: str, data: Points) -> NewRows:
+        """Read the rows of another file as `data` was read from this one, for `data.with_new`."""
+        from validtree.formats.read.data import load_new
+
+        used = data.read_settings or {}
+        rows, notes = load_new(path, _settings({x: used.get(x) for x in self.given}), data)
+        if notes:
+            tell("\n".join(f"{path}: {note}" for note in notes))
+        return rows
+
     def _read(self, keywords: dict[str, Any]) -> Data:
         from validtree.formats.read.data import load
         from validtree.tree.matching import settings_of
@@ -108,7 +120,13 @@ def _data_file(file: str | None, ignores_saved: bool = False, **options: Any) ->
             from validtree.data.metrics.registry import ALIASES, NAMES
 
             check_choice("--metric", ALIASES.get(metric.lower(), metric.lower()), NAMES)
-        _settings(given)
+        if given["transform"] is not None:
+            from validtree.data.features.transforms import resolve_transform
+
+            resolve_transform(given["transform"])
+        # A tree may yet supply the metric that the settings for gower need.
+        is_open = metric is None and any(given[name] for name in FOR_GOWER)
+        _settings(given | {"metric": "gower"} if is_open else given)
     except InputError as error:
         raise click.UsageError(str(error)) from None
     return None if file is None else DataFile(file, given, ignores_saved)
@@ -125,8 +143,8 @@ _READING = {
     "metric": click.option(
         "--metric",
         metavar="NAME",
-        help="Distance between points: one of SciPy's names, spearman, abscorrelation or "
-        "haversine.  [default: euclidean]",
+        help="Distance between points: one of SciPy's names, spearman, abscorrelation, haversine, "
+        "gower (numbers and categories) or mismatches (alleles, sites).  [default: euclidean]",
     ),
     "p": click.option("--p", type=float, metavar="X", help="Exponent of the minkowski metric."),
     "label": click.option("--label", metavar="COLUMN", help="The column that names the items."),
@@ -147,20 +165,53 @@ _READING = {
         help="For points with missing values: use the features that both have, drop the item, "
         "or fill in the feature's mean.  [default: error]",
     ),
+    "na": click.option(
+        "--na", multiple=True, metavar="CODES", help="Further codes for a missing value: -99,none."
+    ),
+    "transform": click.option(
+        "--transform",
+        metavar="NAME",
+        help="log1p, hellinger, clr (centred log-ratios), or clr1p (those of the values plus 1).",
+    ),
+    "most_variable": click.option(
+        "--most-variable",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Keep the N features of greatest variance.",
+    ),
+    "weights": click.option(
+        "--weights", multiple=True, metavar="COLUMN=X", help="For gower: age=2,colour=0.5."
+    ),
+    "categorical": _column_list("--categorical", "For gower: numbers that stand for categories."),
+    "ordered": click.option(
+        "--ordered",
+        multiple=True,
+        metavar="COLUMN=LEVELS",
+        help="For gower: a column's levels in order, as size=S,M,L.",
+    ),
+    "metadata": click.option(
+        "--metadata", type=InputPath(), help="A table of annotations, joined by label."
+    ),
+    "labels": click.option("--labels", type=InputPath(), help="The items' names, one to a line."),
     "symmetrize": click.option(
         "--symmetrize",
         type=click.Choice(["mean", "min", "max"]),
         help="Settle pairs whose two entries differ.",
     ),
     "layout": click.option(
-        "--layout", type=click.Choice(LAYOUTS), help="Settle a file that could be either."
+        "--layout",
+        type=click.Choice(LAYOUTS),
+        help="Whether the file is a matrix or a list of pairs; for a bare triangle, whether it has "
+        "its diagonal or no-diagonal.",
     ),
     "header": click.option(
         "--header/--no-header", default=None, help="Whether the first row names the columns."
     ),
     "delimiter": click.option("--delimiter", metavar="CHAR", help="What separates the cells."),
     "decimal": click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    "sheet": click.option("--sheet", metavar="NAME", help="A workbook's sheet, or .npz array."),
+    "sheet": click.option(
+        "--sheet", metavar="NAME", help="A workbook's sheet, .npz array or .h5ad matrix."
+    ),
     "encoding": click.option(
         "--encoding", metavar="NAME", help="A text's encoding, such as cp1251.  [default: detected]"
     ),

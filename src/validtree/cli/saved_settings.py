@@ -2,16 +2,18 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
 from validtree.data.labels import printable
+from validtree.formats.settings import FOR_GOWER
 from validtree.runtime.errors import InputError
 
 # Changing a setting voids the saved ones that only qualify it.
-_QUALIFIERS = {"metric": ("p",), "kernel": ("neighbors", "bandwidth")}
-_FOR_POINTS = ("metric", "standardize", "transpose")
+_QUALIFIERS = {"metric": ("p", *FOR_GOWER), "kernel": ("neighbors", "bandwidth")}
+_FOR_POINTS = ("metric", "standardize", "transpose", "transform", "most_variable")
 
 
 def inherited_settings(
@@ -28,7 +30,7 @@ def inherited_settings(
             if inherited.setdefault(name, value) != value:
                 raise click.UsageError(
                     f"The trees were made with different settings: {_flag(name, inherited[name])} "
-                    f"and {_flag(name, value)}. Give --{name}, or --no-saved-settings."
+                    f"and {_flag(name, value)}. Give {_option(name)}, or --no-saved-settings."
                 )
     return inherited
 
@@ -43,6 +45,8 @@ def _still_applying(saved: Mapping[str, Any], given: Mapping[str, Any]) -> dict[
         if given.get(name) not in (None, saved.get(name))
         for qualifier in qualifiers
     }
+    if not Path(str(saved.get("metadata", ""))).is_file():  # the tree has its annotations
+        void.add("metadata")
     unset = {name for name, value in given.items() if value is None}
     return {name: value for name, value in saved.items() if name in unset - void}
 
@@ -57,7 +61,7 @@ def _as_option(path: str, name: str, value: Any) -> Any:
         return option.type_cast_value(context, value)
     except (click.BadParameter, TypeError, AttributeError, OverflowError):
         raise InputError(
-            f"{path}: The saved setting {name!r} cannot be {value!r}. Give --{name}."
+            f"{path}: The saved setting {name!r} cannot be {value!r}. Give {_option(name)}."
         ) from None
 
 
@@ -66,8 +70,12 @@ def as_flags(settings: Mapping[str, Any]) -> str:
     return " ".join(_flag(name, value) for name, value in settings.items())
 
 
+def _option(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
 def _flag(name: str, value: Any) -> str:
     if isinstance(value, bool):
-        return f"--{name}" if value else f"--no-{name}"
+        return _option(name) if value else f"--no-{name}"
     values = value if isinstance(value, tuple) else [value]
-    return " ".join(f"--{name} {shlex.quote(printable(str(one)))}" for one in values)
+    return " ".join(f"{_option(name)} {shlex.quote(printable(str(one)))}" for one in values)

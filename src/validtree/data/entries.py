@@ -53,7 +53,7 @@ class EntryRules(NamedTuple):
             raise InputError(
                 f"The matrix is not symmetric: the {self._first_entry(wrong, pair_at, 1)} is "
                 f"{upper[wrong][0]:.12g} one way and {lower[wrong][0]:.12g} the other. "
-                'Set symmetrize to "mean", "min" or "max".'
+                + (_ONE_TRIANGLE if upper.any() != lower.any() else _ASYMMETRIC)
             )
         return merged if self.signed else np.maximum(merged, 0.0)
 
@@ -65,6 +65,8 @@ class EntryRules(NamedTuple):
         return f"{self.noun} between {self.name_item(first)} and {self.name_item(second)}"
 
 
+_ASYMMETRIC = 'Set symmetrize to "mean", "min" or "max".'
+_ONE_TRIANGLE = 'If only one triangle is filled in, set symmetrize to "max".'
 _NEGATIVE_DISTANCE = "If larger values mean closer items, these are similarities."
 _NEGATIVE_SIMILARITY = "In a sparse matrix, an absent pair is 0 and must be the least similar."
 

@@ -34,7 +34,10 @@ class _Matrix(Data):
         from_frame = is_frame(matrix)
         matrix, own_labels = self._unwrap(matrix)
         super().__init__(
-            _count(matrix.shape), own_labels if labels is None else labels, annotations, from_frame
+            count_items(matrix.shape),
+            own_labels if labels is None else labels,
+            annotations,
+            from_frame,
         )
         if self.has_labels and (twice := repeated(self.labels)) is not None:
             raise InputError(f"The label {twice!r} names two items of the matrix.")
@@ -127,7 +130,7 @@ class Similarities(_Matrix):
             raise InputError("The weights of the graph's edges must be numbers.") from None
 
 
-def _count(shape: tuple[int, ...]) -> int:
+def count_items(shape: tuple[int, ...]) -> int:
     """Return the number of items in a square or condensed matrix."""
     if len(shape) == 2 and shape[0] == shape[1]:
         return shape[0]
@@ -148,7 +151,7 @@ def _count(shape: tuple[int, ...]) -> int:
 def _align(frame: Any) -> tuple[Array, list[str] | None]:
     """Return a frame's values with its columns in the order of its rows, and their labels."""
     values = as_numbers(frame)
-    _count(values.shape)
+    count_items(values.shape)
     rows, columns = (tuple(map(str, axis.tolist())) for axis in frame.axes)
     named_rows, named_columns = map(axis_labels, frame.axes)
     if rows != columns and ((named_rows and named_columns) or set(rows) == set(columns)):

@@ -75,7 +75,8 @@ def _from_frame(frame: Any) -> Array:
         if column.dtype.kind not in "biuf" and (fault := _column_fault(column)):
             raise InputError(
                 f"Column {str(name)!r} is not numeric: {fault}. Drop it, make it the index to use "
-                "it as labels or, if it does hold measurements, convert it with astype(float)."
+                "it as labels or, if it does hold measurements, convert it with astype(float). "
+                'The "gower" metric takes categories.'
             )
     # Nullable and Arrow columns come out as objects, and must keep the rounding of their type.
     types = [getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes]

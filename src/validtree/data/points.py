@@ -123,6 +123,11 @@ class Points(Data):
         return self._preparation.genes or self._preparation.given
 
     @property
+    def given(self) -> Columns:
+        """The columns that were made into `values`, which new rows must have."""
+        return self._preparation.given
+
+    @property
     def use_rep(self) -> str | None:
         """The matrix that was taken from an `AnnData`."""
         return self._preparation.use_rep
@@ -165,7 +170,7 @@ class Points(Data):
             return self.loaded().with_new(new)
         if isinstance(new, Points):
             labels: Any = new.labels
-            table = self._preparation.take_new(new._preparation.given)[0]
+            table = self._preparation.take_new(new.given)[0]
         else:
             table, labels = self._preparation.take_new(new)
         added = Items(table.shape[0], labels, None)

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -34,21 +35,27 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\xfd7zXZ": lzma.open,
 }
 _ZIP = b"PK\x03\x04"
-_SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1\x15": "parquet", b"\xd0\xcf\x11\xe0": "workbook"}
+_SIGNATURES = {
+    b"\x93NUMPY": "npy",
+    b"PAR1\x15": "parquet",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"\x89HDF": "hdf5",
+}
 _FOREIGN = {
     rb"(RD[XAB]\d\n)?X\n\0": "R's own binary format. In R, use write.csv(as.matrix(x), file)",
     rb"\x80[\x02-\x05]": "a Python pickle, which is never opened. Save it as CSV or Parquet",
-    rb"\x89HDF": "HDF5. Save the array as .npy or CSV",
     rb"ARROW1": "a Feather file. Save it as Parquet",
     rb"<\?xml|<graphml|<gexf": "XML. Save a network as a list of pairs, and a table as CSV",
 }
 # Each candidate is one more way to garble a short table, so rarer encodings must be named.
 _COMMON_ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "koi8-r", "mac-roman"),
-    *("big5hkscs", "cp932", "cp949", "euc_jis_2004", "gb18030", "cp850", "cp866", "cp874"),
-    *(f"cp{page}" for page in range(1250, 1259)),
-    *(f"iso8859-{part}" for part in (2, 5, 7)),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "iso8859-2", "koi8-r"),
+    *("big5hkscs", "cp932", "cp949", "euc_jis_2004", "gb18030", "cp866", "cp874"),
+    *(f"cp{page}" for page in range(1250, 1257)),
 ]
+_CELL_END = re.compile(rb'[\t\r\n,;"]')
+_FROM_ACCENT = re.compile(rb'[\x80-\xff][^\t\r\n,;"]*')
+_CELLS_SAMPLED, _BYTES_BEFORE_ACCENT, _FIRST_BYTES = 2000, 40, 4096
 _UNPACKED_AT_ONCE, _CHECKED_AT_ONCE = 2**26, 2**23
 
 
@@ -66,7 +73,7 @@ class FileContent:
 
     @cached_property
     def container(self) -> str:
-        """`"npy"`, `"npz"`, `"parquet"`, `"workbook"`, `"zip"` or `"text"`."""
+        """`"npy"`, `"npz"`, `"parquet"`, `"workbook"`, `"hdf5"`, `"zip"` or `"text"`."""
         start = self.buffer[:8]
         if not start.startswith(_ZIP):
             binary = (name for magic, name in _SIGNATURES.items() if start.startswith(magic))
@@ -93,9 +100,9 @@ class FileContent:
         encoding = (
             settings.encoding
             or (
-                chardet.detect(
-                    content, max_bytes=len(content), include_encodings=_COMMON_ENCODINGS
-                )["encoding"]
+                chardet.detect(_telling_text(content), include_encodings=_COMMON_ENCODINGS)[
+                    "encoding"
+                ]
             )
         )
         if encoding is None:
@@ -127,6 +134,20 @@ class FileContent:
         """Yield the lines of UTF-8 content, with their ends as they are."""
         with io.TextIOWrapper(self.open(), "utf-8", newline="") as stream:
             yield from stream
+
+
+def _telling_text(content: bytes) -> bytes:
+    """Return what shows a text's encoding: its first cells that are not ASCII, one to a line.
+
+    Among a table's digits and delimiters, chardet's statistics of letter pairs are drowned.
+    """
+    if b"\0" in content[:_FIRST_BYTES]:  # UTF-16 and UTF-32 cannot be cut at single bytes
+        return content
+    cells = []
+    for found in islice(_FROM_ACCENT.finditer(content), _CELLS_SAMPLED):
+        before = content[max(0, found.start() - _BYTES_BEFORE_ACCENT) : found.start()]
+        cells.append(_CELL_END.split(before)[-1] + found[0] + b"\n" * (found.end() < len(content)))
+    return b"".join(cells)
 
 
 def open_file(path: StrPath) -> tuple[FileContent, os.stat_result | None]:

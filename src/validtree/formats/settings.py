@@ -1,7 +1,7 @@
 """What a user can say about a file. The command line's help reads this, so it stays light."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -10,14 +10,12 @@ from validtree.runtime.errors import InputError, check_choice
 KINDS = ("points", "distances", "similarities")
 LAYOUTS = ("matrix", "pairs", "diagonal", "no-diagonal")
 MISSING = ("error", "pairwise", "drop", "mean")
-_FOR_POINTS = ("metric", "p", "annotate", "transpose", "standardize", "missing")
+FOR_GOWER = ("weights", "categorical", "ordered")
+_FOR_POINTS = (
+    *("metric", "p", "annotate", "transpose", "standardize", "missing"),
+    *("transform", "most_variable", *FOR_GOWER),
+)
 _SHELL_WORD = re.compile(r"\w[-\w,:]*")
-_COLUMN_LISTS = ("features", "annotate", "items")
-_JSON_TYPES: dict[str, Any] = {
-    **dict.fromkeys(_COLUMN_LISTS, list),
-    **dict.fromkeys(["transpose", "standardize", "header"], bool),
-    "p": int | float,
-}  # the other settings are text
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,14 @@ class Settings:
     transpose: bool = False
     standardize: bool = False
     missing: str | None = None
+    na: Sequence[str] = ()
+    transform: str | None = None
+    most_variable: int | None = None
+    weights: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    ordered: Sequence[str] = ()
+    metadata: str | None = None
+    labels: str | None = None
     symmetrize: str | None = None
     layout: str | None = None
     header: bool | None = None
@@ -43,12 +49,16 @@ class Settings:
     encoding: str | None = None
     as_flags: bool = False
     """Whether messages name a setting as the command line does."""
+    as_new_rows: bool = False
+    """Whether the rows are to join others, and so keep even the columns that they leave empty."""
 
     def __post_init__(self) -> None:
         choices = {"kind": KINDS, "missing": MISSING, "layout": LAYOUTS, "decimal": (".", ",")}
         for name, allowed in choices.items():
             if (value := getattr(self, name)) is not None:
                 check_choice(name, value, allowed)
+        if isinstance(self.metric, str):
+            object.__setattr__(self, "metric", self.metric.lower())
         if self.delimiter in (r"\t", "tab"):  # a tab is hard to type in a shell
             object.__setattr__(self, "delimiter", "\t")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
@@ -63,26 +73,20 @@ class Settings:
             self.refuse(_FOR_POINTS, f"{self.kind}, only to points")
         elif self.kind == "points":
             self.refuse(["items"], "points, only to a list of pairs")
+        if self.metric == "gower":
+            self.refuse(["transpose"], "the gower metric, which needs a column for each feature")
+        else:
+            self.refuse(FOR_GOWER, f"this metric, only with {self.spell('metric', 'gower')}")
 
     def to_json(self) -> dict[str, Any]:
         """Return the settings that were given, as JSON values. A metric function is left out."""
         return {
-            field.name: list(value) if field.name in _COLUMN_LISTS else value
+            field.name: list(value) if field.default == () else value
             for field in fields(self)
             if (value := getattr(self, field.name)) != field.default
-            and field.name != "as_flags"
+            and not field.name.startswith("as_")
             and not callable(value)
         }
-
-    @classmethod
-    def from_json(cls, values: Mapping[str, Any], *, as_flags: bool = False) -> "Settings":
-        """Undo `to_json`. Unknown names, which a later version may have saved, are ignored."""
-        given: dict[str, Any] = {"as_flags": as_flags}
-        for name in {field.name for field in fields(cls)}.intersection(values) - {"as_flags"}:
-            if not isinstance(value := values[name], _JSON_TYPES.get(name, str)):
-                raise InputError(f"The saved setting {name!r} cannot be {value!r}.")
-            given[name] = tuple(map(str, value)) if name in _COLUMN_LISTS else value
-        return cls(**given)
 
     @property
     def wants_matrix(self) -> bool:
@@ -92,7 +96,7 @@ class Settings:
     def refuse(self, names: Sequence[str], what: str) -> None:
         """Refuse any of these settings, which would have no effect on `what`."""
         for name in names:
-            if getattr(self, name) not in (None, False, ()):
+            if getattr(self, name) not in (None, False, (), []):
                 raise InputError(f"{self.spell(name)} does not apply to {what}.")
 
     def ask_kind(self, cause: str, points_too: bool = True) -> InputError:
@@ -110,12 +114,18 @@ class Settings:
 
     def spell(self, name: str, *values: str | bool) -> str:
         """Return a setting, with each of these values in turn, as this user would type it."""
+        flag = f"--{name.replace('_', '-')}"
 
         def one(value: str | bool) -> str:
             if not self.as_flags:
                 return f"{name}={value!r}"
             if isinstance(value, bool):
-                return f"--{name}" if value else f"--no-{name}"
-            return f"--{name} {value if _SHELL_WORD.fullmatch(value) else repr(value)}"
+                return flag if value else f"--no-{name}"
+            return f"{flag} {value if _SHELL_WORD.fullmatch(value) else repr(value)}"
 
-        return " or ".join(map(one, values)) or (f"--{name}" if self.as_flags else f"{name}=")
+        return " or ".join(map(one, values)) or (flag if self.as_flags else f"{name}=")
+
+
+def split_commas(texts: Sequence[str]) -> list[str]:
+    """Return the parts of a setting that may be repeated, or listed with commas."""
+    return [part.strip() for text in texts for part in text.split(",")]

@@ -1,6 +1,6 @@
 """Users' tables with their columns' names, and the matching of new rows' columns to old ones."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,13 @@ class Columns(NamedTuple):
     def name(self, column: int) -> str:
         """Return a column as a message names it."""
         return f"column {self.names[column]!r}" if self.names else f"column {column}"
+
+
+class NewRows(NamedTuple):
+    """Items from a file, which are not yet prepared, and their labels if they have any."""
+
+    columns: Any
+    labels: list[str] | None
 
 
 class CellError(Exception):
@@ -132,6 +139,26 @@ def stacked(old: Any, new: Any) -> Any:
     from scipy import sparse
 
     return sparse.vstack([old, sparse.csr_array(new)], format="csr")
+
+
+def format_weights(weights: Any, columns: Columns) -> list[str]:
+    """Return weights as a saved setting: `name=weight`, or each in turn if there are no names."""
+    values = column_weights(weights, columns).tolist()
+    if columns.names is None:
+        return list(map(repr, values))
+    return [f"{name}={x!r}" for name, x in zip(columns.names, values, strict=True) if x != 1]
+
+
+def parse_weights(texts: Sequence[str]) -> dict[str, float] | list[float] | None:
+    """Undo `format_weights`. One text may hold several, as `a=2,b=0.5` does."""
+    parts = [x for text in texts for x in (text.split(",") if text.count("=") != 1 else [text])]
+    pairs = [part.rpartition("=") for part in parts]
+    try:
+        values = [float(value) for _, _, value in pairs]
+    except ValueError:
+        raise InputError(f"Give weights as age=2,colour=0.5; got {listed(texts)}.") from None
+    names = [name.strip() for name, _, _ in pairs]
+    return dict(zip(names, values, strict=True)) if any(names) else values or None
 
 
 def column_weights(weights: Any, columns: Columns) -> Array:

@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from validtree.data.features import anndata, coding
 from validtree.data.features.columns import (
     CellError,
     Columns,
+    NewRows,
     are_objects,
-    column_weights,
+    format_weights,
     matching_columns,
     mixed_columns,
     numeric_columns,
@@ -110,9 +109,10 @@ class Preparation:
 
     def take_new(self, new: Any) -> tuple[Any, Sequence[str] | None]:
         """Return new items' columns as the given ones were, and the items' labels."""
-        old, labels = self.given, row_labels(new)
+        old = self.given
+        new, labels = new if isinstance(new, NewRows) else (new, row_labels(new))
         if anndata.is_anndata(new):
-            labels = list(new.obs_names)
+            labels = labels or list(new.obs_names)
             new = (self._representation or anndata.Representation("X")).of_new(new)
         if old.table.ndim == 1:
             table = object_column(new.table if isinstance(new, Columns) else new).table
@@ -139,10 +139,7 @@ class Preparation:
             "sheet": self.use_rep,
         }
         if self.weights is not None:
-            weights = column_weights(self.weights, self.given).tolist()
-            names = self.given.names or np.arange(len(weights)).tolist()
-            pairs = zip(names, weights, strict=True)
-            settings["weights"] = [f"{name}={weight!r}" for name, weight in pairs if weight != 1]
+            settings["weights"] = format_weights(self.weights, self.given)
         return {name: value for name, value in settings.items() if value}
 
     def state(self) -> tuple[Any, ...]:

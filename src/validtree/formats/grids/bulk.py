@@ -77,7 +77,9 @@ class _BlockParser:
         types |= dict.fromkeys(
             [*request.texts, *range(request.width, len(first))], pa.large_string()
         )
-        missing = [*MISSING_TEXTS, *(f" {text}" for text in MISSING_TEXTS)]
+        missing = [
+            space + text for text in {*MISSING_TEXTS, *request.missing_codes} for space in ("", " ")
+        ]
         self.conversion = csv.ConvertOptions(
             column_types={str(at): kind for at, kind in types.items()},
             include_columns=list(map(str, types)),

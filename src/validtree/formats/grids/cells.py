@@ -29,6 +29,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 _NUMBERS = {mark: _number_pattern(mark, other) for mark, other in _OTHER_MARK.items()}
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 _FLOAT = re.compile(r"-?[0-9]+[.,](0+|[0-9]+[eE][-+][0-9]{2})")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:[-+:.\dZ]+)?", re.ASCII)
 _FORMULA_STARTS = "' =+-@\t\r"
 FORMULA = re.compile(r"'* *[=+\-@\t\r]")
 
@@ -48,6 +49,11 @@ def is_number(cell: str) -> bool:
 def is_word(cell: str) -> bool:
     """Return whether a cell is neither a number nor missing."""
     return cell not in MISSING_TEXTS and not is_number(cell)
+
+
+def is_date(cell: str) -> bool:
+    """Return whether a cell is a date, perhaps with a time, as ISO 8601 writes it."""
+    return bool(_DATE.fullmatch(cell))
 
 
 def all_whole(cells: Iterable[str]) -> bool:

@@ -1,7 +1,7 @@
 """The interface that every format of rows and columns offers to a `Table`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from validtree.runtime.arrays import Array
@@ -24,6 +24,7 @@ class BodyRequest(NamedTuple):
     decimal_mark: str
     first_row: list[str]
     ragged: bool
+    missing_codes: Collection[str]
 
 
 class Body(NamedTuple):
@@ -44,6 +45,8 @@ class Grid(ABC):
     """The columns to cluster on by default, if the file sets some apart."""
     declared_texts: Collection[int] = ()
     """The columns that the file declares to be text, categories or an index."""
+    declared_orders: Mapping[int, list[str]] = {}
+    """The levels of the columns that the file declares to be ordered categories."""
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:

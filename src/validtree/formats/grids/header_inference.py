@@ -85,6 +85,15 @@ def is_header(first: Cells, below: Sequence[Cells]) -> bool | None:
     return _are_names(names, [cells[numeric[0] :] for cells in below])
 
 
+def heads_categories(first: Cells, below: Sequence[Cells]) -> bool:
+    """Return whether a row names columns of words: most of its cells are not among their values."""
+    tested = range(min(len(first), COLUMNS_TESTED))
+    recurring = [first[at] in column(below, at) for at in tested]
+    return all(map(is_word, filter(None, first))) and 2 * sum(recurring) < max(
+        1, len(recurring) - 1
+    )
+
+
 def _stands_over_matrix(first: Cells, below: Sequence[Cells]) -> bool:
     """Return whether distinct whole numbers have a whole matrix below them."""
     n = filled_width(first)

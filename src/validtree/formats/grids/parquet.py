@@ -31,6 +31,11 @@ class Parquet(Grid):
         self.declared_texts = {
             at for at, name in enumerate(self._frame.columns) if at < n_levels or name in categories
         }
+        self.declared_orders = {
+            at: list(map(str, dtype.categories))
+            for at, dtype in enumerate(self._frame.dtypes)
+            if getattr(dtype, "ordered", False)
+        }
 
     def rows(self) -> Iterator[Row]:
         yield Row(0, list(map(str, self._frame.columns)))

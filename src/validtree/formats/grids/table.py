@@ -1,12 +1,14 @@
 """A table in a grid: its header and first rows, and then its columns as numbers or text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 
+from validtree.data.metrics.registry import CODED
 from validtree.formats.grids.cells import (
     is_number,
+    match_number,
     to_number,
     to_numbers,
     unescape_formula,
@@ -15,6 +17,7 @@ from validtree.formats.grids.decimal_separator import DecimalMark, refuse_split_
 from validtree.formats.grids.grid import Body, BodyRequest, Grid, Row
 from validtree.formats.grids.header_inference import (
     continues_header,
+    heads_categories,
     is_header,
     joined_names,
     names_of_columns,
@@ -22,7 +25,7 @@ from validtree.formats.grids.header_inference import (
 from validtree.formats.grids.patterns import column, filled_width
 from validtree.formats.grids.texts import as_list
 from validtree.formats.grids.titles import count_titles, footnotes
-from validtree.formats.settings import Settings
+from validtree.formats.settings import Settings, split_commas
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
@@ -39,12 +42,15 @@ class Table:
         sample: The first rows below the header, from which the columns' roles are judged.
         is_short: Whether `sample` is the whole table.
         width: The number of columns, without blank ones at either side.
+        missing_codes: The texts that the settings declare to be missing values.
         notes: What a user should know of how the table was read.
     """
 
     def __init__(self, grid: Grid, settings: Settings) -> None:
         self.grid, self.settings = grid, settings
         self.notes: list[str] = []
+        self.missing_codes = frozenset(split_commas(settings.na))
+        self._missing_words = {x for x in self.missing_codes if not match_number(x, ".")}
         rows, self.is_short = _first_rows(grid)
         if below := footnotes(rows, grid.last_rows()):
             texts = listed(" ".join(filter(None, row.cells)) for row in below)
@@ -59,6 +65,8 @@ class Table:
         if not grid.has_header and (titles := count_titles(rows, settings.kind)):
             self.notes.append(f"Skipped {counted(titles, 'row')} above the table.")
             rows = rows[titles:]
+        if self._missing_words:
+            rows[1:] = [Row(line, self._with_gaps(cells)) for line, cells in rows[1:]]
         self.header = self._header(rows)
         rows = rows[self.header is not None :]
         if self.header and self._continues_header(self.header, rows):
@@ -68,14 +76,18 @@ class Table:
         if not rows:
             raise InputError("There is a header, and no data below it.")
         self._first_line = rows[0].line
-        self.sample = [row.cells for row in rows]
+        self.sample = [self._with_gaps(row.cells) for row in rows]
+        if not settings.wants_matrix:  # so that a column of words and -99 is one of words
+            self.sample = [self._with_gaps(cells, self.missing_codes) for cells in self.sample]
         self.width = self._width()
         self._mark = DecimalMark(chain.from_iterable(self.sample), grid.delimiter, settings)
 
     def _header(self, rows: list[Row]) -> list[str] | None:
         first, below = rows[0].cells, [row.cells for row in rows[1:]]
         told = self.grid.has_header or self.settings.header
-        found = is_header(first, below) if told is None else told
+        if told is None and self.settings.metric in CODED and heads_categories(first, below):
+            told = True
+        found = is_header(self._with_gaps(first), below) if told is None else told
         if found is None:
             raise InputError(
                 f"{self.grid.name_line(rows[0].line)} could be data or the names of the columns: "
@@ -115,6 +127,16 @@ class Table:
         """Return a column's name, or else its number from 1."""
         return (self.header and self.header[index]) or f"column {index + 1}"
 
+    def unused_name(self, index: int, taken: Collection[str]) -> str:
+        """Return a column's name, with its number if that name is taken."""
+        name = self.name(index)
+        return f"{name} (column {index + 1})" if name in taken else name
+
+    def _with_gaps(self, cells: list[str], codes: Collection[str] = ()) -> list[str]:
+        """Return cells with NA for these codes; by default, for the words that mean missing."""
+        codes = codes or self._missing_words
+        return ["NA" if cell in codes else cell for cell in cells] if codes else cells
+
     def unescaped(self, texts: Iterable[str]) -> list[str]:
         """Return texts without the apostrophe that guards a formula from spreadsheets."""
         return list(map(unescape_formula, texts) if self.grid.delimiter else texts)
@@ -131,6 +153,12 @@ class Table:
 
     def body(self, numbers: Sequence[int], texts: Sequence[int], *, ragged: bool = False) -> Body:
         """Return what `read` does, but leave texts in Arrow's arrays if they come so."""
+        values, columns = self._body(numbers, texts, ragged)
+        # By value, so that the code -99 also stands for -99.0.
+        codes = [to_number(code, ".") for code in self.missing_codes - self._missing_words]
+        return Body(np.where(np.isin(values, codes), np.nan, values) if codes else values, columns)
+
+    def _body(self, numbers: Sequence[int], texts: Sequence[int], ragged: bool) -> Body:
         self._mark.infer_from([row[at] for row in self.sample for at in numbers if at < len(row)])
         request = BodyRequest(
             self._first_line,
@@ -140,6 +168,7 @@ class Table:
             self._mark.character,
             self.sample[0],
             ragged,
+            self._missing_words,
         )
         body = None if self._margin else self.grid.body(request)
         if body and not self._mark.is_in_doubt(body.numbers):
@@ -174,6 +203,8 @@ class Table:
         return Row(row.line, row.cells[: self.width] + [""] * (self.width - count))
 
     def _numbers(self, rows: list[Row], columns: Sequence[int]) -> Array:
+        if self._missing_words:
+            rows = [Row(line, self._with_gaps(cells)) for line, cells in rows]
         cells = [row.cells[index] for row in rows for index in columns]
         self._mark.infer_from(cells)
         try:
@@ -201,7 +232,10 @@ class Table:
             return InputError(
                 f"{message} with the decimal mark {self._mark.character!r} that the others have."
             )
-        advice = f" If the column is no feature, use {spell('label')} or {spell('annotate')}."
+        advice = (
+            f" If the column is no feature, use {spell('label')} or {spell('annotate')}; "
+            f"if this stands for a missing value, {spell('na')}."
+        )
         return InputError(f"{message}.{advice * (not self.settings.wants_matrix)}")
 
     def describe(self, number: int, index: int) -> str:

@@ -1,15 +1,16 @@
 """A table of points: its features, labels and annotations, without totals and empty columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isqrt
 from typing import Any
 
 import numpy as np
 
 from validtree.formats.grids.table import Table
+from validtree.formats.layouts.columns import is_text
 from validtree.formats.layouts.pair_columns import LOOKS_LIKE_PAIRS, could_be_pairs
-from validtree.formats.layouts.roles import choose_roles
+from validtree.formats.layouts.roles import Roles, choose_roles
 from validtree.formats.layouts.squares import LOOKS_LIKE_MATRIX, could_be_matrix
 from validtree.formats.layouts.summaries import find_summaries, find_unnamed_sums
 from validtree.runtime.arrays import Array, Ints
@@ -22,7 +23,7 @@ _BLOCK_VALUES = 2**19
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """Numbers with a row for each item, and the text that came with them."""
+    """Values with a row for each item, and the text that came with them."""
 
     values: Any
     labels: list[str] | None = None
@@ -30,35 +31,48 @@ class FeatureTable:
     annotations: dict[str, list[str]] = field(default_factory=dict)
     label_column: str | None = None
     """Where the labels came from, as a message names it."""
+    metric: str | None = None
+    """The metric that the file's content calls for."""
+    unused_words: Sequence[str] = ()
+    """The annotations that were columns of words."""
 
 
 def read_features(table: Table) -> FeatureTable:
     """Return the items of a table, checked for missing values."""
     roles = choose_roles(table)
-    beside = roles.annotations if roles.label is None else [roles.label, *roles.annotations]
-    values, texts = table.read(roles.features, beside)
+    values, texts = table.read(roles.features, roles.beside)
     if table.settings.kind is None:
         _refuse_matrices(values, table)
 
-    rows = _item_rows(values, list(texts.values()), table)
+    rows = item_rows(values, list(texts.values()), table)
     if len(rows) < len(values):
         values = values[rows.start : rows.stop]
         texts = {at: cells[rows.start : rows.stop] for at, cells in texts.items()}
-    values, columns = _without_empty_columns(values, np.array(roles.features), table)
+    columns = np.array(roles.features)
+    if not table.settings.as_new_rows:
+        values, columns = _without_empty_columns(values, columns, table)
     if table.header and not table.settings.features:
         values, columns = _without_summary_columns(values, columns, table)
     _check_finite(values, table, rows, columns)
 
+    names = list(map(table.name, columns)) if table.header else None
+    return labelled(FeatureTable(values, None, names), table, roles, texts)
+
+
+def labelled(
+    found: FeatureTable, table: Table, roles: Roles, texts: dict[int, list[str]]
+) -> FeatureTable:
+    """Return the features with their labels and annotations, which `texts` holds by column."""
     annotations: dict[str, list[str]] = {}
     for index in roles.annotations:
-        name = table.name(index)
-        annotations[f"{name} (column {index + 1})" if name in annotations else name] = texts[index]
-    names = list(map(table.name, columns)) if table.header else None
+        annotations[table.unused_name(index, annotations)] = texts[index]
+    words = [table.name(at) for at in roles.annotations if is_text(table, at)]
+    found = replace(found, annotations=annotations, unused_words=words)
     if roles.label is None:
-        return FeatureTable(values, None, names, annotations)
+        return found
     name, is_named = table.name(roles.label), table.header and table.header[roles.label]
     origin = listed([name]) if is_named else name
-    return FeatureTable(values, texts[roles.label], names, annotations, origin)
+    return replace(found, labels=texts[roles.label], label_column=origin)
 
 
 def _refuse_matrices(values: Array, table: Table) -> None:
@@ -73,7 +87,7 @@ def _refuse_matrices(values: Array, table: Table) -> None:
         raise ask("This column could be a condensed matrix")
 
 
-def _item_rows(values: Array, texts: list[list[str]], table: Table) -> range:
+def item_rows(values: Array, texts: list[list[str]], table: Table) -> range:
     """Return the rows that are items: all but the summaries at the top and the bottom."""
     n = len(values)
 

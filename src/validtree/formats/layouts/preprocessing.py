@@ -1,15 +1,19 @@
-"""From a table of features to `Points`: transposing, missing values and standardising."""
+"""From a table of features to `Points`: transposing, missing values and transforms."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from validtree.data.features.columns import Columns
-from validtree.data.features.transforms import refuse_centring
-from validtree.data.metrics.registry import resolve_metric
-from validtree.data.numbers import is_sparse
+from validtree.data.features.anndata import is_anndata
+from validtree.data.features.columns import Columns, parse_weights
+from validtree.data.features.transforms import refuse_centring, resolve_transform
+from validtree.data.metrics.registry import CODED, resolve_metric
+from validtree.data.numbers import is_frame, is_sparse
 from validtree.data.points import Points
 from validtree.formats.layouts.features import FeatureTable
 from validtree.formats.settings import Settings
-from validtree.runtime.arrays import Ints
+from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
 
@@ -19,33 +23,40 @@ _DOMINANT_SHARE = 0.9
 _VALUES_SAMPLED, _FEWEST_ROWS_SAMPLED = 2**15, 8
 
 
+def transposed(table: FeatureTable, notes: list[str]) -> FeatureTable:
+    """Return the table with its columns for items."""
+    if table.annotations:
+        notes.append(f"Left out: {listed(table.annotations)}.")
+    return FeatureTable(table.values.T, table.features, table.labels, metric=table.metric)
+
+
 def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Points:
-    """Return the table as points: transposed, completed and standardised as the settings say."""
+    """Return the table as points, completed and transformed as the settings say."""
     settings.refuse(["symmetrize", "layout"], "points")
-    if settings.transpose:
-        if table.annotations:
-            notes.append(f"Left out: {listed(table.annotations)}.")
-        table = FeatureTable(table.values.T, table.features, table.labels)
-    if is_sparse(table.values):
-        settings.refuse(["standardize", "missing"], "sparse points")
-    elif settings.missing == "drop":
-        table = _without_incomplete_items(table, notes)
-    elif settings.missing == "mean" and (n_absent := int(np.isnan(table.values).sum())):
-        notes.append(f"Filled {counted(n_absent, 'missing value')} with features' means.")
+    metric = resolve_metric(settings.metric or table.metric or "euclidean", settings.p)[0]
+    if metric in CODED:
+        settings.refuse(["standardize", "transform", "most_variable"], f"the {metric} metric")
+    transform = resolve_transform(settings.transform)
     if settings.standardize:
-        metric = resolve_metric(settings.metric or "euclidean", settings.p)[0]
         refuse_centring(metric, settings.spell("standardize", True))
+        transform = tuple(dict.fromkeys([*transform, "standardize"]))
+    table = completed(table, settings, notes)
+    missing = settings.missing or ("pairwise" if metric == "mismatches" else "error")
+    are_cells = is_anndata(table.values)
     points = Points(
-        Columns(table.values, table.features),
-        settings.metric or "euclidean",
+        table.values if are_cells else Columns(table.values, table.features),
+        settings.metric or metric,
         table.labels,
-        settings.missing if settings.missing in ("pairwise", "mean") else "error",
+        "error" if missing == "drop" else missing,
         p=settings.p,
         annotations=table.annotations,
-        transform="standardize" if settings.standardize else None,
+        transform=transform,
+        most_variable=settings.most_variable,
+        weights=parse_weights(settings.weights),
+        use_rep=settings.sheet if are_cells else None,
     )
-    if not settings.standardize and (feature := _dominant_feature(points)) is not None:
-        name = listed([table.features[feature]]) if table.features else f"number {feature + 1}"
+    if not (transform or are_cells) and (feature := _dominant_feature(points)) is not None:
+        name = listed([points.features[feature]]) if points.features else f"number {feature + 1}"
         notes.append(
             f"One feature, {name}, makes nearly all of every distance. If the features are in "
             f"different units, use {settings.spell('standardize', True)}."
@@ -53,9 +64,27 @@ def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Poin
     return points
 
 
+def completed(table: FeatureTable, settings: Settings, notes: list[str]) -> FeatureTable:
+    """Drop incomplete items if the settings say so, or note the values that are to be filled."""
+    if is_sparse(table.values) or is_anndata(table.values):
+        settings.refuse(["missing"], "sparse points" if is_sparse(table.values) else "an AnnData")
+    elif settings.missing == "drop":
+        return _without_incomplete_items(table, notes)
+    elif settings.missing == "mean" and (n_absent := int(_gaps(table.values).sum())):
+        notes.append(f"Filled {counted(n_absent, 'missing value')} with features' means.")
+    return table
+
+
+def _gaps(values: Any) -> Bools:
+    if is_frame(values):
+        return np.asarray(values.isna())
+    blank = {"S": b"", "O": ""}.get(values.dtype.kind)
+    return np.asarray(np.isnan(values) if blank is None else values == blank)
+
+
 def _without_incomplete_items(table: FeatureTable, notes: list[str]) -> FeatureTable:
     """Drop the items with missing values. Unlabelled items keep their numbers as labels."""
-    incomplete = np.isnan(table.values).any(axis=1)
+    incomplete = _gaps(table.values).any(axis=1)
     if not incomplete.any():
         return table
     if incomplete.all():
@@ -64,11 +93,12 @@ def _without_incomplete_items(table: FeatureTable, notes: list[str]) -> FeatureT
     def pick(texts: list[str], rows: Ints) -> list[str]:
         return [texts[row] for row in rows]
 
-    labels = table.labels or list(map(str, range(len(incomplete))))
+    labels = table.labels or list(map(str, range(len(table.values))))
     dropped, kept = pick(labels, np.flatnonzero(incomplete)), np.flatnonzero(~incomplete)
     notes.append(f"Dropped {counted(len(dropped), 'item')} with missing values: {listed(dropped)}.")
     annotations = {name: pick(texts, kept) for name, texts in table.annotations.items()}
-    return FeatureTable(table.values[kept], pick(labels, kept), table.features, annotations)
+    values = table.values.take(kept, axis=0)
+    return replace(table, values=values, labels=pick(labels, kept), annotations=annotations)
 
 
 def _dominant_feature(points: Points) -> int | None:

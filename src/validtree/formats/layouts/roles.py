@@ -5,11 +5,19 @@ items and measure nothing. A name alone never makes a code; the values must fit 
 """
 
 import re
+from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
 from validtree.formats.grids import column_names
-from validtree.formats.grids.cells import MISSING_TEXTS, TRUTHS, all_whole, as_integer, word_share
+from validtree.formats.grids.cells import (
+    MISSING_TEXTS,
+    TRUTHS,
+    all_whole,
+    as_integer,
+    is_date,
+    word_share,
+)
 from validtree.formats.grids.column_names import names_class, names_identifier, words_of
 from validtree.formats.grids.patterns import counts_up, is_distinct, numbers_rows
 from validtree.formats.grids.table import Table
@@ -19,6 +27,7 @@ from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
 
 _FEWEST_ROW_NUMBERS, _FEWEST_RISING = 4, 20
+_FEWEST_DISTINCT_NAMES, _MOST_ANSWERS = 8, 5
 _SIDE_COLUMNS = 20  # farther from both sides, a column may count a word such as "name" or "type"
 _LEADING_ZERO = re.compile(r"0[0-9]+")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.\s]\d{3})+")  # as a spreadsheet may show an identifier
@@ -34,9 +43,18 @@ class Roles(NamedTuple):
     annotations: list[int]
     features: list[int]
 
+    @property
+    def beside(self) -> list[int]:
+        """The columns that are no features."""
+        return self.annotations if self.label is None else [self.label, *self.annotations]
 
-def choose_roles(table: Table) -> Roles:
-    """Return the roles that the settings give, and infer those of the other columns."""
+
+def choose_roles(table: Table, categories: Collection[int] | None = None) -> Roles:
+    """Return the roles that the settings give, and infer those of the other columns.
+
+    Args:
+        categories: For a metric that takes words too, the columns that are said to be categories.
+    """
     settings = table.settings
     label = None if settings.label is None else find_column(table, settings.label)
     annotated = find_columns(table, settings.annotate)
@@ -47,6 +65,9 @@ def choose_roles(table: Table) -> Roles:
     codes = {at for at in free if at not in texts and _is_code(table, at)}
     if loci := _loci(table).intersection(free) - texts:
         codes |= loci if chosen or set(free) - texts - codes - loci else set()
+    if categories is not None and not chosen:
+        usable = _categories(table, texts | codes.intersection(table.grid.declared_texts), label)
+        texts, codes = (kind.difference(usable, categories) for kind in (texts, codes))
 
     features = [at for at in chosen or sorted(set(free) - texts - codes) if at not in taken]
     if not features and not chosen:  # then TRUE and FALSE are the data, and no annotations
@@ -55,7 +76,7 @@ def choose_roles(table: Table) -> Roles:
     if not features:
         raise _no_features(table, sorted(codes))
     if not chosen:
-        _refuse_row_numbers(table, features)
+        _refuse_row_numbers(table, [at for at in features if at not in (categories or ())])
     elif unused := len(free) - len(texts | codes):
         table.notes.append(f"Left out {counted(unused, 'other column')} of numbers.")
     if label is None:
@@ -70,10 +91,26 @@ def choose_roles(table: Table) -> Roles:
     return Roles(label, sorted({*texts, *codes, *annotated} - {label}), features)
 
 
+def _categories(table: Table, texts: set[int], label: int | None) -> set[int]:
+    """Return the columns of text that describe the items, and do not just tell them apart."""
+    dates = {at for at in texts if any(map(is_date, table.column(at)))}
+    names = {at for at in texts - dates if is_distinct(table.column(at))}
+    if len(table.sample) < _FEWEST_DISTINCT_NAMES:  # in so few rows, a category may not repeat
+        names &= {0} if label is None else set()
+    if _names_labels(table, 0):
+        names.add(0)
+    for at in texts:  # an identifier may repeat, as a patient's does from visit to visit
+        if names_identifier(table.name(at)) and len(set(table.column(at))) > _MOST_ANSWERS:
+            names.add(at)
+    return texts - names
+
+
 def _no_features(table: Table, codes: list[int]) -> InputError:
     message = (
         f"No column holds numbers to cluster on. The first row reads {listed(table.sample[0])}."
     )
+    if table.settings.metric != "gower":
+        message += f" For categories, use {table.settings.spell('metric', 'gower', 'mismatches')}."
     if codes:
         names, setting = listed(map(table.name, codes)), table.settings.spell("features")
         message += f" If any of {names} is no identifier or class, name it with {setting}."
@@ -158,7 +195,7 @@ def _is_logical(cells: list[str]) -> bool:
 
 def _refuse_row_numbers(table: Table, features: list[int]) -> None:
     """Ask about a column that could number the rows, or could be a feature."""
-    if len(features) == 1 or len(table.sample) < _FEWEST_ROW_NUMBERS:
+    if len(features) < 2 or len(table.sample) < _FEWEST_ROW_NUMBERS:
         return
     for index in features:
         if counts_up(cells := table.column(index)) or (index == 0 and _may_number_rows(table)):

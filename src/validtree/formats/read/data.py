@@ -1,20 +1,33 @@
 """`read`: a file as points, distances or similarities."""
 
+import os
 import warnings
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from validtree.data.base import Data
+from validtree.data.features.anndata import is_anndata
+from validtree.data.features.coding import CATEGORY, role_of
+from validtree.data.features.columns import Columns, NewRows
+from validtree.data.labels import repeated
+from validtree.data.matrices import count_items
+from validtree.data.numbers import is_frame
 from validtree.data.points import Points
 from validtree.formats.content import naming, open_file
+from validtree.formats.grids.cells import all_whole
+from validtree.formats.layouts.features import FeatureTable
 from validtree.formats.layouts.matrix import Matrix, as_matrix
-from validtree.formats.layouts.preprocessing import as_points
+from validtree.formats.layouts.preprocessing import as_points, completed, transposed
 from validtree.formats.read.dispatch import parse
+from validtree.formats.read.side_files import read_labels, read_metadata
+from validtree.formats.read.summary import describe_points
 from validtree.formats.settings import Settings
 from validtree.formats.write.targets import StrPath, protect
+from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
 
-Columns = str | int | Iterable[str | int]
+ColumnList = str | int | Iterable[str | int]
 
 
 class ReadWarning(UserWarning):
@@ -36,12 +49,20 @@ def read(
     metric: str | Callable[..., float] | None = None,
     p: float | None = None,
     label: str | int | None = None,
-    features: Columns = (),
-    annotate: Columns = (),
-    items: Columns = (),
+    features: ColumnList = (),
+    annotate: ColumnList = (),
+    items: ColumnList = (),
     transpose: bool = False,
     standardize: bool = False,
     missing: str | None = None,
+    na: str | float | Iterable[str | float] = (),
+    transform: str | Iterable[str] | None = None,
+    most_variable: int | None = None,
+    weights: Mapping[str, float] | Iterable[str | float] = (),
+    categorical: ColumnList = (),
+    ordered: Mapping[str, Iterable[object]] | Iterable[str] = (),
+    metadata: StrPath | None = None,
+    labels: StrPath | None = None,
     symmetrize: str | None = None,
     layout: str | None = None,
     header: bool | None = None,
@@ -52,15 +73,16 @@ def read(
 ) -> Data:
     """Return the data in a file, whose format is recognised by its content.
 
-    Reads delimited text, Excel, Parquet, .npy, .npz, PHYLIP, MEGA, lists of pairs and Matrix
-    Market, compressed or not. A column is given by its name or by its number from 1; several as a
-    list, as `"a,b,c"` or as `"first:last"`. Whatever is left out or inferred, such as a row of
-    totals or a text's encoding, is told in a `ReadWarning`.
+    Reads delimited text, Excel, Parquet, .npy, .npz, .h5ad, aligned FASTA, PHYLIP, MEGA, lists of
+    pairs and Matrix Market, compressed or not. A column is given by its name or by its number from
+    1; several as a list, as `"a,b,c"` or as `"first:last"`. Whatever is left out or inferred, such
+    as a row of totals or a text's encoding, is told in a `ReadWarning`.
 
     Args:
         path: The file, or `"-"` for standard input.
         kind: `"points"`, `"distances"` or `"similarities"`. A matrix needs it.
-        metric, p: As for `Points`.
+        metric, p, transform, most_variable, weights: As for `Points`. The metric is by default
+            `"mismatches"` for FASTA and chewBBACA's tables, and otherwise `"euclidean"`.
         label: The column that names the items. By default, a column of distinct words.
         features: The columns to cluster on. By default, those that hold measurements. In a list
             of pairs, the column of values.
@@ -69,10 +91,17 @@ def read(
         transpose: Cluster the columns instead of the rows.
         standardize: Scale each feature to mean 0 and standard deviation 1.
         missing: `"error"`, `"pairwise"` as for `Points`, `"drop"` to leave incomplete items out,
-            or `"mean"` to fill in each feature's mean.
+            or `"mean"` to fill in each feature's mean. By default, `"error"`; but `"gower"` and
+            `"mismatches"` compare pairwise.
+        na: Further codes for a missing value, such as `-99` or `"refused"`.
+        categorical: For `"gower"`, columns of numbers that stand for categories.
+        ordered: For `"gower"`, the levels of ordered columns, as in `{"size": ["S", "M", "L"]}`.
+        metadata: A table with a header, whose columns become annotations. It is joined by the
+            column that holds the items' labels.
+        labels: A file with the items' names in order, one to a line.
         symmetrize: As for `Distances`.
         layout, header, delimiter, decimal: Settle a file that the error calls ambiguous.
-        sheet: A workbook's sheet, or an array of an .npz file.
+        sheet: A workbook's sheet, an array of an .npz file, or an .h5ad file's `use_rep`.
         encoding: A text's encoding, such as `"cp1251"`. By default, it is detected.
 
     Raises:
@@ -90,6 +119,14 @@ def read(
         transpose=transpose,
         standardize=standardize,
         missing=missing,
+        na=_as_names(na),
+        transform=",".join(_as_names(transform)) or None,
+        most_variable=most_variable,
+        weights=_as_assignments(weights),
+        categorical=_as_names(categorical),
+        ordered=_as_assignments(ordered),
+        metadata=_as_path("metadata", metadata),
+        labels=_as_path("labels", labels),
         symmetrize=symmetrize,
         layout=layout,
         header=header,
@@ -104,10 +141,28 @@ def read(
     return data
 
 
-def _as_names(columns: Columns | None) -> tuple[str, ...]:
-    if columns is None:
+def _as_names(values: Any) -> tuple[str, ...]:
+    if values is None:
         return ()
-    return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
+    is_one = isinstance(values, str) or not isinstance(values, Iterable)
+    return tuple(map(str, [values] if is_one else values))
+
+
+def _as_assignments(values: Any) -> tuple[str, ...]:
+    """Return a mapping as it is typed in a shell and saved: `name=value` or `name=a,b,c`."""
+    if not isinstance(values, Mapping):
+        return _as_names(values)
+
+    def quoted(text: str) -> str:
+        return '"{}"'.format(text.replace('"', '""')) if {",", '"'} & set(text) else text
+
+    return tuple(f"{key}={','.join(map(quoted, _as_names(x)))}" for key, x in values.items())
+
+
+def _as_path(name: str, path: StrPath | None) -> str | None:
+    if path is not None and not isinstance(path, str | os.PathLike):
+        raise InputError(f"{name} must be the path of a file; got {type(path).__name__}.")
+    return None if path is None else os.fspath(path)
 
 
 def load(path: StrPath, settings: Settings) -> tuple[Data, list[str]]:
@@ -119,11 +174,72 @@ def load(path: StrPath, settings: Settings) -> tuple[Data, list[str]]:
     return data, summary + notes
 
 
+def load_new(path: StrPath, settings: Settings, points: Points) -> tuple[NewRows, list[str]]:
+    """Return a file's rows for `points.with_new`, and notes. `settings` are those of the points."""
+    table, names = points.given
+    is_named = names and not (settings.transpose or points.use_rep or repeated(tuple(names)))
+    settings = replace(
+        settings,
+        kind="points",
+        metric=points.metric,
+        p=points.p,
+        features=tuple(names or ())
+        if is_named
+        else ()
+        if settings.transpose
+        else settings.features,
+        annotate=(),
+        labels=None,
+        metadata=None,
+        as_new_rows=True,
+    )
+    if points.metric == "gower" and is_frame(table) and names:
+        words = [
+            x
+            for x, (_, column) in zip(names, table.items(), strict=True)
+            if role_of(column) == CATEGORY
+        ]
+        settings = replace(settings, categorical=tuple(words))
+    notes: list[str] = []
+    with naming(path):
+        found = _parse(path, settings, notes, mapped=True)
+        assert isinstance(found, FeatureTable)
+        found = completed(found, settings, notes)
+    rows = found.values if is_anndata(found.values) else Columns(found.values, found.features)
+    return NewRows(rows, found.labels), notes
+
+
+def _parse(
+    path: StrPath, settings: Settings, notes: list[str], *, mapped: bool
+) -> Matrix | FeatureTable:
+    """Return what a file holds, with a row for each item, and with what other files add."""
+    file, status = open_file(path)
+    found = parse(file, settings, notes, mapped=mapped)
+    if status is not None:
+        protect(status)
+    if isinstance(found, FeatureTable) and settings.transpose:
+        found = transposed(found, notes)
+    if settings.labels is not None:
+        if isinstance(found, Matrix) and found.is_pair_list and not all_whole(found.labels or ()):
+            settings.refuse(["labels"], "pairs of named items, which have no order")
+        shape = found.values.shape
+        n_items = count_items(shape) if isinstance(found, Matrix) else shape[0]
+        found = replace(found, labels=read_labels(settings.labels, n_items, settings, notes))
+    return found
+
+
 def _read(path: StrPath, settings: Settings, *, mapped: bool) -> _Reading:
     notes: list[str] = []
     with naming(path) as name:
-        file, status = open_file(path)
-        found = parse(file, settings, notes, mapped=mapped)
+        found = _parse(path, settings, notes, mapped=mapped)
+        own = list(found.annotations)
+        joined = {}
+        if settings.metadata is not None:
+            for key, cells in read_metadata(
+                settings.metadata, found.labels, settings, notes
+            ).items():
+                joined[f"{key} (metadata)" if key in own else key] = cells
+            found = replace(found, annotations=found.annotations | joined)
         data: Data
         if isinstance(found, Matrix):
             data = as_matrix(found, settings, notes)
@@ -131,20 +247,13 @@ def _read(path: StrPath, settings: Settings, *, mapped: bool) -> _Reading:
             summary = [f"Read {name}: {data.kind} between {items}, as {found.form}."]
         else:
             data = as_points(found, settings, notes)
-            summary = [f"Read {name}: {_describe(data, settings)}."]
-            if found.label_column and not settings.transpose:
-                summary.append(f"Labels: {found.label_column}.")
-    if data.annotations:
+            summary = describe_points(name, data, found, settings)
+    if own:
         lines = summary if settings.features else notes
-        lines.append(f"Kept as annotations, and not clustered on: {listed(data.annotations)}.")
-    data.read_settings = settings.to_json()
-    if status is not None:
-        protect(status)
+        lines.append(f"Kept as annotations, and not clustered on: {listed(own)}.")
+    if joined:
+        summary.append(f"Annotations from {settings.metadata}: {listed(joined)}.")
+    # What `Points` chose by itself, such as an AnnData's matrix, is remembered too.
+    chosen = {"sheet": data.use_rep} if isinstance(data, Points) and data.use_rep else {}
+    data.read_settings = settings.to_json() | chosen
     return _Reading(data, summary, notes)
-
-
-def _describe(points: Points, settings: Settings) -> str:
-    features = counted(points.n_features, "standardized " * settings.standardize + "feature")
-    names = f" ({listed(points.features)})" if points.features else ""
-    metric = getattr(points.metric, "__name__", points.metric)
-    return f"{counted(points.n_items, 'item')} with {features}{names}, under the {metric} metric"

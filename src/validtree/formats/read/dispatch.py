@@ -2,10 +2,11 @@
 
 from validtree.data.numbers import is_sparse
 from validtree.formats.content import FileContent
-from validtree.formats.grids.containers import open_grid
 from validtree.formats.grids.table import Table
+from validtree.formats.layouts.alleles import open_table, read_calls
 from validtree.formats.layouts.features import FeatureTable, read_features
 from validtree.formats.layouts.matrix import Matrix
+from validtree.formats.layouts.mixed import read_mixed
 from validtree.formats.layouts.pair_columns import LOOKS_LIKE_PAIRS, holds_pairs, looks_like_pairs
 from validtree.formats.layouts.pairs import read_pairs
 from validtree.formats.layouts.squares import (
@@ -16,6 +17,8 @@ from validtree.formats.layouts.squares import (
     read_matrix,
 )
 from validtree.formats.read.arrays import StoredArray, read_array
+from validtree.formats.read.fasta import is_fasta, read_fasta
+from validtree.formats.read.h5ad import read_h5ad
 from validtree.formats.read.matrix_market import is_matrix_market, read_matrix_market
 from validtree.formats.read.mega import is_mega, read_mega
 from validtree.formats.read.phylip import is_phylip, read_phylip
@@ -32,27 +35,33 @@ def parse(
     Args:
         mapped: Map a large .npy file even if it fits in memory.
     """
-    if file.container not in ("workbook", "npz"):
+    if file.container not in ("workbook", "npz", "hdf5"):
         settings.refuse(["sheet"], "this file, which is no workbook")
     if file.container == "npy" and not mapped and not fits_in_memory(2 * len(file.buffer)):
         notes.append("It is too large to load, and is mapped. Do not change it while it is in use.")
         mapped = True
     if file.container in ("npy", "npz"):
         return _from_array(read_array(file, settings, mapped=mapped), settings)
+    if file.container == "hdf5":
+        return read_h5ad(file, settings)
     if file.container == "text":
         file = file.as_utf8(settings, notes)
+        if is_fasta(file):
+            return read_fasta(file, settings, notes)
         if is_matrix_market(file):
             notes.append("Items are numbered from 0: item 0 is the file's row 1.")
             return _from_array(StoredArray(read_matrix_market(file), None, {}), settings)
         if is_mega(file):
             if not settings.wants_matrix:
                 raise settings.ask_kind("This is a matrix in MEGA's form", points_too=False)
+            settings.refuse(["na"], "MEGA's form")
             return read_mega(file)
         if settings.kind != "points" and is_phylip(file):
             if settings.kind is None:
                 raise settings.ask_kind("This is a matrix in PHYLIP's form", points_too=False)
+            settings.refuse(["na"], "PHYLIP's form")
             return read_phylip(file, settings, notes)
-    table = Table(open_grid(file, settings), settings)
+    table = open_table(file, settings)
     found = parse_table(table)
     notes += table.notes
     return found
@@ -70,6 +79,10 @@ def parse_table(table: Table) -> Matrix | FeatureTable:
                 f"pairs, name its two columns of items with {settings.spell('items')}."
             )
         return read_matrix(table)
+    if settings.metric == "gower":
+        return read_mixed(table)
+    if settings.metric == "mismatches":
+        return read_calls(table)
     if settings.kind is None:
         if names_its_rows(table) or is_staircase(table):
             raise settings.ask_kind(LOOKS_LIKE_MATRIX)
@@ -80,7 +93,8 @@ def parse_table(table: Table) -> Matrix | FeatureTable:
 
 def _from_array(stored: StoredArray, settings: Settings) -> Matrix | FeatureTable:
     array, labels, annotations = stored
-    settings.refuse(["label", "features", "annotate", "items", "layout", "header"], "an array")
+    of_tables = "label", "features", "annotate", "items", "layout", "header"
+    settings.refuse([*of_tables, "na", "categorical", "ordered"], "an array")
     if array.ndim not in (1, 2):
         raise InputError(f"The array has shape {array.shape}, and needs one or two dimensions.")
     if settings.wants_matrix:

@@ -1,0 +1,126 @@
+"""A table of calls, such as alleles at loci, and the codes that chewBBACA writes in one."""
+
+import re
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from validtree.formats.content import FileContent
+from validtree.formats.grids import column_names
+from validtree.formats.grids.cells import MISSING_TEXTS, is_word
+from validtree.formats.grids.containers import open_grid
+from validtree.formats.grids.grid import Grid
+from validtree.formats.grids.patterns import is_distinct
+from validtree.formats.grids.table import Table
+from validtree.formats.layouts.columns import find_column, find_columns, is_text
+from validtree.formats.layouts.features import FeatureTable, labelled
+from validtree.formats.layouts.roles import Roles
+from validtree.formats.settings import Settings
+from validtree.runtime.arrays import Array
+from validtree.runtime.errors import InputError
+
+_NO_CALL = ("LNF", "PLNF", "PLOT3", "PLOT5", "LOTSC", "NIPH", "NIPHEM", "PAMA", "ALM", "ASM")
+_NEW_ALLELE, _CORNER = "INF-", "FILE"
+_ALLELE = re.compile(r"(INF-)?\*?(\d+|[0-9a-f]{32,})")  # a number, or a hash of the sequence
+_TYPE = re.compile(r"#?((cg|wg|r)?ST|CC|clonal[_ ]complex|HC\d+.*|FILE)", re.IGNORECASE)
+_ROWS_SAMPLED, _COLUMNS_SAMPLED = 30, 500
+_LONGEST_EXACT = 15  # digits, that a float holds
+
+
+def open_table(file: FileContent, settings: Settings) -> Table:
+    """Return the table in a file, under the settings that chewBBACA's codes in it imply."""
+    grid = open_grid(file, settings)
+    if not _is_from_chewbbaca(grid, settings):
+        return Table(grid, settings)
+    implied = replace(
+        settings, metric=settings.metric or "mismatches", na=(*settings.na, *_NO_CALL)
+    )
+    if grid.delimiter:  # then all are numbers, which are far quicker to read
+        prefix = (grid.delimiter + _NEW_ALLELE).encode()
+        grid = open_grid(FileContent(file.buffer[:].replace(prefix, prefix[:1])), settings)
+    return Table(grid, implied)
+
+
+def _is_from_chewbbaca(grid: Grid, settings: Settings) -> bool:
+    """Return whether the first rows are nearly all alleles and chewBBACA's codes.
+
+    With no metric, a code must be among them to show that the numbers are no measurements.
+    """
+    if settings.wants_matrix or settings.metric not in (None, "mismatches", "hamming"):
+        return False
+    rows = islice(grid.rows(), 1, _ROWS_SAMPLED)
+    cells = [x for row in rows for x in row.cells[1:_COLUMNS_SAMPLED] if x not in MISSING_TEXTS]
+    codes = [cell for cell in cells if cell in _NO_CALL or cell.startswith(_NEW_ALLELE)]
+    if settings.metric is None and not codes:
+        return False
+    n_calls = sum(cell in _NO_CALL or bool(_ALLELE.fullmatch(cell)) for cell in cells)
+    if settings.metric is not None:
+        return 2 * n_calls > len(cells)
+    # One column of class names, such as "ALM", does not make a table of counts one of alleles.
+    corner = next(grid.rows()).cells[0]
+    return n_calls > 0.8 * len(cells) and (corner == _CORNER or len(set(codes)) > 2)
+
+
+def read_calls(table: Table) -> FeatureTable:
+    """Return a table whose features are all categories: numbers if they can be, or else text."""
+    roles = _roles(table)
+    values, texts = _as_numbers(table, roles) or _as_texts(table, roles)
+    # chewBBACA masks with 0. Its tables of presence and absence have nothing above 1.
+    may_be_masked = values.dtype.kind == "f" and table.name(0) == _CORNER
+    if may_be_masked and (zeros := values == 0).any() and np.nanmax(values) > 1:
+        values = np.where(zeros, np.nan, values)
+        table.notes.append("As chewBBACA has no allele 0, that counts as missing.")
+    names = list(map(table.name, roles.features)) if table.header else None
+    return labelled(FeatureTable(values, None, names, metric="mismatches"), table, roles, texts)
+
+
+def _roles(table: Table) -> Roles:
+    """Return the roles. Beside numbered alleles, words and sequence types are annotations."""
+    settings = table.settings
+    annotated, chosen = (find_columns(table, x) for x in (settings.annotate, settings.features))
+    label = None if settings.label is None else find_column(table, settings.label)
+    if label is None and 0 not in chosen and _begins_with_labels(table):
+        label = 0
+    free = sorted(set(range(table.width)).difference([label], annotated, chosen))
+    words = {at for at in free if is_text(table, at) and not _holds_alleles(table, at)}
+    notes = {at for at in free if table.header and _TYPE.fullmatch(table.header[at])}
+    if chosen or 2 * len(words) <= len(free):
+        notes |= words
+    features = [at for at in chosen or free if at != label and at not in notes]
+    if not (features := sorted(set(features).difference(annotated))):
+        raise InputError("No column holds calls to compare.")
+    return Roles(label, sorted({*annotated, *notes} - {label}), features)
+
+
+def _holds_alleles(table: Table, index: int) -> bool:
+    return any(map(_ALLELE.fullmatch, table.column(index)))
+
+
+def _begins_with_labels(table: Table) -> bool:
+    name, cells = table.header[0] if table.header else None, table.column(0)
+    if name is not None and (not name or column_names.names_rows(name) or _TYPE.fullmatch(name)):
+        return True
+    others = {cell for row in table.sample for cell in row[1:]}
+    return is_text(table, 0) and is_distinct(cells) and others.isdisjoint(cells)
+
+
+def _as_numbers(table: Table, roles: Roles) -> tuple[Array, dict[int, list[str]]] | None:
+    cells = {cell for at in roles.features for cell in table.column(at)}
+    if any(is_word(cell) or len(cell) > _LONGEST_EXACT for cell in cells):
+        return None
+    try:
+        return table.read(roles.features, roles.beside)
+    except InputError:  # a later cell is text; any other fault is found again
+        return None
+
+
+def _as_texts(table: Table, roles: Roles) -> tuple[Array, dict[int, list[str]]]:
+    texts = table.read([], [*roles.beside, *roles.features])[1]
+    blank = MISSING_TEXTS | table.missing_codes
+    columns = []
+    for at in roles.features:
+        cells = texts.pop(at)
+        meaning = {x: "" if x in blank else x.removeprefix(_NEW_ALLELE) for x in set(cells)}
+        columns.append(list(map(meaning.__getitem__, cells)))
+    return np.array(columns, dtype=object).T, texts

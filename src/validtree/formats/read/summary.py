@@ -1,0 +1,53 @@
+"""The lines in which a command says what points it has read."""
+
+from validtree.data.features.coding import BOOLEAN, CATEGORY, NUMBER, ORDERED, role_of
+from validtree.data.points import Points
+from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.settings import Settings
+from validtree.runtime.wording import counted, listed
+
+_ROLES = {
+    NUMBER: "Numbers",
+    ORDERED: "Ordered categories",
+    CATEGORY: "Categories",
+    BOOLEAN: "Booleans, of which two that are false do not count",
+}
+_MOST_ROLES_NAMED = 40
+
+
+def describe_points(
+    name: str, points: Points, found: FeatureTable, settings: Settings
+) -> list[str]:
+    """Return what was taken from the file `name`, and how it is measured."""
+    features = counted(points.n_features, "standardized " * settings.standardize + "feature")
+    if points.use_rep:
+        features += f" of {points.use_rep}"
+    if points.features and points.metric != "gower":
+        features += f" ({listed(points.features)})"
+    metric = getattr(points.metric, "__name__", points.metric)
+    items = counted(points.n_items, "item")
+    lines = [f"Read {name}: {items} with {features}, under the {metric} metric."]
+    if settings.transform:
+        lines.append(f"Transformed by: {settings.transform}.")
+    if (width := points.given.table.shape[1]) > points.n_features:
+        lines.append(f"These features are the most variable of {width:,}.")
+    if found.label_column and not settings.labels:
+        lines.append(f"Labels: {found.label_column}.")
+    if points.metric == "gower":
+        lines += _roles(points)
+    elif found.unused_words and points.metric != "mismatches" and not settings.features:
+        gower = settings.spell("metric", "gower")
+        lines.append(f"To cluster on {listed(found.unused_words)} too, use {gower}.")
+    if points.use_rep and points.annotations:
+        lines.append(f"Annotations: {listed(points.annotations)}.")
+    return lines
+
+
+def _roles(points: Points) -> list[str]:
+    columns = [(str(name), role_of(column)) for name, column in points.given.table.items()]
+    lines = []
+    for role, title in _ROLES.items():
+        if names := [name for name, own in columns if own == role]:
+            is_short = len(names) <= _MOST_ROLES_NAMED
+            lines.append(f"{title}: {', '.join(map(repr, names)) if is_short else listed(names)}.")
+    return lines

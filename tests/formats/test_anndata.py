@@ -1,0 +1,78 @@
+"""`AnnData`, in memory and as an .h5ad file."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import pdist
+from sklearn.decomposition import PCA
+
+import validtree as vt
+
+anndata = pytest.importorskip("anndata")
+
+COUNTS = np.random.default_rng(0).poisson(1.5, (40, 8)).astype(np.float32)
+GENES = [f"gene{at}" for at in range(8)]
+COMPONENTS = PCA(3).fit(COUNTS[:30].astype(float))
+
+
+def cells_of(rows, with_components=True):
+    names = pd.Index([f"cell{at}" for at in rows], dtype=object)
+    kinds = pd.Categorical.from_codes(np.array(rows) % 3 - 1, pd.Index(["B", "T"], dtype=object))
+    obs = pd.DataFrame({"kind": kinds, "depth": np.float32(0.1)}, names)
+    genes = pd.DataFrame(index=pd.Index(GENES, dtype=object))
+    cells = anndata.AnnData(sparse.csr_matrix(COUNTS[rows]), obs, genes)
+    if with_components:
+        cells.obsm["X_pca"] = COMPONENTS.transform(COUNTS[rows])
+        cells.varm["PCs"] = COMPONENTS.components_.T
+    return cells
+
+
+def test_components_are_clustered_and_genes_describe():
+    cells = cells_of(range(30))
+    points = pickle.loads(pickle.dumps(vt.Points(cells)))
+    assert repr(points) == "Points(30 items, 3 features of X_pca, euclidean)"
+    assert points.original.names == GENES
+    assert np.array_equal(points.original.table.toarray(), COUNTS[:30])
+    assert points.annotations["kind"][:3] == ("", "B", "T")
+    assert points.annotations["depth"][0] == "0.1"
+    tree = vt.finest(cells)
+    assert tree == vt.finest(vt.Points(cells.obsm["X_pca"], labels=cells.obs_names))
+    assert tree.data_settings["sheet"] == "X_pca"
+
+
+def test_the_matrix_can_be_chosen():
+    cells = cells_of(range(30))
+    cells.layers["twice"] = 2 * cells.X
+    expected = pdist(COUNTS[:30].astype(float))
+    np.testing.assert_allclose(vt.Points(cells, use_rep="twice").condensed(), 2 * expected)
+    np.testing.assert_allclose(vt.Points(cells_of(range(30), False)).condensed(), expected)
+    assert set(vt.Points(cells, transform="log1p", most_variable=4).features) < set(GENES)
+    with pytest.raises(vt.InputError, match="one of X, X_pca, twice"):
+        vt.Points(cells, use_rep="X_umap")
+
+
+def test_new_cells_are_projected_on_the_old_components():
+    new = cells_of(range(30, 40), False)[:, ::-1].copy()
+    new.obsm["X_pca"] = PCA(3).fit_transform(COUNTS[30:])  # which lie in another space
+    both = vt.Points(cells_of(range(30))).with_new(new)
+    np.testing.assert_allclose(both.values, COMPONENTS.transform(COUNTS), atol=1e-6)
+    assert both.labels[30] == "cell30"
+
+
+def test_a_file(tmp_path, read):
+    cells = cells_of(range(30))
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        cells.write_h5ad(tmp_path / "cells.h5ad")
+    content = (tmp_path / "cells.h5ad").read_bytes()
+    for points in read(content), vt.Points(anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")):
+        assert np.array_equal(points.condensed(), vt.Points(cells).condensed())
+        assert (points.use_rep, points.original.names) == ("X_pca", GENES)
+        assert points.annotations == vt.Points(cells).annotations
+    assert read(content, sheet="X").features == GENES
+    with pytest.raises(vt.InputError, match="cut short"):
+        read(content[:-2000])
+    with pytest.raises(vt.InputError, match="HDF5"):
+        vt.read_tree(tmp_path / "cells.h5ad")
