@@ -128,6 +128,7 @@ def test_a_tree_without_groups_takes_nothing():
         (X[:, :2], {}, "2 columns, and the data has 4"),
         (FRAME.assign(b=np.nan), {}, "'s0' in column 'b' is missing"),
         (vt.Distances([1.0]), {}, "among the new items only"),
+        (NEW[0], {}, "one dimension"),
         (NEW, {"reach": "far"}, "reach must be a number"),
     ],
 )

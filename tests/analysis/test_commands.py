@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy.spatial.distance import cdist
 
 import validtree as vt
 from validtree.cli.main import main
@@ -42,6 +43,30 @@ def test_describe_prints_words_and_writes_text_as_text(run):
     assert pd.read_excel("groups.xlsx", engine="calamine").kind[1] == "=oak() 100%"
     means = table(run("describe ward.json old.csv --k 3 --table features"))["mean"]
     np.testing.assert_allclose(means.loc[0], FRAME[::3].mean())
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_assign_scales_new_rows_as_the_saved_trees_were(run, rows):
+    new = FRAME[rows:0:-1].rename(index="=new {}".format)[list("cab")]
+    new.assign(weight=7.5).to_csv("new.csv")
+    result = run("assign ward.json old.csv new.csv --k 3")
+    placed = table(result)
+    assert placed.index.tolist() == [f"'{label}" for label in new.index]
+    assert placed.group.tolist() == [0, 2, 1][-rows:]
+    assert placed.distance.max() < 1e-12
+    assert f"In a group: {rows} of {rows} new" in result.stderr
+    new[["a", "b"]].to_csv("new.csv")
+    assert "'c'" in run("assign ward.json old.csv new.csv", 1).stderr
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_assign_takes_distances_to_the_old_items(run, rows):
+    D = pd.DataFrame(cdist(X, X).round(), FRAME.index, FRAME.index).astype(int)
+    D.iloc[3:, 3:].to_csv("matrix.csv")
+    D.iloc[:rows, ::-1].to_csv("new.csv")
+    run("linkage matrix.csv --kind distances -o t.json")
+    placed = table(run("assign t.json matrix.csv new.csv --height 8 --reach 8"))
+    assert placed.group.to_dict() == {f"s{i}": i for i in range(rows)}
 
 
 def test_compare_takes_a_tree_an_annotation_or_a_table(run):

@@ -13,7 +13,8 @@ from validtree.analysis.assignment.placement import candidate_groups, place
 from validtree.analysis.assignment.reach import Reach, group_reach
 from validtree.analysis.grouping import grouped
 from validtree.data.base import Data
-from validtree.data.features.columns import Columns, matching_columns, numeric_columns
+from validtree.data.features.columns import NewRows, matching_columns, numeric_columns
+from validtree.data.metrics.registry import CODED
 from validtree.data.points import Points
 from validtree.neighbors.lists import Neighbors
 from validtree.runtime.errors import InputError
@@ -79,23 +80,28 @@ def assign(
 
 
 def _nearest(data: Data, new: Any) -> Neighbors:
+    columns = "feature" if isinstance(data, Points) else "old item"
+    wanted = f"Give a table with a row for each new item, and a column for each {columns}."
     if isinstance(new, Data) and not isinstance(new, Points):
-        raise InputError(
-            f"These {new.kind} are among the new items only. Give a table with a row for each new "
-            f"item, and a column for each {'feature' if isinstance(data, Points) else 'old one'}."
-        )
+        raise InputError(f"These {new.kind} are among the new items only. {wanted}")
     if isinstance(data, Points):
+        if getattr(new, "ndim", 2) == 1 and data.values.ndim == 2 and data.metric not in CODED:
+            raise InputError(f"The new items have one dimension. {wanted}")
         return nearest_points(data, new)
-    table = new.original if isinstance(new, Points) else new
-    table = table if isinstance(table, pd.DataFrame | Columns) else numeric_columns(table)
+    table = (
+        new.given if isinstance(new, Points) else new.columns if isinstance(new, NewRows) else new
+    )
+    table = table if isinstance(table, pd.DataFrame) else numeric_columns(table)
     old = list(data.labels) if data.has_labels else None
     return nearest_in_rows(matching_columns(table, old, data.n_items), data.sign)
 
 
 def _index(new: Any) -> Any:
     """Return the new items' own index, so that the result can be joined to their table."""
+    if isinstance(new, pd.DataFrame | pd.Series):
+        return new.index
     if isinstance(new, Points):
-        return pd.Index(new.labels) if new.has_labels else None
-    return (
-        new.index if isinstance(new, pd.DataFrame | pd.Series) else getattr(new, "obs_names", None)
-    )
+        return list(new.labels) if new.has_labels else None
+    if isinstance(new, NewRows):
+        return new.labels or _index(new.columns)
+    return getattr(new, "obs_names", None)

@@ -11,7 +11,7 @@ from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Ints
 from validtree.runtime.errors import InputError
 from validtree.structures.sorting import stable_argsort
-from validtree.tree.marks import NO_GROUP, item_groups
+from validtree.tree.marks import NO_GROUP
 from validtree.tree.matching import as_tree, matched
 from validtree.tree.tree import Tree
 
@@ -90,7 +90,7 @@ def lacks_groups(tree: Tree) -> bool:
 def level_grouping(tree: Tree, index: int | None = None) -> Grouping:
     """Return the groups of one of a tree's levels, by default that of `groups()`."""
     level = tree.level(index)
-    own = Grouping.of(item_groups(tree, level.nodes))
+    own = Grouping.of(tree.groups() if index is None else tree.levels()[index])
     return own if level.group_names is None else own._replace(names=np.array(level.group_names))
 
 

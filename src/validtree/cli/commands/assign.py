@@ -1,0 +1,70 @@
+"""`validtree assign`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+import validtree as vt
+from validtree.cli.frame_output import FrameOutput, frame_options
+from validtree.cli.group_options import GroupChoice, group_options
+from validtree.cli.inputs import DataFile, InputPath, tree_argument, tree_data_argument
+from validtree.cli.options import jobs_option, tell
+from validtree.runtime.wording import counted
+
+if TYPE_CHECKING:
+    from validtree.data.base import Data
+    from validtree.data.points import Points
+
+
+@click.command("assign")
+@tree_argument
+@tree_data_argument
+@click.argument("new_path", metavar="NEW", type=InputPath())
+@group_options
+@click.option(
+    "--reach",
+    type=float,
+    metavar="X",
+    help="The greatest distance to a group's nearest member, or the least similarity.  "
+    "[default: each group's own]",
+)
+@frame_options
+@jobs_option
+def command(
+    tree_path: str,
+    data_file: DataFile,
+    new_path: str,
+    groups: GroupChoice,
+    reach: float | None,
+    output: FrameOutput,
+    n_jobs: int | None,
+) -> None:
+    """Put new items in a saved tree's groups.
+
+    FILE holds the data behind TREE. NEW has the same columns, in any order, and is scaled as FILE
+    was. If FILE is a matrix, NEW has a row for each new item and a column for each old one.
+
+    \b
+    Example:
+      validtree assign tree.json measurements.csv this_week.csv -o placed.csv
+    """
+    data, (tree,), _ = data_file.read_with([tree_path])
+    new = data_file.read_new(new_path, data if isinstance(data, vt.Points) else _as_columns(data))
+    frame = vt.assign(tree, data, new, groups=groups.of(tree), reach=reach, n_jobs=n_jobs)
+    for note in frame.attrs["notes"]:
+        tell(note)
+    output.emit(frame.rename_axis("item"), None if output.paths else "csv")
+    left = int(frame["group"].isin([-1, "-1"]).sum())
+    tell(f"In a group: {len(frame) - left:,} of {counted(len(frame), 'new item')}.")
+
+
+def _as_columns(matrix: Data) -> Points:
+    """Return one point whose features are a matrix's items, as those of the new rows are."""
+    import numpy as np
+
+    from validtree.data.features.columns import Columns
+
+    names = list(matrix.labels) if matrix.has_labels else None
+    return vt.Points(Columns(np.zeros((1, matrix.n_items)), names))
