@@ -4,13 +4,23 @@ PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8
 """The colours of groups: six of Okabe and Ito's, then two of Paul Tol's."""
 
 CATEGORIES = (
-    "#332288", "#88CCEE", "#117733", "#DDCC77", "#CC6677",
-    "#44AA99", "#882255", "#999933", "#AA4499", "#000000",
+    "#6E62C9", "#E3D45F", "#1F5C4A", "#F096F0", "#965A0F", "#78F0A5", "#780F0F", "#F0785A",
+    "#008796", "#4B2D69", "#96B478", "#A5B4FF", "#5A3C2D", "#FF7896", "#4B780F", "#00F0F0",
+    "#B47878", "#2D4B69", "#FFB469", "#69693C", "#FFC3F0", "#96871E", "#873C96", "#004B0F",
+    "#FFC3B4", "#785A78", "#B4E178", "#9678C3", "#C35A5A", "#B49669", "#69A596", "#3CC3D2",
+    "#7887A5", "#69B45A", "#78873C", "#C3E1C3", "#874B2D", "#5A4B00", "#5A2D3C", "#A5B44B",
+    "#D2D2FF", "#FFA587", "#C3784B", "#D2E196", "#A51E3C", "#69E1C3", "#7887E1", "#D2C3A5",
 )  # fmt: skip
-"""The colours of annotations: Paul Tol's muted scheme, and black."""
+"""The colours of annotations, chosen greedily as by Glasbey et al. (2007). In CIELAB, each is far
+from the others and from `PALETTE` and its tints. Colour-blind readers tell the first ten apart."""
 
-RAMP = ("#FDE725", "#5EC962", "#21918C", "#3B528B", "#440154")
-"""Five steps of viridis, for annotations that are numbers."""
+RAMPS = (
+    ("#E4DDF3", "#BDB0E0", "#9382C8", "#6A54A8", "#3F2478"),
+    ("#F0E4C3", "#D9BE84", "#B8924D", "#8C6527", "#583A0C"),
+    ("#D9EBC6", "#ABCF8C", "#79AC5B", "#4A8336", "#215519"),
+    ("#D5DEE3", "#A6B6BF", "#788E9A", "#4E6572", "#263B47"),
+)
+"""Five steps of one hue each, for annotations that are measurements."""
 
-OTHER = "#DDDDDD"
+OTHER, MISSING = "#B0B0B0", "#F4F4F4"
 FADED_OPACITY = 0.3
