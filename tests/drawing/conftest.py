@@ -56,6 +56,22 @@ def random_tree():
 
 
 @pytest.fixture
+def marked():
+    """Groups of 60, 120 and 150 items, between two other levels. The first is not distinct."""
+    parts = [
+        range(180),
+        range(60),
+        range(60, 180),
+        range(180, 330),
+        range(60, 100),
+        range(100, 180),
+    ]
+    tree = vt.Tree.from_clusters(parts, 330)
+    marks = [np.isin(tree.size, sizes) for sizes in ([180, 150], [60, 120, 150], [60, 40, 80, 150])]
+    return tree.replace(marks=marks, default_level=1, values={"distinct": tree.size > 100})
+
+
+@pytest.fixture
 def readable_numbers():
     """Numbers, and their texts to four digits."""
     return {

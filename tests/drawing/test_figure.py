@@ -4,19 +4,16 @@ import io
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from itertools import combinations, pairwise
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from figure_probes import assert_apart, labels, legend_texts, lines, new_figure, plotted, texts
 from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
-from matplotlib.legend import Legend
-from matplotlib.path import Path
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.transforms import Bbox
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
@@ -26,56 +23,6 @@ from validtree.drawing.pictures import picture_bytes
 
 ORIENTATIONS = ["sideways", "upright", "circular"]
 LINE = vt.Points([[0], [1], [4], [10], [20], [20.5]], labels=list("abcdef"))
-
-
-def new_figure(**settings):
-    return FigureCanvasAgg(Figure(**settings)).figure
-
-
-def plotted(tree, data=None, **options):
-    ax = vt.plot(tree, data, new_figure(), **options)
-    ax.figure.draw_without_rendering()
-    return ax
-
-
-def texts(ax, role):
-    return [text for text in ax.texts if text.get_label() == f"_{role}" and text.get_visible()]
-
-
-def labels(ax):
-    return [text.get_text() for text in texts(ax, "label")]
-
-
-def lines(ax, role):
-    """Each line that is drawn, with its patch."""
-    return [
-        (line, patch)
-        for patch in ax.patches
-        if patch.get_label() == f"_{role}"
-        for line in np.split(
-            patch.get_path().vertices, np.flatnonzero(patch.get_path().codes == Path.MOVETO)[1:]
-        )
-    ]
-
-
-def legend_texts(ax):
-    legends = [child for child in ax.get_children() if isinstance(child, Legend)]
-    return [text.get_text() for legend in legends for text in legend.get_texts()]
-
-
-def outline(text):
-    """A text's own rectangle, turned as it is."""
-    angle, middle = text.get_rotation(), text.get_window_extent().get_points().mean(axis=0)
-    text.set_rotation(0)
-    size = text.get_window_extent().size
-    text.set_rotation(angle)
-    move = Affine2D().translate(-0.5, -0.5).scale(*size).rotate_deg(angle).translate(*middle)
-    return Path.unit_rectangle().transformed(move)
-
-
-def assert_apart(found):
-    for one, other in combinations(map(outline, found), 2):
-        assert not one.intersects_path(other)
 
 
 def test_a_node_is_one_bar_at_its_height_with_a_branch_for_each_child():
@@ -296,6 +243,12 @@ def test_files_are_reproducible_and_small_for_deep_and_large_trees(suffix, start
         ({"annotations": np.arange(6)}, "name them"),
         ({"max_leaves": 1}, "from 2"),
         ({"ax": "left"}, "ax must be"),
+        ({"level": 1}, "levels are numbered 0 to 0"),
+        ({"order": "item"}, "Did you mean 'items'"),
+        ({"order": list("ab")}, "lists 2 of the tree's 6"),
+        ({"order": list("acbdef")}, "'c' stands between 'a' and 'b'"),
+        ({"cuts": [np.nan]}, "cuts takes finite heights"),
+        ({"clip": 0}, "leaves nothing"),
         ({"data": np.zeros((4, 2))}, "6 items and the data has 4"),
     ],
 )
@@ -400,3 +353,82 @@ def test_values_by_position_are_refused_if_the_data_was_sorted(options):
     moved = vt.Points(LINE.values[::-1], labels=range(6)[::-1])
     with pytest.raises(vt.InputError, match="different orders"):
         plotted(tree, moved, **options)
+
+
+def test_a_wedge_is_named_by_its_commonest_class():
+    kinds = ["cerebellum"] * 5 + ["hippocampus"] * 31 + ["liver"] * 4
+    names = [f"{kind}_{item}" for item, kind in enumerate(kinds)]
+    tree = vt.Tree.from_clusters([range(36), range(36, 40)], labels=names)
+    ax = plotted(tree.replace(annotations={"tissue": kinds}), max_leaves=2)
+    assert labels(ax) == ["36 items: hippocampus 86%", "4 items: liver 100%"]
+
+
+@pytest.mark.parametrize("orientation", ORIENTATIONS)
+def test_groups_have_the_tables_numbers_and_only_distinct_ones_are_solid(orientation, marked):
+    ax = plotted(marked, orientation=orientation)
+    assert labels(ax) == ["120 items", "60 items", "150 items"]
+    assert [text.get_text() for text in texts(ax, "group")] == ["1", "0", "2"]
+    assert np.bincount(marked.groups()).tolist() == [60, 120, 150]
+    solid = {to_hex(box.get_edgecolor()): box.get_facecolor()[3] for _, box in lines(ax, "groups")}
+    assert [solid[color.lower()] for color in vt.PALETTE[:3]] == [0, 1, 1]
+    assert legend_texts(ax)[:2] == ["Distinct: 2 of 3 groups", "Only a convenient division"]
+
+
+def test_another_level_is_shown_on_request(marked):
+    ax = plotted(marked, level=0)
+    assert labels(ax) == ["180 items", "150 items"]
+    assert [text.get_text() for text in texts(ax, "group")] == ["0", "1"]
+
+
+def test_groups_that_do_not_fit_are_counted():
+    tree = vt.Tree.from_clusters(np.arange(3000).reshape(-1, 10), 3000)
+    ax = plotted(tree.replace(marks=[tree.size == 10]))
+    shown = len(texts(ax, "group"))
+    assert labels(ax)[-1] == f"{3000 - 10 * shown:,} others ({300 - shown} groups)"
+
+
+@pytest.mark.parametrize("scale", [{"log": True}, {"clip": 20}])
+def test_low_cuts_can_be_read_on_a_long_axis(scale, chain):
+    tree = chain(6).replace(height=[0] * 6 + [0, 5, 7, 10, 1000])
+    ax = plotted(tree, cuts=[5, 10], orientation="upright", **scale)
+    five, ten = (line[0, 1] for line, _ in lines(ax, "cut"))
+    bars = sorted(line[1, 1] for line, _ in lines(ax, "branches"))
+    assert (bars[1], bars[3]) == pytest.approx((five, ten))
+    assert ten - five > 0.05 * (bars[-1] - bars[0])
+    assert [text.get_text() for text in texts(ax, "cut")] == ["5", "10"]
+    ticks = {label.get_text(): label.get_position()[1] for label in ax.get_yticklabels()}
+    assert (ticks["0"], ticks["10"]) == pytest.approx((bars[0], ten))
+    assert ticks["more" if "clip" in scale else "1,000"] == pytest.approx(bars[-1])
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_a_cut_of_similarities_meets_the_cluster_of_that_height(log, chain):
+    tree = chain(4).replace(height=[0] * 4 + [0.9, 0.5, 0.01], kind="similarities")
+    ax = plotted(tree, cuts=0.5, clip=0.2, log=log)
+    bars = sorted(line[1, 0] for line, _ in lines(ax, "branches"))
+    assert lines(ax, "cut")[0][0][0, 0] == pytest.approx(bars[1])
+    assert "less" in [label.get_text() for label in ax.get_xticklabels()]
+
+
+def test_the_order_can_be_fixed_and_a_sequence_keeps_its_own():
+    tree = vt.finest(LINE)
+    assert labels(plotted(tree, LINE, order=list("fedcab"))) == list("fedcab")
+    runs = vt.Tree.from_clusters([[1, 2, 3]], labels=list("abcd"))
+    assert labels(plotted(runs)) == list("bcda")
+    assert labels(plotted(runs, order="items")) == list("abcd")
+    sequence = runs.replace(info={"verb": "prune", "source": {"connectivity": "ordered"}})
+    assert labels(plotted(sequence)) == list("abcd")
+    assert labels(plotted(sequence.reorder(list("bacd")))) == list("bcda")
+
+
+@pytest.mark.parametrize("orientation", ORIENTATIONS[:2])
+def test_a_flipped_tree_faces_the_other_way_with_its_labels_clear_of_it(orientation):
+    across = int(orientation == "upright")
+
+    def side_of_labels(flip):
+        ax = plotted(vt.finest(LINE), LINE, orientation=orientation, flip=flip, title="Title")
+        assert_apart([*texts(ax, "label"), ax._left_title])
+        box = texts(ax, "label")[0].get_window_extent().get_points()[:, across]
+        return np.sign(box[:, None] - ax.bbox.get_points()[:, across]).sum()
+
+    assert {side_of_labels(False), side_of_labels(True)} == {-4, 4}

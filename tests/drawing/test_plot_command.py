@@ -43,6 +43,34 @@ def test_a_command_that_makes_a_tree_draws_it_with_its_data(tmp_path):
     assert b"<image" in path.read_bytes()
 
 
+def test_the_command_draws_cuts_in_a_fixed_order(saved, tmp_path):
+    tree, path = vt.read_tree(saved), tmp_path / "tree.svg"
+    order = [tree.labels[item] for item in tree.order[::-1]]
+    flags = "--cut", 20, "--cut", 25, "--log", "--clip", 30, "--flip", "--order", ",".join(order)
+    assert run("plot", saved, "-o", path, *flags).exit_code == 0
+    options = {"cuts": [20, 25], "log": True, "clip": 30, "flip": True, "order": order}
+    assert path.read_bytes() == picture_bytes(tree, "svg", **options)
+
+
+def test_the_command_draws_a_tanglegram_but_not_as_a_page(saved, tmp_path):
+    tree, path = vt.read_tree(saved), tmp_path / "both.svg"
+    assert run("plot", saved, "--against", saved, "-o", path).exit_code == 0
+    assert path.read_bytes() == picture_bytes(tree, "svg", against=tree)
+    assert run("plot", saved, "--against", saved, "-o", tmp_path / "both.html").exit_code == 2
+
+
+def test_the_heatmap_command_keeps_gaps_and_takes_saved_trees(saved, tmp_path):
+    table, path = tmp_path / "table.csv", tmp_path / "map.svg"
+    table.write_text("name,x,y,z\nann,1,2,3\nbob,9,,7\ncy,1,3,3\ndi,8,8,7\n")
+    result = run("heatmap", table, "--columns", "none", "--row-groups", 2, "-o", path)
+    assert result.exit_code == 0, result.output
+    assert all(f">{text}<" in path.read_text() for text in ("missing", "bob", "z", "group"))
+    result = run("heatmap", LANGUAGES, "--rows", saved, "-o", path, "-o", tmp_path / "map.pdf")
+    assert result.exit_code == 0, result.output
+    assert path.read_text().count(">Hungarian<") == 2
+    assert run("heatmap", table, "-o", tmp_path / "map.html").exit_code == 2
+
+
 @pytest.mark.parametrize(
     ("name", "options", "code", "message"),
     [

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
 from validtree.drawing.method_text import method_text
-from validtree.drawing.palette import CATEGORIES, OTHER, PALETTE
+from validtree.drawing.palette import CATEGORIES, MISSING, OTHER, PALETTE
 from validtree.drawing.scene.block_means import block_means
 from validtree.drawing.scene.layout import WEDGE_SPACE, lay_out
 from validtree.drawing.scene.scene import compose
@@ -132,7 +132,7 @@ def test_block_means(kind):
 
 def test_colours_follow_the_groups_and_neighbours_differ_when_they_repeat():
     few = vt.Tree.from_clusters([[4, 5], [0, 3], [0, 3, 1]], 7)
-    scene = compose(few, None, "auto", 10, fill=True)
+    scene = compose(few, None, "groups", 10, fill=True)
     assert scene.color[: few.n_items].tolist() == few.groups().tolist()
     assert scene.color[few.lca(0, 1)] == -1
 
@@ -153,7 +153,7 @@ VISIONS = {
 
 
 @pytest.mark.parametrize("vision", VISIONS)
-@pytest.mark.parametrize("colors", [PALETTE, (*CATEGORIES, OTHER)], ids=["groups", "strips"])
+@pytest.mark.parametrize("colors", [PALETTE, (*CATEGORIES[:10], OTHER)], ids=["groups", "strips"])
 def test_the_colours_stay_apart_for_colour_blind_readers(colors, vision):
     rgb = np.array([list(bytes.fromhex(color[1:])) for color in colors]) / 255
     linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
@@ -168,7 +168,7 @@ def test_strips_sort_bin_and_lump_their_classes():
     known = {
         "digit": tuple(str(1 + i % 10) for i in range(60)),
         "age": ("NA", *map(str, range(1, 60))),
-        "site": tuple("abcdefghij" * 5 + "klmnopqrst"),
+        "site": tuple(f"s{i % 45:02}" for i in range(60)),
         "name": tuple(f"x{i}" for i in range(60)),
         "same": ("a",) * 60,
     }
@@ -177,7 +177,7 @@ def test_strips_sort_bin_and_lump_their_classes():
     assert [digit.classes[place] for place in digit.class_of] == list(known["digit"])
     assert age.classes == ["1 to 11", "12 to 23", "24 to 34", "35 to 46", "47 to 59", "missing"]
     assert np.bincount(age.class_of).tolist() == [11, 12, 11, 12, 13, 1]
-    assert site.classes == [*"abcdefghij", "10 more"]
+    assert site.classes == [*(f"s{i:02}" for i in range(40)), "5 more"]
     assert [strip.name for strip in strips_for("name", known, 60)] == ["name"]
 
 
@@ -192,6 +192,44 @@ def test_strips_sort_bin_and_lump_their_classes():
 def test_a_strips_ranges_are_told_apart(first, step, lowest):
     (strip,) = strips_for({"x": first + step * np.arange(21)}, {}, 21)
     assert strip.classes[0] == lowest
+
+
+def test_numbered_classes_stay_classes_and_no_two_strips_share_a_colour():
+    known = {
+        "topic": tuple(str(i % 25) for i in range(100)),
+        "sex": ("f", "m", "", "nan") * 25,
+        "year": tuple(str(2000 + i % 25) for i in range(100)),
+        "mass": tuple(str(i / 7) for i in range(100)),
+    }
+    topic, sex, year, _ = strips = strips_for(None, known, 100)
+    assert topic.classes == list(map(str, range(25)))
+    assert (sex.classes, sex.colors[-1]) == (["f", "m", "missing"], MISSING)
+    assert year.classes[0] == "2000 to 2003"
+    colors = [color for strip in strips for color in strip.colors]
+    assert len({*colors, *PALETTE}) == len(colors) + len(PALETTE)
+
+
+def test_large_groups_are_coloured_and_shown_whole_in_spite_of_the_pairs_in_them():
+    pairs = np.arange(300).reshape(-1, 6)[:, :2]
+    tree = vt.Tree.from_clusters([range(299), range(180), range(180, 294), *pairs], 300)
+    scene = compose(tree, None, "auto", 46, fill=False)
+    assert scene.group[:300].tolist() == [0] * 180 + [1] * 114 + [-1] * 6
+    assert sorted(scene.collapsed.leaf_sizes)[-2:] == [114, 180]
+    assert scene.collapsed.topology.n_items <= 4
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_fixed_order_survives_collapsing(seed, random_tree):
+    rng = np.random.default_rng(seed)
+    tree, budget = random_tree(rng, rng.integers(1, 150)), int(rng.integers(2, 40))
+    scene = compose(tree, None, "auto", budget, seed % 2 == 0, tree.order[::-1])
+    collapsed = scene.collapsed
+    assert scene.items_by_leaf.tolist() == tree.order[::-1].tolist()
+    assert collapsed.topology.order.tolist() == list(range(collapsed.topology.n_items))
+    assert collapsed.topology.n_items <= budget
+    for node in np.flatnonzero(~collapsed.is_remainder):
+        real = tree.members(collapsed.full_node[node])
+        assert items_under(collapsed, node).tolist() == real.tolist()
 
 
 def test_the_method_keeps_a_settings_whole_digits():

@@ -1,15 +1,13 @@
 """A figure as the bytes of a PNG, SVG or PDF file."""
 
+from collections.abc import Callable, Iterable
 from io import BytesIO
 from typing import Any
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from validtree.data.base import Data
 from validtree.drawing.figure.global_state import exclusive_matplotlib
-from validtree.drawing.figure.plot import plot
-from validtree.tree.tree import Tree
 
 _DOTS_PER_INCH = 200
 # Text stays text, in fonts that journals accept, and the same tree gives the same bytes.
@@ -27,11 +25,15 @@ _SAVEFIG_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def figure_bytes(tree: Tree, format: str, data: Data | None = None, **options: Any) -> bytes:
-    """Return a `"png"`, `"svg"` or `"pdf"` file. The options are those of `plot`."""
+def figure_files(formats: Iterable[str], draw: Callable[[Figure], object]) -> list[bytes]:
+    """Return a `"png"`, `"svg"` or `"pdf"` file for each format, of the figure that is drawn."""
     with exclusive_matplotlib(_FILE_SETTINGS):
         # Not pyplot's figure: that would start a window system, and stay in memory until closed.
-        figure, file = FigureCanvasAgg(Figure(dpi=_DOTS_PER_INCH)).figure, BytesIO()
-        plot(tree, data, figure, **options)
-        figure.savefig(file, format=format, dpi=_DOTS_PER_INCH, **_SAVEFIG_OPTIONS[format])
+        figure = FigureCanvasAgg(Figure(dpi=_DOTS_PER_INCH)).figure
+        draw(figure)
+        return [_saved(figure, format) for format in formats]
+
+
+def _saved(figure: Figure, format: str) -> bytes:
+    figure.savefig(file := BytesIO(), format=format, dpi=_DOTS_PER_INCH, **_SAVEFIG_OPTIONS[format])
     return file.getvalue()

@@ -4,6 +4,7 @@ import gzip
 import json
 from base64 import b64encode
 from collections.abc import Iterable
+from functools import partial
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -15,13 +16,14 @@ from validtree.data.base import Data
 from validtree.drawing.method_text import method_text
 from validtree.drawing.palette import FADED_OPACITY, PALETTE
 from validtree.drawing.scene.collapse import kept_nodes
-from validtree.drawing.scene.colors import NO_GROUP, Color
-from validtree.drawing.scene.height_axis import TIP_MARGIN, height_axis
+from validtree.drawing.scene.colors import Color
+from validtree.drawing.scene.height_axis import TIP_MARGIN, Scale, height_axis
 from validtree.drawing.scene.node_values import chosen_values, value_texts, values_title
 from validtree.drawing.scene.scene import Scene, compose
-from validtree.drawing.scene.strips import StripChoice, known_annotations, strips_for
+from validtree.drawing.scene.strips import StripChoice
+from validtree.drawing.scene.subject import subject_of
 from validtree.runtime.arrays import Array
-from validtree.tree.matching import as_tree
+from validtree.tree.marks import NO_GROUP
 from validtree.tree.text import headline
 from validtree.tree.tree import Tree
 
@@ -43,14 +45,14 @@ def page_html(
     title: str | None = None,
 ) -> str:
     """Return the page. The data only orders the siblings, and the options are those of `plot`."""
-    tree = as_tree(tree, data)
+    tree, data, color, strips = subject_of(tree, data, color, annotations, None, Scale())
     scene = compose(tree, data, color, _ORDERED_LEAVES, fill=True)
-    known = known_annotations(tree, data)
+    known = tree.annotations
     content = _structure(scene) | _evidence(scene, chosen_values(tree, values))
     content["annotations"] = [{"name": name, "values": column} for name, column in known.items()]
     content["strips"] = [
         {"name": name, "classes": classes, "colors": colors, "classOf": class_of}
-        for name, classes, colors, class_of in strips_for(annotations, known, tree.n_items)
+        for name, classes, colors, class_of in strips
     ]
     return Template(_asset("page.html")).substitute(
         title=escape(headline(tree) if title is None else title),
@@ -67,9 +69,11 @@ def notebook_html(tree: Tree) -> str:
     Viewers that run no scripts drop the frame, and still show the text.
     """
     if tree.n_items > _NOTEBOOK_ITEMS:
-        from validtree.drawing.figure_file import figure_bytes
+        from validtree.drawing.figure.plot import plot
+        from validtree.drawing.figure_file import figure_files
 
-        source = f"data:image/svg+xml;base64,{b64encode(figure_bytes(tree, 'svg')).decode()}"
+        (svg,) = figure_files(["svg"], partial(plot, tree, None))
+        source = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
         picture = f'<img alt="A collapsed dendrogram" src="{source}">'
     else:
         height = np.clip(_FRAME_MARGINS + _FRAME_ROW * tree.n_items, *_FRAME_HEIGHTS)
@@ -94,7 +98,7 @@ def _structure(scene: Scene) -> dict[str, Any]:
         "byPriority": scene.ranking.nodes,
         "shownAtFirst": kept_nodes(tree, scene.ranking.nodes, leaves),
         "height": tree.height,
-        "axis": height_axis(tree, scene.collapsed.full_node)._asdict(),
+        "axis": height_axis(tree, scene.collapsed.full_node, Scale())._asdict(),
         "tipMargin": TIP_MARGIN,
         "color": scene.color,
         "palette": PALETTE,

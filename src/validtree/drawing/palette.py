@@ -4,7 +4,7 @@ PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8
 """The colours of groups: six of Okabe and Ito's, then two of Paul Tol's."""
 
 CATEGORIES = (
-    "#6E62C9", "#E3D45F", "#1F5C4A", "#F096F0", "#965A0F", "#78F0A5", "#780F0F", "#F0785A",
+    "#6E62C9", "#E3D45F", "#1F5C4A", "#E8A0E8", "#965A0F", "#8FE3B0", "#780F0F", "#F0785A",
     "#008796", "#4B2D69", "#96B478", "#A5B4FF", "#5A3C2D", "#FF7896", "#4B780F", "#00F0F0",
     "#B47878", "#2D4B69", "#FFB469", "#69693C", "#FFC3F0", "#96871E", "#873C96", "#004B0F",
     "#FFC3B4", "#785A78", "#B4E178", "#9678C3", "#C35A5A", "#B49669", "#69A596", "#3CC3D2",
@@ -23,4 +23,5 @@ RAMPS = (
 """Five steps of one hue each, for annotations that are measurements."""
 
 OTHER, MISSING = "#B0B0B0", "#F4F4F4"
-FADED_OPACITY = 0.3
+FADED_OPACITY, FADED_COLOR_OPACITY = 0.3, 0.45
+"""Of what failed a test: in the colour of text, and in a group's, which is paler to begin with."""

@@ -1,5 +1,6 @@
 """A tree as the bytes of a picture file. Only a figure loads matplotlib, which takes a while."""
 
+from functools import partial
 from typing import Any
 
 from validtree.data.base import Data
@@ -12,6 +13,7 @@ def picture_bytes(tree: Tree, format: str, data: Data | None = None, **options: 
     if format == "html":
         return page_html(tree, data, **options).encode(errors="backslashreplace")
 
-    from validtree.drawing.figure_file import figure_bytes
+    from validtree.drawing.figure.plot import plot
+    from validtree.drawing.figure_file import figure_files
 
-    return figure_bytes(tree, format, data, **options)
+    return figure_files([format], partial(plot, tree, data, **options))[0]

@@ -1,15 +1,17 @@
 """`validtree plot`."""
 
+import csv
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 import validtree as vt
-from validtree.cli.inputs import DataFile, tree_argument, tree_data_option
+from validtree.cli.inputs import DataFile, InputPath, tree_argument, tree_data_option
 from validtree.cli.options import tell
 from validtree.cli.outputs import checked_format
-from validtree.drawing.options import MOST_LEAVES, ORIENTATIONS, PAGE_OPTIONS
-from validtree.formats.write.targets import PICTURE_FORMATS, format_of, replace_file
+from validtree.drawing.options import FIGURE_FORMATS, MOST_LEAVES, ORIENTATIONS, PAGE_OPTIONS
+from validtree.formats.write.targets import PICTURE_FORMATS, replace_file
 
 
 def _color(_: click.Context, __: click.Parameter, text: str) -> str | int:
@@ -20,8 +22,26 @@ def _color(_: click.Context, __: click.Parameter, text: str) -> str | int:
     return text
 
 
-def _names(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
+def _order(_: click.Context, __: click.Parameter, text: str) -> str | list[str]:
+    return next(csv.reader([text])) if "," in text else text
+
+
+def names_or_none(
+    _: click.Context, __: click.Parameter, texts: tuple[str, ...]
+) -> list[str] | None:
+    """Parse a repeated option in which the word none stands for an empty list."""
     return [text for text in texts if text != "none"] if texts else None
+
+
+def picture_formats(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
+    """Return the format of each `-o` file, which must be one of those allowed."""
+    formats = list(map(checked_format, paths))
+    for path, format in zip(paths, formats, strict=True):
+        if format not in allowed:
+            choices = f".{', .'.join(allowed[:-1])} or .{allowed[-1]}"
+            message = f"{path} is no picture that can be drawn here. Use {choices}."
+            raise click.BadParameter(message, param_hint="-o")
+    return formats
 
 
 @click.command("plot")
@@ -43,14 +63,14 @@ def _names(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> lis
     default="auto",
     metavar="groups|none|K",
     callback=_color,
-    help="Colour the innermost clusters, nothing, or a cut into K clusters.",
+    help="Colour the groups, nothing, or a cut into K clusters.",
 )
 @click.option(
     "--strip",
     "annotations",
     multiple=True,
     metavar="NAME|none",
-    callback=_names,
+    callback=names_or_none,
     help="Show this annotation beside the leaves. May be repeated.  [default: the first four]",
 )
 @click.option(
@@ -58,7 +78,7 @@ def _names(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> lis
     "values",
     multiple=True,
     metavar="NAME|none",
-    callback=_names,
+    callback=names_or_none,
     help="Write this result, such as au, at the clusters. May be repeated.  [default: bp]",
 )
 @click.option("--heatmap/--no-heatmap", default=True, help="Draw --data beside the tree.")
@@ -68,10 +88,38 @@ def _names(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> lis
     metavar="N",
     help="Collapse the tree to this many labels.  [default: what is legible]",
 )
+@click.option(
+    "--level", type=click.IntRange(min=0), metavar="N", help="Show this level's groups, from 0."
+)
+@click.option(
+    "--order",
+    default="auto",
+    metavar="items|LABELS",
+    callback=_order,
+    help="Keep the items as they are numbered, or in this order: a,b,c.",
+)
+@click.option("--flip", is_flag=True, help="Put the root on the right, or at the bottom.")
+@click.option(
+    "--cut",
+    "cuts",
+    type=float,
+    multiple=True,
+    metavar="HEIGHT",
+    help="Draw a line across the tree at this height. May be repeated.",
+)
+@click.option("--log", is_flag=True, help="Make the height axis logarithmic.")
+@click.option("--clip", type=float, metavar="HEIGHT", help="End the height axis here.")
+@click.option(
+    "--against", type=InputPath(), metavar="TREE", help="Draw a tanglegram with this second tree."
+)
 @click.option("--title", metavar="TEXT", help="A line above the picture.")
 @tree_data_option
 def command(
-    tree_path: str, data_file: DataFile | None, paths: tuple[str, ...], **options: Any
+    tree_path: str,
+    data_file: DataFile | None,
+    paths: tuple[str, ...],
+    against: str | None,
+    **options: Any,
 ) -> None:
     """Draw a tree as a figure, or as a page to explore.
 
@@ -79,21 +127,20 @@ def command(
     stand side by side, and the reordered matrix is drawn with the clusters boxed.
 
     \b
-    Example:
+    Examples:
       validtree plot tree.json --data examples/languages.csv --kind distances -o tree.pdf
+      validtree plot tree.json --against other.nwk -o both.pdf
     """
-    for path in paths:
-        if checked_format(path) not in PICTURE_FORMATS:
-            message = f"{path} is no picture. Use .png, .svg, .pdf or .html."
-            raise click.BadParameter(message, param_hint="-o")
+    formats = picture_formats(paths, PICTURE_FORMATS if against is None else FIGURE_FORMATS)
     from validtree.drawing.pictures import picture_bytes
 
+    if against is not None:
+        options["against"] = vt.read_tree(against)
     if data_file is None:
         data, tree = None, vt.read_tree(tree_path)
     else:
         data, (tree,), _ = data_file.read_with([tree_path])
-    for path in paths:
-        format = format_of(path)
+    for path, format in zip(paths, formats, strict=True):
         chosen = {name: options[name] for name in PAGE_OPTIONS} if format == "html" else options
         replace_file(path, picture_bytes(tree, format, data, **chosen))
         tell(f"Wrote {path}.")

@@ -224,7 +224,7 @@ class View {
 
   axis(width) {
     const { name, origin, sign } = this.model.axis;
-    const { finite_high: finiteHigh, has_infinity: hasInfinity } = this.model.axis;
+    const { finite_high: finiteHigh, top_text: topText } = this.model.axis;
     const end = Math.min(this.high, finiteHigh);
     const ticks = roundTicks(
       origin + sign * Math.max(0, this.low),
@@ -232,7 +232,7 @@ class View {
       this.tips / 90,
     );
     const marks = ticks.map(([height, text]) => [this.x(sign * (height - origin)), text]);
-    if (hasInfinity && end < this.high) marks.push([MARGIN, formatNumber(sign * Infinity)]);
+    if (topText && end < this.high) marks.push([MARGIN, formatNumber(sign * Infinity)]);
     const caption = (x, y, text) =>
       svg("text", { class: "quiet", x, y, "text-anchor": "middle" }, text);
     const notches = marks.map(([x]) => `M${x},${AXIS - 6}v-4`).join("");

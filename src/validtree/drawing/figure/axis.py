@@ -1,4 +1,4 @@
-"""Drawing the height axis: beside the tree, or as rings in a circle."""
+"""Drawing the height axis, beside the tree or as rings in a circle, and the cuts across it."""
 
 from matplotlib import rcParams
 
@@ -36,6 +36,20 @@ def draw_axis(canvas: Canvas) -> None:
     middle = ax.transLimits.transform(canvas.to_data(0, canvas.depth / 2))[coordinate]
     name = display_text(heights.name)
     axis.set_label_text(name, fontsize=FONT, **{"xy"[coordinate]: middle}, **literal_style([name]))
+
+
+def draw_cuts(canvas: Canvas) -> None:
+    """Draw a dotted line across the tree at each cut, with its height at the far end."""
+    for rising, text in canvas.heights.cuts:
+        up, color = float(canvas.up(rising)), rcParams["text.color"]
+        line = canvas.polyline([0, canvas.length], up)
+        canvas.draw_lines([line], "cut", edgecolor=color, fill=False, linewidth=0.7, linestyle=":")
+        if canvas.upright:
+            along, shift, ha, va = canvas.length, (2, 0), "left", "center"
+        else:
+            along, shift, ha, va = 0, (0, 2), "center", "bottom"
+        style = {"fontsize": SMALL_FONT, "transform": canvas.shifted(*shift), "label": "_cut"}
+        canvas.draw_text(along, up, text, ha=ha, va=va, **style)
 
 
 def _draw_ring(canvas: CircularCanvas, up: float, text: str) -> None:

@@ -8,24 +8,26 @@ from matplotlib import rcParams
 from matplotlib.colors import to_rgba
 
 from validtree.drawing.figure.canvas import Canvas
-from validtree.drawing.palette import FADED_OPACITY, PALETTE
-from validtree.drawing.scene.colors import NO_GROUP
+from validtree.drawing.palette import FADED_COLOR_OPACITY, FADED_OPACITY, PALETTE
 from validtree.drawing.scene.layout import Layout
 from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Floats
+from validtree.tree.marks import NO_GROUP
 
 _REMAINDER_DASHES = (0, (2.5, 1.5))
 _THIN, _THICK = 0.8, 1.3
-_WEDGE_OPACITY, _PLAIN_WEDGE_OPACITY = 0.45, 0.2
+_WEDGE_OPACITY, _PLAIN_WEDGE_OPACITY = 0.3, 0.2
 _WEDGE_INSET = 0.14
+_RESOLUTION = 2.0  # points between the closest lines that can be told apart
 
 
 def line_style(color: int, faded: bool, tested: bool = False) -> dict[str, Any]:
     """Return a cluster's style. It is thick if it has a colour, or was tested and passed."""
     thick = not faded and (tested or color != NO_GROUP)
     opaque = rcParams["text.color"] if color == NO_GROUP else PALETTE[color]
+    opacity = FADED_OPACITY if color == NO_GROUP else FADED_COLOR_OPACITY
     return {
-        "edgecolor": to_rgba(opaque, FADED_OPACITY if faded else 1),
+        "edgecolor": to_rgba(opaque, opacity if faded else 1),
         "facecolor": "none",
         "linewidth": _THICK if thick else _THIN,
         "zorder": 2 + thick,
@@ -60,7 +62,7 @@ def draw_branches(scene: Scene, layout: Layout, canvas: Canvas) -> list[Floats]:
         lines = [canvas.polyline(along[[first, first, last, last]], up[[first, node, node, last]])]
         lines += [canvas.polyline(along[[child, child]], up[[node, child]]) for child in between]
         brackets[colors[node], faded[node]] += lines
-    for leaf in np.flatnonzero(collapsed.leaf_sizes > 1).tolist():
+    for leaf in np.flatnonzero(collapsed.is_wedge).tolist():
         low, high = layout.low[leaf] + _WEDGE_INSET, layout.high[leaf] - _WEDGE_INSET
         outline = canvas.polyline([along[leaf], low, high, along[leaf]], [up[leaf], 0, 0, up[leaf]])
         wedges[colors[leaf], faded[leaf], bool(collapsed.is_remainder[leaf])].append(outline)
@@ -70,3 +72,37 @@ def draw_branches(scene: Scene, layout: Layout, canvas: Canvas) -> list[Floats]:
     for wedge_key, outlines in wedges.items():
         canvas.draw_lines(outlines, "wedges", **wedge_style(*wedge_key))
     return [line for lines in (*brackets.values(), *wedges.values()) for line in lines]
+
+
+def draw_to_scale(scene: Scene, canvas: Canvas, low: Floats, high: Floats) -> None:
+    """Draw the full tree over items that lie between `low` and `high`, which are given by rank.
+
+    No item is magnified. A cluster whose children are all too narrow to see is a wedge.
+    """
+    tree, (parent, size, start) = scene.tree, scene.intervals
+    first, last, least = low[start], high[start + size - 1], _RESOLUTION / canvas.pitch
+    along, up = (first + last) / 2, canvas.up(canvas.heights.rising)
+    up[: tree.n_items] = 0
+    is_wide = last - first >= least
+    is_open = np.zeros(tree.n_nodes, dtype=bool)
+    is_open[parent[:-1][is_wide[:-1]]] = True
+    children = np.flatnonzero(is_open[parent[:-1]])
+    # Of narrow siblings that would fall on one line, one stands for all.
+    place = np.where(is_wide[children], -1 - children, along[children] // least)
+    children = children[np.unique([parent[children], place], axis=1, return_index=True)[1]]
+    above, ends = parent[children], np.where(is_wide[children], up[children], 0)
+    elbows = canvas.polyline(
+        along[np.c_[children, children, above]], np.c_[ends, up[above], up[above]]
+    )
+    closed = np.flatnonzero(is_wide & ~is_open & (size > 1))
+    corners = np.c_[along[closed], first[closed], last[closed], along[closed]]
+    wedges = canvas.polyline(corners, np.outer(up[closed], [1, 0, 0, 1]))
+
+    style_of = 2 * scene.color + scene.faded
+    for style in np.unique(style_of[above]).tolist():
+        line = line_style(style // 2, bool(style % 2), scene.tested is not None)
+        line["linewidth"] *= 0.7
+        canvas.draw_lines(list(elbows[style_of[above] == style]), "branches", **line)
+    for style in np.unique(style_of[closed]).tolist():
+        wedge = wedge_style(style // 2, bool(style % 2), remainder=False) | {"linewidth": 0.4}
+        canvas.draw_lines(list(wedges[style_of[closed] == style]), "wedges", **wedge)

@@ -1,4 +1,4 @@
-"""The geometry of a figure, which is all that differs between its three orientations.
+"""The geometry of a figure, which is all that differs between its orientations.
 
 Everything is drawn at a pair (along, up). *Along* counts leaves, from the first one's outer edge.
 *Up* is in points from the tips of the leaves to the root; strips, heatmap and labels lie below 0.
@@ -29,6 +29,16 @@ _ROOT_RADIUS = 0.07  # as a fraction of the tips' radius
 _ARC_STEP = radians(2)
 
 
+def draw_path(ax: Axes, lines: Sequence[Floats], role: str, **style: Any) -> None:
+    """Draw lines as one patch, so that faded ones are no darker where they meet."""
+    vertices = np.concatenate(lines)
+    codes = np.full(len(vertices), Path.LINETO)
+    codes[np.cumsum([0, *map(len, lines[:-1])])] = Path.MOVETO
+    patch = PathPatch(Path(vertices, codes), label=f"_{role}", joinstyle="round", **style)
+    patch.set_in_layout(False)
+    ax.add_artist(patch).set_clip_on(False)
+
+
 class Band(NamedTuple):
     """A stretch beside the leaves, from the up of `top` and so many points deep."""
 
@@ -44,6 +54,7 @@ class Canvas:
         length: The extent along the leaves, counted in leaves.
         pitch: Points per leaf.
         depth: Points from the tips to the root.
+        flipped: Whether the root is on the right or at the bottom.
     """
 
     ax: Axes
@@ -52,6 +63,7 @@ class Canvas:
     length: float
     pitch: float
     depth: float
+    flipped: bool = False
 
     @property
     def pixels_per_point(self) -> float:
@@ -86,28 +98,21 @@ class Canvas:
 
     def outward_style(self, along: float) -> dict[str, Any]:
         """Return the properties of a text that leads away from the tree."""
-        if self.upright:
-            return {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "va": "center"}
-        return {"ha": "left", "va": "center"}
+        style = {"ha": "left" if self.upright == self.flipped else "right", "va": "center"}
+        return style | {"rotation": 90 if self.upright else 0, "rotation_mode": "anchor"}
 
     def draw_text(self, along: float, up: float, text: str, **style: Any) -> Text:
         x, y = self.to_data(along, up)
         return self.ax.text(x, y, text, **style)
 
     def draw_lines(self, lines: Sequence[Floats], role: str, **style: Any) -> None:
-        """Draw lines as one patch, so that faded ones are no darker where they meet."""
-        vertices = np.concatenate(lines)
-        codes = np.full(len(vertices), Path.LINETO)
-        codes[np.cumsum([0, *map(len, lines[:-1])])] = Path.MOVETO
-        patch = PathPatch(Path(vertices, codes), label=f"_{role}", joinstyle="round", **style)
-        patch.set_in_layout(False)
-        self.ax.add_artist(patch).set_clip_on(False)
+        draw_path(self.ax, lines, role, **style)
 
     def set_limits(self, below: float, above: float) -> tuple[float, float]:
         """Show the tree, with so many points below and above. Return the width and the height."""
-        low, high = self.to_data([0, self.length], [-below, self.depth + above])
-        if not self.upright:
-            low, high = high, low
+        ends = [0, self.length] if self.upright else [self.length, 0]
+        ups = [-below, self.depth + above][:: 1 if self.upright != self.flipped else -1]
+        low, high = self.to_data(ends, ups)
         self.ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
         size = self.length * self.pitch, below + self.depth + above
         return size if self.upright else size[::-1]

@@ -1,5 +1,6 @@
 """The labels at the leaves, in a font that is small enough to keep them apart."""
 
+from collections.abc import Sequence
 from math import isclose
 
 import numpy as np
@@ -10,65 +11,83 @@ from matplotlib.text import Text
 from validtree.drawing.figure.canvas import Canvas
 from validtree.drawing.figure.text import display_text, literal_style, text_widths
 from validtree.drawing.scene.colors import is_selective
-from validtree.drawing.scene.layout import Layout
 from validtree.drawing.scene.scene import Scene
-from validtree.runtime.arrays import Floats
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.wording import counted
+from validtree.tree.text import node_titles
+from validtree.tree.tree import Tree
 
 _LINE_SPACING = 1.22
 _MAX_FONT = 9.0
-_WEDGE_LETTERS = 20
+_MAX_TITLE_LENGTH = 44
 _MEASURED_LABELS = 3
 
 
-def draw_leaf_labels(scene: Scene, layout: Layout, canvas: Canvas, up: float) -> Floats:
-    """Draw the labels from `up` outward, and return where each one ends, in data coordinates."""
-    texts = _leaf_texts(scene)
-    size = min(_MAX_FONT, canvas.pitch / _LINE_SPACING)
+def draw_labels(
+    canvas: Canvas, texts: Sequence[str], alongs: Floats, up: float, max_font: float = _MAX_FONT
+) -> Floats:
+    """Draw labels from `up` outward, and return where each one ends, in data coordinates."""
+    spacing = float(np.diff(alongs).min(initial=canvas.length))
+    size = min(max_font, spacing * canvas.pitch / _LINE_SPACING)
     style = literal_style(texts) | {"fontsize": size, "label": "_label"}
     labels = [
         canvas.draw_text(along, up, text, **style, **canvas.outward_style(along))
-        for along, text in zip(layout.along, texts, strict=False)
+        for along, text in zip(alongs, texts, strict=True)
     ]
-    canvas.ax.add_artist(_FontFitter(canvas, labels, size))
+    canvas.ax.add_artist(_FontFitter(canvas, labels, size, spacing))
     # Laying out text is most of a figure's time, so only those that may stand out are measured.
     lengths = size * text_widths(texts)
     for short in np.argsort(lengths, kind="stable")[:-_MEASURED_LABELS]:
         labels[short].set_in_layout(not texts[short].replace("…", "").isascii())
-    return canvas.to_data(layout.along[: len(texts)], up - lengths - size / 2)
+    return canvas.to_data(alongs, up - lengths - size / 2)
 
 
-def _leaf_texts(scene: Scene) -> list[str]:
-    """Return each item's label, and each wedge's or remainder's count."""
-    tree, collapsed, texts = scene.tree, scene.collapsed, []
-    leaves = np.split(scene.items_by_leaf, np.cumsum(collapsed.leaf_sizes)[:-1])
+def leaf_texts(scene: Scene) -> list[str]:
+    """Return each item's label, and each wedge's or remainder's count and contents."""
+    tree, collapsed = scene.tree, scene.collapsed
+    sizes, texts = collapsed.leaf_sizes, []
+    nodes, is_remainder = collapsed.full_node[: len(sizes)], collapsed.is_remainder[: len(sizes)]
+    wedges = nodes[(sizes > 1) & ~is_remainder]
+    title_of = dict(zip(wedges.tolist(), titles(tree, wedges), strict=True))
+    n_groups = _hidden_groups(scene)
     # Beside counts, a bare number would read as one more.
-    unnamed = "{}" if len(leaves) == tree.n_items else "item {}"
-    counts_clusters = is_selective(tree)
-    for leaf, items in enumerate(leaves):
-        if len(items) == 1 and tree.has_labels:
-            text = display_text(tree.labels[items[0]])
-        elif len(items) == 1:
-            text = unnamed.format(items[0])
-        elif collapsed.is_remainder[leaf]:
-            text = f"{len(items):,} others"
-            if counts_clusters and (n_hidden := collapsed.n_hidden[leaf]):
-                text += f" ({counted(n_hidden, 'cluster')})"
+    unnamed = "{}" if len(sizes) == tree.n_items else "item {}"
+    counts_clusters = is_selective(tree) and scene.numbered is None
+    for leaf, item in enumerate(scene.items_by_leaf[np.cumsum(sizes) - 1]):
+        if sizes[leaf] == 1:
+            text = display_text(tree.labels[item]) if tree.has_labels else unnamed.format(item)
         else:
-            text = f"{len(items):,} items"
-            if tree.root == tree.n_items:
+            text = f"{sizes[leaf]:,} {'others' if is_remainder[leaf] else 'items'}"
+            if n_groups[leaf]:
+                text += f" ({counted(n_groups[leaf], 'group')})"
+            elif is_remainder[leaf]:
+                if counts_clusters and (n_hidden := collapsed.n_hidden[leaf]):
+                    text += f" ({counted(n_hidden, 'cluster')})"
+            elif tree.root == tree.n_items:
                 text += ", no clusters"
-            elif tree.has_labels:
-                text += f": {_first_few([tree.labels[item] for item in items[:_WEDGE_LETTERS]])}"
+            elif title := title_of[nodes[leaf]]:
+                text += f": {title}"
         texts.append(text)
     return texts
 
 
-def _first_few(labels: list[str]) -> str:
-    """Return a list of as many labels as are brief together, and at least one."""
-    count = max(1, int(np.sum(np.cumsum([len(text) + 2 for text in labels]) <= _WEDGE_LETTERS)))
-    few = [display_text(label, 2 * _WEDGE_LETTERS) for label in labels[:count]]
-    return ", ".join(few if count == len(labels) else [*few, "…"])
+def titles(tree: Tree, nodes: Ints) -> list[str]:
+    """Return a few words on each node, as a printed tree has them; none for bare numbers."""
+    if not (len(nodes) and (tree.has_labels or tree.annotations)):
+        return [""] * len(nodes)
+    limit = _MAX_TITLE_LENGTH
+    return [
+        display_text(text if len(text) <= limit else text[: limit - 1] + "…")
+        for text in node_titles(tree, nodes)
+    ]
+
+
+def _hidden_groups(scene: Scene) -> Ints:
+    """Return how many numbered groups are collapsed into each leaf, with others."""
+    collapsed, intervals = scene.collapsed, scene.intervals
+    hidden = np.setdiff1d(np.flatnonzero(scene.is_group), collapsed.full_node)
+    leaves = collapsed.leaf_of[intervals.order()[intervals.start[hidden]]]
+    return np.bincount(leaves, minlength=collapsed.topology.n_items)
 
 
 class _FontFitter(Artist):
@@ -76,14 +95,16 @@ class _FontFitter(Artist):
 
     zorder = -1
 
-    def __init__(self, canvas: Canvas, labels: list[Text], size: float) -> None:
+    def __init__(self, canvas: Canvas, labels: list[Text], size: float, spacing: float) -> None:
         super().__init__()
-        self._canvas, self._labels, self._size = canvas, labels, size
+        self._canvas, self._labels, self._size, self._spacing = canvas, labels, size, spacing
         self.set_in_layout(False)
 
     def draw(self, renderer: RendererBase) -> None:
         pitch = np.hypot(*np.diff(self._canvas.to_pixels([0, 1e-3], 0), axis=0)[0]) * 1e3
-        size = min(self._size, pitch / self._canvas.pixels_per_point / _LINE_SPACING)
+        size = min(
+            self._size, self._spacing * pitch / self._canvas.pixels_per_point / _LINE_SPACING
+        )
         if isclose(size, self._size, rel_tol=1e-3):
             size = self._size  # keeps matplotlib's cached layouts
         for label in self._labels:

@@ -1,9 +1,10 @@
-"""Legends, in rows under the figure."""
+"""Legends, in rows under a figure or in a column beside it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
@@ -13,15 +14,17 @@ from matplotlib.transforms import Bbox, ScaledTranslation
 
 from validtree.drawing.figure.branches import line_style, wedge_style
 from validtree.drawing.figure.text import FONT, SMALL_FONT, display_text, literal_style
-from validtree.drawing.scene.colors import NO_GROUP
+from validtree.drawing.palette import MISSING, OTHER
 from validtree.drawing.scene.scene import Scene
 from validtree.drawing.scene.strips import Strip
+from validtree.tree.marks import NO_GROUP
 
 _GAP = 7.0
 # In units of the font's size.
 _SPACING = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1.4, "labelspacing": 0.35}
 _NO_MARKS = {"handlelength": 0, "handletextpad": 0}
 _LETTER_WIDTH = 0.58
+_MAX_ROWS = 20
 
 
 class LegendSpec(NamedTuple):
@@ -32,20 +35,27 @@ class LegendSpec(NamedTuple):
 
 
 def tree_legend(scene: Scene, notes: Sequence[str]) -> LegendSpec:
-    """Return what the tree's own styles mean, followed by the `notes`."""
-    collapsed = scene.collapsed
-    entries: list[tuple[Artist, str]] = []
-    if tested := scene.tested:
-        in_view = tested.passed[np.unique(collapsed.full_node)].sum()
-        aside = f" ({in_view:,} in view)" if in_view < tested.passed.sum() else ""
-        entries += [
-            (_line_handle(scene.passed_color, faded=False), tested.pass_name + aside),
-            (_line_handle(NO_GROUP, faded=True), tested.fail_name),
-        ]
-    if (collapsed.is_remainder[: collapsed.topology.n_items] & (collapsed.leaf_sizes > 1)).any():
+    """Return what the styles of a collapsed tree mean, followed by the `notes`."""
+    collapsed, entries = scene.collapsed, outcome_entries(scene)
+    if scene.tested and not scene.tests_groups:
+        passed = scene.tested.passed
+        if (in_view := passed[np.unique(collapsed.full_node)].sum()) < passed.sum():
+            entries[0] = entries[0][0], f"{entries[0][1]} ({in_view:,} in view)"
+    if collapsed.is_remainder.any():
         style = wedge_style(NO_GROUP, faded=False, remainder=True)
         entries.append((Patch(**style), "Loose items and small clusters"))
     return LegendSpec("", entries + [(Patch(visible=False), note) for note in notes])
+
+
+def outcome_entries(scene: Scene) -> list[tuple[Artist, str]]:
+    """Return an entry for the clusters that passed the tree's test, and one for the rest."""
+    if (tested := scene.tested) is None:
+        return []
+    handles: list[Artist] = [_line_handle(scene.passed_color, False), _line_handle(NO_GROUP, True)]
+    if scene.tests_groups and scene.numbered is not None:
+        ink = rcParams["text.color"]
+        handles = [Patch(edgecolor=ink, facecolor=fill, linewidth=0.6) for fill in (ink, "none")]
+    return list(zip(handles, (tested.pass_name, tested.fail_name), strict=True))
 
 
 def _line_handle(color: int, faded: bool) -> Line2D:
@@ -55,39 +65,63 @@ def _line_handle(color: int, faded: bool) -> Line2D:
 
 def strip_legend(strip: Strip) -> LegendSpec:
     """Return what a strip's colours mean."""
-    patches = [Patch(facecolor=color, linewidth=0) for color in strip.colors]
+    patches = [
+        Patch(facecolor=color, edgecolor=OTHER, linewidth=0.4 if color == MISSING else 0)
+        for color in strip.colors
+    ]
     return LegendSpec(strip.name, list(zip(patches, strip.classes, strict=True)))
 
 
 def draw_legends(ax: Axes, legends: Sequence[LegendSpec], drawn: Bbox) -> Bbox:
     """Stack the legends under what is `drawn`, a box in pixels, and return the box of it all."""
-    figure, point = ax.figure, ax.figure.dpi / 72
-    for title, entries in (spec for spec in legends if spec.entries):
-        texts = [display_text(text) for _, text in entries]
-        drop = (drawn.y0 - ax.bbox.y0 - _GAP * point) / figure.dpi
-        legend = Legend(
-            ax,
-            [handle for handle, _ in entries],
-            texts,
-            title=display_text(title),
-            ncols=_n_columns(texts, (drawn.x1 - ax.bbox.x0) / point),
-            loc="upper left",
-            bbox_to_anchor=(0, 0),
-            bbox_transform=ax.transAxes + ScaledTranslation(0, drop, figure.dpi_scale_trans),
-            alignment="left",
-            frameon=False,
-            borderpad=0,
-            borderaxespad=0,
-            fontsize=SMALL_FONT,
-            title_fontsize=FONT,
-            **(_SPACING if entries[0][0].get_visible() else _SPACING | _NO_MARKS),
-        )
-        style = literal_style([title, *texts])
-        for text in (legend.get_title(), *legend.get_texts()):
-            text.update(style)
-        ax.add_artist(legend).set_clip_on(False)
-        drawn = Bbox.union([drawn, legend.get_window_extent()])
+    point = ax.figure.dpi / 72
+    for spec in (spec for spec in legends if spec.entries):
+        texts = [display_text(text) for _, text in spec.entries]
+        n_columns = _n_columns(texts, (drawn.x1 - ax.bbox.x0) / point)
+        box = _draw_legend(ax, spec, ax.bbox.x0, drawn.y0 - _GAP * point, n_columns)
+        drawn = Bbox.union([drawn, box])
     return drawn
+
+
+def draw_legends_beside(ax: Axes, legends: Sequence[LegendSpec], head: Bbox) -> Bbox:
+    """Stack the legends under `head`, a box in pixels, and go on in new columns from its top."""
+    gap, drawn, left, top = 1.5 * _GAP * ax.figure.dpi / 72, head, head.x0, head.y0
+    for spec in (spec for spec in legends if spec.entries):
+        if top < ax.bbox.y0 + 3 * gap:
+            left, top = drawn.x1 + gap, head.y1 + gap
+        box = _draw_legend(ax, spec, left, top - gap, -(-len(spec.entries) // _MAX_ROWS))
+        drawn, top = Bbox.union([drawn, box]), box.y0
+    return drawn
+
+
+def _draw_legend(ax: Axes, spec: LegendSpec, left: float, top: float, n_columns: int) -> Bbox:
+    """Draw a legend from this corner, and return its box. Both are in pixels."""
+    figure, (title, entries) = ax.figure, spec
+    texts = [display_text(text) for _, text in entries]
+    right, above = (left - ax.bbox.x0) / figure.dpi, (top - ax.bbox.y0) / figure.dpi
+    shift = ScaledTranslation(right, above, figure.dpi_scale_trans)
+    legend = Legend(
+        ax,
+        [handle for handle, _ in entries],
+        texts,
+        title=display_text(title),
+        ncols=n_columns,
+        loc="upper left",
+        bbox_to_anchor=(0, 0),
+        bbox_transform=ax.transAxes + shift,
+        alignment="left",
+        frameon=False,
+        borderpad=0,
+        borderaxespad=0,
+        fontsize=SMALL_FONT,
+        title_fontsize=FONT,
+        **(_SPACING if entries[0][0].get_visible() else _SPACING | _NO_MARKS),
+    )
+    style = literal_style([title, *texts])
+    for text in (legend.get_title(), *legend.get_texts()):
+        text.update(style)
+    ax.add_artist(legend).set_clip_on(False)
+    return legend.get_window_extent()
 
 
 def _n_columns(texts: Sequence[str], width: float) -> int:

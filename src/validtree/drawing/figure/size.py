@@ -13,11 +13,13 @@ from validtree.drawing.options import MOST_LEAVES
 from validtree.drawing.scene.height_axis import HeightAxis
 from validtree.drawing.scene.layout import WEDGE_SPACE
 from validtree.runtime.errors import InputError, TooLargeError
+from validtree.tree.tree import Tree
 
 _MOST_LEAVES_BY_HEATMAP = 300
-_MIN_PITCH, _MAX_PITCH = 7.2, 14.0
+MIN_PITCH, _MAX_PITCH = 7.2, 14.0
+LEGIBLE_PITCH = 5.0
 # Of a new figure, which is at most about a page:
-_USUAL_LENGTH, _MAX_LENGTH = 440.0, 100 * _MIN_PITCH
+_USUAL_LENGTH, _MAX_LENGTH = 440.0, 100 * MIN_PITCH
 _DEPTH, _DEPTH_BY_HEATMAP = 250.0, 140.0
 _DEPTH_PER_VALUE = 45.0
 _MIN_RADIUS, _MAX_RADIUS = 105.0, 245.0
@@ -25,6 +27,12 @@ _COLLAPSED_FILL = 0.7
 # Of an axes that is given:
 _HEATMAP_FRACTION = 0.65
 _CIRCLE_FRACTION = 0.68
+
+
+def length_for(n_items: int, max_pitch: float = _MAX_PITCH) -> float:
+    """Return the length of a side that shows every item, with room for labels if a page has it."""
+    labelled = n_items * MIN_PITCH
+    return max(min(_USUAL_LENGTH, n_items * max_pitch), labelled if labelled <= _MAX_LENGTH else 0)
 
 
 class Contents(NamedTuple):
@@ -51,14 +59,16 @@ class DrawingArea(NamedTuple):
 
     orientation: str
     size: tuple[float, float] | None
+    flipped: bool
 
     @classmethod
-    def of(cls, ax: Axes | None, orientation: str) -> DrawingArea:
+    def of(cls, ax: Axes | None, orientation: str, flipped: bool) -> DrawingArea:
         """Return the area of an axes, or of a new figure."""
         if ax is None:
-            return cls(orientation, None)
+            return cls(orientation, None, flipped)
         width, height = np.multiply(ax.bbox.size, 72 / ax.figure.dpi)
-        return cls(orientation, (width, height) if orientation == "upright" else (height, width))
+        size = (width, height) if orientation == "upright" else (height, width)
+        return cls(orientation, size, flipped)
 
     @property
     def max_length(self) -> float:
@@ -68,15 +78,17 @@ class DrawingArea(NamedTuple):
         radius = _MAX_RADIUS if self.size is None else _CIRCLE_FRACTION * min(self.size) / 2
         return float(radius * (2 * np.pi - OPENING))
 
-    def max_leaves(self, n_items: int, wanted: int | None, has_heatmap: bool) -> int:
+    def max_leaves(self, tree: Tree, wanted: int | None, has_heatmap: bool) -> int:
         """Return how many leaves to show: as `wanted`, or all that fit, or else well under that."""
-        limit = _MOST_LEAVES_BY_HEATMAP if has_heatmap else MOST_LEAVES
+        n_items, limit = tree.n_items, _MOST_LEAVES_BY_HEATMAP if has_heatmap else MOST_LEAVES
         if wanted is None:
-            fitting = min(limit, int(self.max_length / _MIN_PITCH))
+            fitting = min(limit, int(self.max_length / MIN_PITCH))
             if n_items <= fitting:
                 return n_items
             fill = _COLLAPSED_FILL if self.size is None else 1
-            return max(2, int(fill * fitting / (1 + WEDGE_SPACE)))
+            n_groups = len(tree.group_nodes()) + 1 if tree.marked_levels else 0
+            usual = max(2, int(fill * fitting / (1 + WEDGE_SPACE)))
+            return max(usual, n_groups) if n_groups * (1 + WEDGE_SPACE) <= fitting else usual
         if not isinstance(wanted, Integral) or wanted < 2:
             raise InputError(f"max_leaves must be a whole number from 2; got {wanted!r}.")
         if min(wanted, n_items) > limit:
@@ -102,13 +114,13 @@ class DrawingArea(NamedTuple):
             heatmap_depth = min(heatmap_depth, _HEATMAP_FRACTION * across)
             depth = across - heatmap_depth
         upright = self.orientation == "upright"
-        return Canvas(ax, heights, upright, length, pitch, depth), heatmap_depth
+        return Canvas(ax, heights, upright, length, pitch, depth, self.flipped), heatmap_depth
 
     def _pitch(self, contents: Contents) -> float:
         """Return the points per leaf."""
         if self.size is not None:
             return self.max_length / contents.length
-        pitch = float(np.clip(_USUAL_LENGTH / contents.length, _MIN_PITCH, _MAX_PITCH))
+        pitch = float(np.clip(_USUAL_LENGTH / contents.length, MIN_PITCH, _MAX_PITCH))
         if self.orientation == "circular":
             return max(pitch, _MIN_RADIUS * (2 * np.pi - OPENING) / contents.length)
         return max(pitch, _DEPTH_BY_HEATMAP / contents.length) if contents.has_heatmap else pitch

@@ -1,46 +1,114 @@
-"""Drawing an annotation as a strip of colours beside the leaves."""
+"""Drawing strips beside the leaves: the groups with their numbers, and annotations."""
 
 from collections import defaultdict
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib import rcParams
+from matplotlib.colors import to_rgb
 
 from validtree.drawing.figure.axis import MARGIN
 from validtree.drawing.figure.canvas import Canvas, CircularCanvas
-from validtree.drawing.figure.text import SMALL_FONT, display_text, literal_style
+from validtree.drawing.figure.text import SMALL_FONT, display_text, literal_style, text_widths
+from validtree.drawing.palette import PALETTE
 from validtree.drawing.scene.layout import Layout
 from validtree.drawing.scene.scene import Scene
 from validtree.drawing.scene.strips import Strip
+from validtree.runtime.arrays import Floats, Ints
 
-STRIP_DEPTH = 8.0
-_MAX_NAME_LENGTH = 24
+STRIP_DEPTH, STRIP_GAP = 8.0, 3.0
+_MAX_NAME_LENGTH, _MAX_GROUP_NAME_LENGTH = 24, 16
+_GROUP_FONT, _GROUP_PADDING, _GROUP_INSET = 6.5, 3.0, 0.6
+_LUMA, _LIGHT = (0.299, 0.587, 0.114), 0.56
 
 
-def draw_strip(scene: Scene, layout: Layout, canvas: Canvas, strip: Strip, top: float) -> None:
-    """Draw a strip from `top` down. Beside a wedge, each class takes its share of the width."""
+class Spans(NamedTuple):
+    """Stretches along the leaves, and the class or the group that each shows."""
+
+    low: Floats
+    high: Floats
+    shown: Ints
+
+
+def strip_tops(scene: Scene | None, n_strips: int) -> tuple[list[float], float]:
+    """Return the up of each annotation's strip, after that of any groups, and the depth of all."""
+    groups = 0.0 if scene is None else _group_strip_depth(scene)
+    ends = (groups and groups + STRIP_GAP) + (STRIP_DEPTH + STRIP_GAP) * np.arange(n_strips + 1)
+    return (-ends[:-1] - STRIP_GAP).tolist(), float(ends[-1])
+
+
+def class_spans(scene: Scene, layout: Layout, strip: Strip) -> Spans:
+    """Return a strip's cells. Beside a wedge, each class takes its share of the width."""
     collapsed, k = scene.collapsed, len(strip.classes)
     cells, counts = np.unique(collapsed.leaf_of * k + strip.class_of, return_counts=True)
-    cell_edges = np.interp(
-        np.cumsum([0, *counts]), np.cumsum([0, *collapsed.leaf_sizes]), layout.edges
-    )
+    edges = np.interp(np.cumsum([0, *counts]), np.cumsum([0, *collapsed.leaf_sizes]), layout.edges)
+    return Spans(edges[:-1], edges[1:], cells % k)
+
+
+def group_spans(scene: Scene, layout: Layout) -> Spans:
+    """Return where the numbered groups stand, of those that are not collapsed into others."""
+    nodes = scene.collapsed.full_node
+    drawn = np.flatnonzero(scene.is_group[nodes] & ~scene.collapsed.is_remainder)
+    return Spans(layout.low[drawn], layout.high[drawn], scene.group[nodes[drawn]])
+
+
+def draw_strip(canvas: Canvas, strip: Strip, cells: Spans, top: float) -> None:
+    """Draw a strip from `top` down. Its cells are in order."""
     # Neighbours of one class become one rectangle, or a seam would show between them.
-    run_starts = np.flatnonzero(np.diff(cells % k, prepend=-1))
+    is_parted = (np.diff(cells.shown) != 0) | ~np.isclose(cells.high[:-1], cells.low[1:])
+    firsts, lasts = np.flatnonzero(np.r_[True, is_parted]), np.flatnonzero(np.r_[is_parted, True])
     by_class = defaultdict(list)
-    for start, stop in pairwise([*run_starts, len(cells)]):
-        outline = canvas.rectangle(cell_edges[start], cell_edges[stop], top, top - STRIP_DEPTH)
-        by_class[cells[start] % k].append(outline)
+    for first, last in zip(firsts, lasts, strict=True):
+        outline = canvas.rectangle(cells.low[first], cells.high[last], top, top - STRIP_DEPTH)
+        by_class[cells.shown[first]].append(outline)
     for index, outlines in by_class.items():
         canvas.draw_lines(outlines, "strip", facecolor=strip.colors[index], linewidth=0)
-    if not isinstance(canvas, CircularCanvas):
-        _draw_name(canvas, display_text(strip.name, _MAX_NAME_LENGTH), top - STRIP_DEPTH / 2)
+    _draw_name(canvas, strip.name, top - STRIP_DEPTH / 2)
+
+
+def _group_strip_depth(scene: Scene) -> float:
+    """Return the points that the groups' numbers or names need; 0 if there are none."""
+    if scene.numbered is None or not len(scene.numbered.nodes):
+        return 0.0
+    longest = display_text(max(scene.numbered.names(), key=len), _MAX_GROUP_NAME_LENGTH)
+    return float(_GROUP_FONT * text_widths([longest])[0] + 2 * _GROUP_PADDING)
+
+
+def draw_group_strip(scene: Scene, canvas: Canvas, spans: Spans) -> None:
+    """Draw a box with each group's number. It is hollow if the group failed the tree's test."""
+    if scene.numbered is None or not (depth := _group_strip_depth(scene)):
+        return
+    names, nodes, faded = scene.numbered.names(), scene.numbered.nodes, scene.faded
+    boxes, inset, top = defaultdict(list), _GROUP_INSET / canvas.pitch, -STRIP_GAP
+    for low, high, group in zip(*spans, strict=True):
+        color, is_hollow = PALETTE[scene.color[nodes[group]]], faded[nodes[group]]
+        if high - low > 2 * inset:
+            outline = canvas.rectangle(low + inset, high - inset, top, top - depth)
+            boxes[color, is_hollow].append(outline)
+        if (high - low) * canvas.pitch > _GROUP_FONT:
+            name, middle = display_text(names[group], _MAX_GROUP_NAME_LENGTH), (low + high) / 2
+            ink = "black" if np.dot(to_rgb(color), _LUMA) > _LIGHT else "white"
+            style = literal_style([name]) | canvas.outward_style(middle)
+            style |= {"ha": "center", "va": "center_baseline", "fontsize": _GROUP_FONT}
+            style |= {"color": rcParams["text.color"] if is_hollow else ink, "in_layout": False}
+            if canvas.upright and (high - low) * canvas.pitch > depth:
+                style["rotation"] = 0
+            canvas.draw_text(middle, top - depth / 2, name, label="_group", **style)
+    for (color, is_hollow), outlines in boxes.items():
+        fill = "none" if is_hollow else color
+        canvas.draw_lines(outlines, "groups", edgecolor=color, facecolor=fill, linewidth=0.6)
+    _draw_name(canvas, scene.numbered.name or "group", top - depth / 2)
 
 
 def _draw_name(canvas: Canvas, name: str, up: float) -> None:
-    """Draw a strip's name at its end on the side of the height axis."""
+    """Draw a strip's name at its end on the side of the height axis. A circle has no room."""
+    if isinstance(canvas, CircularCanvas):
+        return
     if canvas.upright:
         along, rotation, transform = 0.0, 0, canvas.shifted(-MARGIN, 0)
     else:
         along, rotation, transform = canvas.length, 90, canvas.shifted(0, -MARGIN)
+    name = display_text(name, _MAX_NAME_LENGTH)
     style = literal_style([name]) | {"fontsize": SMALL_FONT, "transform": transform}
     style |= {"rotation": rotation, "rotation_mode": "anchor", "ha": "right", "va": "center"}
     canvas.draw_text(along, up, name, **style)

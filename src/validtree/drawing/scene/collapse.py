@@ -20,6 +20,7 @@ from validtree.tree.traversal import inverse, max_up, nearest_marked
 from validtree.tree.tree import Tree
 
 _TINY_RATIO = 4  # a cluster is tiny if an even share of the items is over so many times as large
+_PAIR = 2
 
 
 class CollapsedTree(NamedTuple):
@@ -44,13 +45,18 @@ class CollapsedTree(NamedTuple):
 
     @property
     def n_hidden(self) -> Ints:
-        """The number of clusters that are collapsed into each leaf."""
+        """The number of clusters that are collapsed into each leaf; 0 for a part of a remainder."""
         return self.topology.values["n_hidden"]
 
     @property
     def leaf_sizes(self) -> Ints:
         """The number of items in each leaf."""
         return np.bincount(self.leaf_of)
+
+    @property
+    def is_wedge(self) -> Bools:
+        """Whether each leaf is a collapsed cluster or a remainder, and not an item as it hangs."""
+        return np.asarray((self.leaf_sizes > 1) | self.is_remainder[: self.topology.n_items])
 
     def reordered(self, leaves: Ints) -> CollapsedTree:
         """Return the same tree with its leaves numbered, and so drawn, in this order."""
@@ -65,20 +71,30 @@ class Ranking(NamedTuple):
     priority: Ints
 
     def without_tiny(self, n_items: int, max_leaves: int) -> Ints:
-        """Return the clusters, but only a few tiny ones: they would fill a picture with little."""
-        n_large = int(np.count_nonzero(self.priority * _TINY_RATIO * max_leaves >= n_items))
-        return self.nodes[: max(n_large, max_leaves // _TINY_RATIO)]
+        """Return all but the tiny clusters, which would fill a picture with little.
+
+        If there are no others, return a few of those.
+        """
+        is_large = self.priority * _TINY_RATIO * max_leaves >= n_items
+        n_large = int(np.count_nonzero(is_large & (self.priority > _PAIR)))
+        return self.nodes[: n_large or max_leaves // _TINY_RATIO]
+
+    def among(self, marked: Bools) -> Ranking:
+        """Return the ranking of the marked nodes alone."""
+        return Ranking(*(column[marked[self.nodes]] for column in self))
 
 
-def rank_clusters(tree: Tree, favored: Bools) -> Ranking:
+def rank_clusters(tree: Tree, favored: Bools, first: Bools) -> Ranking:
     """Return the clusters in the order in which a picture takes them in.
 
     A cluster counts for the smaller of itself and its siblings together, so an even split deep in
-    the tree comes before a long chain that loses one item a step. A favoured one counts in full.
+    the tree comes before a long chain that loses one item a step. A favoured one counts in full,
+    and one that comes `first` for all the items more.
     """
     nodes = tree.cluster_nodes[::-1]
     size, siblings_size = tree.size[nodes], tree.size[tree.parent[nodes]] - tree.size[nodes]
     priority = np.where(favored[nodes], size, np.minimum(size, siblings_size))
+    priority += tree.n_items * first[nodes]
     order = np.argsort(-priority, kind="stable")
     return Ranking(nodes[order], priority[order])
 
@@ -109,10 +125,17 @@ def kept_nodes(tree: Tree, candidates: Ints, max_leaves: int) -> Bools:
     return _with_whole_remainders(tree, kept)
 
 
-def collapse(tree: Tree, kept: Bools) -> CollapsedTree:
-    """Return the tree of the kept nodes and their remainders."""
+def collapse(tree: Tree, kept: Bools, order: Ints | None = None) -> CollapsedTree:
+    """Return the tree of the kept nodes and their remainders.
+
+    With a fixed `order` of the items, the leaves follow it, and each run is a remainder of its own.
+    """
     owner = nearest_marked(tree.parent, kept)
-    leaves, leaf_of = np.unique(owner[: tree.n_items], return_inverse=True)
+    if order is None:
+        leaves, leaf_of = np.unique(owner[: tree.n_items], return_inverse=True)
+    else:
+        starts_run = np.diff(owner[order], prepend=-1) != 0
+        leaves, leaf_of = owner[order][starts_run], (np.cumsum(starts_run) - 1)[inverse(order)]
     is_open = np.zeros(tree.n_nodes, dtype=bool)
     is_open[owner[tree.parent[:-1][kept[:-1]]]] = True
     node = np.concatenate([leaves, np.flatnonzero(is_open)])
@@ -120,6 +143,7 @@ def collapse(tree: Tree, kept: Bools) -> CollapsedTree:
     above = np.where(is_remainder, node, owner[tree.parent[node]])
     parent = len(leaves) + np.cumsum(is_open)[above] - 1
     n_hidden = np.bincount(owner[tree.n_items :], minlength=tree.n_nodes)[node] - 1
+    n_hidden[is_remainder & (np.bincount(leaves, minlength=tree.n_nodes)[node] > 1)] = 0
     values = {"full_node": node, "is_remainder": is_remainder, "n_hidden": n_hidden}
     return CollapsedTree(Tree(parent, values=values), leaf_of)
 

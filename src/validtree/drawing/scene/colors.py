@@ -10,14 +10,17 @@ from validtree.drawing.palette import PALETTE
 from validtree.drawing.scene.node_values import is_share
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError, check_choice
-from validtree.tree.traversal import inverse, min_over_items
+from validtree.runtime.wording import counted
+from validtree.tree.cuts import cut_marks
+from validtree.tree.marks import NO_GROUP, Level, item_groups, level_of
+from validtree.tree.traversal import inverse, min_over_items, sum_down
 from validtree.tree.tree import Tree
 
 Color: TypeAlias = str | int | ArrayLike
 
-NO_GROUP = -1
 _PASSING_BP = 95
 _SELECTING_VERBS = ("finest", "prune", "robust")
+_TRIVIAL_RATIO = 20  # a cluster is trivial beside one that is so many times as large
 
 
 class PassFail(NamedTuple):
@@ -26,10 +29,16 @@ class PassFail(NamedTuple):
     passed: Bools
     pass_name: str
     fail_name: str
+    counts_groups: bool = False
 
 
 def pass_fail(tree: Tree) -> PassFail | None:
-    """Return the outcome of an audit or else of a bootstrap, if the tree holds one."""
+    """Return the outcome of the test for distinct groups, an audit or a bootstrap, if any."""
+    if "distinct" in tree.values and tree.values["distinct"].dtype == bool:
+        passed, groups = tree.values["distinct"].copy(), tree.group_nodes()
+        passed[: tree.n_items] = passed[-1] = False
+        tally = f"{passed[groups].sum():,} of {counted(len(groups), 'group')}"
+        return PassFail(passed, f"Distinct: {tally}", "Only a convenient division", True)
     if "valid" in tree.values:
         passed, names = tree.values["valid"] == 1, ("Valid", "Not valid")
     elif "bp" in tree.values and tree.values["bp"].dtype.kind in "iuf":
@@ -49,6 +58,32 @@ def is_selective(tree: Tree) -> bool:
     return not tree.is_binary or tree.info.get("verb") in _SELECTING_VERBS
 
 
+def numbered_groups(tree: Tree, color: Color) -> Level | None:
+    """Return the groups that are coloured, if they are those that a table has numbers for."""
+    if isinstance(color, Integral):
+        return level_of(tree, cut_marks(tree, "n_clusters", int(color)))
+    has_groups = bool(tree.marked_levels) or tree.info.get("verb") == "robust"
+    is_own = isinstance(color, str) and color in ("auto", "groups")
+    return tree.level() if has_groups and is_own else None
+
+
+def prominent_groups(tree: Tree, eligible: Bools) -> Ints:
+    """Return each item's group, among the disjoint eligible clusters that tell most of the items.
+
+    A cluster of s of the n items is worth s·log(s)·(1 − s/n): little if it is a pair, or nearly
+    everything. One pass up the tree finds the set of the greatest worth.
+    """
+    size = tree.size
+    worth = np.where(eligible, size * np.log(size) * (1 - size / tree.n_items), 0)
+    own, parent, below = worth.tolist(), tree.parent.tolist(), [0.0] * tree.n_nodes
+    for node in range(tree.n_items, tree.root):
+        below[parent[node]] += max(own[node], below[node])
+    wins = worth > below
+    chosen = wins & (sum_down(tree.parent, wins.astype(np.int64)) == 1)
+    chosen &= size * _TRIVIAL_RATIO > size[chosen].max(initial=0)
+    return item_groups(tree, level_of(tree, chosen).nodes)
+
+
 def node_groups(tree: Tree, color: Color) -> Ints:
     """Return, for each node, the group that all its items are in, or else `NO_GROUP`."""
     groups = _item_groups(tree, color)
@@ -64,12 +99,13 @@ def group_roots(tree: Tree, group: Ints) -> Bools:
 
 
 def _item_groups(tree: Tree, color: Color) -> Ints:
+    if (level := numbered_groups(tree, color)) is not None:
+        return item_groups(tree, level.nodes)
     if isinstance(color, str):
         check_choice("color", color, ("auto", "groups", "none"))
-        grouped = color == "groups" or (color == "auto" and is_selective(tree))
-        return tree.groups() if grouped else np.full(tree.n_items, NO_GROUP)
-    if isinstance(color, Integral):
-        return tree.cut(int(color))
+        if color == "auto" and is_selective(tree):
+            return prominent_groups(tree, np.ones(tree.n_nodes, dtype=bool))
+        return tree.groups() if color == "groups" else np.full(tree.n_items, NO_GROUP)
     groups = np.asarray(color)
     if groups.shape != (tree.n_items,) or groups.dtype.kind not in "iub":
         raise InputError(

@@ -4,6 +4,9 @@ With data, it is the optimal leaf ordering of Bar-Joseph et al. (2001), on the m
 between the k leaves, in O(k³) time. Without data, siblings stand largest first.
 """
 
+from collections.abc import Iterable
+from typing import TypeAlias
+
 import numpy as np
 
 from validtree.agglomerate.leaf_order import optimally_ordered
@@ -12,12 +15,61 @@ from validtree.data.matrices import Distances
 from validtree.drawing.scene.block_means import block_means
 from validtree.drawing.scene.collapse import CollapsedTree
 from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.errors import InputError, check_choice
 from validtree.tree.leaf_intervals import LeafIntervals
 from validtree.tree.parent_arrays import from_linkage_matrix
-from validtree.tree.traversal import inverse, sizes, sum_up
+from validtree.tree.traversal import inverse, min_over_items, sizes, sum_up
+from validtree.tree.tree import Tree
+
+Order: TypeAlias = str | Iterable[int | str]
 
 _MAX_SAMPLE_PER_LEAF = 8
 _MAX_SAMPLE = 400
+
+
+def fixed_order(tree: Tree, order: Order) -> Ints | None:
+    """Return the items in the order that is asked for, or `None` if the picture may choose.
+
+    A tree of a sequence, in which only neighbours could merge, keeps that sequence.
+    """
+    if isinstance(order, str):
+        check_choice("order", order, ("auto", "items"))
+        items = np.arange(tree.n_items)
+        if order == "auto":
+            return items if _is_of_sequence(tree) and not len(_parted(tree, items)) else None
+    elif len(items := np.array(tree.index_of(order), np.int64)) != tree.n_items:
+        raise InputError(f"order lists {len(items):,} of the tree's {tree.n_items:,} items.")
+    if len(parted := _parted(tree, items)):
+        inside = np.sort(inverse(items)[tree.members(parted[0])])
+        gap = int(np.argmax(np.diff(inside) > 1))
+        ranks = inside[gap], inside[gap] + 1, inside[gap + 1]
+        one, between, other = (tree.name_item(items[rank]) for rank in ranks)
+        raise InputError(
+            f"In this order the branches would cross: {between} stands between {one} and {other}, "
+            "and is not in their cluster."
+        )
+    return items
+
+
+def _is_of_sequence(tree: Tree) -> bool:
+    info = tree.info
+    while "source" in info and "connectivity" not in info:
+        info = info["source"] if isinstance(info["source"], dict) else {}
+    return info.get("connectivity") == "ordered"
+
+
+def _parted(tree: Tree, items: Ints) -> Ints:
+    """Return the clusters that are no runs of these items."""
+    rank = inverse(items)
+    first, last = min_over_items(tree.parent, rank), -min_over_items(tree.parent, -rank)
+    return np.flatnonzero(last - first >= tree.size)
+
+
+def sorted_by_rank(tree: Tree, rank: Ints) -> LeafIntervals:
+    """Return the tree with siblings in the order of their items' mean ranks."""
+    totals = sum_up(tree.parent, np.pad(rank, (0, tree.n_nodes - tree.n_items)))
+    sequence = np.argsort(totals / tree.size, kind="stable")
+    return LeafIntervals.from_parents(tree.parent, tree.size, sequence)
 
 
 def leaf_order(collapsed: CollapsedTree, data: Data | None) -> Ints:

@@ -13,19 +13,22 @@ from validtree.drawing.scene.collapse import (
     rank_clusters,
 )
 from validtree.drawing.scene.colors import (
-    NO_GROUP,
     Color,
     PassFail,
     group_roots,
     node_groups,
+    numbered_groups,
     palette_indices,
     pass_fail,
 )
-from validtree.drawing.scene.leaf_order import leaf_order
+from validtree.drawing.scene.leaf_order import Order, fixed_order, leaf_order, sorted_by_rank
 from validtree.runtime.arrays import Bools, Ints
 from validtree.tree.leaf_intervals import LeafIntervals
-from validtree.tree.traversal import min_over_items
+from validtree.tree.marks import NO_GROUP, Level
+from validtree.tree.traversal import inverse, max_up, min_over_items, nearest_marked
 from validtree.tree.tree import Tree
+
+_LEAST_PART = 0.1  # of a coloured group, for a cluster inside it to be worth opening the group
 
 
 class Scene(NamedTuple):
@@ -36,7 +39,9 @@ class Scene(NamedTuple):
         intervals: The full tree in the order of the picture.
         group: The group that all of a node's items are in, or `NO_GROUP`.
         color: An index into `PALETTE`, or `NO_GROUP` for the colour of text.
-        tested: The outcome of an audit or a bootstrap, if the tree holds one.
+        tested: The outcome of a test of the clusters, if the tree holds one.
+        numbered: The coloured groups, if tables have numbers for them.
+        keeps_order: Whether the items' order is fixed, so that a remainder may be in parts.
     """
 
     tree: Tree
@@ -46,6 +51,8 @@ class Scene(NamedTuple):
     group: Ints
     color: Ints
     tested: PassFail | None
+    numbered: Level | None
+    keeps_order: bool
 
     @property
     def faded(self) -> Bools:
@@ -53,6 +60,17 @@ class Scene(NamedTuple):
         if self.tested is None:
             return np.zeros(self.tree.n_nodes, dtype=bool)
         return ~self.tested.passed
+
+    @property
+    def is_group(self) -> Bools:
+        """Whether each node is one of the `numbered` groups."""
+        nodes = np.empty(0) if self.numbered is None else self.numbered.nodes
+        return np.isin(np.arange(self.tree.n_nodes), nodes)
+
+    @property
+    def tests_groups(self) -> bool:
+        """Whether the tree's test tells distinct groups from convenient ones."""
+        return self.tested is not None and self.tested.counts_groups
 
     @property
     def passed_color(self) -> int:
@@ -73,20 +91,29 @@ class Scene(NamedTuple):
         return items[np.argsort(self.collapsed.leaf_of[items], kind="stable")]  # nearly in order
 
 
-def compose(tree: Tree, data: Data | None, color: Color, max_leaves: int, fill: bool) -> Scene:
+def compose(
+    tree: Tree, data: Data | None, color: Color, max_leaves: int, fill: bool, order: Order = "auto"
+) -> Scene:
     """Collapse a tree to `max_leaves`, put similar siblings side by side, and colour it.
 
-    With `fill`, the leaves that large clusters leave over go to tiny ones.
+    With `fill`, the leaves that groups and large clusters leave over go to what is inside them.
     """
     group, tested = node_groups(tree, color), pass_fail(tree)
-    favored = group_roots(tree, group)
-    if tested is not None:
-        favored |= tested.passed
-    ranking = rank_clusters(tree, favored)
-    candidates = ranking.nodes if fill else ranking.without_tiny(tree.n_items, max_leaves)
-    collapsed = collapse(tree, kept_nodes(tree, candidates, max_leaves))
-    collapsed = collapsed.reordered(leaf_order(collapsed, data))
-    intervals = _full_order(tree, collapsed)
+    numbered, items = numbered_groups(tree, color), fixed_order(tree, order)
+    roots = group_roots(tree, group)
+    favored = roots if tested is None else roots | tested.passed
+    ranking = rank_clusters(tree, favored, first=roots & (numbered is not None))
+    candidates = ranking.nodes
+    if not fill:
+        outer = ranking.among(~_is_detail(tree, roots, numbered))
+        candidates = outer.without_tiny(tree.n_items, max_leaves)
+    if items is None:
+        collapsed = collapse(tree, kept_nodes(tree, candidates, max_leaves))
+        collapsed = collapsed.reordered(leaf_order(collapsed, data))
+        intervals = _full_order(tree, collapsed)
+    else:
+        collapsed = _collapse_in_order(tree, candidates, max_leaves, items)
+        intervals = sorted_by_rank(tree, inverse(items))
 
     if tested is not None and (group == NO_GROUP).all():
         colors = np.where(tested.passed, 0, NO_GROUP)
@@ -94,7 +121,29 @@ def compose(tree: Tree, data: Data | None, color: Color, max_leaves: int, fill: 
         drawn = collapsed.full_node[np.argsort(collapsed.topology.start, kind="stable")]
         sequence = np.concatenate([drawn[drawn >= tree.n_items], intervals.order()])
         colors = palette_indices(group, sequence)
-    return Scene(tree, collapsed, ranking, intervals, group, colors, tested)
+    keeps_order = items is not None
+    return Scene(tree, collapsed, ranking, intervals, group, colors, tested, numbered, keeps_order)
+
+
+def _is_detail(tree: Tree, roots: Bools, numbered: Level | None) -> Bools:
+    """Mark the nodes inside coloured groups that are not worth breaking the groups' wedges for.
+
+    A binary tree has none: its large splits leave no remainder, and its small ones rank low.
+    """
+    is_inside = max_up(tree.parent, roots.astype(np.int64)) == 0
+    holder = nearest_marked(tree.parent, roots)
+    is_small = (tree.size < _LEAST_PART * tree.size[holder]) | (numbered is not None)
+    return np.asarray(is_inside & roots[holder] & is_small & (not tree.is_binary))
+
+
+def _collapse_in_order(tree: Tree, candidates: Ints, max_leaves: int, items: Ints) -> CollapsedTree:
+    """Keep fewer clusters until the remainders fit too, in all their parts."""
+    budget = max_leaves
+    while True:
+        collapsed = collapse(tree, kept_nodes(tree, candidates, budget), items)
+        if (excess := collapsed.topology.n_items - max_leaves) <= 0:
+            return collapsed
+        budget = max(1, budget - (excess + 1) // 2)
 
 
 def _full_order(tree: Tree, collapsed: CollapsedTree) -> LeafIntervals:

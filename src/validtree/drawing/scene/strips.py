@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from validtree.data.labels import Annotations, Items, Labels, as_labels
+from validtree.data.labels import Annotations, Labels, as_labels
 from validtree.drawing.number_format import format_number
 from validtree.drawing.palette import CATEGORIES, MISSING, OTHER, RAMPS
 from validtree.runtime.arrays import Floats, Ints
@@ -38,11 +38,6 @@ class _Classes(NamedTuple):
     class_of: Ints
     are_ranges: bool
     n_rare: int = 0
-
-
-def known_annotations(tree: Items, data: Items | None) -> Annotations:
-    """Return the annotations of the data and of the tree."""
-    return {**({} if data is None else data.annotations), **tree.annotations}
 
 
 def strips_for(
@@ -87,7 +82,7 @@ def _is_informative(classes: _Classes) -> bool:
     """Return whether a strip is neither one class for all nor a column of identifiers."""
     counts, n_named = np.bincount(classes.class_of), len(classes.names)
     is_mostly_rare = classes.n_rare and counts[n_named] >= counts[:n_named].sum()
-    return bool(1 < np.count_nonzero(counts) and counts[:n_named].max() > 1 and not is_mostly_rare)
+    return bool(np.count_nonzero(counts) > 1 and counts[:n_named].max() > 1 and not is_mostly_rare)
 
 
 def _colored(name: str, classes: _Classes, palette: Iterable[str]) -> Strip:

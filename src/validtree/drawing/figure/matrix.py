@@ -16,11 +16,12 @@ from validtree.drawing.figure.canvas import Band, Canvas
 from validtree.drawing.figure.text import FONT, display_text, literal_style
 from validtree.drawing.palette import PALETTE
 from validtree.drawing.scene.block_means import block_means
-from validtree.drawing.scene.colors import NO_GROUP, group_roots, is_selective
+from validtree.drawing.scene.colors import group_roots, is_selective
 from validtree.drawing.scene.height_axis import distance_name, needs_logarithm
 from validtree.drawing.scene.layout import CELLS_PER_LEAF, Layout
 from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.tree.marks import NO_GROUP
 
 # Nearly grey, so that a box of any colour stands out. Dark is close, whatever the data's kind.
 _COLORMAP = LinearSegmentedColormap.from_list("close", ["#1F2733", "#76828F", "#D3D8DD", "#FFFFFF"])

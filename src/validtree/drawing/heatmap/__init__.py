@@ -1,0 +1,1 @@
+"""The clustered heatmap: items by features, with a tree on either side."""

@@ -1,0 +1,72 @@
+"""The tree along one side of a heatmap: made if none is given, and ordered down to its items."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.agglomerate.linkage import linkage_tree
+from validtree.data.base import Data
+from validtree.data.points import Points
+from validtree.drawing.scene.leaf_order import sorted_by_rank
+from validtree.drawing.scene.scene import Scene, compose
+from validtree.drawing.scene.subject import annotated
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.errors import InputError
+from validtree.tree.matching import as_tree
+from validtree.tree.traversal import inverse
+from validtree.tree.tree import Tree
+from validtree.validity.hierarchy.finest import finest
+
+TreeChoice: TypeAlias = Tree | ArrayLike | bool | None
+
+_ORDERED_LEAVES = 200
+_MAX_ORDERED_ITEMS = 5_000  # of one wedge; Ward's method takes quadratic time
+
+
+def scene_for(
+    side: str, choice: TreeChoice, n_groups: int | None, data: Data, values: Floats
+) -> Scene | None:
+    """Return the scene of the `"rows"` or the `"columns"`, whose `values` have a row for each."""
+    if choice is False or data.n_items == 1:
+        if n_groups is not None:
+            raise InputError(f"The {side} have no tree to cut into groups.")
+        return None
+    try:
+        tree = _made_tree(data) if choice is None or choice is True else as_tree(choice, data)
+        color = "auto" if n_groups is None else n_groups
+        scene = compose(annotated(tree, data), data, color, _ORDERED_LEAVES, fill=False)
+    except InputError as error:
+        raise InputError(f"The tree of the {side}: {error}") from None
+    if scene.keeps_order or tree.is_binary:
+        return scene
+    return scene._replace(intervals=sorted_by_rank(tree, inverse(_fine_order(scene, values))))
+
+
+def _made_tree(data: Data) -> Tree:
+    """Return a linkage tree that says which of its clusters are valid."""
+    is_euclidean = isinstance(data, Points) and data.metric == "euclidean"
+    tree = linkage_tree(data, "ward" if is_euclidean else "average")
+    return tree.replace(values={"valid": tree.shared_with(finest(data))})
+
+
+def _fine_order(scene: Scene, values: Floats) -> Ints:
+    """Return the items leaf by leaf, with similar ones side by side within each wedge.
+
+    The tree leaves their order open, and at random they would look like noise.
+    """
+    leaves = np.split(scene.items_by_leaf, np.cumsum(scene.collapsed.leaf_sizes)[:-1])
+    parts = [
+        part
+        for items in leaves
+        for part in np.array_split(items, -(-len(items) // _MAX_ORDERED_ITEMS))
+    ]
+    return np.concatenate([items[_ward_order(values[items])] for items in parts])
+
+
+def _ward_order(values: Floats) -> Ints:
+    if len(values) < 3:
+        return np.arange(len(values))
+    is_gap = np.isnan(values)
+    means = np.nansum(values, axis=0) / np.maximum(1, (~is_gap).sum(axis=0))
+    return linkage_tree(Points(np.where(is_gap, means, values)), "ward").order

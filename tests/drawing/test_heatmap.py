@@ -1,0 +1,184 @@
+"""`heatmap`: what lies where, read back from the figure."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from figure_probes import assert_apart, legend_texts, lines, new_figure, texts
+from matplotlib.colors import to_hex
+from scipy import sparse
+from scipy.cluster.hierarchy import linkage
+from scipy.stats import zscore
+
+import validtree as vt
+from validtree.drawing.figure_file import figure_files
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    values = (
+        rng.normal(size=(10, 5))
+        + np.outer(np.arange(10) % 2, [9, -9, 9, -9, 0])
+        - [4, -4, 4, -4, 0]
+    )
+    return pd.DataFrame(values, [f"r{i}" for i in range(10)], [f"c{j}" for j in range(5)])
+
+
+def drawn(data, *trees, **options):
+    figure = vt.heatmap(data, *trees, figure=new_figure(), **options)
+    figure.draw_without_rendering()
+    return figure.axes[0]
+
+
+def places(ax, upright):
+    """Each label of the columns or of the rows, and where it stands."""
+    found = [text for text in texts(ax, "label") if bool(text.get_rotation()) == upright]
+    return {text.get_text(): text.get_position()[not upright] for text in found}
+
+
+def cells(ax):
+    """The value that the image has at each row's and column's label."""
+    rows, columns, image = places(ax, False), places(ax, True), ax.images[0]
+    (_, width, height, _), pixels = image.get_extent(), image.get_array().filled(np.nan)
+    at = (
+        (np.array(list(side.values())) * count / length).astype(int)
+        for side, count, length in zip((rows, columns), pixels.shape, (height, width), strict=True)
+    )
+    return pd.DataFrame(pixels[np.ix_(*at)], list(rows), list(columns))
+
+
+def assert_shows(ax, expected):
+    np.testing.assert_allclose(cells(ax).loc[expected.index, expected.columns], expected)
+
+
+@pytest.mark.parametrize(("scale", "axis"), [("auto", None), ("rows", 1), ("columns", 0)])
+def test_each_value_stands_at_its_labels(frame, scale, axis):
+    frame.iloc[2, 3] = np.nan
+    ax = drawn(frame, scale=scale, row_groups=2, column_groups=3)
+    if axis is not None:
+        frame[:] = zscore(frame.to_numpy(), axis, ddof=1, nan_policy="omit")
+    assert_shows(ax, frame)
+    assert ax.images[0].norm(0) == 0.5
+    assert "missing" in legend_texts(ax)
+    assert ax.images[1].get_array().count() == pytest.approx(ax.images[0].get_array().count() / 49)
+
+
+def test_columns_of_different_levels_are_scaled_unless_told_not_to_be(frame):
+    frame += [20, 100, 300, 500, 900]
+    frame["flat"] = 0.1
+    assert_shows(drawn(frame), ((frame - frame.mean()) / frame.std()).assign(flat=0.0))
+    ax = drawn(frame, scale="none")
+    assert_shows(ax, frame)
+    assert ax.images[0].cmap.name == "YlGnBu"
+
+
+def test_given_trees_are_matched_by_label_and_false_keeps_the_order(frame):
+    tree = vt.Tree.from_clusters([["r0", "r7", "r9"]], labels=frame.index[::-1])
+    ax = drawn(frame, tree, False)
+    assert_shows(ax, frame)
+    assert list(cells(ax).columns) == list(frame.columns)
+    assert np.ptp(cells(ax).index.get_indexer(["r0", "r7", "r9"])) == 2
+    assert_shows(drawn(frame, False, linkage(frame.T)), frame)
+
+
+def test_a_made_tree_is_solid_just_where_it_is_valid(frame):
+    ax = drawn(frame, columns=False)
+    audited = vt.audit(linkage(frame, "ward"), frame)
+    valid = audited.cluster_nodes[audited.values["valid"][audited.cluster_nodes]]
+    solid = [line for line, patch in lines(ax, "branches") if patch.get_edgecolor()[3] == 1]
+    at = places(ax, False)
+    middles = [np.mean([at[frame.index[item]] for item in audited.members(node)]) for node in valid]
+    assert sorted(line[-1, 1] for line in solid)[::2] == pytest.approx(sorted(middles))
+    assert f"Valid: {len(valid)} of 8 clusters" in legend_texts(ax)
+
+
+def test_marked_groups_stand_apart_under_their_numbers(marked):
+    values = marked.groups()[:, None] + np.zeros(3)
+    ax = drawn(values, marked, False)
+    pixels, height = ax.images[0].get_array()[:, 0], ax.images[0].get_extent()[2]
+    assert len(np.ma.clump_unmasked(pixels)) == len(texts(ax, "group")) == 3
+    for text in texts(ax, "group"):
+        assert pixels[int(text.get_position()[1] / height * len(pixels))] == int(text.get_text())
+    assert "Distinct: 2 of 3 groups" in legend_texts(ax)
+
+
+def test_like_items_stand_together_where_the_tree_leaves_them_open():
+    values = np.random.default_rng(0).integers(2, size=(400, 1)) + np.zeros(2)
+    column = drawn(values, vt.Tree.from_clusters([], 400), False).images[0].get_array()[:, 0]
+    assert np.count_nonzero(np.diff(column)) == 1
+
+
+def test_strips_follow_their_items_in_colours_of_their_own(frame):
+    parity = pd.Series(["even", "odd"] * 5, frame.index)[::-1]
+    ax = drawn(frame, annotations={"parity": parity}, column_annotations={"c": list("ppqqq")})
+    assert legend_texts(ax)[:4] == ["even", "odd", "p", "q"]
+    assert len({to_hex(patch.get_facecolor()) for _, patch in lines(ax, "strip")}) == 4
+    even = lines(ax, "strip")[0][0][:, 1]
+    inside = {name for name, y in places(ax, False).items() if even.min() < y < even.max()}
+    first = to_hex(lines(ax, "strip")[0][1].get_facecolor())
+    assert set(parity[list(inside)]) == {"even" if first == "#6e62c9" else "odd"}
+
+
+@pytest.mark.parametrize("wrap", [pd.DataFrame, vt.Similarities])
+def test_signed_correlations_have_one_order_and_a_scale_from_minus_one_to_one(frame, wrap):
+    ax = drawn(wrap(frame.corr()))
+    assert_shows(ax, frame.corr())
+    assert list(cells(ax).index) == list(cells(ax).columns)
+    assert ax.images[0].get_clim() == (-1, 1)
+
+
+def test_white_stays_at_zero_between_uneven_limits(frame):
+    image = drawn(frame, limits=(-1, 4)).images[0]
+    assert min(image.to_rgba(0.0)[:3]) > 0.95
+    assert image.colorbar.extend == "both"
+
+
+def test_many_rows_are_averaged_and_make_a_small_file(chain):
+    n = 20_000
+    values = np.c_[np.arange(n) % 2, np.random.default_rng(0).random((n, 30))]
+    ax = drawn(values, False, False, scale="none")
+    assert abs(ax.images[0].get_array()[:-1, 0] - 0.5).max() < 0.03
+    assert "Means of 17 rows" in legend_texts(ax)
+    (pdf,) = figure_files(["pdf"], lambda figure: vt.heatmap(values, chain(n), figure=figure))
+    assert len(pdf) < 1e6
+
+
+def test_texts_stay_text_apart_and_inside_the_figure(awkward):
+    ax = drawn(awkward, title=r"$\oops$")
+    assert_apart(texts(ax, "label"))
+    whole = ax.get_tightbbox()
+    assert ax.figure.bbox.contains(*whole.p0)
+    assert ax.figure.bbox.contains(*whole.p1)
+    (svg,) = figure_files(["svg"], lambda figure: vt.heatmap(awkward, figure=figure))
+    assert {*awkward.labels, "$kind$"} <= {tag.text for tag in ElementTree.fromstring(svg).iter()}
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[[2.0]], [[0, 1, 3]], np.zeros((4, 3)), -np.ones((4, 3)), sparse.csr_array(np.eye(5, 3))],
+    ids=["one cell", "one row", "zeros", "constant", "sparse"],
+)
+def test_degenerate_tables(values):
+    expected = values.toarray() if sparse.issparse(values) else np.array(values)
+    ax = drawn(values)
+    np.testing.assert_array_equal(np.sort(cells(ax), None), np.sort(expected, None))
+    assert np.diff(ax.images[0].get_clim()) > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"scale": "row"}, "Did you mean 'rows'"),
+        ({"columns": vt.Tree([2, 2, 2])}, "tree of the columns.*2 items and the data has 5"),
+        ({"rows": False, "row_groups": 2}, "no tree to cut"),
+        ({"limits": (1, 1)}, "a lower and a higher"),
+        ({"cmap": "virdis"}, "'viridis'"),
+        ({"size": 5}, "a width and a height"),
+        ({"column_annotations": {"a": [1]}}, "1 values of 'a' for 5"),
+    ],
+)
+def test_bad_options_are_named(frame, options, message):
+    with pytest.raises(vt.InputError, match=message):
+        drawn(frame, **options)
