@@ -58,7 +58,7 @@ def test_a_move_finds_the_best_target_and_keeps_the_cut_weights_right(objective,
             mutable = mutable_tree(tree.parent, tree.size, weight)
             nodes = np.array([node_of[tuple(sorted(plain.leaves(subtree)))]])
             state = affinity, scaling_of(objective, n), mutable, new_workspace(2 * n - 1)
-            prune_and_regraft(*state, Moves(nodes, np.zeros(1)), 10**6)
+            prune_and_regraft(*state, Moves(nodes, np.zeros(1), np.zeros(1, bool)), 10**6)
 
             moved = vt.Tree(sorted_by_mass(mutable.parent, mutable.mass))
             regrafted = graftings(without(nested, subtree), subtree)

@@ -24,7 +24,13 @@ from validtree.objectives.solvers.cuts.randomized import max_iterations, randomi
 from validtree.objectives.solvers.cuts.top_down import both_sides, build_top_down
 from validtree.objectives.solvers.polytomies import resolve_polytomies
 from validtree.objectives.solvers.problem import Problem, leaf_intervals, sorted_by_mass
-from validtree.objectives.solvers.spr import Moves, mutable_tree, new_workspace, prune_and_regraft
+from validtree.objectives.solvers.spr import (
+    Moves,
+    MutableTree,
+    mutable_tree,
+    new_workspace,
+    prune_and_regraft,
+)
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.progress import Bar
 from validtree.tree.tree import Tree
@@ -40,12 +46,14 @@ class Solution(NamedTuple):
     """A tree and its cost. The arrays have an entry for each node.
 
     Attributes:
-        start: Where the node's parts begin in the tree's leaf order.
+        size: The number of parts under the node.
+        start: Where they begin in the tree's leaf order.
     """
 
     cost: float
     parent: Ints
     mass: Ints
+    size: Ints
     start: Ints
     cut_weight: Floats
 
@@ -70,7 +78,26 @@ class SearchContext:
         intervals = leaf_intervals(parent)
         weight = cut_weights(self.problem.affinity, intervals, self.scaling.is_max)
         cost = (weight[n:] * self.objective.factors(*side_sizes(parent, mass))).sum()
-        return Solution(float(cost), parent, mass, intervals.start, weight)
+        return Solution(float(cost), parent, mass, intervals.size, intervals.start, weight)
+
+    def make_moves(self, tree: MutableTree, moves: Moves, max_work: float) -> float:
+        """Make the moves in short calls, until time or `max_work` is up. Return the work."""
+        affinity, space, total = self.problem.affinity, new_workspace(len(tree.parent)), 0
+        while len(moves.nodes) and total < max_work and not self.is_over:
+            done, work = prune_and_regraft(
+                affinity, self.scaling, tree, space, moves, _WORK_PER_CALL
+            )
+            moves, total = moves.pick(slice(done, None)), total + work
+            self.bar.advance(work)
+        return total
+
+    @property
+    def is_over(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+    @property
+    def has_time_to_fill(self) -> bool:
+        return self.deadline < np.inf and not self.is_over
 
     @contextmanager
     def stopping_all_on_error(self) -> Iterator[None]:
@@ -80,6 +107,23 @@ class SearchContext:
         except BaseException:
             self.deadline = -np.inf
             raise
+
+
+def choose_moves(
+    tree: Solution, temperature: float, random: np.random.Generator, max_size: float = np.inf
+) -> Moves:
+    """Return moves for subtrees of up to `max_size` parts, in a random order that suits the cache.
+
+    One that is far heavier than its sibling is seldom taken, so each part is read about log n times
+    however deep the tree is.
+    """
+    mass, uniform = tree.mass, random.random(len(tree.mass))
+    is_taken = uniform * mass < _HEAVY_RATIO * (mass[tree.parent] - mass)
+    nodes = np.flatnonzero(is_taken & (tree.size <= max_size))
+    block = tree.start[nodes] // _BLOCK_PARTS
+    key = random.permutation(block.max(initial=0) + 1)[block] + random.random(len(nodes))
+    thresholds = temperature * random.exponential(size=len(nodes))
+    return Moves(nodes[np.argsort(key, kind="stable")], thresholds, np.zeros(len(nodes), bool))
 
 
 class Annealer:
@@ -132,37 +176,19 @@ class Annealer:
         return both_sides(randomized_cut(problem, self._random))
 
     def _sweep(self, solution: Solution, temperature: float, work_limit: float) -> Solution:
-        """Return the tree after one sweep, which is made in short calls that can be interrupted."""
-        context, affinity, work_before = self._context, self._context.problem.affinity, self.work
+        """Return the tree after one sweep."""
+        context, work_before = self._context, self.work
         tree = mutable_tree(solution.parent, solution.mass, solution.cut_weight)
-        nodes, space = self._choose_subtrees(solution), new_workspace(len(solution.parent))
-        moves = Moves(nodes, temperature * self._random.exponential(size=len(nodes)))
-        self._add_work(_WORK_PER_PYTHON_STEP + len(affinity.data))
-        while len(moves.nodes) and self.work < work_limit and time.monotonic() < context.deadline:
-            done, work = prune_and_regraft(
-                affinity, context.scaling, tree, space, moves, _WORK_PER_CALL
-            )
-            moves = Moves(moves.nodes[done:], moves.thresholds[done:])
-            self._add_work(work)
+        moves = choose_moves(solution, temperature, self._random)
+        self._add_work(_WORK_PER_PYTHON_STEP + len(context.problem.affinity.data))
+        self.work += context.make_moves(tree, moves, work_limit - self.work)
         self.sweep_work = self.work - work_before
         return context.evaluate(sorted_by_mass(tree.parent, tree.mass))
-
-    def _choose_subtrees(self, tree: Solution) -> Ints:
-        """Return the subtrees to move, in a random order that keeps near ones in the cache.
-
-        One that is far heavier than its sibling is seldom taken, so each part is read about log n
-        times however deep the tree is.
-        """
-        mass, uniform = tree.mass, self._random.random(len(tree.mass))
-        nodes = np.flatnonzero(uniform * mass < _HEAVY_RATIO * (mass[tree.parent] - mass))
-        block = tree.start[nodes] // _BLOCK_PARTS
-        key = self._random.permutation(block.max() + 1)[block] + self._random.random(len(nodes))
-        return nodes[np.argsort(key, kind="stable")]
 
     def _add_work(self, work: float) -> None:
         self.work += work
         self._context.bar.advance(work)
 
     def _check_deadline(self) -> None:
-        if time.monotonic() >= self._context.deadline:
+        if self._context.is_over:
             raise Stopped

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from validtree.objectives.affinity import Affinity, from_csr, index_shift, prefetch_row
-from validtree.objectives.solvers.label_propagation import grow_regions, propagate_labels
+from validtree.objectives.solvers.multilevel.label_propagation import grow_regions, propagate_labels
 from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import kernel

@@ -9,8 +9,8 @@ from validtree.objectives.objective import Objective
 from validtree.objectives.scaling import is_exact, scaling_of
 from validtree.objectives.solvers.exact import MAX_PARTS, cheapest_tree
 from validtree.objectives.solvers.polytomies import polytomy_widths, resolve_polytomies
-from validtree.objectives.solvers.population import Budget, local_search
 from validtree.objectives.solvers.problem import Problem
+from validtree.objectives.solvers.search import Budget, local_search
 from validtree.runtime.arrays import Ints
 from validtree.tree.tree import Tree
 

@@ -1,11 +1,9 @@
-"""Iterated local search with a population of two trees: the default solver for many parts.
+"""Iterated local search with a population of two trees.
 
 The population starts from agglomerative trees. In each generation, both members are perturbed and
 improved by simulated annealing, and the two cheapest trees among old and new survive. A generation
 has two runs whatever the number of threads, and effort is counted in work, so without a time limit
 the result depends on the seed alone.
-
-The work is a constant, of a few seconds, plus O(n + m) for n parts and m entries of the matrix.
 """
 
 from collections.abc import Sequence
@@ -15,31 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.objectives.affinity import from_csr
-from validtree.objectives.objective import Objective
-from validtree.objectives.scaling import Scaling
-from validtree.objectives.solvers.agglomerative import average_linkage, single_linkage
 from validtree.objectives.solvers.annealing import Annealer, SearchContext, Solution, Stopped
-from validtree.objectives.solvers.problem import Problem, leaf_intervals
-from validtree.runtime.arrays import Ints
-from validtree.runtime.parallel import progress_bar, run_all
-from validtree.tree.traversal import inverse
+from validtree.runtime.parallel import run_all
 
-_BASE_WORK = 1_100_000_000
-_WORK_PER_PART, _WORK_PER_ENTRY = 35_000, 150
 _REBUILT_PARTS = 3000  # a rebuild keeps enough clusters to leave about so many, at most
-
-
-class Budget(NamedTuple):
-    """How long a search may go on.
-
-    Attributes:
-        share: The fraction of the whole job that this problem makes up, and so of the base work.
-        deadline: A `time.monotonic()` until which to search instead, if it is finite.
-    """
-
-    share: float = 1.0
-    deadline: float = np.inf
 
 
 class _Stage(NamedTuple):
@@ -67,52 +44,27 @@ _FINAL_COOLING = (0.1, 0.05, 0.03, 0.02, 0.01, 0.003, 0, 0)
 _cost = attrgetter("cost")
 
 
-def local_search(
-    problem: Problem, objective: Objective, scaling: Scaling, seed: int, budget: Budget
-) -> Ints:
-    """Return the parent array of the cheapest tree that is found within the budget."""
-    own_work = _WORK_PER_PART * problem.n_parts + _WORK_PER_ENTRY * len(problem.affinity.data)
-    work = budget.share * _BASE_WORK + own_work
-    linkages = [average_linkage, single_linkage] if scaling.is_max else [average_linkage]
-    initial = [linkage(problem) for linkage in linkages]
-    problem, new_number = _in_leaf_order(problem, initial[0])
-    old_number = inverse(new_number)
-    with progress_bar("Searching", work) as bar:
-        context = SearchContext(problem, objective, scaling, budget.deadline, bar)
-        members = [context.evaluate(parent[old_number]) for parent in initial]
-        population = _Population(context, members, seed)
-        with suppress(Stopped):
-            population.evolve(work)
-            while budget.deadline < np.inf:
-                population.evolve(2 * work)
-    return population.members[0].parent[new_number]
-
-
-def _in_leaf_order(problem: Problem, parent: Ints) -> tuple[Problem, Ints]:
-    """Renumber a sparse problem's parts in a tree's leaf order, which keeps neighbours close.
-
-    Returns the problem, and the new number of each node.
-    """
-    n, new_number = problem.n_parts, np.arange(len(parent))
-    if problem.affinity.dense:
-        return problem, new_number
-    new_number[:n] = leaf_intervals(parent).start[:n]
-    graph, mass = problem.subproblem(inverse(new_number[:n]))
-    by_column = np.argsort(graph.entry_rows() * n + graph.indices, kind="stable")
-    graph = from_csr(graph.indptr, graph.indices[by_column], graph.data[by_column])
-    return Problem(graph, mass), new_number
-
-
-class _Population:
+class Population:
     """The two cheapest trees so far, as `members`: the cheaper first, and of different cost."""
 
-    def __init__(self, context: SearchContext, members: list[Solution], seed: int) -> None:
-        self._context, self._random = context, np.random.default_rng(seed)
+    def __init__(
+        self, context: SearchContext, members: list[Solution], random: np.random.Generator
+    ) -> None:
+        self._context, self._random = context, random
         self._sweep_work = 0.0  # of the latest generation, to foretell that of the next
         self.members = sorted(members, key=_cost)
 
+    @property
+    def best(self) -> Solution:
+        return self.members[0]
+
     def evolve(self, work: float) -> None:
-        """Spend about this much work on a first generation, the stages, and a final cooling."""
+        """Spend about this much work, or the time that is left."""
+        with suppress(Stopped):
+            self._evolve(work)
+
+    def _evolve(self, work: float) -> None:
+        """Run a first generation, the stages, and a final cooling."""
         n = self._context.problem.n_parts
         least_kept = n / _REBUILT_PARTS
         spent = self._generation([n, least_kept], _SHORT_COOLING, work)

@@ -70,10 +70,19 @@ class Moves(NamedTuple):
         nodes: Their roots.
         thresholds: The acceptance threshold of each: the rise in cost that its move must stay
             under, as a multiple of about what the subtree's pairs cost at the origin.
+        is_deferred: Set for each move that is accepted, but not made because it leaves a zone.
+        zone: For each node, the top of the subtree that it is confined to, or −1 if it must stay
+            where it is. Empty if moves are free.
     """
 
     nodes: Ints
     thresholds: Floats
+    is_deferred: Bools
+    zone: Ints = np.empty(0, np.int64)
+
+    def pick(self, which: slice | Ints) -> "Moves":
+        """Return some of the moves."""
+        return Moves(self.nodes[which], self.thresholds[which], self.is_deferred[which], self.zone)
 
 
 def mutable_tree(parent: Ints, mass: Ints, cut_weight: Floats) -> MutableTree:
@@ -123,6 +132,8 @@ def prune_and_regraft(
         unit = abs(factor(scaling, tree.mass[origin], mass) - factor(scaling, 1, 1))
         if not rise < moves.thresholds[move] * (unit * attachment[targets[0]]):
             target = origin
+        elif len(moves.zone) and not moves.zone[target] == moves.zone[tree.parent[node]] >= 0:
+            target, moves.is_deferred[move] = origin, True
         _regraft(is_max, tree, attachment, node, target, tree.parent[targets[0]])
         for listed in targets:
             attachment[listed], space.is_listed[listed] = 0.0, False

@@ -1,0 +1,1 @@
+"""The steps of the multilevel search, for large graphs."""

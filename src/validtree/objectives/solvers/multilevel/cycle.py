@@ -1,0 +1,85 @@
+"""Multilevel search (Hendrickson and Leland, 1995) on a sparse matrix, for a sum-type objective.
+
+The graph is coarsened, level by level, until the population can search it well. Each level's tree
+is then projected to the finer level, and refined by sweeps of SPR moves. The levels shrink
+geometrically, so the whole takes a few sweeps' time.
+
+Refinement escapes local optima by the noising method (Charon and Hudry, 1993): each sweep sees the
+weights times random factors, which come nearer to 1 from sweep to sweep. That shakes the borders of
+large clusters as much as those of small ones, which a temperature does not.
+"""
+
+from dataclasses import replace
+from operator import attrgetter
+
+import numpy as np
+
+from validtree.objectives.solvers.agglomerative import average_linkage
+from validtree.objectives.solvers.annealing import SearchContext, Solution, choose_moves
+from validtree.objectives.solvers.coarsening import coarsen
+from validtree.objectives.solvers.multilevel.projection import project, restrict
+from validtree.objectives.solvers.multilevel.zones import sweep_by_zones
+from validtree.objectives.solvers.population import Population
+from validtree.objectives.solvers.problem import Problem
+from validtree.runtime.arrays import Ints, frozen
+
+_COARSEST_PARTS, _COARSENING_RATIO = 1500, 8
+_COARSE_SHARE = 0.3  # of a level's work, which goes to the coarser levels
+_MIN_SWEEPS, _MAX_SWEEPS = 3, 40
+_LIGHT_SIZE = 16  # two sweeps in three move only the subtrees of up to so many parts
+_NOISE_PER_SWEEP, _MAX_NOISE = 0.05, 0.35
+_TEMPERATURE_PER_NOISE = 0.15
+
+
+def multilevel_search(
+    context: SearchContext, guide: Ints, work: float, random: np.random.Generator
+) -> Solution:
+    """Return a tree for about so much work. Within a coarse part, it starts as `guide` is."""
+    n = context.problem.n_parts
+    if n > 2 * _COARSEST_PARTS and not context.is_over:
+        max_parts = max(_COARSEST_PARTS, n // _COARSENING_RATIO)
+        part, coarse = coarsen(context.problem, max_parts, int(random.integers(2**32)))
+        if coarse.n_parts < n:  # or else no link is left to contract
+            coarse_guide = restrict(guide, np.unique(part, return_index=True)[1])
+            coarse_context = replace(context, problem=coarse)
+            top = multilevel_search(coarse_context, coarse_guide, _COARSE_SHARE * work, random)
+            start = context.evaluate(project(top.parent, part, guide))
+            return refine(context, start, (1 - _COARSE_SHARE) * work, random)
+    start = context.evaluate(guide if context.is_over else average_linkage(context.problem))
+    population = Population(context, [start], random)
+    population.evolve(work)
+    return population.best
+
+
+def refine(
+    context: SearchContext, start: Solution, work: float, random: np.random.Generator
+) -> Solution:
+    """Return a tree no dearer than `start`, from about so much work in sweeps."""
+    moves = choose_moves(start, 0, random, _LIGHT_SIZE)
+    parent, sweep_work = sweep_by_zones(context, start, moves, work / _MIN_SWEEPS)
+    n_sweeps = int(np.clip(0.8 * work / max(1, sweep_work), _MIN_SWEEPS, _MAX_SWEEPS))
+    for n_later in range(n_sweeps - 2, -1, -1):
+        if context.is_over:
+            break
+        noise = min(_NOISE_PER_SWEEP, _MAX_NOISE / n_sweeps) * max(0, n_later - 1)
+        seen = replace(context, problem=_with_noise(context.problem, noise, random))
+        tree = seen.evaluate(parent)
+        max_size = np.inf if n_later % 3 == 1 else _LIGHT_SIZE
+        moves = choose_moves(tree, _TEMPERATURE_PER_NOISE * noise, random, max_size)
+        parent, _ = sweep_by_zones(seen, tree, moves, work / _MIN_SWEEPS)
+    return min(start, context.evaluate(parent), key=attrgetter("cost"))
+
+
+def _with_noise(problem: Problem, noise: float, random: np.random.Generator) -> Problem:
+    """Return the problem with each weight times a factor whose spread is about `noise`.
+
+    A pair's factor goes by the sum of its two parts' keys, so the matrix stays symmetric.
+    """
+    if not noise:
+        return problem
+    graph, key = problem.affinity, random.integers(256, size=problem.n_parts, dtype=np.uint8)
+    factors = 1 + noise * random.uniform(-1, 1, 256) / 2
+    factors *= factors * factors  # unlike `exp`, products round alike on every processor
+    weights = factors[np.repeat(key, np.diff(graph.indptr)) + key[graph.indices]]
+    weights *= graph.data
+    return problem._replace(affinity=graph._replace(data=frozen(weights)))
