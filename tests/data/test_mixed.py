@@ -1,8 +1,10 @@
 """Gower's distance and counts of mismatches, against their definitions and R's `daisy`."""
 
+import os
 import pickle
 import shutil
 import subprocess
+import sys
 from itertools import combinations
 
 import numpy as np
@@ -169,6 +171,21 @@ def test_a_feature_that_is_drawn_twice_weighs_twice():
     drawn = vt.Points(frame, "gower", weights=WEIGHTS).with_features(np.array([0, 0, 3, 6]))
     weighted = vt.Points(frame, "gower", weights=[5, 0, 0, 3, 0, 0, 1, 0])
     np.testing.assert_allclose(drawn.condensed(), weighted.condensed(), atol=1e-14)
+
+
+def test_without_the_jit():
+    script = """
+import numpy as np
+import validtree as vt
+rows = [[1, "a", True], [3, "b", None], [2, "a", False]]
+for metric in "gower", "mismatches":
+    points = vt.Points(rows, metric, missing="pairwise")
+    first, second = np.array([[0, 1], [1, 2]])
+    print(points.condensed().tolist(), points.source.pairs(first, second).tolist())
+"""
+    plain = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    run = subprocess.run([sys.executable, "-c", script], env=plain, capture_output=True, text=True)
+    assert run.stdout == "[1.0, 0.5, 0.75] [1.0, 0.75]\n[2.0, 2.0, 2.0] [2.0, 2.0]\n", run.stderr
 
 
 APART = [[1, 2, None, None], [None, None, 3, 4], [1, 2, 3, 4]]

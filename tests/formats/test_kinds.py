@@ -72,9 +72,42 @@ def test_a_table_of_nothing_but_words(read):
         read(text)
 
 
+def test_spellings_of_one_answer(read_with_notes, read):
+    data, notes = read_with_notes(PEOPLE.replace("38,red", "38,Red."), metric="gower")
+    assert np.array_equal(data.condensed(), read(PEOPLE, metric="gower").condensed())
+    assert "took 'Red.' for 'red'" in notes
+    genes = "id,a,b\nx,Aa,AaBb\ny,aa,aabb\n"
+    assert read(genes, metric="gower").condensed().tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("text", "delimiter", "metric"), [(PEOPLE, ",", "gower"), (ALLELES, "\t", None)]
+)
+def test_labels_may_come_last_and_units_may_be_dashes(read, text, delimiter, metric):
+    rows = [line.split(delimiter) for line in text.splitlines()]
+    units = ["", *"-" * (len(rows[0]) - 1)]
+    clean = read(text, metric=metric)
+    for other in [cells[::-1] for cells in rows], [rows[0], units, *rows[1:]]:
+        data = read("\n".join(map(delimiter.join, other)), metric=metric)
+        assert data.labels == clean.labels
+        np.testing.assert_allclose(data.condensed(), clean.condensed())
+
+
+def test_links_with_rs_row_names(read):
+    data = read('"","from","to"\n"1","a","b"\n"2","b","c"\n"3","c","d"\n', "similarities")
+    assert (data.labels, data.condensed().tolist()) == (tuple("abcd"), [1, 0, 0, 1, 0, 1])
+
+
 def test_chewbbacas_codes_need_no_setting(read):
     starred = ALLELES.replace("INF-4", "INF-*4").replace("\t4\t", "\t*4\t")
-    for content in ALLELES, ALLELES.replace("\t", ","), starred, as_workbook(ALLELES, "\t"):
+    with_points = ALLELES.replace("1\t", "1.0\t")
+    for content in (
+        ALLELES,
+        ALLELES.replace("\t", ","),
+        starred,
+        with_points,
+        as_workbook(ALLELES, "\t"),
+    ):
         data = read(content)
         assert (data.metric, data.labels) == ("mismatches", tuple("abcde"))
         assert data.condensed().tolist() == MISMATCHES
@@ -179,6 +212,7 @@ def test_labels_from_a_file(read, saved, names, expected):
         (FASTA[:-3], {}, "'c' has 6 sites, and 'a from Oslo' has 8"),
         (FASTA + ">d\nACGT4CGT\n", {}, "'d' holds '4'"),
         (FASTA, {"metric": "cosine"}, "compared by their mismatches"),
+        (ALLELES.replace("7", "#REF!"), {}, r"Line 6, column 2 \('g1'\) is '#REF!', which is no"),
         (ALLELES, {"missing": "error"}, "'b' in column 'g4' is missing"),
         (ALLELES, {"standardize": True}, "does not apply to the mismatches metric"),
         (PEOPLE, {"weights": {"age": 2}}, "only with metric='gower'"),

@@ -68,7 +68,8 @@ def is_header(first: Cells, below: Sequence[Cells]) -> bool | None:
     words = sum(is_word(first[at]) for at in numeric)
     numbers = sum(is_number(first[at]) for at in numeric)
     if not numbers:
-        return words > 0
+        has_row_names = not first[0] and all(first[1:width]) and counts_up(column(below, 0))
+        return words > 0 or (has_row_names and numeric == [0] and width > 2)
     if names_rows(first[0]) or words > numbers:
         return True
     if not is_number(first[0]) and _repeats_labels(first[1:], column(below, 0)):
@@ -144,8 +145,11 @@ def continues_header(names: Cells, second: Cells, below: Sequence[Cells]) -> boo
     tested = range(min(len(second), COLUMNS_TESTED))
     numeric = [at for at in tested if _holds_numbers(column(below[:_ROWS_TESTED], at))]
     cells = [second[at] for at in numeric if second[at] not in MISSING_TEXTS]
-    if not cells or not word_share(names[1:COLUMNS_TESTED]):
+    if not word_share(names[1:COLUMNS_TESTED]):
         return False
+    if not cells:  # dashes for no units, in a row that lacks the label which the others have
+        is_labelled = all(column(below, 0)) and word_share(column(below, 0)) > 0.5
+        return is_labelled and {"", "-"}.issuperset(second) and not second[0]
     has_labels = numeric[0] > 0 and all(column(below, 0))
     has_no_label = has_labels and second[0] in ("", "-", names[0])
     is_axis = names_axis(second[0]) and not any(map(names_axis, column(below, 0)))

@@ -2,19 +2,19 @@
 
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 
 import numpy as np
 
 from validtree.formats.content import FileContent
 from validtree.formats.grids import column_names
-from validtree.formats.grids.cells import MISSING_TEXTS, is_word
+from validtree.formats.grids.cells import MISSING_TEXTS, as_integer, is_word
 from validtree.formats.grids.containers import open_grid
 from validtree.formats.grids.grid import Grid
 from validtree.formats.grids.patterns import is_distinct
 from validtree.formats.grids.table import Table
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
-from validtree.formats.layouts.features import FeatureTable, labelled
+from validtree.formats.layouts.features import FeatureTable, labelled, without_summary_rows
 from validtree.formats.layouts.roles import Roles
 from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Array
@@ -22,9 +22,10 @@ from validtree.runtime.errors import InputError
 
 _NO_CALL = ("LNF", "PLNF", "PLOT3", "PLOT5", "LOTSC", "NIPH", "NIPHEM", "PAMA", "ALM", "ASM")
 _NEW_ALLELE, _CORNER = "INF-", "FILE"
-_ALLELE = re.compile(r"(INF-)?\*?(\d+|[0-9a-f]{32,})")  # a number, or a hash of the sequence
+_ALLELE = re.compile(r"(INF-)?([*~]?\d[\d.,;?]*|[0-9a-f]{32,})")  # a number, or a hash
 _TYPE = re.compile(r"#?((cg|wg|r)?ST|CC|clonal[_ ]complex|HC\d+.*|FILE)", re.IGNORECASE)
 _ROWS_SAMPLED, _COLUMNS_SAMPLED = 30, 500
+_SHARE_OF_ALLELES = 0.8
 _LONGEST_EXACT = 15  # digits, that a float holds
 
 
@@ -59,13 +60,15 @@ def _is_from_chewbbaca(grid: Grid, settings: Settings) -> bool:
         return 2 * n_calls > len(cells)
     # One column of class names, such as "ALM", does not make a table of counts one of alleles.
     corner = next(grid.rows()).cells[0]
-    return n_calls > 0.8 * len(cells) and (corner == _CORNER or len(set(codes)) > 2)
+    return n_calls > _SHARE_OF_ALLELES * len(cells) and (corner == _CORNER or len(set(codes)) > 2)
 
 
 def read_calls(table: Table) -> FeatureTable:
     """Return a table whose features are all categories: numbers if they can be, or else text."""
     roles = _roles(table)
     values, texts = _as_numbers(table, roles) or _as_texts(table, roles)
+    if values.dtype.kind == "f":
+        values, texts, _ = without_summary_rows(values, texts, table)
     # chewBBACA masks with 0. Its tables of presence and absence have nothing above 1.
     may_be_masked = values.dtype.kind == "f" and table.name(0) == _CORNER
     if may_be_masked and (zeros := values == 0).any() and np.nanmax(values) > 1:
@@ -87,6 +90,8 @@ def _roles(table: Table) -> Roles:
     notes = {at for at in free if table.header and _TYPE.fullmatch(table.header[at])}
     if chosen or 2 * len(words) <= len(free):
         notes |= words
+    if label is None:
+        label = next((at for at in sorted(notes & words) if is_distinct(table.column(at))), None)
     features = [at for at in chosen or free if at != label and at not in notes]
     if not (features := sorted(set(features).difference(annotated))):
         raise InputError("No column holds calls to compare.")
@@ -110,17 +115,28 @@ def _as_numbers(table: Table, roles: Roles) -> tuple[Array, dict[int, list[str]]
     if any(is_word(cell) or len(cell) > _LONGEST_EXACT for cell in cells):
         return None
     try:
-        return table.read(roles.features, roles.beside)
+        values, texts = table.read(roles.features, roles.beside)
     except InputError:  # a later cell is text; any other fault is found again
         return None
+    return None if np.isinf(values).any() else (values, texts)
 
 
 def _as_texts(table: Table, roles: Roles) -> tuple[Array, dict[int, list[str]]]:
     texts = table.read([], [*roles.beside, *roles.features])[1]
     blank = MISSING_TEXTS | table.missing_codes
+    first = [x for at in roles.features for x in table.column(at) if x not in blank]
+    are_alleles = sum(map(bool, map(_ALLELE.fullmatch, first))) > _SHARE_OF_ALLELES * len(first)
     columns = []
     for at in roles.features:
         cells = texts.pop(at)
-        meaning = {x: "" if x in blank else x.removeprefix(_NEW_ALLELE) for x in set(cells)}
+        calls = set(cells) - blank
+        if are_alleles and (strays := list(filterfalse(_ALLELE.fullmatch, calls))):
+            raise InputError(
+                f"{table.describe(min(map(cells.index, strays)), at)}, which is no allele. "
+                f"If it stands for a missing call, name it with {table.settings.spell('na')}."
+            )
+        meaning = dict.fromkeys(blank, "") | {
+            x: as_integer(x.removeprefix(_NEW_ALLELE)) for x in calls
+        }
         columns.append(list(map(meaning.__getitem__, cells)))
     return np.array(columns, dtype=object).T, texts

@@ -44,10 +44,7 @@ def read_features(table: Table) -> FeatureTable:
     if table.settings.kind is None:
         _refuse_matrices(values, table)
 
-    rows = item_rows(values, list(texts.values()), table)
-    if len(rows) < len(values):
-        values = values[rows.start : rows.stop]
-        texts = {at: cells[rows.start : rows.stop] for at, cells in texts.items()}
+    values, texts, rows = without_summary_rows(values, texts, table)
     columns = np.array(roles.features)
     if not table.settings.as_new_rows:
         values, columns = _without_empty_columns(values, columns, table)
@@ -87,7 +84,18 @@ def _refuse_matrices(values: Array, table: Table) -> None:
         raise ask("This column could be a condensed matrix")
 
 
-def item_rows(values: Array, texts: list[list[str]], table: Table) -> range:
+def without_summary_rows(
+    values: Array, texts: dict[int, list[str]], table: Table
+) -> tuple[Array, dict[int, list[str]], range]:
+    """Return the values and texts of the rows that are items, and those rows' numbers."""
+    rows = _item_rows(values, list(texts.values()), table)
+    if len(rows) < len(values):
+        values = values[rows.start : rows.stop]
+        texts = {at: cells[rows.start : rows.stop] for at, cells in texts.items()}
+    return values, texts, rows
+
+
+def _item_rows(values: Array, texts: list[list[str]], table: Table) -> range:
     """Return the rows that are items: all but the summaries at the top and the bottom."""
     n = len(values)
 

@@ -1,6 +1,8 @@
 """A table of numbers, categories, booleans and dates, as a frame for Gower's distance."""
 
 import csv
+import unicodedata
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from validtree.formats.grids.cells import MISSING_TEXTS, TRUTHS, is_date
 from validtree.formats.grids.table import Table
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
-from validtree.formats.layouts.features import FeatureTable, item_rows, labelled
+from validtree.formats.layouts.features import FeatureTable, labelled, without_summary_rows
 from validtree.formats.layouts.roles import choose_roles
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import listed
@@ -28,9 +30,9 @@ def read_mixed(table: Table) -> FeatureTable:
     values, texts = table.read(
         numeric, [*roles.beside, *sorted(words.intersection(roles.features))]
     )
-    rows = item_rows(values, list(texts.values()), table) if numeric else range(len(values))
-    texts = {at: cells[rows.start : rows.stop] for at, cells in texts.items()}
-    columns: dict[int, Any] = dict(zip(numeric, values[rows.start : rows.stop].T, strict=True))
+    if numeric:
+        values, texts, _ = without_summary_rows(values, texts, table)
+    columns: dict[int, Any] = dict(zip(numeric, values.T, strict=True))
     for at in words.intersection(roles.features):
         columns[at] = _typed(table, at, texts[at], levels.get(at), at in named)
     frame = pd.DataFrame({at: columns[at] for at in roles.features})
@@ -50,14 +52,35 @@ def _given_orders(table: Table) -> dict[int, list[str]]:
     return orders
 
 
+def _usual_spellings(table: Table, at: int, counts: Counter[str]) -> dict[str, str]:
+    """Return the commonest spelling of each answer, such as `red` for `Red` and `red.`.
+
+    In short codes, such as the genotypes `Aa` and `aa`, case may have a meaning.
+    """
+    usual: dict[str, str] = {}
+    meaning = {}
+    for cell, _ in counts.most_common():
+        plain = unicodedata.normalize("NFKC", cell).rstrip(".")
+        is_word = len(plain) > 2 and plain[1:] in (plain[1:].lower(), plain[1:].upper())
+        meaning[cell] = usual.setdefault(plain.casefold() if is_word else cell, cell)
+    if rare := [cell for cell in meaning if meaning[cell] != cell]:
+        table.notes.append(
+            f"In {table.name(at)!r}, took {listed(rare)} for {listed(meaning[x] for x in rare)}. "
+            f"{table.settings.spell('categorical')} keeps a column's spellings apart."
+        )
+    return meaning
+
+
 def _typed(
     table: Table, at: int, cells: list[str], levels: list[str] | None, is_named: bool
 ) -> Any:
     """Return a column of text as ordered categories, booleans, dates or categories."""
     import pandas as pd
 
-    answers = set(cells) - (_NO_ANSWER | table.missing_codes).difference(levels or ())
-    column = np.array([cell if cell in answers else None for cell in cells], dtype=object)
+    blank = (_NO_ANSWER | table.missing_codes).difference(levels or ())
+    counts = Counter(cell for cell in cells if cell not in blank)
+    meaning = {cell: cell for cell in counts} if is_named else _usual_spellings(table, at, counts)
+    answers, column = set(meaning.values()), np.array(list(map(meaning.get, cells)), dtype=object)
     if levels is not None:
         if unknown := sorted(answers.difference(levels)):
             raise InputError(f"{table.name(at)!r} has levels outside its order: {listed(unknown)}.")

@@ -96,7 +96,7 @@ def _categories(table: Table, texts: set[int], label: int | None) -> set[int]:
     dates = {at for at in texts if any(map(is_date, table.column(at)))}
     names = {at for at in texts - dates if is_distinct(table.column(at))}
     if len(table.sample) < _FEWEST_DISTINCT_NAMES:  # in so few rows, a category may not repeat
-        names &= {0} if label is None else set()
+        names = {at for at in names if (at == 0 and label is None) or _names_labels(table, at)}
     if _names_labels(table, 0):
         names.add(0)
     for at in texts:  # an identifier may repeat, as a patient's does from visit to visit
