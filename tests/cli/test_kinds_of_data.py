@@ -45,6 +45,13 @@ def test_a_saved_tree_remembers(run, data):
     assert run(f"audit tree.json {data.split()[0]}").stdout == told.stdout
 
 
+def test_a_saved_transform_can_be_dropped(run):
+    run("linkage counts.csv --transform log1p -o tree.json")
+    plain = run("audit tree.json counts.csv --no-saved-settings").stdout
+    assert run("audit tree.json counts.csv").stdout != plain
+    assert run("audit tree.json counts.csv --transform none").stdout == plain
+
+
 def test_a_tree_outlives_its_metadata(run):
     run("linkage counts.csv --labels names.txt --metadata hosts.csv -o tree.json")
     run("linkage counts.csv --labels names.txt --metadata hosts.csv -o hosts.csv", code=2)

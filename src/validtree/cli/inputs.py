@@ -171,7 +171,8 @@ _READING = {
     "transform": click.option(
         "--transform",
         metavar="NAME",
-        help="log1p, hellinger, clr (centred log-ratios), or clr1p (those of the values plus 1).",
+        help="log1p, hellinger, clr (centred log-ratios), clr1p (those of the values plus 1), "
+        "or none.",
     ),
     "most_variable": click.option(
         "--most-variable",

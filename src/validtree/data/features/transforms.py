@@ -41,9 +41,9 @@ class Transformed(NamedTuple):
 
 
 def resolve_transform(transform: str | Sequence[str] | None) -> tuple[str, ...]:
-    """Return the names in one name, a list or `"log1p,standardize"`."""
+    """Return the names in one name, a list or `"log1p,standardize"`; none in `"none"`."""
     parts = transform.split(",") if isinstance(transform, str) else transform or ()
-    names = tuple(str(name).strip().lower() for name in parts)
+    names = tuple(str(name).strip().lower() for name in parts if name != "none")
     for name in names:
         check_choice("transform", name, ["standardize", *_OF_ROWS])
     if len(names) > 1 and (names[0] not in _OF_ROWS or names[1:] != ("standardize",)):
