@@ -30,7 +30,8 @@ def test_the_tree_is_the_result_and_the_rest_is_told_aside(run):
     assert result.stderr.splitlines() == [
         "Read line.csv: 4 items with 1 feature ('x'), under the euclidean metric.",
         "Labels: 'name'.",
-        "Kept as annotations, and not clustered on: 'site'.",
+        "Kept as annotations, and not clustered on: 'site'. "
+        "To cluster on words too, use --metric gower.",
         "2 valid clusters hold 3 of the 4 items; the largest has 3.",
     ]
 

@@ -62,7 +62,7 @@ def test_a_tree_outlives_its_metadata(run):
 def test_the_summary_gives_each_role(run):
     said = run(f"finest {GOWER}").stderr
     assert "Numbers: 'age'.\nOrdered categories: 'size'.\nCategories: 'ward'.\nBooleans" in said
-    assert "To cluster on 'soil' too, use --metric gower." in run("finest counts.csv").stderr
+    assert "'soil'. To cluster on words too, use --metric gower." in run("finest counts.csv").stderr
 
 
 @pytest.mark.parametrize(

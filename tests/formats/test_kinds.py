@@ -124,6 +124,10 @@ def test_other_codes_for_no_call(read, corner, code, settings):
     assert read(text, metric="mismatches", **settings).condensed().tolist() == MISMATCHES
 
 
+def test_bare_alleles_are_pointed_out(read_with_notes):
+    assert "metric='mismatches'" in read_with_notes("FILE,a,b\nx,1,2\ny,3,1\nz,3,7\n")[1]
+
+
 def test_zero_is_a_value_elsewhere(read):
     for text in "id,a,b\nx,0,2\ny,1,0\n", "FILE,a,b\nx,0,1\ny,1,0\n":
         assert read(text, metric="mismatches").condensed().tolist() == [2]

@@ -8,7 +8,7 @@ import numpy as np
 
 from validtree.formats.content import FileContent
 from validtree.formats.grids import column_names
-from validtree.formats.grids.cells import MISSING_TEXTS, as_integer, is_word
+from validtree.formats.grids.cells import MISSING_TEXTS, all_whole, as_integer, is_word
 from validtree.formats.grids.containers import open_grid
 from validtree.formats.grids.grid import Grid
 from validtree.formats.grids.patterns import is_distinct
@@ -33,7 +33,12 @@ def open_table(file: FileContent, settings: Settings) -> Table:
     """Return the table in a file, under the settings that chewBBACA's codes in it imply."""
     grid = open_grid(file, settings)
     if not _is_from_chewbbaca(grid, settings):
-        return Table(grid, settings)
+        table = Table(grid, settings)
+        is_whole = all(all_whole(cells[1:_COLUMNS_SAMPLED]) for cells in table.sample)
+        if table.name(0) == _CORNER and is_whole and not (settings.metric or settings.kind):
+            mismatches = settings.spell("metric", "mismatches")
+            table.notes.append(f"If these numbers name alleles, use {mismatches}.")
+        return table
     implied = replace(
         settings, metric=settings.metric or "mismatches", na=(*settings.na, *_NO_CALL)
     )

@@ -33,8 +33,8 @@ class FeatureTable:
     """Where the labels came from, as a message names it."""
     metric: str | None = None
     """The metric that the file's content calls for."""
-    unused_words: Sequence[str] = ()
-    """The annotations that were columns of words."""
+    has_words: bool = False
+    """Whether some annotation was a column of words."""
 
 
 def read_features(table: Table) -> FeatureTable:
@@ -63,8 +63,8 @@ def labelled(
     annotations: dict[str, list[str]] = {}
     for index in roles.annotations:
         annotations[table.unused_name(index, annotations)] = texts[index]
-    words = [table.name(at) for at in roles.annotations if is_text(table, at)]
-    found = replace(found, annotations=annotations, unused_words=words)
+    has_words = any(is_text(table, at) for at in roles.annotations)
+    found = replace(found, annotations=annotations, has_words=has_words)
     if roles.label is None:
         return found
     name, is_named = table.name(roles.label), table.header and table.header[roles.label]

@@ -21,7 +21,7 @@ from validtree.formats.layouts.matrix import Matrix, as_matrix
 from validtree.formats.layouts.preprocessing import as_points, completed, transposed
 from validtree.formats.read.dispatch import parse
 from validtree.formats.read.side_files import read_labels, read_metadata
-from validtree.formats.read.summary import describe_points
+from validtree.formats.read.summary import describe_annotations, describe_points
 from validtree.formats.settings import Settings
 from validtree.formats.write.targets import StrPath, protect
 from validtree.runtime.errors import InputError
@@ -232,13 +232,13 @@ def _read(path: StrPath, settings: Settings, *, mapped: bool) -> _Reading:
     notes: list[str] = []
     with naming(path) as name:
         found = _parse(path, settings, notes, mapped=mapped)
-        own = list(found.annotations)
+        own = [describe_annotations(found, settings)] if found.annotations else []
         joined = {}
         if settings.metadata is not None:
             for key, cells in read_metadata(
                 settings.metadata, found.labels, settings, notes
             ).items():
-                joined[f"{key} (metadata)" if key in own else key] = cells
+                joined[f"{key} (metadata)" if key in found.annotations else key] = cells
             found = replace(found, annotations=found.annotations | joined)
         data: Data
         if isinstance(found, Matrix):
@@ -248,9 +248,7 @@ def _read(path: StrPath, settings: Settings, *, mapped: bool) -> _Reading:
         else:
             data = as_points(found, settings, notes)
             summary = describe_points(name, data, found, settings)
-    if own:
-        lines = summary if settings.features else notes
-        lines.append(f"Kept as annotations, and not clustered on: {listed(own)}.")
+    (summary if settings.features else notes).extend(own)
     if joined:
         summary.append(f"Annotations from {settings.metadata}: {listed(joined)}.")
     # What `Points` chose by itself, such as an AnnData's matrix, is remembered too.

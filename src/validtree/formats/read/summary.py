@@ -3,6 +3,7 @@
 from validtree.data.features.coding import BOOLEAN, CATEGORY, NUMBER, ORDERED, role_of
 from validtree.data.points import Points
 from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.layouts.matrix import Matrix
 from validtree.formats.settings import Settings
 from validtree.runtime.wording import counted, listed
 
@@ -35,12 +36,18 @@ def describe_points(
         lines.append(f"Labels: {found.label_column}.")
     if points.metric == "gower":
         lines += _roles(points)
-    elif found.unused_words and points.metric != "mismatches" and not settings.features:
-        gower = settings.spell("metric", "gower")
-        lines.append(f"To cluster on {listed(found.unused_words)} too, use {gower}.")
     if points.use_rep and points.annotations:
         lines.append(f"Annotations: {listed(points.annotations)}.")
     return lines
+
+
+def describe_annotations(found: Matrix | FeatureTable, settings: Settings) -> str:
+    """Return which columns are no features and, if some hold words, how to use those."""
+    line = f"Kept as annotations, and not clustered on: {listed(found.annotations)}."
+    has_words = isinstance(found, FeatureTable) and found.has_words and found.metric is None
+    if has_words and settings.metric != "gower" and not settings.features:
+        line += f" To cluster on words too, use {settings.spell('metric', 'gower')}."
+    return line
 
 
 def _roles(points: Points) -> list[str]:
