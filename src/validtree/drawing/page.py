@@ -3,7 +3,7 @@
 import gzip
 import json
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from html import escape
 from importlib.resources import files
@@ -13,26 +13,28 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.data.numbers import is_lazy
+from validtree.data.points import Points
 from validtree.drawing.method_text import method_text
-from validtree.drawing.palette import FADED_OPACITY, PALETTE
-from validtree.drawing.scene.collapse import kept_nodes
+from validtree.drawing.report.content import annotations_of, evidence, structure
+from validtree.drawing.report.item_map import item_map
+from validtree.drawing.report.levels import levels_of
 from validtree.drawing.scene.colors import Color
-from validtree.drawing.scene.height_axis import TIP_MARGIN, Scale, height_axis
-from validtree.drawing.scene.node_values import chosen_values, value_texts, values_title
-from validtree.drawing.scene.scene import Scene, compose
+from validtree.drawing.scene.height_axis import Scale
+from validtree.drawing.scene.leaf_order import Order
+from validtree.drawing.scene.node_values import chosen_values
+from validtree.drawing.scene.scene import compose
 from validtree.drawing.scene.strips import StripChoice
 from validtree.drawing.scene.subject import subject_of
 from validtree.runtime.arrays import Array
-from validtree.tree.marks import NO_GROUP
 from validtree.tree.text import headline
 from validtree.tree.tree import Tree
 
-_SCRIPTS = ("text.js", "model.js", "view.js", "panel.js", "main.js")
+_SCRIPTS = ("text", "labels", "model", "axis", "view", "map", "panel", "tables", "main")
 _ORDERED_LEAVES = 200
-_MAX_EXPANDED_ITEMS, _COLLAPSED_LEAVES = 200, 26
 # A notebook saves each output in its own file, and a page takes up to 60 bytes an item.
 _NOTEBOOK_ITEMS = 20_000
-_FRAME_ROW, _FRAME_MARGINS, _FRAME_HEIGHTS = 20, 230, (460, 700)
+_FRAME_ROW, _FRAME_MARGINS, _FRAME_HEIGHTS = 20, 230, (560, 760)
 
 
 def page_html(
@@ -43,22 +45,36 @@ def page_html(
     annotations: StripChoice = None,
     values: str | Iterable[str] | None = None,
     title: str | None = None,
+    level: int | None = None,
+    order: Order = "auto",
+    cuts: float | Iterable[float] | None = None,
+    log: bool = False,
+    clip: float | None = None,
+    coordinates: Sequence[str] | None = None,
 ) -> str:
-    """Return the page. The data only orders the siblings, and the options are those of `plot`."""
-    tree, data, color, strips = subject_of(tree, data, color, annotations, None, Scale())
-    scene = compose(tree, data, color, _ORDERED_LEAVES, fill=True)
-    known = tree.annotations
-    content = _structure(scene) | _evidence(scene, chosen_values(tree, values))
-    content["annotations"] = [{"name": name, "values": column} for name, column in known.items()]
-    content["strips"] = [
-        {"name": name, "classes": classes, "colors": colors, "classOf": class_of}
-        for name, classes, colors, class_of in strips
-    ]
+    """Return the page. The data orders the siblings, describes the groups and draws the map.
+
+    `coordinates` names two features or annotations for the map, or is empty for no map. The other
+    options are those of `plot`.
+    """
+    scale = Scale.checked(log, clip, cuts)
+    tree, data, color, strips = subject_of(tree, data, color, annotations, level, scale)
+    scene = compose(tree, data, color, _ORDERED_LEAVES, True, order)
+    if isinstance(data, Points) and is_lazy(data.values):
+        data = None  # it may not fit in memory
+    content = {
+        **structure(scene, scale),
+        **evidence(scene, chosen_values(tree, values)),
+        **annotations_of(tree, strips),
+        **levels_of(scene, data),
+        "map": item_map(tree, data, coordinates),
+    }
     return Template(_asset("page.html")).substitute(
         title=escape(headline(tree) if title is None else title),
+        summary=escape(str(tree.info.get("summary", ""))),
         method=escape(method_text(tree)),
         style=_asset("page.css"),
-        script="\n".join(map(_asset, _SCRIPTS)),
+        script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
         packed=_packed(content),
     )
 
@@ -84,54 +100,6 @@ def notebook_html(tree: Tree) -> str:
         )
     text = f"<summary>{escape(repr(tree))}</summary><pre>{escape(str(tree))}</pre>"
     return f"{picture}<details>{text}</details>"
-
-
-def _structure(scene: Scene) -> dict[str, Any]:
-    """Return what the page needs of the tree's shape, heights and colours."""
-    tree = scene.tree
-    leaves = tree.n_items if tree.n_items <= _MAX_EXPANDED_ITEMS else _COLLAPSED_LEAVES
-    return {
-        "nItems": tree.n_items,
-        "labels": tree.labels if tree.has_labels else None,
-        "parent": tree.parent,
-        "preorder": np.lexsort((-tree.size, scene.intervals.start)),
-        "byPriority": scene.ranking.nodes,
-        "shownAtFirst": kept_nodes(tree, scene.ranking.nodes, leaves),
-        "height": tree.height,
-        "axis": height_axis(tree, scene.collapsed.full_node, Scale())._asdict(),
-        "tipMargin": TIP_MARGIN,
-        "color": scene.color,
-        "palette": PALETTE,
-    }
-
-
-def _evidence(scene: Scene, written: list[str]) -> dict[str, Any]:
-    """Return the tree's results, and the texts of those that are `written` at the nodes."""
-    tree = scene.tree
-    content = {
-        "columns": [_column(tree, name) for name in tree.values],
-        "faded": scene.faded,
-        "fadedOpacity": FADED_OPACITY,
-    }
-    if tested := scene.tested:
-        color = "var(--ink)" if scene.passed_color == NO_GROUP else PALETTE[scene.passed_color]
-        content["tested"] = {"pass": tested.pass_name, "fail": tested.fail_name, "color": color}
-    if written:
-        texts = value_texts(tree, written, tree.cluster_nodes)
-        content["written"] = {"title": values_title(tree, written), "texts": texts}
-    return content
-
-
-def _column(tree: Tree, name: str) -> dict[str, Any]:
-    """Return one of the tree's values at its inner nodes, and how to show it."""
-    values = tree.values[name][tree.n_items :]
-    if values.dtype == bool:
-        return {"name": name, "kind": "flag", "values": values}
-    if values.dtype.kind not in "iuf":
-        return {"name": name, "kind": "text", "values": list(map(str, values))}
-    if tree.roles.get(name) == "item":
-        return {"name": name, "kind": "item", "values": values}
-    return {"name": name, "kind": "number", "values": values.astype(float)}
 
 
 def _packed(content: dict[str, Any]) -> str:

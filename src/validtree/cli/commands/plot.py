@@ -26,6 +26,10 @@ def _order(_: click.Context, __: click.Parameter, text: str) -> str | list[str]:
     return next(csv.reader([text])) if "," in text else text
 
 
+def _columns(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else [] if text == "none" else next(csv.reader([text]), [])
+
+
 def names_or_none(
     _: click.Context, __: click.Parameter, texts: tuple[str, ...]
 ) -> list[str] | None:
@@ -112,6 +116,13 @@ def picture_formats(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
 @click.option(
     "--against", type=InputPath(), metavar="TREE", help="Draw a tanglegram with this second tree."
 )
+@click.option(
+    "--map",
+    "coordinates",
+    metavar="X,Y|none",
+    callback=_columns,
+    help="The columns for a page's map of the items.  [default: two principal components]",
+)
 @click.option("--title", metavar="TEXT", help="A line above the picture.")
 @tree_data_option
 def command(
@@ -119,12 +130,14 @@ def command(
     data_file: DataFile | None,
     paths: tuple[str, ...],
     against: str | None,
+    coordinates: list[str] | None,
     **options: Any,
 ) -> None:
     """Draw a tree as a figure, or as a page to explore.
 
     TREE is a saved .json tree, a Newick file or a linkage matrix. With --data, similar siblings
-    stand side by side, and the reordered matrix is drawn with the clusters boxed.
+    stand side by side, and the reordered matrix is drawn with the clusters boxed. A page then
+    also says what sets each group apart, and has a map of the items.
 
     \b
     Examples:
@@ -140,7 +153,8 @@ def command(
         data, tree = None, vt.read_tree(tree_path)
     else:
         data, (tree,), _ = data_file.read_with([tree_path])
+    page_options = {name: options[name] for name in PAGE_OPTIONS} | {"coordinates": coordinates}
     for path, format in zip(paths, formats, strict=True):
-        chosen = {name: options[name] for name in PAGE_OPTIONS} if format == "html" else options
+        chosen = page_options if format == "html" else options
         replace_file(path, picture_bytes(tree, format, data, **chosen))
         tell(f"Wrote {path}.")

@@ -1,14 +1,20 @@
 // What each control does.
 
 const ZOOM_STEP = 1.4;
+const SAVE_DELAY = 100; // milliseconds; browsers limit how often the history may change
 
-const model = new Model(await unpack(byId("packed").textContent));
-const view = new View(model);
+const packed = byId("packed").textContent;
+const model = new Model(await unpack(packed));
+const labels = new Labels(model);
+const view = new View(model, labels);
+const itemMap = new ItemMap(model);
 
-function select(node) {
-  view.selected = node;
+function select({ node, isRemainder, isUngrouped, start, count }) {
+  view.selected = { node, isRemainder, isUngrouped, start, count };
   view.draw();
-  showNode(model, node);
+  itemMap.draw(view.selected);
+  showPart(model, labels, view.selected);
+  showBar(model, labels);
 }
 
 /** Make a change to the model, and then select a node and bring it into sight. */
@@ -16,12 +22,12 @@ function change(node, action = () => {}) {
   action(node);
   model.reveal(node);
   view.update();
-  view.scrollTo(node);
-  select(node);
+  view.scrollTo({ node });
+  select({ node });
 }
 
-function toggle(node) {
-  change(node, () => (model.isOpen(node) ? model.collapse(node) : model.expand(node)));
+function toggle({ node, isRemainder }) {
+  change(node, () => (model.isOpen(node) && !isRemainder ? model.collapse(node) : model.expand(node)));
 }
 
 function zoomTo(node) {
@@ -32,28 +38,47 @@ function zoomTo(node) {
   });
 }
 
-/** Select the next or the previous node of the picture. */
+/** Select the next or the previous mark of the picture. */
 function step(by) {
-  const nodes = view.marks.filter((mark) => !mark.isRemainder).map((mark) => mark.node);
-  change(nodes[nodes.indexOf(view.selected) + by] ?? view.selected);
+  const mark = view.marks[view.markOf(view.selected).index + by];
+  if (!mark) return;
+  view.scrollTo(mark);
+  select(mark);
 }
 
-function goToItem({ target }) {
-  if (target.dataset.item === undefined) return;
+/** Go to a level. The selection stays if it is still shown, and else passes to what holds it. */
+function goToLevel(index, node = view.selected.node) {
+  model.setLevel(index);
+  while (!model.shown[node]) node = model.parent[node];
+  view.update();
+  view.resetPitch();
+  view.viewport.scrollTop = 0;
+  if (node === model.root) select({ node });
+  else change(node);
+  showLegend(model);
+}
+
+function goToEntry({ target }) {
+  const node = target.closest("[data-node]")?.dataset.node;
+  if (node === undefined) return;
   byId("matches").hidden = true;
-  view.zoom(Math.max(1, PITCH.usual / view.pitch));
-  change(Number(target.dataset.item));
+  if (view.pitch < PITCH.legible) view.zoom(PITCH.usual / view.pitch);
+  if (node === "ungrouped") select({ node: model.root, isUngrouped: true });
+  else change(Number(node));
+  view.viewport.focus();
 }
 
 function clickTree({ target, detail: clicks }) {
   const mark = view.marks[target.closest("[data-mark]")?.dataset.mark];
-  if (mark?.isRemainder) {
-    model.expand(mark.node);
-    view.update();
-    select(mark.node);
-  } else if (mark) {
-    (clicks === 2 && mark.node === view.selected ? toggle : select)(mark.node);
-  }
+  if (mark) (clicks === 2 && mark === view.markOf(view.selected) ? toggle : select)(mark);
+}
+
+/** Select the group of the item under the pointer or, if that is selected already, the item. */
+function clickMap(event) {
+  const item = itemMap.itemAt(event);
+  if (item === undefined) return;
+  const group = model.showsGroups ? model.level.nodes[model.groupOf[item]] : undefined;
+  change(group === undefined || model.holds(group, view.selected.node) ? item : group);
 }
 
 async function copyMethod() {
@@ -68,32 +93,65 @@ async function copyMethod() {
 
 const clicks = {
   tree: clickTree,
-  matches: goToItem,
-  members: goToItem,
+  map: clickMap,
+  matches: goToEntry,
+  members: goToEntry,
+  groups: goToEntry,
   copy: copyMethod,
   toggle: () => toggle(view.selected),
-  focus: () => zoomTo(view.selected),
-  up: () => change(model.parent[view.selected]),
+  focus: () => zoomTo(view.selected.node),
+  whole: () => change(view.selected.node, () => (model.top = model.root)),
+  up: () => change(above(view.selected)),
+  coarser: () => goToLevel(model.levelIndex - 1),
+  finer: () => goToLevel(model.levelIndex + 1),
+  reset: () => goToLevel(model.firstLevel, model.root),
   "zoom-in": () => view.zoom(ZOOM_STEP),
   "zoom-out": () => view.zoom(1 / ZOOM_STEP),
-  "expand-all": () => change(view.selected, () => model.expandAll(model.top)),
+  "expand-all": () => change(view.selected.node, () => model.expandAll(model.top)),
   "save-members": () => saveMembers(model, view.selected),
   "save-evidence": () => saveEvidence(model, view.selected),
-  reset: start,
 };
-for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
+for (const [id, action] of Object.entries(clicks)) {
+  byId(id).addEventListener("click", (event) => {
+    action(event);
+    // A button that has disabled or hidden itself would leave the keys with nowhere to go.
+    if (byId(id).disabled || byId(id).closest("[hidden]")) view.viewport.focus();
+  });
+}
 
-const keys = {
+function above({ node, isRemainder }) {
+  return isRemainder ? node : model.parent[node];
+}
+
+/** Handle these keys on an element, unless they are part of one of the browser's shortcuts. */
+function onKeys(element, actions, applies = () => true) {
+  element.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!(event.key in actions) || !applies(event)) return;
+    event.preventDefault();
+    actions[event.key](event);
+  });
+}
+
+const isOpen = ({ node, isRemainder }) => !isRemainder && model.isOpen(node);
+onKeys(view.viewport, {
   ArrowDown: () => step(1),
   ArrowUp: () => step(-1),
-  ArrowRight: (node) => change(node, () => model.expand(node)),
-  ArrowLeft: (node) => (model.isOpen(node) ? toggle(node) : change(model.parent[node])),
-};
-view.viewport.addEventListener("keydown", (event) => {
-  if (!(event.key in keys)) return;
-  event.preventDefault();
-  keys[event.key](view.selected);
+  ArrowRight: () => change(view.selected.node, (node) => model.expand(node)),
+  ArrowLeft: () => (isOpen(view.selected) ? toggle(view.selected) : change(above(view.selected))),
 });
+
+const [zoomIn, zoomOut] = [clicks["zoom-in"], clicks["zoom-out"]];
+const isNotTyping = ({ target }) => target !== byId("search");
+onKeys(document, { "+": zoomIn, "=": zoomIn, "-": zoomOut, "−": zoomOut }, isNotTyping);
+
+for (const list of ["finder", "groups", "members"].map(byId)) {
+  const move = (by) => {
+    const stops = [...list.querySelectorAll("input, button")];
+    stops[stops.indexOf(document.activeElement) + by]?.focus();
+  };
+  onKeys(list, { ArrowDown: () => move(1), ArrowUp: () => move(-1) });
+}
 
 view.viewport.addEventListener("scroll", () => view.draw());
 view.viewport.addEventListener(
@@ -109,22 +167,51 @@ view.viewport.addEventListener(
   { passive: false },
 );
 
-byId("search").addEventListener("input", ({ target }) => showMatches(model, target.value));
-byId("search").addEventListener("keydown", ({ key }) => {
-  if (key === "Enter") byId("matches").querySelector("button")?.click();
+const search = () => showMatches(labels, byId("search").value);
+byId("search").addEventListener("input", search);
+byId("search").addEventListener("focus", search);
+onKeys(byId("search"), { Enter: () => byId("matches").querySelector("button")?.click() });
+onKeys(byId("finder"), {
+  Escape: () => {
+    byId("matches").hidden = true;
+    view.viewport.focus();
+  },
 });
 document.addEventListener("click", ({ target }) => {
   if (!byId("finder").contains(target)) byId("matches").hidden = true;
 });
 
-function start() {
-  model.reset();
-  view.wantedPitch = PITCH.usual;
+addEventListener("beforeprint", () => view.print());
+
+// The browser keeps a history entry's state over a reload. The file may have been written anew
+// meanwhile, which the checksum at the end of the packed tree gives away.
+const fingerprint = packed.slice(-16);
+
+function savePlace() {
+  const { levelIndex, shown, top } = model;
+  const [{ selected, wantedPitch }, { scrollTop }] = [view, view.viewport];
+  const place = { fingerprint, levelIndex, shown, top, selected, wantedPitch, scrollTop };
+  history.replaceState(place, "");
+}
+
+function restorePlace({ levelIndex, shown, top, selected, wantedPitch, scrollTop }) {
+  goToLevel(levelIndex);
+  Object.assign(model, { shown, top });
+  view.wantedPitch = wantedPitch;
   view.update();
-  view.viewport.scrollTop = 0;
-  select(model.root);
+  view.viewport.scrollTop = scrollTop;
+  select(selected);
 }
 
 showLegend(model);
-start();
+clicks.reset();
+if (window.parent === window) {
+  if (history.state?.fingerprint === fingerprint) restorePlace(history.state);
+  let timer;
+  const saveSoon = () => {
+    clearTimeout(timer);
+    timer = setTimeout(savePlace, SAVE_DELAY);
+  };
+  for (const type of ["click", "keydown", "scroll", "wheel"]) addEventListener(type, saveSoon, true);
+}
 new ResizeObserver(() => view.draw()).observe(view.viewport);

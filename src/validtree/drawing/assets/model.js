@@ -2,9 +2,13 @@
 //
 // As in a figure, a shown cluster with nothing shown inside is a wedge, and the items of an open
 // cluster that lie in none of its shown children are its remainder.
+//
+// A *part* is what a reader can select: `{ node }`, a remainder with its `isRemainder`,
+// `start` and `count`, or the items in no group, `{ node: root, isUngrouped }`.
 
 const EXPANDS_WHOLE = 60; // items
 const EXPANDS_AT_ONCE = 16; // clusters
+const FEW_ITEMS = 40; // are all shown at first, even in groups
 
 /** The object that `page.py` packed: JSON with typed arrays inside, gzipped, in Base64. */
 async function unpack(text) {
@@ -33,7 +37,14 @@ class Model {
       this.span[this.parent[node]] += this.span[node];
     }
     this.position = new Int32Array(count);
-    this.preorder.forEach((node, at) => (this.position[node] = at));
+    this.start = new Int32Array(count); // the items before each node
+    let rank = 0;
+    this.preorder.forEach((node, at) => {
+      [this.position[node], this.start[node]] = [at, rank];
+      if (this.isItem(node)) rank++;
+    });
+    this.order = this.preorder.filter((node) => this.isItem(node));
+    this.firstColor = this.color;
     this.reset();
   }
 
@@ -45,12 +56,45 @@ class Model {
     return this.labels ? this.labels[item] : String(item);
   }
 
-  /** One of a cluster's results, or `undefined` if the tree has none of that name. */
+  /** One of a node's results, or `undefined` if it has none of that name. */
   value(name, node) {
     const column = this.columns.find((column) => column.name === name);
-    const value = column?.values[node - this.nItems];
-    if (column?.kind === "item") return value < 0 ? "" : this.label(value);
-    return column?.kind === "flag" ? Boolean(value) : value;
+    const value = column?.values[node - column.first];
+    if (value === undefined) return undefined;
+    if (column.kind === "item") return value < 0 ? "" : this.label(value);
+    return column.kind === "flag" ? Boolean(value) : value;
+  }
+
+  /** The present level, if the tree has any. */
+  get level() {
+    return this.levels[this.levelIndex];
+  }
+
+  /** Step to a level, and show its groups. */
+  setLevel(index) {
+    this.levelIndex = index;
+    this.top = this.root;
+    this.color = this.level?.color ?? this.firstColor;
+    this.groupOf = new Int32Array(this.parent.length).fill(-1);
+    this.level?.nodes.forEach((node, group) => {
+      for (const under of this.subtree(node)) this.groupOf[under] = group;
+    });
+    this.shown = this.shownAtFirst.slice();
+    if (!this.showsGroups || this.nItems <= FEW_ITEMS) return;
+    this.shown.fill(0)[this.root] = 1;
+    for (let node of this.level.nodes) {
+      for (; !this.shown[node]; node = this.parent[node]) this.shown[node] = 1;
+    }
+    this.showLoneItems();
+  }
+
+  isGroup(node) {
+    return this.level?.nodes[this.groupOf[node]] === node;
+  }
+
+  /** What the tables call the group that holds a node; −1 for none. */
+  groupName(node) {
+    return this.level.names?.[this.groupOf[node]] ?? this.groupOf[node];
   }
 
   /** A node and all that lie under it, in the order of the picture. */
@@ -59,7 +103,7 @@ class Model {
   }
 
   members(node) {
-    return this.subtree(node).filter((under) => this.isItem(under));
+    return this.order.subarray(this.start[node], this.start[node] + this.size[node]);
   }
 
   holds(node, other) {
@@ -81,8 +125,7 @@ class Model {
   }
 
   reset() {
-    this.shown = this.shownAtFirst.slice();
-    this.top = this.root;
+    this.setLevel(this.firstLevel);
   }
 
   collapse(node) {
@@ -91,6 +134,14 @@ class Model {
 
   expandAll(node) {
     for (const under of this.subtree(node)) this.shown[under] = 1;
+  }
+
+  /** Show the items that hang from a shown node itself and are alone in a remainder. */
+  showLoneItems() {
+    for (const mark of this.layOut().rows) {
+      const [item] = mark.isRemainder && mark.count === 1 ? this.itemsOf(mark) : [];
+      if (this.parent[item] === mark.node) this.shown[item] = 1;
+    }
   }
 
   /** Open a wedge or a remainder: all of a small one, and the main clusters of a large one. */
@@ -130,12 +181,13 @@ class Model {
 
   /**
    * The picture as marks in preorder, of which those without children are its rows. A mark covers
-   * rows `first` to `last`, and stands at `row`.
+   * rows `first` to `last`, and stands at `row`. If the order is fixed, each run of a cluster's
+   * loose items is a remainder; if not, they all make one, after its other children.
    */
   layOut() {
     const [marks, rows, path] = [[], [], []];
-    const add = (node, count, isRemainder) => {
-      const mark = { node, count, isRemainder, children: [], first: rows.length };
+    const add = (node, count, isRemainder, start) => {
+      const mark = { node, count, isRemainder, start, children: [], first: rows.length };
       path.at(-1)?.children.push(mark);
       mark.index = marks.push(mark) - 1;
       return mark;
@@ -147,35 +199,34 @@ class Model {
         ? (mark.children[0].row + mark.children.at(-1).row) / 2
         : mark.last;
     };
+    const addRunUpTo = (stop) => {
+      const open = path.at(-1);
+      const last = open.children.at(-1);
+      const start = last ? last.start + last.count : open.start;
+      if (start < stop) close(add(open.node, stop - start, true, start));
+    };
     const leave = () => {
-      const { node, count, children } = path.at(-1);
+      const { node, start, count, children } = path.at(-1);
       const left = children.reduce((rest, child) => rest - child.count, count);
-      if (children.length && left) close(add(node, left, true));
+      if (children.length && this.keepsOrder) addRunUpTo(start + count);
+      else if (children.length && left) close(add(node, left, true, start));
       close(path.pop());
     };
     for (const node of this.subtree(this.top)) {
       if (!this.shown[node]) continue;
       while (path.length && !this.holds(path.at(-1).node, node)) leave();
-      path.push(add(node, this.size[node], false));
+      if (path.length && this.keepsOrder) addRunUpTo(this.start[node]);
+      path.push(add(node, this.size[node], false, this.start[node]));
     }
     while (path.length) leave();
     return { marks, rows };
   }
 
-  /** The items that a mark stands for. */
-  itemsOf(mark) {
-    if (!mark.isRemainder) return this.members(mark.node);
-    return this.hiddenIn(mark.node).filter((node) => this.isItem(node));
-  }
-
-  /** The items whose labels hold the text, whatever its case; whole labels first. */
-  find(text) {
-    const plain = (label) => label.normalize("NFC").toLowerCase();
-    this.plainLabels ??= Array.from({ length: this.nItems }, (_, item) => plain(this.label(item)));
-    const [wanted, whole, partial] = [plain(text), [], []];
-    this.plainLabels.forEach((label, item) => {
-      if (label.includes(wanted)) (label === wanted ? whole : partial).push(item);
-    });
-    return whole.concat(partial);
+  /** The items of a part, or of a mark. */
+  itemsOf({ node, isRemainder, isUngrouped, start, count }) {
+    if (isUngrouped) return this.order.filter((item) => this.groupOf[item] < 0);
+    if (!isRemainder) return this.members(node);
+    if (this.keepsOrder) return this.order.subarray(start, start + count);
+    return Int32Array.from(this.hiddenIn(node).filter((under) => this.isItem(under)));
   }
 }

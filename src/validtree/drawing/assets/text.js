@@ -1,4 +1,4 @@
-// Elements, numbers and tables. Users' text only ever enters the page as a text node.
+// Elements, numbers and colours. Users' text only ever enters the page as a text node.
 
 const byId = (id) => document.getElementById(id);
 
@@ -17,7 +17,7 @@ function svg(tag, attributes = {}, ...children) {
 }
 
 function counted(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 const MAX_DIGITS = 12; // later digits are taken for rounding error
@@ -48,18 +48,21 @@ function formatValue(value) {
   return typeof value === "number" ? formatNumber(value) : value;
 }
 
-/** A value in full, as a field of a table. Text that a spreadsheet would run gets an apostrophe. */
-function csvField(value) {
-  if (typeof value !== "string") return Number.isNaN(value) ? "" : String(value);
-  const isNumber = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(value);
-  const isFormula = !isNumber && /^'* *[=+\-@\t\r]/.test(value);
-  return `"${isFormula ? "'" : ""}${value.replaceAll('"', '""')}"`;
+/** A share as a percentage, rounded down so that 100% means all. */
+function formatShare(count, total) {
+  const percent = Math.floor((100 * count) / total);
+  return percent || !count ? `${percent}%` : "<1%";
 }
 
-function downloadTable(name, rows) {
-  // The byte-order mark tells spreadsheets that the file is UTF-8.
-  const lines = rows.map((row) => `${row.map(csvField).join(",")}\n`);
-  const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("")], { type: "text/csv" }));
-  html("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+/** A text in at most so many letters. */
+function clipped(text, room) {
+  const letters = Array.from(text);
+  return letters.length <= room ? text : `${letters.slice(0, room - 1).join("")}…`;
+}
+
+const whole = (count) => count.toLocaleString("en");
+
+/** A colour of the palette, or that of text for a negative index. A dark theme lightens it. */
+function paint(palette, index) {
+  return index < 0 ? "var(--ink)" : `color-mix(in oklab, ${palette[index]}, white var(--lift))`;
 }

@@ -1,30 +1,33 @@
 // The drawing. Only the rows in sight become elements, so a tree of any size scrolls smoothly.
 
 // In pixels.
-const PITCH = { least: 2, legible: 11, usual: 20, most: 44 };
-const AXIS = 44;
+const PITCH = { least: 2, legible: 11, usual: 20, ofGroups: 34, most: 60 };
 const MARGIN = 24;
 const STUB = 8;
 const STRIP = 14;
 const LETTER = 7.5;
-const ASIDE = 26 * LETTER;
+const ASIDE = 34 * LETTER;
 const TALLEST = 15e6; // browsers scroll no farther
+const PAPER = { width: 700, pitch: 18, rows: 48, mostRows: 4800 };
 
-const INK = "#1f2733";
+const ruler = document.createElement("canvas").getContext("2d");
 
 class View {
-  constructor(model) {
-    this.model = model;
-    this.viewport = byId("viewport");
+  constructor(model, labels) {
+    Object.assign(this, { model, labels, viewport: byId("viewport") });
+    this.selected = { node: model.root };
     this.wantedPitch = PITCH.usual;
-    this.selected = model.root;
   }
 
   /** Call after any change to what the model shows. */
   update() {
     Object.assign(this, this.model.layOut());
-    const width = (row) =>
-      LETTER * this.text(row).length + (row.count > 1 && this.model.labels ? ASIDE : 0);
+    const { model } = this;
+    const hasAside = model.labels || model.annotations.length || model.showsGroups;
+    const width = (row) => LETTER * this.text(row).length + (row.count > 1 && hasAside ? ASIDE : 0);
+    const groups = model.showsGroups ? Array.from(model.level.nodes) : [];
+    const letters = (most, node) => Math.max(most, this.groupText(node).length);
+    this.groupWidth = groups.length ? 14 + LETTER * groups.reduce(letters, 0) : 0;
     this.longest = this.rows.reduce((most, row) => Math.max(most, width(row)), 0);
     this.fitAxis();
     this.stretch();
@@ -33,9 +36,11 @@ class View {
   /** The axis runs to the top node, from 0 or, for similarities, from near the tightest one shown. */
   fitAxis() {
     const { rising, sign } = this.model.axis;
-    this.high = rising[this.model.top];
+    const cuts = this.model.top === this.model.root ? this.model.axis.cuts.map(([at]) => at) : [];
+    this.high = Math.max(rising[this.model.top], ...cuts);
     const clusters = this.marks.filter(({ node }) => !this.model.isItem(node));
-    const lowest = clusters.reduce((least, { node }) => Math.min(least, rising[node]), this.high);
+    const tightest = Math.min(this.high, ...cuts);
+    const lowest = clusters.reduce((least, { node }) => Math.min(least, rising[node]), tightest);
     const margin = this.model.tipMargin * (this.high - lowest);
     this.low = sign < 0 && margin > 0 ? Math.max(0, lowest - margin) : 0;
     if (this.high === 0) this.low = -1; // a star of duplicates still gets branches
@@ -46,8 +51,16 @@ class View {
     byId("sheet").style.height = `${AXIS + MARGIN + this.rows.length * this.pitch}px`;
   }
 
-  /** Stretch the rows, and keep still the one that is `fixed` pixels down the viewport. */
-  zoom(factor, fixed = AXIS) {
+  /** Give the rows their usual height or, if they are a few groups, enough to fill the view. */
+  resetPitch() {
+    const fitting = (this.viewport.clientHeight - AXIS - MARGIN) / this.rows.length;
+    const most = this.model.showsGroups ? PITCH.ofGroups : PITCH.usual;
+    this.wantedPitch = Math.max(PITCH.usual, Math.min(most, Math.floor(fitting)));
+    this.stretch();
+  }
+
+  /** Stretch the rows, and keep still the one `fixed` pixels down the view, or the selected one. */
+  zoom(factor, fixed = this.selectionY()) {
     const row = (this.viewport.scrollTop + fixed - AXIS) / this.pitch;
     this.wantedPitch = Math.min(PITCH.most, Math.max(PITCH.least, this.pitch * factor));
     this.stretch();
@@ -55,15 +68,26 @@ class View {
     this.draw();
   }
 
-  markOf(node) {
-    return this.marks.find((mark) => mark.node === node);
+  /** Bring the selection into sight, and return how far down it is; the top if it is everything. */
+  selectionY() {
+    const mark = this.markOf(this.selected);
+    if (!mark || mark === this.marks[0]) return AXIS;
+    this.scrollTo(this.selected);
+    return this.y(mark.row);
   }
 
-  scrollTo(node) {
+  markOf({ node, isRemainder = false, start }) {
+    const isIt = (mark) => mark.isRemainder === isRemainder && (!isRemainder || mark.start === start);
+    return this.marks.find((mark) => mark.node === node && isIt(mark));
+  }
+
+  scrollTo(part) {
     this.scrolled = this.viewport.scrollTop;
-    const [y, height] = [this.y(this.markOf(node).row), this.viewport.clientHeight];
-    if (y < AXIS + this.pitch / 2 || y > height - this.pitch / 2)
+    const [y, height] = [this.y(this.markOf(part).row), this.viewport.clientHeight];
+    if (y < AXIS + this.pitch / 2 || y > height - this.pitch / 2) {
       this.viewport.scrollTop += y - height / 2;
+      this.scrolled = this.viewport.scrollTop;
+    }
   }
 
   y(row) {
@@ -82,61 +106,107 @@ class View {
   text({ node, count, isRemainder }) {
     if (isRemainder) return counted(count, "other");
     if (!this.model.isItem(node)) return counted(count, "item");
-    return this.model.labels ? this.model.label(node) : `item ${node}`;
+    return this.labels.of(node);
+  }
+
+  groupText(node) {
+    return clipped(String(this.model.groupName(node)), 16);
   }
 
   draw() {
-    const { model } = this;
-    const { clientWidth: width, clientHeight: height } = this.viewport;
-    this.scrolled = this.viewport.scrollTop;
-    const labels = Math.min(0.45 * width, Math.max(200, MARGIN + this.longest));
-    this.tips = width - labels - STRIP * model.strips.length;
+    const { clientWidth: width, clientHeight: height, scrollTop } = this.viewport;
+    if (!width) return; // hidden, as while printing
+    fill(byId("tree"), { width, height }, []).replaceChildren(
+      ...this.elements(width, height, scrollTop),
+    );
+    const first = Math.floor(scrollTop / this.pitch) + 1;
+    const last = Math.min(this.rows.length, Math.ceil((scrollTop + height - AXIS) / this.pitch));
+    const rows = `Rows ${whole(first)} to ${whole(last)} of ${whole(this.rows.length)}`;
+    byId("in-sight").textContent = first > 1 || last < this.rows.length ? rows : "";
+  }
 
-    const first = Math.floor(this.scrolled / this.pitch);
-    const last = first + Math.ceil(height / this.pitch);
-    const inSight = (from, to) => to >= first && from <= last;
+  /** Draw all the rows, a sheet of paper at a time. */
+  print() {
+    const [{ width, pitch, rows, mostRows }, onScreen] = [PAPER, this.pitch];
+    const [count, sheets] = [Math.min(this.rows.length, mostRows), []];
+    this.pitch = pitch;
+    for (let first = 0; first < count; first += rows) {
+      const height = AXIS + pitch * Math.min(rows, count - first);
+      const frame = { class: "drawing", viewBox: `0 0 ${width} ${height}` };
+      sheets.push(svg("svg", frame, ...this.elements(width, height, first * pitch)));
+    }
+    this.pitch = onScreen;
+    const note = `These are the first ${whole(count)} rows of ${whole(this.rows.length)}.`;
+    byId("printed").replaceChildren(...sheets, count < this.rows.length ? html("p", {}, note) : "");
+  }
+
+  /** What a window of this size shows, so many pixels down the tree. */
+  elements(width, height, scrolled) {
+    const strips = this.groupWidth + STRIP * this.model.strips.length;
+    this.labelWidth = Math.min(0.5 * width, Math.max(200, MARGIN + this.longest));
+    this.tips = width - this.labelWidth - strips;
+    this.scrolled = scrolled;
+    const first = Math.floor(scrolled / this.pitch);
+    const last = Math.ceil((scrolled + height - AXIS) / this.pitch) - 1;
+    const inSight = (from, to) => to >= first - 0.5 && from <= last + 0.5;
     const open = this.marks.filter(
       ({ children }) => children.length && inSight(children[0].row, children.at(-1).row),
     );
-    const rows = this.rows.slice(first, last + 1);
-    const tree = fill(byId("tree"), { width, height }, []);
-    tree.replaceChildren(
+    const isGroup = (mark) => !mark.isRemainder && this.model.isGroup(mark.node);
+    const groups = this.marks.filter((mark) => inSight(mark.first, mark.last) && isGroup(mark));
+    return [
       ...this.selection(width, height),
       ...this.branches(open, inSight, height),
-      ...rows.map((mark) => this.leaf(mark)),
+      ...this.rows.slice(first, last + 1).map((mark) => this.leaf(mark)),
+      ...(this.groupWidth ? groups : []).map((mark) => this.groupBox(mark, height)),
       ...this.handles(open.filter(({ row }) => inSight(row, row))),
-      this.axis(width),
-    );
+      drawAxis(this, width, height),
+    ];
+  }
+
+  /** The top and the bottom of a mark's rows, as far as they are in a window of this height. */
+  extent(mark, height) {
+    const top = Math.max(AXIS - 4, this.y(mark.first - 0.5));
+    return [top, Math.max(top, Math.min(height, this.y(mark.last + 0.5)))];
   }
 
   selection(width, height) {
     const mark = this.markOf(this.selected);
-    if (!mark || mark.node === this.model.top) return [];
-    const x = this.xOf(mark) - STUB;
-    const top = Math.max(0, this.y(mark.first - 0.5));
-    const bottom = Math.max(top, Math.min(height, this.y(mark.last + 0.5)));
-    return [svg("rect", { class: "selection", x, y: top, width: width - x, height: bottom - top })];
+    if (!mark || (mark.node === this.model.root && !mark.isRemainder)) return [];
+    const [x, [y, bottom]] = [this.xOf(mark) - STUB, this.extent(mark, height)];
+    return [svg("rect", { class: "selection", x, y, width: width - x, height: bottom - y })];
   }
 
+  /** A node's lines. CSS draws and fills with `color`. */
   style(node) {
-    const { color, faded, palette, fadedOpacity } = this.model;
-    const thick = !faded[node] && (color[node] >= 0 || this.model.tested);
-    const ink = palette[color[node]] ?? INK;
+    const { color, faded, palette, fadedOpacity, tested } = this.model;
+    const thick = !faded[node] && (color[node] >= 0 || tested);
     return {
-      stroke: ink,
-      opacity: faded[node] ? fadedOpacity : 1,
+      style: `color: ${paint(palette, color[node])}`,
+      opacity: faded[node] ? fadedOpacity[color[node] < 0 ? "ink" : "color"] : 1,
       "stroke-width": thick ? 2 : 1.2,
     };
+  }
+
+  /** A box with a group's number. It is hollow if the group failed the tree's test. */
+  groupBox(mark, height) {
+    const [top, bottom] = this.extent(mark, height);
+    const [x, width] = [this.tips + 3, this.groupWidth - 3];
+    const box = svg("rect", { x, y: top + 1, width, height: Math.max(0, bottom - top - 2), rx: 2 });
+    const place = { x: x + width / 2, y: (top + bottom) / 2, "text-anchor": "middle" };
+    const text = bottom - top < PITCH.legible ? "" : svg("text", place, this.groupText(mark.node));
+    const look = groupLook(this.model, mark.node);
+    return svg("g", { ...look, "data-mark": mark.index }, box, text);
   }
 
   /** One path for each style. */
   branches(open, inSight, height) {
     const lines = new Map();
-    const clipped = (row) => Math.min(height + 2, Math.max(-2, this.y(row)));
+    const within = (row) => Math.min(height + 2, Math.max(-2, this.y(row)));
     for (const mark of open) {
       const [x, { children }] = [this.xOf(mark), mark];
       const style = JSON.stringify(this.style(mark.node));
-      let line = `M${x},${clipped(children[0].row)}V${clipped(children.at(-1).row)}`;
+      let line = `M${x},${within(children[0].row)}V${within(children.at(-1).row)}`;
       for (const child of children) {
         if (inSight(child.row, child.row)) line += `M${x},${this.y(child.row)}H${this.xOf(child)}`;
       }
@@ -150,37 +220,42 @@ class View {
   leaf(mark) {
     const [y, row] = [this.y(mark.row), svg("g", { class: "leaf", "data-mark": mark.index })];
     if (!this.model.isItem(mark.node)) {
-      const [style, half] = [this.style(mark.node), 0.38 * this.pitch];
+      const half = 0.38 * this.pitch;
       const d = `M${this.xOf(mark)},${y}L${this.tips},${y - half}v${2 * half}z`;
-      const paint = {
-        fill: style.stroke,
-        "fill-opacity": style.stroke === INK ? 0.2 : 0.45,
-        "stroke-width": 1,
-      };
-      row.append(
-        svg("path", { class: mark.isRemainder ? "remainder" : "wedge", d, ...style, ...paint }),
-      );
+      const kind = mark.isRemainder ? "remainder" : "wedge";
+      row.append(svg("path", { class: kind, d, ...this.style(mark.node), "stroke-width": 1 }));
     }
     row.append(...this.strips(mark, y));
-    if (this.pitch >= PITCH.legible) {
-      const x = this.tips + STRIP * this.model.strips.length + 6;
-      const size = Math.min(15, 0.62 * this.pitch + 1);
-      row.append(svg("text", { x, y, "font-size": size }, this.text(mark), this.aside(mark)));
-    }
+    if (this.pitch >= PITCH.legible) row.append(this.label(mark, y));
     return row;
   }
 
-  /** What follows a wedge's count: a few of its labels, or what a click does. */
+  /** A row's text, cut to the room that there is. */
+  label(mark, y) {
+    const size = Math.min(14, 0.62 * this.pitch + 1);
+    const x = this.tips + this.groupWidth + STRIP * this.model.strips.length + 6;
+    const lettersIn = (text, pixels, font) => {
+      ruler.font = `${font}px system-ui, sans-serif`;
+      return Math.floor((Array.from(text).length * pixels) / ruler.measureText(text).width);
+    };
+    const [text, place, room] = [this.text(mark), { x, y, "font-size": size }, this.labelWidth - 14];
+    const letters = lettersIn(text, room, size);
+    if (this.model.isItem(mark.node)) {
+      const short = this.labels.shortened(mark.node, Math.max(4, letters));
+      return svg("text", place, short, short === text ? "" : svg("title", {}, text));
+    }
+    const [left, aside] = [room - ruler.measureText(text).width, `  ${this.aside(mark)}`];
+    const fitting = clipped(aside, Math.max(2, lettersIn(aside, left, 12)));
+    return svg("text", place, text, svg("tspan", { class: "quiet", "font-size": 12 }, fitting));
+  }
+
+  /** What follows a wedge's count: a group's title and gist, or a few words on any other. */
   aside(mark) {
     const { model } = this;
-    if (model.isItem(mark.node) || !(mark.isRemainder || model.labels)) return "";
-    if (mark.isRemainder) return svg("tspan", { class: "quiet" }, "  click to expand");
-    mark.some ??= Array.from(model.members(mark.node).slice(0, 3), (item) => model.label(item));
-    return svg(
-      "tspan",
-      { class: "quiet" },
-      `  ${mark.some.join(", ")}${mark.count > 3 ? ", …" : ""}`,
-    );
+    if (mark.isRemainder) return "";
+    const group = model.isGroup(mark.node) ? model.groupOf[mark.node] : -1;
+    const told = [model.level?.titles[group], gist(model, group)].filter(Boolean);
+    return told.join(" · ") || (mark.title ??= titleOf(model, model.members(mark.node)));
   }
 
   /** Beside a wedge, each class takes its share of the row. */
@@ -190,10 +265,11 @@ class View {
       for (const item of this.model.itemsOf(mark)) tally[classOf[item]]++;
       return tally;
     });
+    const left = this.tips + this.groupWidth + 3;
     return this.model.strips.flatMap(({ colors }, column) => {
       let top = y - this.pitch / 2;
       return mark.tallies[column].flatMap((count, index) => {
-        const [x, height] = [this.tips + 3 + STRIP * column, (this.pitch * count) / mark.count];
+        const [x, height] = [left + STRIP * column, (this.pitch * count) / mark.count];
         const box = { x, y: top, width: STRIP - 3, height, "shape-rendering": "crispEdges" };
         top += height;
         return count ? [svg("rect", { ...box, fill: colors[index] })] : [];
@@ -206,8 +282,8 @@ class View {
     const taken = [];
     return open.flatMap((mark) => {
       const [cx, cy] = [this.xOf(mark), this.y(mark.row)];
-      const { stroke, opacity } = this.style(mark.node);
-      const dot = { cx, cy, r: Math.min(3, this.pitch / 5), fill: stroke, "fill-opacity": opacity };
+      const { style, opacity } = this.style(mark.node);
+      const dot = { cx, cy, r: Math.min(3, this.pitch / 5), style, "fill-opacity": opacity };
       const handle = svg("circle", { class: "handle", "data-mark": mark.index, ...dot });
       const text = this.model.written?.texts[mark.node - this.model.nItems];
       if (!text || this.pitch < PITCH.legible) return [handle];
@@ -221,42 +297,4 @@ class View {
       ];
     });
   }
-
-  axis(width) {
-    const { name, origin, sign } = this.model.axis;
-    const { finite_high: finiteHigh, top_text: topText } = this.model.axis;
-    const end = Math.min(this.high, finiteHigh);
-    const ticks = roundTicks(
-      origin + sign * Math.max(0, this.low),
-      origin + sign * end,
-      this.tips / 90,
-    );
-    const marks = ticks.map(([height, text]) => [this.x(sign * (height - origin)), text]);
-    if (topText && end < this.high) marks.push([MARGIN, formatNumber(sign * Infinity)]);
-    const caption = (x, y, text) =>
-      svg("text", { class: "quiet", x, y, "text-anchor": "middle" }, text);
-    const notches = marks.map(([x]) => `M${x},${AXIS - 6}v-4`).join("");
-    return svg(
-      "g",
-      {},
-      svg("rect", { width, height: AXIS - 4, fill: "white" }),
-      svg("path", { class: "grid", d: `M${MARGIN},${AXIS - 6}H${this.tips - STUB}${notches}` }),
-      caption((MARGIN + this.tips) / 2, 11, name),
-      ...marks.map(([x, text]) => caption(x, AXIS - 18, text)),
-    );
-  }
-}
-
-/** About `count` multiples of 1, 2 or 5 times a power of ten between two ends, with their texts. */
-function roundTicks(one, other, count) {
-  const [low, high] = [Math.min(one, other), Math.max(one, other)];
-  if (low === high) return [[low, formatNumber(low)]];
-  const rough = (high - low) / Math.max(2, count);
-  const unit = 10 ** Math.floor(Math.log10(rough));
-  const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
-  const [first, last] = [Math.ceil(low / step - 1e-9), Math.floor(high / step + 1e-9)];
-  // Every digit down to the unit's is shown, so that no tick is rounded.
-  const digits = String(10 * Math.max(-first, last, 1)).length;
-  const ticks = Array.from({ length: last - first + 1 }, (_, k) => (first + k) * step);
-  return ticks.map((tick) => [tick, formatNumber(tick, digits)]);
 }

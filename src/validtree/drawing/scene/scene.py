@@ -25,7 +25,7 @@ from validtree.drawing.scene.leaf_order import Order, fixed_order, leaf_order, s
 from validtree.runtime.arrays import Bools, Ints
 from validtree.tree.leaf_intervals import LeafIntervals
 from validtree.tree.marks import NO_GROUP, Level
-from validtree.tree.traversal import inverse, max_up, min_over_items, nearest_marked
+from validtree.tree.traversal import inverse, min_over_items, nearest_marked
 from validtree.tree.tree import Tree
 
 _LEAST_PART = 0.1  # of a coloured group, for a cluster inside it to be worth opening the group
@@ -90,6 +90,10 @@ class Scene(NamedTuple):
         items = self.intervals.order()
         return items[np.argsort(self.collapsed.leaf_of[items], kind="stable")]  # nearly in order
 
+    def main_clusters(self, max_leaves: int) -> Ints:
+        """Return the clusters that are worth a place among so many leaves, by falling priority."""
+        return _main_clusters(self.tree, self.ranking, self.group, self.numbered, max_leaves)
+
 
 def compose(
     tree: Tree, data: Data | None, color: Color, max_leaves: int, fill: bool, order: Order = "auto"
@@ -103,10 +107,9 @@ def compose(
     roots = group_roots(tree, group)
     favored = roots if tested is None else roots | tested.passed
     ranking = rank_clusters(tree, favored, first=roots & (numbered is not None))
-    candidates = ranking.nodes
-    if not fill:
-        outer = ranking.among(~_is_detail(tree, roots, numbered))
-        candidates = outer.without_tiny(tree.n_items, max_leaves)
+    candidates = (
+        ranking.nodes if fill else _main_clusters(tree, ranking, group, numbered, max_leaves)
+    )
     if items is None:
         collapsed = collapse(tree, kept_nodes(tree, candidates, max_leaves))
         collapsed = collapsed.reordered(leaf_order(collapsed, data))
@@ -125,15 +128,19 @@ def compose(
     return Scene(tree, collapsed, ranking, intervals, group, colors, tested, numbered, keeps_order)
 
 
-def _is_detail(tree: Tree, roots: Bools, numbered: Level | None) -> Bools:
-    """Mark the nodes inside coloured groups that are not worth breaking the groups' wedges for.
+def _main_clusters(
+    tree: Tree, ranking: Ranking, group: Ints, numbered: Level | None, max_leaves: int
+) -> Ints:
+    """Leave out the tiny clusters, and those that are not worth breaking a group's wedge for.
 
-    A binary tree has none: its large splits leave no remainder, and its small ones rank low.
+    A binary tree has only the first kind: its large splits leave no remainder.
     """
-    is_inside = max_up(tree.parent, roots.astype(np.int64)) == 0
-    holder = nearest_marked(tree.parent, roots)
-    is_small = (tree.size < _LEAST_PART * tree.size[holder]) | (numbered is not None)
-    return np.asarray(is_inside & roots[holder] & is_small & (not tree.is_binary))
+    if not tree.is_binary:
+        roots = group_roots(tree, group)
+        is_small = tree.size < _LEAST_PART * tree.size[nearest_marked(tree.parent, roots)]
+        is_detail = (group != NO_GROUP) & ~roots & (is_small | (numbered is not None))
+        ranking = ranking.among(~is_detail)
+    return ranking.without_tiny(tree.n_items, max_leaves)
 
 
 def _collapse_in_order(tree: Tree, candidates: Ints, max_leaves: int, items: Ints) -> CollapsedTree:

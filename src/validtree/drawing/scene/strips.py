@@ -19,7 +19,7 @@ _MAX_DEFAULT_STRIPS = 4
 _MAX_CLASSES = 40
 _FEW_NUMBERS = 10  # are classes, whatever they are
 _MIN_DIGITS, _EXACT_DIGITS = 4, 17
-_MISSING_TEXTS = frozenset({"", "nan", "NA", "<NA>", "NaT", "None"})
+MISSING_TEXTS = frozenset({"", "nan", "NA", "<NA>", "NaT", "None"})
 
 
 class Strip(NamedTuple):
@@ -60,6 +60,14 @@ def strips_for(
     ]
 
 
+def annotation_kind(values: Labels) -> str:
+    """Return whether an annotation holds `"classes"`, `"measurements"` or `"identifiers"`."""
+    counts = Counter(value for value in values if value not in MISSING_TEXTS)
+    if (numbers := _as_numbers(counts)) is not None and _are_measured(numbers, counts.total()):
+        return "measurements"
+    return "identifiers" if len(counts) > max(_MAX_CLASSES, len(values) / 2) else "classes"
+
+
 def _columns(wanted: StripChoice, known: Annotations, n_items: int) -> Annotations:
     if wanted is None:
         return known
@@ -94,13 +102,13 @@ def _colored(name: str, classes: _Classes, palette: Iterable[str]) -> Strip:
 
 def _classify(values: Labels) -> _Classes:
     """Return the commonest values as classes or, if they are measurements, their ranges."""
-    counts = Counter(value for value in values if value not in _MISSING_TEXTS)
+    counts = Counter(value for value in values if value not in MISSING_TEXTS)
     numbers = _as_numbers(counts)
     sort_key = dict(zip(counts, counts if numbers is None else numbers.tolist(), strict=True))
     if numbers is not None and _are_measured(numbers, counts.total()):
         return _ranges(np.array([sort_key.get(value, np.nan) for value in values]))
     names = sorted(dict(counts.most_common(_MAX_CLASSES)), key=sort_key.__getitem__)
-    index_of = dict.fromkeys(_MISSING_TEXTS, len(names) + 1)
+    index_of = dict.fromkeys(MISSING_TEXTS, len(names) + 1)
     index_of |= {value: index for index, value in enumerate(names)}
     class_of = np.array([index_of.get(value, len(names)) for value in values])
     return _Classes(names, class_of, False, len(counts) - len(names))
