@@ -182,3 +182,9 @@ def test_degenerate_tables(values):
 def test_bad_options_are_named(frame, options, message):
     with pytest.raises(vt.InputError, match=message):
         drawn(frame, **options)
+
+
+def test_gowers_distance_shows_the_numbers_and_refuses_categories(frame):
+    assert_shows(drawn(vt.Points(frame, "gower")), frame)
+    with pytest.raises(vt.InputError, match="categories"):
+        drawn(vt.Points(frame.assign(kind=list("ab") * 5), "gower"))

@@ -1,9 +1,12 @@
 """The HTML page, in a headless Chromium."""
 
 import csv
+import os
+import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import validtree as vt
@@ -22,7 +25,11 @@ LINE = vt.Points([[0], [1], [2.1], [3.3], [10], [11]], labels=list("abcdef"))
 @pytest.fixture(scope="module")
 def browser():
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        # As root, Chromium starts only without its sandbox.
+        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        yield driver.chromium.launch(
+            executable_path=CHROMIUM, args=QUIET, chromium_sandbox=not is_root
+        )
 
 
 @pytest.fixture
@@ -46,7 +53,7 @@ def show(browser, tmp_path):
 
 
 def rows(page):
-    return page.locator(".leaf > text").evaluate_all("all => all.map(t => t.firstChild.data)")
+    return page.locator("#tree .leaf > text").evaluate_all("all => all.map(t => t.firstChild.data)")
 
 
 def members(page):
@@ -119,7 +126,8 @@ def test_a_clusters_evidence_is_shown_and_saved(show):
     for cluster, row in tree.to_frame().iterrows():
         assert float(saved[cluster]["gap"]) == row["gap"]
         assert saved[cluster]["valid"] == str(row["valid"]).lower()
-    assert saved[node]["outsider"] == "b"
+    assert (saved[node]["outsider"], saved[node]["members"]) == ("b", "c; d")
+    assert tree.root not in saved
 
 
 def test_labels_stay_text(show, awkward):
@@ -162,10 +170,16 @@ def test_a_huge_tree_opens_collapsed_and_any_item_can_be_found(show, chain, shap
     assert page.locator("#tree *").count() < 400
 
 
-def test_a_remainder_expands_at_a_click(show):
+def test_loose_items_are_selected_saved_and_expanded(show):
     page = show(page_html(vt.Tree.from_clusters([range(10)], 300)))
     assert rows(page) == ["10 items", "290 others"]
+    loose = [str(item) for item in range(10, 300)]
+    page.click("#groups >> text=In no group")
+    assert [row["item"] for row in download(page, "#save-members")] == loose
     page.get_by_text("290 others").click()
+    expect(page.locator("#verdict")).to_contain_text("not a cluster")
+    assert [row["item"] for row in download(page, "#save-members")] == loose
+    page.click("#toggle")
     assert rows(page)[:3] == ["10 items", "item 10", "item 11"]
 
 
@@ -200,10 +214,168 @@ def test_numbers_are_not_rounded_into_rounder_ones(show, readable_numbers):
 def test_close_ticks_keep_all_their_digits(show):
     tree = vt.Tree([3, 3, 4, 4, 4], [1, 1, 1, 0.999955, 0.999905], kind="similarities")
     ticks = show(page_html(tree)).locator("#tree > g:last-child text").all_text_contents()
-    assert ticks == ["Similarity", *(f"0.9999{k}" for k in range(1, 8))]
+    assert ticks == ["Similarity", *(f"0.9999{k}" for k in (2, 4, 6))]
 
 
 def test_a_negative_number_in_an_annotation_is_saved_as_one(show):
     tree = vt.Tree([3, 3, 3, 3], annotations={"x": ["-1.98", "+2e-3", "-1+1"]})
     saved = download(show(page_html(tree)), "#save-members")
     assert [row["x"] for row in saved] == ["-1.98", "+2e-3", "'-1+1"]
+
+
+@pytest.fixture
+def report(marked):
+    """The marked tree with its data, in which each group is high in a feature of its own."""
+    groups = marked.groups()
+    values = 9.0 * np.eye(3)[groups] + np.random.default_rng(0).normal(size=(330, 3))
+    frame = pd.DataFrame(values, [f"cell {item}" for item in range(330)], ["x", "y", "<z>"])
+    kinds = np.where(np.arange(330) < 15, "rare", np.array(["a", "b", "c"])[groups])
+    data = vt.Points(frame, annotations={"kind": kinds, "age": np.arange(330) / 2})
+    strength = np.where(marked.size == 1, 0.25, np.nan)
+    tree = marked.replace(values={**marked.values, "strength": strength}, info={"summary": "<i>Hi"})
+    return tree, data
+
+
+def group_numbers(page):
+    return page.locator("#tree .group").all_text_contents()
+
+
+def dots(page):
+    paths = page.locator("#map .chosen").all()
+    return sum(path.get_attribute("d").count("M") for path in paths)
+
+
+def test_the_page_opens_on_the_groups_and_tells_what_each_is(show, report):
+    page, told = show(page_html(*report)), vt.describe(*report)
+    assert page.text_content("#summary") == "<i>Hi"
+    shown = dict(zip(group_numbers(page), rows(page), strict=True))
+    assert shown == {str(group): f"{size} items" for group, size in told["size"].items()}
+    assert page.locator("#tree .hollow").all_text_contents() == ["0"]
+    for group, row in told.iterrows():
+        page.click("#reset")
+        page.locator("#groups button").nth(group).click()
+        expect(page.locator("#heading")).to_contain_text(f"Group {group}")
+        facts = page.locator("#facts dd").all_text_contents()
+        assert facts[:2] == [row["representative"], ", ".join(row["high"])]
+        assert page.text_content("#verdict").startswith("Distinct" if group else "Only a conv")
+        assert dots(page) == row["size"]
+    page.locator("#tree .group", has_text="0").click()
+    make_up = page.locator("#classes :is(th, td)").all_text_contents()
+    assert make_up == ["a", "45", "75%", "rare", "15", "25%", "age, median", "14.75"]
+    saved = download(page, "#save-members")
+    assert {(row["group"], row["strength"]) for row in saved} == {("0", "0.25")}
+
+
+def test_the_reader_steps_between_levels(show, report):
+    page, levels = show(page_html(*report)), report[0].levels()
+    for buttons, level in (["#finer"], 2), (["#coarser", "#coarser"], 0):
+        for button in buttons:
+            page.click(button)
+        sizes = {
+            str(group): f"{size} items" for group, size in enumerate(np.bincount(levels[level]))
+        }
+        assert dict(zip(group_numbers(page), rows(page), strict=True)) == sizes
+        expect(page.locator(buttons[0])).to_be_disabled()
+        expect(page.locator("#viewport")).to_be_focused()
+    assert "Distinct: 2 of 2 groups" in page.text_content("#legend")
+
+
+def test_a_click_on_the_map_selects_a_group_and_then_an_item(show, report):
+    page = show(page_html(*report, coordinates=["age", "<z>"]))
+    assert page.locator("#map text").all_text_contents() == ["age", "<z>"]
+    page.locator("#tree .group", has_text="2").click()
+    box = page.locator("#map .chosen").bounding_box()
+    page.click("#reset")
+    for heading in "Group 2", "cell ":
+        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        expect(page.locator("#heading")).to_contain_text(heading)
+    assert dots(page) == 1
+
+
+def test_search_forgives_and_says_when_it_lists_only_some(show, chain):
+    page = show(page_html(vt.Tree([3, 3, 3, 3], labels=["São Tomé", "Łódź", "Sao Paulo"])))
+    for text, found in ("sao  tome ", "São Tomé"), ("lodz", "Łódź"), ("SÃO P", "Sao Paulo"):
+        find(page, text)
+        assert page.text_content("#heading") == found
+    page = show(page_html(chain(2000)))
+    page.fill("#search", "item 13")
+    assert page.text_content("#matches p") == "111 items found; the first 50 are listed"
+    for key in "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp", "Enter":
+        page.keyboard.press(key)
+    assert page.text_content("#heading") == "item 130"
+    expect(page.locator("#viewport")).to_be_focused()
+
+
+def test_zooming_keeps_the_selection_in_sight_and_a_reload_keeps_the_place(show, report):
+    page = show(page_html(*report))
+    page.click("#finer")
+    page.locator("#tree .leaf", has_text="150 items").locator("text").click()
+    page.click("#focus")
+    assert page.text_content("#part span") == "Only Group 3: 150 of 330 items"
+    find(page, "cell 320")
+    before = len(rows(page))
+    for key in "+++-":
+        page.keyboard.press(key)
+        assert "cell 320" in rows(page)
+    assert len(rows(page)) < 0.6 * before
+
+    def place():
+        return rows(page), page.text_content("#heading"), page.text_content("#bar")
+
+    page.wait_for_function(
+        "() => history.state?.wantedPitch < 50 && history.state.wantedPitch > 30"
+    )
+    page.wait_for_function("() => history.state.scrollTop === sheet.parentNode.scrollTop")
+    left = place()
+    assert "of 150" in page.text_content("#in-sight")
+    page.reload()
+    page.wait_for_selector(".leaf")
+    assert place() == left
+
+
+def test_long_labels_that_begin_alike_differ_on_a_phone(show):
+    names = [f"{'sequencing_run_2024/' * 4}{part}/aligned.sorted.bam" for part in "ABC"]
+    page = show(page_html(vt.Tree([3, 3, 3, 3], labels=names)))
+    page.set_viewport_size({"width": 360, "height": 700})
+    expect(page.locator("#tree")).to_have_attribute("width", "360")
+    assert len(set(rows(page))) == 3
+    for shown in page.locator(".leaf > text, #members button").all():
+        assert shown.evaluate("e => e.getBoundingClientRect().right <= innerWidth")
+    assert page.evaluate("[...members.children].every(e => e.scrollWidth <= e.clientWidth)")
+
+
+@pytest.mark.parametrize("media", [{}, {"forced_colors": "active"}])
+def test_the_tree_is_light_on_a_dark_page(show, media):
+    page = show(page_html(vt.Tree([2, 2, 2])))
+    page.emulate_media(color_scheme="dark", **media)
+
+    def brightness(selector, name):
+        color = page.locator(selector).evaluate(f"e => getComputedStyle(e).{name}")
+        return np.mean(list(map(int, re.findall(r"\d+", color)[:3])))
+
+    assert brightness("body", "backgroundColor") < 40
+    assert brightness(".branches", "stroke") > 200
+
+
+def test_printing_shows_every_row(show, chain):
+    page = show(page_html(chain(150)))
+    assert len(rows(page)) < 50
+    page.pdf()
+    printed = page.locator("#printed .leaf > text").all_text_contents()
+    assert sorted(printed) == sorted(f"item {item}" for item in range(150))
+
+
+def test_a_fixed_order_keeps_loose_items_in_their_places(show):
+    page = show(page_html(vt.Tree.from_clusters([range(100, 150)], 300), order="items"))
+    assert rows(page) == ["100 others", "50 items", "150 others"]
+    page.get_by_text("150 others").click()
+    assert members(page) == [f"item {item}" for item in range(150, 300)]
+
+
+def test_cuts_are_drawn_on_a_logarithmic_axis(show, chain):
+    tree = chain(5).replace(height=[0] * 5 + [1, 5, 10, 1000])
+    page = show(page_html(tree, cuts=[5, 10], log=True))
+    assert {"0", "5", "10", "1,000"} <= set(page.locator(".axis text").all_text_contents())
+    cuts = [line.get_attribute("d").split(",")[0][1:] for line in page.locator(".cut").all()]
+    nodes = [dot.get_attribute("cx") for dot in page.locator(".handle").all()]
+    assert cuts == [nodes[2], nodes[1]]

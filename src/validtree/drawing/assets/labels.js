@@ -4,8 +4,14 @@ const STROKED = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss" }; // which Unico
 
 /** A text as it is compared: without case, accents or spare white space. */
 function plain(text) {
-  const bare = text.toLowerCase().normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
-  return bare.replace(/[øłđıß]/g, (letter) => STROKED[letter]).replace(/\s+/g, " ").trim();
+  const bare = text
+    .toLowerCase()
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "");
+  return bare
+    .replace(/[øłđıß]/g, (letter) => STROKED[letter])
+    .replace(/\s+/g, " ")
+    .trim();
 }
 
 class Labels {

@@ -19,15 +19,26 @@ function select({ node, isRemainder, isUngrouped, start, count }) {
 
 /** Make a change to the model, and then select a node and bring it into sight. */
 function change(node, action = () => {}) {
-  action(node);
+  action();
   model.reveal(node);
   view.update();
   view.scrollTo({ node });
   select({ node });
 }
 
-function toggle({ node, isRemainder }) {
-  change(node, () => (model.isOpen(node) && !isRemainder ? model.collapse(node) : model.expand(node)));
+const isOpen = ({ node, isRemainder }) => !isRemainder && model.isOpen(node);
+
+/** Expand a part. A remainder's items come where it was, which may be far from its cluster's dot. */
+function expand({ node, isRemainder }) {
+  if (!isRemainder) return change(node, () => model.expand(node));
+  model.expand(node);
+  view.update();
+  select({ node });
+}
+
+function toggle(part) {
+  if (isOpen(part)) change(part.node, () => model.collapse(part.node));
+  else expand(part);
 }
 
 function zoomTo(node) {
@@ -50,12 +61,13 @@ function step(by) {
 function goToLevel(index, node = view.selected.node) {
   model.setLevel(index);
   while (!model.shown[node]) node = model.parent[node];
+  view.wantedPitch = null;
+  showLegend(model);
+  showBar(model, labels);
   view.update();
-  view.resetPitch();
   view.viewport.scrollTop = 0;
   if (node === model.root) select({ node });
   else change(node);
-  showLegend(model);
 }
 
 function goToEntry({ target }) {
@@ -133,11 +145,10 @@ function onKeys(element, actions, applies = () => true) {
   });
 }
 
-const isOpen = ({ node, isRemainder }) => !isRemainder && model.isOpen(node);
 onKeys(view.viewport, {
   ArrowDown: () => step(1),
   ArrowUp: () => step(-1),
-  ArrowRight: () => change(view.selected.node, (node) => model.expand(node)),
+  ArrowRight: () => expand(view.selected),
   ArrowLeft: () => (isOpen(view.selected) ? toggle(view.selected) : change(above(view.selected))),
 });
 
@@ -203,7 +214,6 @@ function restorePlace({ levelIndex, shown, top, selected, wantedPitch, scrollTop
   select(selected);
 }
 
-showLegend(model);
 clicks.reset();
 if (window.parent === window) {
   if (history.state?.fingerprint === fingerprint) restorePlace(history.state);
@@ -212,6 +222,7 @@ if (window.parent === window) {
     clearTimeout(timer);
     timer = setTimeout(savePlace, SAVE_DELAY);
   };
-  for (const type of ["click", "keydown", "scroll", "wheel"]) addEventListener(type, saveSoon, true);
+  for (const type of ["click", "keydown", "scroll", "wheel"])
+    addEventListener(type, saveSoon, true);
 }
 new ResizeObserver(() => view.draw()).observe(view.viewport);

@@ -55,10 +55,13 @@ function showPart(model, labels, part) {
 
   const listed = isItem ? [] : items.slice(0, MEMBERS_LISTED);
   const buttons = Array.from(listed, (item, at) => entryButton(item, at, labels.of(item)));
-  byId("members").replaceChildren(...listOf(buttons, isItem ? 0 : items.length, " in the download"));
+  byId("members").replaceChildren(
+    ...listOf(buttons, isItem ? 0 : items.length, " in the download"),
+  );
 
   byId("toggle").textContent = model.isOpen(node) && !isLoose ? "Collapse" : "Expand";
-  byId("focus").textContent = node === model.top && node !== model.root ? "Zoom back" : "Zoom to it";
+  byId("focus").textContent =
+    node === model.top && node !== model.root ? "Zoom back" : "Zoom to it";
   byId("toggle").disabled = isItem || Boolean(part.isUngrouped);
   byId("focus").disabled = isItem || isRoot || isLoose;
   byId("up").disabled = isRoot;
@@ -177,7 +180,9 @@ function showBar(model, labels) {
 
 function showMatches(labels, text) {
   const found = plain(text) ? labels.find(text) : [];
-  const buttons = found.slice(0, MATCHES_LISTED).map((item) => entryButton(item, 1, labels.of(item)));
+  const buttons = found
+    .slice(0, MATCHES_LISTED)
+    .map((item) => entryButton(item, 1, labels.of(item)));
   const some = found.length > buttons.length ? `; the first ${buttons.length} are listed` : "";
   const count = html("p", { role: "status" }, `${counted(found.length, "item")} found${some}`);
   byId("matches").replaceChildren(count, ...buttons);

@@ -5,7 +5,12 @@ const MEMBERS_NAMED = 1000; // for every cluster of a deep tree, all would be qu
 /** A node's results, by name. */
 function evidence(model, node) {
   const results = model.columns.map(({ name }) => [name, model.value(name, node)]);
-  const own = model.isItem(node) ? [] : [["size", model.size[node]], ["height", model.height[node]]];
+  const own = model.isItem(node)
+    ? []
+    : [
+        ["size", model.size[node]],
+        ["height", model.height[node]],
+      ];
   return [...own, ...results.filter(([, value]) => value !== undefined)];
 }
 

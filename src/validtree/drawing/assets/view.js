@@ -16,7 +16,7 @@ class View {
   constructor(model, labels) {
     Object.assign(this, { model, labels, viewport: byId("viewport") });
     this.selected = { node: model.root };
-    this.wantedPitch = PITCH.usual;
+    this.wantedPitch = null; // until the reader zooms
   }
 
   /** Call after any change to what the model shows. */
@@ -47,16 +47,15 @@ class View {
   }
 
   stretch() {
-    this.pitch = Math.min(this.wantedPitch, TALLEST / this.rows.length);
+    this.pitch = Math.min(this.wantedPitch ?? this.usualPitch(), TALLEST / this.rows.length);
     byId("sheet").style.height = `${AXIS + MARGIN + this.rows.length * this.pitch}px`;
   }
 
-  /** Give the rows their usual height or, if they are a few groups, enough to fill the view. */
-  resetPitch() {
+  /** The rows' usual height or, if they are a few groups, enough to fill the view. */
+  usualPitch() {
     const fitting = (this.viewport.clientHeight - AXIS - MARGIN) / this.rows.length;
     const most = this.model.showsGroups ? PITCH.ofGroups : PITCH.usual;
-    this.wantedPitch = Math.max(PITCH.usual, Math.min(most, Math.floor(fitting)));
-    this.stretch();
+    return Math.max(PITCH.usual, Math.min(most, Math.floor(fitting)));
   }
 
   /** Stretch the rows, and keep still the one `fixed` pixels down the view, or the selected one. */
@@ -77,7 +76,8 @@ class View {
   }
 
   markOf({ node, isRemainder = false, start }) {
-    const isIt = (mark) => mark.isRemainder === isRemainder && (!isRemainder || mark.start === start);
+    const isIt = (mark) =>
+      mark.isRemainder === isRemainder && (!isRemainder || mark.start === start);
     return this.marks.find((mark) => mark.node === node && isIt(mark));
   }
 
@@ -174,7 +174,8 @@ class View {
     const mark = this.markOf(this.selected);
     if (!mark || (mark.node === this.model.root && !mark.isRemainder)) return [];
     const [x, [y, bottom]] = [this.xOf(mark) - STUB, this.extent(mark, height)];
-    return [svg("rect", { class: "selection", x, y, width: width - x, height: bottom - y })];
+    const right = mark === this.marks[0] ? x + 2 * STUB : width; // or all in view would be marked
+    return [svg("rect", { class: "selection", x, y, width: right - x, height: bottom - y })];
   }
 
   /** A node's lines. CSS draws and fills with `color`. */
@@ -238,7 +239,11 @@ class View {
       ruler.font = `${font}px system-ui, sans-serif`;
       return Math.floor((Array.from(text).length * pixels) / ruler.measureText(text).width);
     };
-    const [text, place, room] = [this.text(mark), { x, y, "font-size": size }, this.labelWidth - 14];
+    const [text, place, room] = [
+      this.text(mark),
+      { x, y, "font-size": size },
+      this.labelWidth - 14,
+    ];
     const letters = lettersIn(text, room, size);
     if (this.model.isItem(mark.node)) {
       const short = this.labels.shortened(mark.node, Math.max(4, letters));

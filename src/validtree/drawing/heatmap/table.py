@@ -11,7 +11,7 @@ from validtree.data.matrices import Similarities
 from validtree.data.numbers import as_numbers, is_lazy, is_sparse
 from validtree.data.points import Points
 from validtree.drawing.options import SCALES
-from validtree.runtime.arrays import Floats
+from validtree.runtime.arrays import Array, Floats
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
 
@@ -74,7 +74,7 @@ def _of_pairs(data: Data) -> Table:
 
 
 def _of_points(points: Points, scale: str) -> Table:
-    values = points.values.toarray() if is_sparse(points.values) else points.values
+    values = _numbers(points)
     values, name, rows = values.astype(np.float64), "Value", points
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a column of gaps
         if scale == "auto":
@@ -89,6 +89,21 @@ def _of_points(points: Points, scale: str) -> Table:
     is_by_shape = points.metric in _METRICS_OF_SHAPE and _all_vary(values)
     metric = points.metric if is_by_shape else "euclidean"
     return Table(values, name, rows, Points(values.T, metric, points.features, "pairwise"))
+
+
+def _numbers(points: Points) -> Array:
+    """Return the table that the metric reads or, if that holds mere codes, the one it was given."""
+    if points.values.ndim == 1:
+        raise InputError("These items are objects, which have no features to show.")
+    if points.metric not in ("gower", "mismatches"):
+        return np.asarray(points.values.toarray() if is_sparse(points.values) else points.values)
+    try:
+        return as_numbers(points.given.table)
+    except InputError:
+        raise InputError(
+            "A heatmap shows numbers, and some of these features are categories. "
+            "Give it the numeric features, and the others as annotations."
+        ) from None
 
 
 def _z_scores(values: Floats, axis: int) -> Floats:

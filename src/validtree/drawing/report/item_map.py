@@ -1,7 +1,8 @@
 """A small map of the items: coordinates that the user names, or two principal components.
 
 The components come from subspace iteration (Halko, Martinsson and Tropp, 2011) on a sample of the
-rows. It needs only products with the table, which may thus stay sparse.
+rows. It needs only products with the table, which may thus stay sparse. Categories and objects have
+only distances, and get principal coordinates, by landmark MDS (de Silva and Tenenbaum, 2004).
 """
 
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from validtree.tree.tree import Tree
 
 _STEPS = 1000  # along the map's longer side
 _NO_PLACE = -1
+_LANDMARKS = 50
 _SAMPLE, _SUBSPACE, _ITERATIONS = 5_000, 10, 8
 
 
@@ -33,7 +35,7 @@ class _Places(NamedTuple):
 def item_map(tree: Tree, data: Data | None, names: Sequence[str] | None) -> dict[str, Any] | None:
     """Return each item's place as whole numbers, or `None` if there is nothing to draw."""
     if names is None:
-        if not isinstance(data, Points) or data.n_features < 2 or data.n_items < 3:
+        if not isinstance(data, Points) or data.n_items < 3 or data.values.shape[1:] == (1,):
             return None
         places = _own_places(data)
     elif len(names) == 2:
@@ -71,6 +73,8 @@ def _named(tree: Tree, data: Data | None, name: str) -> Floats:
 
 def _own_places(points: Points) -> _Places:
     table = points.values
+    if table.ndim == 1 or points.metric in ("gower", "mismatches"):
+        return _principal_coordinates(points)
     if points.metric == "haversine":
         return _Places(_dense(table)[:, ::-1], ["longitude", "latitude"], True)
     if points.n_features == 2:
@@ -89,12 +93,29 @@ def _principal_components(table: Any) -> _Places:
     for _ in range(_ITERATIONS):
         basis = np.linalg.qr(sample.T @ (sample @ basis - mean @ basis))[0]
     _, singular, rotation = np.linalg.svd(sample @ basis - mean @ basis, full_matrices=False)
-    axes = basis @ rotation[:2].T
-    axes *= np.sign(axes[abs(axes).argmax(axis=0), [0, 1]])  # whichever way LAPACK turned them
+    axes = _upright(basis @ rotation[:2].T)
     total = (sample**2).sum() - sample.shape[0] * mean @ mean
     shares = np.minimum(singular[:2] ** 2 / total, 1) if total > 0 else np.zeros(2)
     names = [f"PC{k} ({share:.1%})" for k, share in enumerate(shares, 1)]
     return _Places(np.asarray(table @ axes) / scale, names, True)
+
+
+def _principal_coordinates(points: Points) -> _Places:
+    items = np.arange(points.n_items)
+    landmarks = items[:: 1 + len(items) // _LANDMARKS].copy()
+    squares = points.source.tile(landmarks, items) ** 2
+    squares[np.arange(len(landmarks)), landmarks] = 0
+    squares[np.isinf(squares)] = squares[np.isfinite(squares)].max()
+    products = squares[:, landmarks].mean(axis=1, keepdims=True) - squares
+    products -= products.mean(axis=0)
+    eigenvalues, vectors = (part[..., :-3:-1] for part in np.linalg.eigh(products[:, landmarks]))
+    lengths = np.sqrt(np.where(eigenvalues > 1e-9 * eigenvalues[0], eigenvalues, np.inf))
+    return _Places(products.T @ _upright(vectors) / lengths, ["PCo1", "PCo2"], True)
+
+
+def _upright(axes: Floats) -> Floats:
+    """Return two axes with their largest entries positive, whichever way LAPACK turned them."""
+    return np.asarray(axes * np.sign(axes[abs(axes).argmax(axis=0), [0, 1]]))
 
 
 def _dense(table: Any) -> Floats:

@@ -55,7 +55,8 @@ def _is_of_sequence(tree: Tree) -> bool:
     info = tree.info
     while "source" in info and "connectivity" not in info:
         info = info["source"] if isinstance(info["source"], dict) else {}
-    return info.get("connectivity") == "ordered"
+    # A linkage matrix does not say how it was made.
+    return info.get("connectivity") == "ordered" or info.get("verb") == "from_linkage"
 
 
 def _parted(tree: Tree, items: Ints) -> Ints:

@@ -1,0 +1,48 @@
+"""The page's map of the items, against an exact decomposition."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import pdist
+
+import validtree as vt
+from validtree.drawing.report.item_map import item_map
+
+
+def mapped(data, names=None):
+    tree = vt.Tree.from_clusters([], data.n_items).replace(annotations=data.annotations)
+    return item_map(tree, data, names)
+
+
+def assert_same_shape(found, expected):
+    distances, exact = pdist(np.c_[found["x"], found["y"]]), pdist(expected)
+    np.testing.assert_allclose(distances / distances.max(), exact / exact.max(), atol=0.005)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
+def test_points_get_their_first_two_principal_components(wrap):
+    X = 50 + np.random.default_rng(0).normal(size=(80, 30)) * np.r_[9, 5, np.ones(28)]
+    left, singular, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    found = mapped(vt.Points(wrap(X)))
+    assert_same_shape(found, left[:, :2] * singular[:2])
+    assert found["names"][0] == f"PC1 ({singular[0] ** 2 / (singular**2).sum():.1%})"
+
+
+def test_objects_get_principal_coordinates():
+    X = np.random.default_rng(0).random((120, 2)) * [3, 1]
+    places = [complex(*row) for row in X]
+    assert_same_shape(mapped(vt.Points(places, lambda a, b: abs(a - b))), X)
+
+
+def test_named_columns_may_have_gaps_but_no_text():
+    notes = {"u": ["1", "", "3"], "v": [5, 6, 7], "kind": list("abc")}
+    data = vt.Distances([1.0, 2, 3], annotations=notes)
+    assert mapped(data) is None
+    assert mapped(data, ["u", "v"])["x"].tolist() == [0, -1, 1000]
+    for names, message in (["u", "kind"], "holds text"), (["u"], "two columns"), ("uw", "one of"):
+        with pytest.raises(vt.InputError, match=message):
+            mapped(data, names)
+
+
+def test_identical_points_share_one_place():
+    assert not mapped(vt.Points(np.ones((5, 3))))["x"].any()
