@@ -8,6 +8,7 @@ import numpy as np
 
 from validtree.data.metrics.rows import DenseRows
 from validtree.data.metrics.vectors import MetricRows
+from validtree.data.numbers import for_kernels
 from validtree.neighbors.approximate.copies import surplus_copies
 from validtree.neighbors.approximate.quantizer import Quantizer
 from validtree.neighbors.approximate.scan import Cells, Visits
@@ -109,10 +110,10 @@ class InvertedFile:
 
 
 def sample_of(store: PointStore, points: Ints) -> MetricRows:
-    """Return a copy of some sorted points, in the type that the table has."""
+    """Return a copy of some sorted points."""
     parts = store.apply(_copied, points)
     values, shift, scale = map(np.concatenate, zip(*(part.rows for part in parts), strict=True))
-    return MetricRows(parts[0].fold, DenseRows(frozen(values), shift, scale))
+    return MetricRows(parts[0].fold, DenseRows(frozen(for_kernels(values)), shift, scale))
 
 
 def _copied(vectors: MetricRows, items: Ints) -> MetricRows:
