@@ -9,6 +9,7 @@ about 0.02% of the distance times the rows' length; pairs too near for that are 
 With v visits to cells of m members in d dimensions, a scan takes O(vmd) time and O(v) memory.
 """
 
+import time
 from math import sqrt
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ _TOO_NEAR = 2.0**-8  # of a query's squared distance from the centre
 _TILE_ROWS, _TILE_COLUMNS, _TASK_ROWS = 512, 1024, 8192
 _ENTRIES_PER_TASK = 2**24
 _CACHE_LINE = 64
+_MAX_SPINS, _NAP_SECONDS = 4096, 1e-4
 
 
 class Rows(NamedTuple):
@@ -101,7 +103,9 @@ def scan_cells(
             left = rounded("left", queries, visitors[start:stop], cells.centres[cell])
             products = buffers.matrix("products", len(left.whole), len(right.whole))
             np.matmul(left.whole, right.whole.T, out=products)
-            _offer_tile((queries, targets), (left, right), products, lists, locks)
+            tile, row = (left, right, products), 0
+            while (row := _offer_tile((queries, targets), tile, lists, locks, row)) >= 0:
+                time.sleep(_NAP_SECONDS)  # the lock's holder may be waiting for this core
 
     tasks = []
     for cell in np.flatnonzero(np.diff(visits.indptr)).tolist():
@@ -188,21 +192,24 @@ def _round_rows(rows: Rows, centre: Floats, centred: Floats, out: _Rounded) -> N
 @kernel
 def _offer_tile(
     sides: tuple[Rows, Rows],
-    rounded: tuple[_Rounded, _Rounded],
-    products: Array,
+    tile: tuple[_Rounded, _Rounded, Array],
     lists: KnnLists,
     locks: Ints,
-) -> None:
-    """Offer each row of a tile to its query's list, which is locked meanwhile."""
-    (queries, targets), (left, right) = sides, rounded
+    first_row: int,
+) -> int:
+    """Offer rows to their queries' lists. Return the first whose list stays locked, or else −1."""
+    (queries, targets), (left, right, products) = sides, tile
     width, k = len(right.points), lists.index.shape[1]
-    for r in range(len(left.points)):
+    for r in range(first_row, len(left.points)):
         following = left.points[min(r + 2, len(left.points) - 1)]
         prefetch(lists.distance, following * k + k - 1)
         prefetch(locks, following)
         query, row, factor, norm = left.points[r], products[r], -2 * left.unit[r], left.norm[r]
+        spins = 0
         while atomic_exchange(locks, query, 1):
-            pass
+            spins += 1
+            if spins == _MAX_SPINS:
+                return r
         limit, too_near = lists.distance[query, k - 1], _TOO_NEAR * norm
         for base in range(0, width, WIDTH):
             squares = load(row, base) * load(right.unit, base) * factor + load(right.norm, base)
@@ -219,3 +226,4 @@ def _offer_tile(
                 if square <= limit:
                     limit = offer(lists, query, target, square)
         atomic_exchange(locks, query, 0)
+    return -1
