@@ -2,6 +2,7 @@
 
 python benchmarks/objectives.py graphs FOLDER     Dasgupta's cost on the folder's .mtx.gz graphs
 python benchmarks/objectives.py large             large, generated inputs
+python benchmarks/objectives.py coarsening        a large graph to a fiftieth, and a draft on that
 python benchmarks/objectives.py odd               graphs of odd shapes
 python benchmarks/objectives.py kernels           `similarities` against scikit-learn
 python benchmarks/objectives.py scoring           `cost` against Higra
@@ -25,6 +26,10 @@ from sklearn.neighbors import kneighbors_graph
 from sknetwork.hierarchy import Paris
 
 import validtree as vt
+from validtree.objectives.inputs import affinity_of
+from validtree.objectives.solvers.coarsening import coarsen
+from validtree.objectives.solvers.draft import draft
+from validtree.objectives.solvers.problem import Problem
 from validtree.tree.traversal import sum_up
 
 import shapes
@@ -93,8 +98,30 @@ def large() -> None:
         yield row("5,000 dense", data, vt.linkage(data, "average"))
         data = vt.similarities(mixture(200_000, 8), neighbors=10)
         yield row("200,000 × 8, 10 neighbours", data, vt.linkage(data, "average"))
+        for n in 5000, 100_000, 1_000_000:
+            data = vt.similarities(np.random.default_rng(0).random((n, 2)), neighbors=15)
+            yield row(f"{n:,} in a square, 15 neighbours", data, vt.linkage(data, "average"))
 
     print_table(["Input", "Cost / average linkage's", "Seconds", "MiB"], rows())
+
+
+def coarsening() -> None:
+    def rows() -> Rows:
+        for n in 100_000, 1_000_000:
+            inputs = {
+                "neighbours": vt.similarities(mixture(n, 3), neighbors=15),
+                "communities": vt.Similarities(shapes.graph("communities", n)),
+            }
+            for name, data in inputs.items():
+                problem = Problem.of_items(affinity_of(data))
+                call = partial(coarsen, problem, n // 50, 0)
+                coarse = call()[1]
+                cut = coarse.affinity.data.sum() / problem.affinity.data.sum()
+                drafting = seconds(partial(draft, coarse, 0), repeats=1)[0]
+                times = duration(seconds(call)[0]), f"{peak_mib(call):.0f}", duration(drafting)
+                yield [f"{n:,} {name}", f"{coarse.n_parts:,}", f"{cut:.2f}", *times]
+
+    print_table(["Graph", "Parts", "Weight cut", "coarsen", "MiB", "draft"], rows())
 
 
 def odd() -> None:
@@ -225,7 +252,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parts = parser.add_subparsers(required=True)
-    for part in graphs, large, odd, kernels, scoring, bounds, classes:
+    for part in graphs, large, coarsening, odd, kernels, scoring, bounds, classes:
         options = parts.add_parser(part.__name__)
         options.set_defaults(part=part)
         if part in (graphs, bounds, classes):
@@ -234,6 +261,7 @@ def main() -> None:
     for neighbors in None, 5:  # load the compiled code
         data = vt.similarities(mixture(500, 5), neighbors=neighbors)
         vt.optimize(data), vt.optimize(data, method="sparsest-cut"), vt.lower_bound(data)
+    vt.optimize(vt.similarities(mixture(12_000, 2), neighbors=5))
     arguments.pop("part")(**arguments)
 
 

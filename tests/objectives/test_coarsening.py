@@ -67,6 +67,13 @@ def test_coarse_parts_keep_to_planted_communities(size, mixing):
     assert shared.max(axis=1).sum() >= 0.95 * 4000
 
 
+def test_weak_links_do_not_leave_the_strong_ones_to_be_contracted():
+    weights = np.where(np.arange(1999) < 500, 1.0, 1e-30)
+    path = sparse.diags_array([weights, weights], offsets=[1, -1], format="csr")
+    _, coarse = coarsen(problem_of(path), 100, 0)
+    assert coarse.mass.max() <= 6 * 2000 / 100
+
+
 def test_the_seed_alone_fixes_the_coarse_parts():
     problem, parts = problem_of(planted(np.arange(70_000) % 2000, 6, 0.2)), []
     for n_jobs in 1, 3:

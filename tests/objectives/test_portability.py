@@ -26,6 +26,20 @@ EVERY_KERNEL = """
     for objective in "dasgupta", "max-product":
         print(vt.optimize(data, objective, time_limit=0.3).is_binary)
 """
+MULTILEVEL = """
+    from validtree.objectives.inputs import affinity_of
+    from validtree.objectives.scaling import Linear
+    from validtree.objectives.solvers import annealing, coarsening, draft, problem
+    from validtree.objectives.solvers.multilevel.cycle import refine
+    from validtree.runtime.parallel import progress_bar
+
+    whole = problem.Problem.of_items(affinity_of(data))
+    print([coarsening.coarsen(whole, max_parts, 0)[0].tolist() for max_parts in (2, n // 2)])
+    bar = progress_bar("", 0)
+    context = annealing.SearchContext(whole, vt.Objective.dasgupta(), Linear(), np.inf, bar)
+    if not whole.affinity.dense:
+        print(refine(context, draft.draft(whole, 0), 3e5, rng).parent.tolist())
+"""
 SEARCH = """
     print(vt.optimize(data).parent.tolist())
 """
@@ -42,6 +56,11 @@ def test_the_kernels_run_without_the_jit():
     assert output(EVERY_KERNEL, 20, NUMBA_DISABLE_JIT="1") == output(EVERY_KERNEL, 20)
 
 
+def test_the_multilevel_steps_run_without_the_jit():
+    assert output(MULTILEVEL, 60, NUMBA_DISABLE_JIT="1") == output(MULTILEVEL, 60)
+
+
 def test_the_search_does_not_depend_on_numpys_vector_instructions():
     features = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))
-    assert output(SEARCH, 300, NPY_DISABLE_CPU_FEATURES=features) == output(SEARCH, 300)
+    body = SEARCH + MULTILEVEL
+    assert output(body, 300, NPY_DISABLE_CPU_FEATURES=features) == output(body, 300)

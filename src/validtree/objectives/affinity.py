@@ -38,12 +38,14 @@ class Affinity(NamedTuple):
         return len(self.indptr) - 1
 
     def to_matrix(self) -> Floats | sparse.csr_array[np.float64]:
-        """Return a square array if dense, and else a sparse one, without a copy."""
+        """Return a square array if dense, and else a sparse one, without copying the entries."""
         if self.dense:
             return self.to_square()
         from scipy.sparse import csr_array
 
-        return csr_array((self.data, self.indices, self.indptr), (self.n_rows, self.n_rows))
+        # SciPy would widen the indices to the type of `indptr`.
+        indptr = self.indptr.astype(np.int32) if len(self.data) < 2**31 else self.indptr
+        return csr_array((self.data, self.indices, indptr), (self.n_rows, self.n_rows))
 
     def to_square(self) -> Floats:
         """Return a square array, which is a view if the matrix is dense."""

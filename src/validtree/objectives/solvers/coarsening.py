@@ -3,7 +3,9 @@
 Label propagation finds communities, and those that are too heavy are divided by region growing. If
 too many parts remain, rounds of heavy-edge contraction (Karypis and Kumar, 1998) join them, densest
 links first, so that weakly linked communities are the last to be joined.
-Each step reads the m entries of its matrix a few times, and needs O(n) memory besides its result.
+
+The m entries of the matrix are read up to about twenty times. Besides the coarse matrices, the
+memory is O(n) for each thread.
 """
 
 import numpy as np
@@ -18,6 +20,7 @@ from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import run_spans
 
 _MASS_SLACK = 2.0  # a community is divided if it is so many times the mean coarse part
+_JOINED_SLACK = 3.0  # and heavy edges make a part so many times the mean only as a last resort
 _FILLED = 0.97  # of `max_parts`, which leaves room for communities that draw no seed
 _CONTRACTED_SHARE = 0.4  # of the parts, whose heavy edges one round may contract
 _ENTRIES_PER_TASK = 2**21
@@ -29,14 +32,14 @@ def coarsen(problem: Problem, max_parts: int, seed: int) -> tuple[Ints, Problem]
     At most `max_parts` coarse parts have a link; whole components come on top of that. The result
     is the same on any number of threads.
     """
-    part = np.arange(problem.n_parts)
-    if problem.n_parts > max_parts:
+    part, mean_mass = np.arange(problem.n_parts), float(problem.mass.sum()) / max_parts
+    if problem.n_linked > max_parts:
         random = np.random.default_rng(seed)
         part = _divided(problem, propagate_labels(problem, random), max_parts, random)
     coarse = contract(problem, part)
-    while (n_linked := int(np.diff(coarse.affinity.indptr).astype(bool).sum())) > max_parts:
+    while (n_linked := coarse.n_linked) > max_parts:
         n_edges = min(n_linked - max_parts, 1 + int(_CONTRACTED_SHARE * n_linked))
-        joined = _join_heavy_edges(coarse, n_edges)
+        joined = _join_heavy_edges(coarse, n_edges, _JOINED_SLACK * mean_mass)
         part, coarse = joined[part], contract(coarse, joined)
     return part, coarse
 
@@ -89,27 +92,32 @@ def _divided(
     return numbers[labels]
 
 
-def _join_heavy_edges(problem: Problem, n_edges: int) -> Ints:
+def _join_heavy_edges(problem: Problem, n_edges: int, max_mass: float) -> Ints:
     """Return the components of the densest `n_edges` among the parts' own densest links."""
     n = problem.n_parts
-    partner, density = np.arange(n), np.full(n, -1.0)
-    _find_partners(problem, partner, density)
+    partner, density = np.arange(n), np.full(n, -np.inf)
+    _find_partners(problem, max_mass, partner, density)
     parts = np.arange(n)
-    density[(partner[partner] == parts) & (partner <= parts)] = -1.0  # count a mutual pair once
+    density[(partner[partner] == parts) & (partner <= parts)] = -np.inf  # count a mutual pair once
     chosen = np.argsort(-density, kind="stable")[:n_edges]
-    chosen = chosen[density[chosen] >= 0]
+    chosen = chosen[density[chosen] > -np.inf]
     edges = sparse.csr_array((np.ones(len(chosen)), (chosen, partner[chosen])), (n, n))
     return connected_components(edges, directed=False)[1].astype(np.int64)
 
 
 @kernel
-def _find_partners(problem: Problem, partner: Ints, density: Floats) -> None:
-    """Set each part's densest link in a sparse problem, where it is above `density`."""
+def _find_partners(problem: Problem, max_mass: float, partner: Ints, density: Floats) -> None:
+    """Set each part's densest link in a sparse problem, where it is above `density`.
+
+    A link that would join more than `max_mass` counts as negative, and the more so the heavier.
+    """
     affinity, mass = problem
     for part in range(len(mass)):
         for k in range(affinity.indptr[part], affinity.indptr[part + 1]):
             other = affinity.indices[k]
             value = affinity.data[k] / (float(mass[part]) * mass[other])
+            if mass[part] + mass[other] > max_mass:
+                value = -float(mass[part] + mass[other])
             if value > density[part]:
                 partner[part], density[part] = other, value
 

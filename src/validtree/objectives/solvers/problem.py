@@ -35,6 +35,11 @@ class Problem(NamedTuple):
     def n_parts(self) -> int:
         return len(self.mass)
 
+    @property
+    def n_linked(self) -> int:
+        """The number of parts whose rows hold an entry."""
+        return int(np.count_nonzero(np.diff(self.affinity.indptr)))
+
     def subproblem(self, parts: Ints) -> "Problem":
         """Return the problem on these parts alone, numbered in this order."""
         return Problem(self.affinity.submatrix(parts), frozen(self.mass[parts]))

@@ -1,7 +1,7 @@
 """Local search, the default solver for many parts: its starts, its budget and its strategy.
 
 A large graph gets the multilevel search. The population takes the rest: small graphs, on which it
-does as well, dense matrices, and max-type objectives, whose weights coarsening would have to sum.
+does as well, dense matrices, and max-type objectives, since coarsening sums the weights.
 
 The work is a constant, of a few seconds, plus O(n + m) for n parts and m entries of the matrix.
 """
@@ -44,7 +44,7 @@ def local_search(
     problem: Problem, objective: Objective, scaling: Scaling, seed: int, budget: Budget
 ) -> Ints:
     """Return the parent array of the cheapest tree that is found within the budget."""
-    is_flat = problem.affinity.dense or scaling.is_max or problem.n_parts <= _MAX_FLAT_PARTS
+    is_flat = problem.affinity.dense or scaling.is_max or problem.n_linked <= _MAX_FLAT_PARTS
     work = budget.share * _BASE_WORK + _WORK_PER_ENTRY * len(problem.affinity.data)
     work += problem.n_parts * (_WORK_PER_PART if is_flat else _MULTILEVEL_WORK_PER_PART)
     linkages = [average_linkage, single_linkage] if scaling.is_max else [average_linkage]

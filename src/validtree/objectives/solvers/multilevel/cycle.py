@@ -26,6 +26,7 @@ from validtree.runtime.arrays import Ints, frozen
 _COARSEST_PARTS, _COARSENING_RATIO = 1500, 8
 _COARSE_SHARE = 0.3  # of a level's work, which goes to the coarser levels
 _MIN_SWEEPS, _MAX_SWEEPS = 3, 40
+_OVERRUN = 2  # how many times its work a level may take to make the least number of sweeps
 _LIGHT_SIZE = 16  # two sweeps in three move only the subtrees of up to so many parts
 _NOISE_PER_SWEEP, _MAX_NOISE = 0.05, 0.35
 _TEMPERATURE_PER_NOISE = 0.15
@@ -35,20 +36,21 @@ def multilevel_search(
     context: SearchContext, guide: Ints, work: float, random: np.random.Generator
 ) -> Solution:
     """Return a tree for about so much work. Within a coarse part, it starts as `guide` is."""
-    n = context.problem.n_parts
-    if n > 2 * _COARSEST_PARTS and not context.is_over:
-        max_parts = max(_COARSEST_PARTS, n // _COARSENING_RATIO)
-        part, coarse = coarsen(context.problem, max_parts, int(random.integers(2**32)))
-        if coarse.n_parts < n:  # or else no link is left to contract
-            coarse_guide = restrict(guide, np.unique(part, return_index=True)[1])
-            coarse_context = replace(context, problem=coarse)
-            top = multilevel_search(coarse_context, coarse_guide, _COARSE_SHARE * work, random)
-            start = context.evaluate(project(top.parent, part, guide))
-            return refine(context, start, (1 - _COARSE_SHARE) * work, random)
-    start = context.evaluate(guide if context.is_over else average_linkage(context.problem))
-    population = Population(context, [start], random)
-    population.evolve(work)
-    return population.best
+    problem = context.problem
+    if context.is_over:
+        return context.evaluate(guide)
+    if problem.n_linked <= 2 * _COARSEST_PARTS:
+        population = Population(context, [context.evaluate(average_linkage(problem))], random)
+        population.evolve(work)
+        return population.best
+    max_parts = max(_COARSEST_PARTS, problem.n_linked // _COARSENING_RATIO)
+    part, coarse = coarsen(problem, max_parts, int(random.integers(2**32)))
+    coarse_guide = restrict(guide, np.unique(part, return_index=True)[1])
+    top = multilevel_search(
+        replace(context, problem=coarse), coarse_guide, _COARSE_SHARE * work, random
+    )
+    start = context.evaluate(project(top.parent, part, guide))
+    return refine(context, start, (1 - _COARSE_SHARE) * work, random)
 
 
 def refine(
@@ -56,17 +58,19 @@ def refine(
 ) -> Solution:
     """Return a tree no dearer than `start`, from about so much work in sweeps."""
     moves = choose_moves(start, 0, random, _LIGHT_SIZE)
-    parent, sweep_work = sweep_by_zones(context, start, moves, work / _MIN_SWEEPS)
-    n_sweeps = int(np.clip(0.8 * work / max(1, sweep_work), _MIN_SWEEPS, _MAX_SWEEPS))
+    max_work = _OVERRUN * work
+    parent, spent = sweep_by_zones(context, start, moves, max_work / 2)
+    n_sweeps = int(np.clip(0.8 * work / max(1, spent), _MIN_SWEEPS, _MAX_SWEEPS))
     for n_later in range(n_sweeps - 2, -1, -1):
-        if context.is_over:
+        if context.is_over or spent >= max_work:
             break
         noise = min(_NOISE_PER_SWEEP, _MAX_NOISE / n_sweeps) * max(0, n_later - 1)
         seen = replace(context, problem=_with_noise(context.problem, noise, random))
         tree = seen.evaluate(parent)
         max_size = np.inf if n_later % 3 == 1 else _LIGHT_SIZE
         moves = choose_moves(tree, _TEMPERATURE_PER_NOISE * noise, random, max_size)
-        parent, _ = sweep_by_zones(seen, tree, moves, work / _MIN_SWEEPS)
+        parent, sweep_work = sweep_by_zones(seen, tree, moves, max_work - spent)
+        spent += sweep_work
     return min(start, context.evaluate(parent), key=attrgetter("cost"))
 
 

@@ -1,7 +1,7 @@
 """Label propagation (Raghavan, Albert and Kumara, 2007), and region growing from seeds.
 
 Each part starts with a label of its own, and takes in turn the label to which it is attached most,
-less what the masses would give by chance, as in modularity. A round reads at most the m entries of
+less what the degrees would give by chance, as in modularity. A round reads at most the m entries of
 the matrix, and skips the parts around which nothing has changed. Arrays are (n,).
 
 The parts are dealt at random into batches. All of a batch choose from the same labels, on any
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.objectives.affinity import index_shift, prefetch_row
+from validtree.objectives.affinity import Affinity, index_shift, prefetch_row
 from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import helper, kernel
@@ -31,15 +31,17 @@ class _Labels(NamedTuple):
 
     Attributes:
         choice: The label that each part chose last.
-        label_mass: The mass of the parts that have each label.
+        weight: Each part's degree; or, when regions grow, its mass.
+        label_weight: The sum of `weight` over the parts that have each label.
         is_active: Whether a part is to choose in its next turn.
         community: When regions grow, each part's community; and otherwise empty.
-        chance: The cut weight that chance gives to two parts of mass 1.
+        chance: The cut weight that chance gives to two parts of degree 1.
     """
 
     label: Ints
     choice: Ints
-    label_mass: Ints
+    weight: Floats
+    label_weight: Floats
     is_active: Bools
     community: Ints
     chance: float
@@ -70,16 +72,20 @@ def _spread(
     problem: Problem, is_active: Bools, community: Ints, settled: float, random: np.random.Generator
 ) -> Ints:
     """Return the labels after the first round in which at most `settled` parts move."""
-    n, mass = problem.n_parts, problem.mass
+    n, is_growing = problem.n_parts, len(community) > 0
     label, choice = np.arange(n, dtype=np.int32), np.empty(n, np.int32)
-    label_mass = np.where(is_active, 0, mass) if len(community) else mass.copy()
-    chance = problem.affinity.data.sum() / float(mass.sum()) ** 2
-    labels = _Labels(label, choice, label_mass, is_active, community, chance)
+    weight = (
+        problem.mass.astype(np.float64) if is_growing else problem.affinity.to_matrix().sum(axis=1)
+    )
+    label_weight, chance = weight * ~(is_active & is_growing), 1 / float(weight.sum() or 1)
+    labels = _Labels(label, choice, weight, label_weight, is_active, community, chance)
     n_threads = min(thread_count(), _MAX_THREADS, 1 + n // (_BATCHES * _PARTS_PER_THREAD))
     attachments, met = np.zeros((n_threads, n)), np.empty((n_threads, n + 1), np.uint32)
 
     def choose(salt: int, shares: list[Ints], thread: int) -> None:
-        _choose_labels(problem, labels, shares[thread], salt, attachments[thread], met[thread])
+        _choose_labels(
+            problem.affinity, labels, shares[thread], salt, attachments[thread], met[thread]
+        )
 
     batch_of = random.integers(_BATCHES, size=n, dtype=np.uint8)
     batches = [np.flatnonzero(batch_of == batch) for batch in range(_BATCHES)]
@@ -88,9 +94,9 @@ def _spread(
             n_moved = 0
             for batch in batches:
                 parts = batch[is_active[batch]]
-                is_active[parts] = len(community) > 0
+                is_active[parts] = is_growing
                 run_all(partial(choose, salt, np.array_split(parts, n_threads)), range(n_threads))
-                n_moved += _move(mass, labels, parts)
+                n_moved += _move(labels, parts)
             bar.advance()
             if n_moved <= settled:
                 break
@@ -99,10 +105,10 @@ def _spread(
 
 @kernel
 def _choose_labels(
-    problem: Problem, labels: _Labels, parts: Ints, salt: int, attachment: Floats, met: Ints
+    affinity: Affinity, labels: _Labels, parts: Ints, salt: int, attachment: Floats, met: Ints
 ) -> None:
     """Set these parts' `choice`. `attachment` is zeros, and `met` has room to list labels."""
-    affinity, community, is_growing = problem.affinity, labels.community, len(labels.community) > 0
+    community, is_growing = labels.community, len(labels.community) > 0
     for rank, part in enumerate(parts):
         prefetch_row(affinity, parts, rank)
         start, stop, count = affinity.indptr[part], affinity.indptr[part + 1], 0
@@ -113,15 +119,15 @@ def _choose_labels(
             count += (attachment[label] == 0) & (weights[k] > 0)
             attachment[label] += weights[k]
         best = own = labels.label[part]
-        most, mass = 0.0, problem.mass[part]
+        most, weight = 0.0, labels.weight[part]
         for label in met[:count]:
             gain = attachment[label] * (1 + _JITTER * _hashed(label, part + salt))
-            attachment[label], label_mass = 0.0, labels.label_mass[label]
+            attachment[label], label_weight = 0.0, labels.label_weight[label]
             if is_growing:
-                is_open = (label_mass > 0) & (community[label] == community[part])
-                gain *= is_open / (mass + label_mass)
+                is_open = (label_weight > 0) & (community[label] == community[part])
+                gain *= is_open / (weight + label_weight)
             else:
-                gain -= labels.chance * mass * (label_mass - mass * (label == own))
+                gain -= labels.chance * weight * (label_weight - weight * (label == own))
             best, most = np.int32(label) if gain > most else best, max(gain, most)
         labels.choice[part] = best
         if best != own and not is_growing:
@@ -137,16 +143,16 @@ def _hashed(first: int, second: int) -> float:
 
 
 @kernel
-def _move(mass: Ints, labels: _Labels, parts: Ints) -> int:
+def _move(labels: _Labels, parts: Ints) -> int:
     """Give the parts the labels that they chose, and return how many changed."""
     n_moved = 0
     for part in parts:
         old, new = labels.label[part], labels.choice[part]
         if new != old:
             labels.label[part], n_moved = new, n_moved + 1
-            labels.label_mass[new] += mass[part]
+            labels.label_weight[new] += labels.weight[part]
             if len(labels.community):
                 labels.is_active[part] = False
             else:
-                labels.label_mass[old] -= mass[part]
+                labels.label_weight[old] -= labels.weight[part]
     return n_moved

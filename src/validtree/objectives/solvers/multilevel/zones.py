@@ -21,7 +21,7 @@ _ZONE_SHARE, _TASKS = 1 / 8, 8
 def sweep_by_zones(
     context: SearchContext, solution: Solution, moves: Moves, max_work: float
 ) -> tuple[Ints, float]:
-    """Make the moves, and return the parent array and the work. A task may take `max_work`."""
+    """Make the moves, and return the parent array and the work. Stop at about `max_work`."""
     parent, mass, cut_weight = solution.parent, solution.mass, solution.cut_weight
     in_zone = mass <= _ZONE_SHARE * mass[-1]
     is_top = in_zone & ~in_zone[parent]
@@ -36,7 +36,7 @@ def sweep_by_zones(
         ranks, nodes = np.flatnonzero(task_of_move == task), np.flatnonzero(task_of == task)
         copy, own = MutableTree._make(map(np.copy, original)), moves.pick(ranks)._replace(zone=zone)
         with context.stopping_all_on_error():
-            work = context.make_moves(copy, own, max_work)
+            work = context.make_moves(copy, own, max_work * len(ranks) / max(1, len(is_left)))
         is_left[ranks] = own.is_deferred
         for array, changed in zip(tree, copy, strict=True):
             array[nodes] = changed[nodes]
@@ -44,5 +44,5 @@ def sweep_by_zones(
 
     with context.stopping_all_on_error():
         work = sum(run_all(move_zones, range(_TASKS)))
-    work += context.make_moves(tree, moves.pick(np.flatnonzero(is_left)), max_work)
+    work += context.make_moves(tree, moves.pick(np.flatnonzero(is_left)), max_work / 4)
     return sorted_by_mass(tree.parent, tree.mass), work
