@@ -10,8 +10,6 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
 import validtree as vt
-from validtree.groups import nesting
-from validtree.groups.graph import networks as graphs
 
 from oracles import cluster_sets
 

@@ -1,19 +1,21 @@
 """The levels above the groups: the valid clusters of their mean distances that are sure."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from validtree.data.base import Source, rows_per_tile
 from validtree.data.matrices import Similarities
+from validtree.groups.atoms import Atoms, atoms_by_group
+from validtree.groups.candidates import renumbered
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_spans
-from validtree.tree.traversal import max_up
+from validtree.tree.traversal import max_up, nearest_marked
 from validtree.tree.tree import Tree
 from validtree.validity.hierarchy.finest import finest
 
-MOST_NESTED = 2048
-
+_MOST_NESTED = 2048
 _ITEMS_COMPARED = 4096
 _FEWEST_PER_GROUP, _MOST_PER_GROUP = 4, 128
 
@@ -26,9 +28,10 @@ class Nesting(NamedTuple):
     p_value: Floats
 
 
-def sample_size(n_groups: int) -> int:
-    """How many of a group's items stand for it."""
-    return min(max(_ITEMS_COMPARED // n_groups, _FEWEST_PER_GROUP), _MOST_PER_GROUP)
+def group_samples(atoms: Atoms, groups: Sequence[Ints]) -> list[Ints]:
+    """Return the items that stand for each group of atoms: fewer, the more groups there are."""
+    count = min(max(_ITEMS_COMPARED // len(groups), _FEWEST_PER_GROUP), _MOST_PER_GROUP)
+    return [atoms.graph.item[atoms.sample(group, count)] for group in groups]
 
 
 def nest(source: Source, samples: list[Ints], alpha: float) -> Nesting:
@@ -39,8 +42,8 @@ def nest(source: Source, samples: list[Ints], alpha: float) -> Nesting:
     """
     inner = np.array([mean_within(source, sample) for sample in samples])
     count = len(samples)
-    if count > MOST_NESTED:
-        top = mean_within(source, np.concatenate(samples[:_MOST_PER_GROUP]))
+    if count > _MOST_NESTED:
+        top = mean_within(source, np.array([sample[0] for sample in samples]))
         parent, upper, p_value = np.full(count + 1, count), np.array([top]), np.ones(count + 1)
     else:
         mean, error = _between(source, samples)
@@ -51,15 +54,25 @@ def nest(source: Source, samples: list[Ints], alpha: float) -> Nesting:
     return Nesting(parent, max_up(parent, np.concatenate([inner, upper])), p_value)
 
 
+def sure_supergroups(source: Source, atoms: Atoms, level: Ints, alpha: float) -> Ints:
+    """Return the level that joins groups where an outermost sure cluster holds them."""
+    if level.max() < 2:
+        return level
+    parent = nest(source, group_samples(atoms, atoms_by_group(level)), alpha).parent
+    outermost = nearest_marked(parent, parent == len(parent) - 1)
+    return renumbered(outermost[level])
+
+
 def mean_within(source: Source, items: Ints) -> float:
-    """The mean over the pairs of some items, the infinite ones aside if any is finite."""
+    """Return the mean over the pairs of the first items, less the infinite ones if any is finite."""
+    items = items[:_MOST_PER_GROUP]
     values = source.tile(items, items)[np.tri(len(items), k=-1, dtype=bool)]
     finite = values[np.isfinite(values)]
     return float((finite if len(finite) else values[:1]).mean()) if len(values) else 0.0
 
 
 def _between(source: Source, samples: list[Ints]) -> tuple[Floats, Floats]:
-    """The mean between every two groups, and its standard error."""
+    """Return the mean between every two groups, and its standard error."""
     items, size = np.concatenate(samples), np.array([len(sample) for sample in samples])
     starts = size.cumsum() - size
 
@@ -79,7 +92,7 @@ def _between(source: Source, samples: list[Ints]) -> tuple[Floats, Floats]:
 
 
 def _p_values(tree: Tree, mean: Floats, error: Floats) -> Floats:
-    """For each cluster, the chance that errors in the means made its narrowest gap.
+    """Return for each cluster the chance that errors in the means made its narrowest gap.
 
     Each member's farthest fellow is compared with its nearest outsider. Any of the tree's groups
     could have been the one to join by chance, so the result is multiplied by their number.

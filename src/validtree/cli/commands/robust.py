@@ -8,6 +8,7 @@ import click
 
 import validtree as vt
 from validtree.cli.dask_client import scheduler_option
+from validtree.cli.group_options import alpha_option, neighbors_option
 from validtree.cli.inputs import DataFile, data_argument
 from validtree.cli.options import jobs_option, tell
 from validtree.cli.outputs import Output, output_options
@@ -18,19 +19,18 @@ if TYPE_CHECKING:
 
 @click.command("robust")
 @data_argument
-@click.option(
-    "--alpha",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.01,
-    show_default=True,
-    metavar="X",
-    help="The false-alarm level: how often structureless data may show any cluster.",
-)
+@alpha_option
+@neighbors_option
 @output_options
 @jobs_option
 @scheduler_option
 def command(
-    data_file: DataFile, alpha: float, output: Output, n_jobs: int | None, client: Any
+    data_file: DataFile,
+    alpha: float,
+    neighbors: str,
+    output: Output,
+    n_jobs: int | None,
+    client: Any,
 ) -> None:
     """Find the groups that noise cannot explain.
 
@@ -42,7 +42,7 @@ def command(
       validtree robust measurements.csv --standardize -o groups.csv -o tree.html
     """
     data = data_file.read()
-    tree = vt.robust(data, alpha=alpha, n_jobs=n_jobs, client=client)
+    tree = vt.robust(data, alpha=alpha, neighbors=neighbors, n_jobs=n_jobs, client=client)
     output.emit(tree, data)
     tell(_summary(tree))
 

@@ -1,1 +1,1 @@
-"""The test of the boundary between two groups."""
+"""The test of the boundary between two groups: a valley in the density, and a bottleneck."""

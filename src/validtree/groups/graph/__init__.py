@@ -1,1 +1,1 @@
-"""The neighbour graph."""
+"""The neighbour graph of any kind of data."""

@@ -1,0 +1,51 @@
+"""`validtree cluster`."""
+
+from typing import Any
+
+import click
+
+import validtree as vt
+from validtree.cli.dask_client import scheduler_option
+from validtree.cli.group_options import alpha_option, neighbors_option
+from validtree.cli.inputs import DataFile, data_argument
+from validtree.cli.options import jobs_option
+from validtree.cli.outputs import Output, output_options
+
+
+@click.command("cluster")
+@data_argument
+@click.option(
+    "--n-clusters",
+    type=click.IntRange(1),
+    metavar="N",
+    help="The number of groups.  [default: the data decides]",
+)
+@click.option(
+    "--min-size", type=click.IntRange(1), metavar="N", help="The fewest items in any cluster."
+)
+@alpha_option
+@click.option(
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="The same seed gives the same groups.",
+)
+@neighbors_option
+@output_options
+@jobs_option
+@scheduler_option
+def command(data_file: DataFile, output: Output, **settings: Any) -> None:
+    """Find the best groups, and say how sure each is.
+
+    Every item gets a group, within up to five nested levels. A distinct group stands apart by more
+    than chance allows; a stable one comes back in random halves of the data; any other is merely
+    convenient. FILE holds points, distances or similarities; - is standard input.
+
+    \b
+    Example:
+      validtree cluster measurements.csv --standardize -o groups.csv -o report.html
+    """
+    data = data_file.read()
+    output.emit(vt.cluster(data, **settings), data)

@@ -1,0 +1,178 @@
+"""`cluster`: the best groups in the data, each marked by how sure it is."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.data.base import Data
+from validtree.data.coerce import as_data
+from validtree.groups.atoms import Atoms
+from validtree.groups.boundary.boundary_test import BoundaryTester
+from validtree.groups.candidates import Candidates, find_candidates, moved_locally
+from validtree.groups.constants import MAX_LEVELS
+from validtree.groups.graph.neighbor_graph import NeighborGraph, neighbor_graph
+from validtree.groups.levels.choice import Chosen, level_with, levels_around, scores, without_small
+from validtree.groups.levels.marked_tree import Evidence, marked_tree
+from validtree.groups.levels.stability import cluster_halves, stability
+from validtree.groups.nesting import sure_supergroups
+from validtree.groups.separation import level_p_values, separate
+from validtree.groups.settings import MIN_ITEMS, check_alpha, check_whole
+from validtree.runtime.arrays import Floats
+from validtree.runtime.errors import InputError
+from validtree.runtime.parallel import job
+from validtree.runtime.wording import counted
+from validtree.tree.tree import Tree
+
+STABLE = 0.75
+"""Hennig's mark of a stable cluster. It only words the summary."""
+
+
+def cluster(
+    data: Data | ArrayLike,
+    n_clusters: int | None = None,
+    min_size: int | None = None,
+    alpha: float = 0.01,
+    seed: int = 0,
+    *,
+    neighbors: str = "auto",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    client: Any = None,
+) -> Tree:
+    """Return the best groups in the data, within up to five nested levels, and how sure each is.
+
+    It minimises Dasgupta's cost on the graph of nearest neighbours, and cuts that tree where the
+    groups are well separated and stable. Every item gets a group, also in structureless data: read
+    `distinct` to tell the groups that stand apart from those that are merely convenient.
+
+    Takes little more than the time of a search for nearest neighbours, and linear memory.
+
+    Args:
+        data: `Points`, `Distances` or `Similarities` of at least 12 items. A bare table is
+            Euclidean points, and sparse similarities are a network.
+        n_clusters: The number of groups; by default, the data decides.
+        min_size: The fewest items in any cluster. Smaller ones join their best linked neighbour.
+        alpha: The false-alarm level: how often structureless data may show a `distinct` cluster.
+        seed: The same seed gives the same tree, on any number of threads.
+        neighbors: `"exact"`, `"approximate"`, or `"auto"` for the latter where it pays.
+        n_jobs: The number of threads; by default, one for each usable core.
+        progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
+        client: A Dask client, to spread the search for neighbours over its cluster.
+
+    Returns:
+        A marked tree. `groups()` has a label for each item, and `levels()` the coarser and finer
+        labels too. For each cluster, `values` has `distinct` (it passes `robust`'s test at
+        `alpha`), `p_value`, `stability` (0 to 1, in random halves of the data) and its
+        `representative` item. For each item it has `strength`: the share of its links, by weight,
+        that stay in its group.
+    """
+    check_alpha(alpha)
+    check_whole("seed", seed, 0)
+    with job(n_jobs, progress, client):
+        data = as_data(data)
+        _check_sizes(data.n_items, n_clusters, min_size)
+        graph = neighbor_graph(data, neighbors, seed)
+        candidates, atoms = _candidates(graph, n_clusters, min_size, seed)
+        halves = cluster_halves(graph, candidates.part, candidates.resolutions, seed)
+        score = scores(atoms, candidates.levels, halves)
+        if graph.lengths is None and min_size is None:  # a network's tree is rough at the edges
+            candidates = moved_locally(graph, candidates, int(score.argmax()))
+            atoms = Atoms(graph, candidates.atom)
+
+        tester = BoundaryTester(atoms)
+        chosen = _choose(candidates, tester, score, n_clusters, alpha)
+        chosen = _with_supergroups(data, atoms, chosen, alpha)
+        evidence = Evidence(
+            p_value=[level_p_values(level, tester, alpha) for level in chosen.levels],
+            stability=stability(atoms.atom, chosen.levels, halves),
+        )
+        info = {
+            "verb": "cluster",
+            "n_clusters": n_clusters and int(n_clusters),
+            "min_size": min_size and int(min_size),
+            "alpha": float(alpha),
+            "seed": int(seed),
+            "neighbors": graph.report,
+            "summary": _summary(evidence, chosen.default, alpha),
+        }
+        return marked_tree(data, atoms, chosen, evidence, info)
+
+
+def _check_sizes(n_items: int, n_clusters: int | None, min_size: int | None) -> None:
+    if n_items < MIN_ITEMS:
+        raise InputError(
+            f"cluster needs at least {MIN_ITEMS} items, and got {n_items}. "
+            "For the exact clusters of a few items, use finest."
+        )
+    for name, value in ("n_clusters", n_clusters), ("min_size", min_size):
+        if value is not None:
+            check_whole(name, value, 1)
+    if (needed := (n_clusters or 1) * (min_size or 1)) > n_items:
+        raise InputError(
+            f"{counted(n_clusters or 1, 'group')} of at least {counted(min_size or 1, 'item')} "
+            f"would take {needed:,} items, and there are {n_items:,}."
+        )
+
+
+def _candidates(
+    graph: NeighborGraph, n_clusters: int | None, min_size: int | None, seed: int
+) -> tuple[Candidates, Atoms]:
+    """Return candidates whose every atom holds `min_size` items, or one."""
+    candidates = find_candidates(graph, seed, n_clusters or 0)
+    atoms = Atoms(graph, candidates.atom)
+    if np.bincount(atoms.atom[graph.vertex], minlength=len(atoms.size)).min() < (min_size or 1):
+        candidates = without_small(atoms, candidates, min_size or 1)
+        atoms = Atoms(graph, candidates.atom)
+    return candidates, atoms
+
+
+def _choose(
+    candidates: Candidates,
+    tester: BoundaryTester,
+    score: Floats,
+    n_clusters: int | None,
+    alpha: float,
+) -> Chosen:
+    """Return the levels around the default one.
+
+    In few dimensions that is the groups that stand apart, if any do: valleys are plain there, and
+    scores would cut a ring into arcs. In many, real groups overlap, and the best score decides.
+    """
+    atoms, default = tester.atoms, candidates.levels[score.argmax()]
+    if n_clusters is not None:
+        default = level_with(atoms, candidates.levels, n_clusters)
+    elif atoms.graph.has_few_dimensions:
+        apart = separate(candidates, tester, alpha).level
+        default = apart if apart.any() else default
+    return levels_around(default, candidates.levels, score, atoms.size)
+
+
+def _with_supergroups(data: Data, atoms: Atoms, chosen: Chosen, alpha: float) -> Chosen:
+    """Add a level above the graph's components, which no link can arrange, if one is sure."""
+    levels, default = chosen
+    if atoms.graph.lengths is None or len(atoms.bridges) < 2:
+        return chosen
+    top = sure_supergroups(data.source, atoms, levels[0], alpha)
+    if top.max() == levels[0].max():
+        return chosen
+    if len(levels) < MAX_LEVELS or default < len(levels) - 1:
+        return Chosen(np.vstack([top, levels])[:MAX_LEVELS], default + 1)
+    return Chosen(np.vstack([top, levels[1:]]), default)
+
+
+def _summary(evidence: Evidence, default: int, alpha: float) -> str:
+    distinct, stable = evidence.p_value[default] <= alpha, evidence.stability[default] >= STABLE
+    groups, others = counted(len(distinct), "group"), int(np.sum(stable & ~distinct))
+    if len(distinct) == 1:
+        return "No group is distinct: all items are in one."
+    if not distinct.any():
+        elsewhere = any(np.any(p_value <= alpha) for p_value in evidence.p_value)
+        return (
+            f"No group is distinct: these {groups} are convenient, and {others:,} of them stable."
+            + " Another level has a distinct cluster." * elsewhere
+        )
+    if distinct.all():
+        return f"{groups}, all distinct."
+    rest = int(np.sum(~stable & ~distinct))
+    return f"{groups}: {distinct.sum():,} distinct, {others:,} only stable, {rest:,} convenient."

@@ -1,0 +1,64 @@
+"""Every constant that shapes the result of `cluster` or `robust`, with its reason.
+
+Those marked *calibrated* are set by `benchmarks/robust.py noise`; run it after any change here.
+"""
+
+import numpy as np
+
+# The neighbour graph
+
+NEIGHBORS = 15
+"""As in scanpy and UMAP: enough that chance seldom breaks even a curve into pieces."""
+NEIGHBORS_PER_ROOT = 0.8
+"""n items get at most this times √n neighbours, so that small data can still hold small groups."""
+COARSE_STEP = 0.5
+"""A rounded column is dithered if its step is this share of a nearest neighbour's distance."""
+FEW_DIMENSIONS = 3
+"""Below this intrinsic dimension, a sample shows the shape of a group and the density in it."""
+
+# The candidates
+
+RESOLUTIONS = np.geomspace(0.02, 16, 24)
+"""Modularity's resolutions: from where only components stand apart, to neighbourhoods."""
+MIN_GROUP = 6
+"""Fewer items cannot form the shoulder of a valley."""
+RIVALS = 3
+"""A group must stand apart from its best linked neighbours; the others are farther away."""
+START_RESOLUTIONS = 6.0, 2.0
+"""`robust` merges from two levels: small groups need the first, and weak valleys the second."""
+
+# The valley
+
+SAMPLE = 1024
+"""The items of the smaller group that are lined up. An eighth as many are its landmarks."""
+LARGER_SIDE = 1.5
+"""Of the larger group, only so many times as many take part: those nearest to the smaller."""
+NEAR_SHARE = 0.25
+"""The curved projection measures to this share of the landmarks, so that a valley may bend."""
+MAX_BEND = 0.6
+"""In few dimensions, the cosine of the turn at the boundary that the straight projection allows."""
+GAP_ALLOWANCE = 2.0
+"""Chance makes gaps most easily in few dimensions: p is times exp(this / d). *Calibrated.*"""
+
+# The bottleneck
+
+CHANCE_RATIO = 0.4
+"""The best cut that chance offers weighs about this share of a typical one. *Calibrated.*"""
+CUT_NOISE = 0.115, 0.13
+"""The deviation of a cut's square root is a + b / d², in d dimensions. *Calibrated.*"""
+MAX_SPACING = 0.8
+"""If neighbours are this share of the centres' distance apart, a pair has no shape to bend."""
+
+# Strays, in `robust`
+
+FENCE = 6.0, 1.5
+"""A stray's log radius is so many lower quartile ranges over the median, and so many times it."""
+SHELL = 2.0
+"""A tail thins out from one such multiple of the radius to the next; a background does not."""
+
+# The levels, in `cluster`
+
+HALVES = 6
+"""The random halves of the items from which stability is estimated."""
+MAX_LEVELS, LEVEL_RATIO = 5, 1.2
+"""The levels that are kept, and the least ratio between their numbers of groups."""

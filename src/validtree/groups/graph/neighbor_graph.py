@@ -1,0 +1,143 @@
+"""`NeighborGraph`: all that `cluster` and `robust` know about the data."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from math import log
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from validtree.data.base import Data, rows_per_tile
+from validtree.data.graph import Graph
+from validtree.groups.constants import FEW_DIMENSIONS
+from validtree.groups.graph.distinct import Distinct, distinct_items, neighbor_count
+from validtree.groups.graph.jaccard import jaccard_graph
+from validtree.groups.graph.lengths import Lengths, Selection
+from validtree.neighbors.select import search_neighbors
+from validtree.objectives.affinity import Affinity, from_csr
+from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.parallel import run_spans
+from validtree.structures.sorting import stable_argsort
+from validtree.tree.traversal import inverse
+
+_LEAST_RADIUS = 1e-3  # of a typical one, so that a spike's density is finite
+_SAMPLED_ROWS = 256
+
+
+@dataclass(frozen=True)
+class NeighborGraph:
+    """m vertices, which stand for n items, and the weighted links between them.
+
+    Attributes:
+        vertex: (n,) The vertex whose group each item takes. Copies share one.
+        item: (m,) The item that each vertex was made from.
+        links: Symmetric, with Jaccard weights.
+        radius: (m,) The mean length to a vertex's neighbours: small where the data is dense.
+        spacing: (m,) The length to its third neighbour.
+        dimension: The intrinsic dimension. A network gets 1, where chance is strongest.
+        lengths: Between any two vertices, or `None` for a network, which has only its links.
+        report: How the neighbours were searched for.
+    """
+
+    vertex: Ints
+    item: Ints
+    links: Affinity
+    radius: Floats
+    spacing: Floats
+    dimension: float
+    lengths: Lengths | None
+    report: dict[str, Any]
+
+    @property
+    def n_vertices(self) -> int:
+        return len(self.item)
+
+    @property
+    def has_few_dimensions(self) -> bool:
+        return self.lengths is not None and self.dimension < FEW_DIMENSIONS
+
+    @cached_property
+    def degree(self) -> Floats:
+        """(m,) The total weight of each vertex's links."""
+        return np.asarray(self.links.to_matrix() @ np.ones(self.n_vertices))
+
+
+def neighbor_graph(data: Data, neighbors: str, seed: int) -> NeighborGraph:
+    """Return the graph of each item's nearest neighbours or, for a network, of its own links."""
+    search = partial(search_neighbors, neighbors=neighbors, seed=seed)
+    if (network := _as_network(data)) is not None:
+        return _from_network(network)
+    if not isinstance(data.source, Graph) or data.n_items == 1:
+        return _from_lists(distinct_items(data, search))
+    everyone, (found, report) = np.arange(data.n_items), search(data, neighbor_count(data.n_items))
+    lengths = Lengths.of(data, data.source, found.distance)
+    graph = _from_lists(Distinct(everyone, everyone, found, lengths, report))
+    return replace(graph, dimension=1.0, lengths=None)
+
+
+def _from_lists(found: Distinct) -> NeighborGraph:
+    """Link each vertex to its neighbours, but for those that are infinitely far."""
+    is_listed = found.neighbors.distance < np.inf
+    length = found.lengths.from_values(found.neighbors.distance)
+    count = is_listed.sum(axis=1)
+    radius = np.where(count > 0, length.sum(axis=1, where=is_listed) / np.maximum(count, 1), 1.0)
+    old = _shuffled(radius)
+    new = inverse(old).astype(np.int32)
+    index = new[found.neighbors.index[old][is_listed[old]]]
+    lists = from_csr(np.append(0, count[old].cumsum()), index, np.ones(len(index)))
+    return NeighborGraph(
+        vertex=new[found.vertex].astype(np.intp),
+        item=found.item[old],
+        links=jaccard_graph(lists),
+        radius=np.maximum(radius[old], _LEAST_RADIUS),
+        spacing=length[old, min(2, length.shape[1] - 1)],
+        dimension=_intrinsic_dimension(length, is_listed[:, -1]),
+        lengths=replace(found.lengths, source=Selection(found.lengths.source, old)),
+        report=found.report,
+    )
+
+
+def _shuffled(key: Floats) -> Ints:
+    """Return a random order of the vertices that depends on their keys, and not on their order."""
+    return stable_argsort(key)[np.random.default_rng(0).permutation(len(key))]
+
+
+def _intrinsic_dimension(length: Floats, is_full: Bools) -> float:
+    """Return the d for which a ball's count of neighbours grows as its radius to the power d."""
+    k = length.shape[1]
+    inner, outer = length[:, k // 3], length[:, -1]
+    usable = is_full & (inner > 0)
+    growth = log(np.median(outer[usable] / inner[usable])) if usable.any() else 0.0
+    return max(1.0, log(k / (k // 3 + 1)) / growth) if growth else np.inf
+
+
+def _as_network(data: Data) -> Any:
+    """Return the CSR matrix of sparse similarities, or of dense ones that are mostly 0."""
+    if data.sign > 0:
+        return None
+    everyone, source = np.arange(data.n_items), data.source
+    if isinstance(source, Graph):
+        return source.matrix
+    sample = source.tile(everyone[:: 1 + data.n_items // _SAMPLED_ROWS], everyone)
+    if np.mean(sample == 0) <= 0.5:
+        return None
+
+    def rows(start: int, stop: int) -> Any:
+        tile = -source.tile(everyone[start:stop], everyone)
+        np.fill_diagonal(tile[:, start:], 0.0)
+        return sparse.csr_array(tile)
+
+    matrix = sparse.vstack(run_spans(rows, data.n_items, rows_per_tile(source, data.n_items)))
+    return matrix if (matrix.data > 0).all() else None
+
+
+def _from_network(matrix: Any) -> NeighborGraph:
+    """Keep a network's positive links, and its own numbering: no test samples a network."""
+    weight = np.clip(matrix.data, 0.0, np.finfo(float).max, dtype=np.float64)
+    weight /= weight.max(initial=0.0) or 1.0
+    positive = sparse.csr_array((weight, matrix.indices, matrix.indptr), matrix.shape, copy=True)
+    positive.eliminate_zeros()
+    links = jaccard_graph(from_csr(positive.indptr, positive.indices, positive.data))
+    everyone, ones = np.arange(links.n_rows), np.ones(links.n_rows)
+    return NeighborGraph(everyone, everyone, links, ones, ones, 1.0, None, {"method": "network"})

@@ -1,0 +1,1 @@
+"""The levels of `cluster`: scoring the candidates, choosing among them, and their tree."""

@@ -1,0 +1,94 @@
+"""Choosing up to five nested levels among the candidates, and the default one among those.
+
+A level's score is its modularity, times the mean stability of its groups, times the square root of
+its silhouette. Each alone misleads: modularity cuts any large group up, the silhouette favours a
+few far groups, and a single group is always stable. A network has no silhouette.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from validtree.groups.agglomeration import Agglomeration
+from validtree.groups.atoms import Atoms
+from validtree.groups.candidates import Candidates, renumbered
+from validtree.groups.constants import LEVEL_RATIO, MAX_LEVELS, MIN_GROUP
+from validtree.groups.levels.silhouette import silhouettes
+from validtree.groups.levels.stability import Half, stability
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.errors import InputError
+
+
+class Chosen(NamedTuple):
+    """Nested levels, coarse to fine, and the place of the default one."""
+
+    levels: Ints
+    default: int
+
+
+def scores(atoms: Atoms, levels: Ints, halves: list[Half]) -> Floats:
+    """Return the score of each of some nested levels. A single group scores lowest."""
+    score = np.array([max(0.0, atoms.modularity(level)) for level in levels])
+    for index, stable in enumerate(stability(atoms.atom, levels, halves)):
+        size = np.bincount(levels[index], atoms.size)
+        score[index] *= stable[size >= min(MIN_GROUP // 2, size.max())].mean()
+    if (lengths := atoms.graph.lengths) is not None:
+        score *= np.sqrt(np.maximum(silhouettes(atoms, lengths, levels), np.finfo(float).eps))
+    return np.where(levels.any(axis=1), score, -1.0)
+
+
+def levels_around(default: Ints, levels: Ints, score: Floats, size: Ints) -> Chosen:
+    """Return a level with the best others that differ enough, made to nest with it."""
+    counts, picked = [default.max() + 1], []
+    for index in np.argsort(-score, kind="stable"):
+        count = levels[index].max() + 1
+        differs = all(max(count / other, other / count) >= LEVEL_RATIO for other in counts)
+        if count > 1 and differs and len(counts) < MAX_LEVELS:
+            counts.append(count)
+            picked.append(index)
+    others = [levels[index] for index in sorted(picked)]
+    coarser, finer = [default], [default]
+    for level in reversed([level for level in others if level.max() < default.max()]):
+        coarser.append(_by_majority(coarser[-1], level, size))
+    for level in (level for level in others if level.max() > default.max()):
+        finer.append(np.unique(finer[-1] * len(level) + level, return_inverse=True)[1])
+    nested = {level.max(): level for level in coarser[:0:-1] + finer if level.any()}
+    nested[default.max()] = default
+    counts = sorted(nested)
+    return Chosen(np.array([nested[count] for count in counts]), counts.index(default.max()))
+
+
+def without_small(atoms: Atoms, candidates: Candidates, min_size: int) -> Candidates:
+    """Return the candidates with each atom of under `min_size` items merged into a neighbour."""
+    size = np.bincount(atoms.atom[atoms.graph.vertex], minlength=len(atoms.size))
+    merging = Agglomeration(atoms, np.arange(len(size)))
+    merging.absorb_small(size, min_size)
+    merged = merging.level()
+    largest = _commonest(merged, np.arange(len(size)), size)
+    levels = [renumbered(level[largest]) for level in candidates.levels]
+    return candidates._replace(atom=merged[candidates.atom], levels=np.array(levels))
+
+
+def level_with(atoms: Atoms, levels: Ints, n_clusters: int) -> Ints:
+    """Return the coarsest level with at least `n_clusters` groups, merged down to so many."""
+    enough = levels[levels.max(axis=1) + 1 >= n_clusters]
+    merging = Agglomeration(atoms, enough[0] if len(enough) else np.arange(levels.shape[1]))
+    if len(merging.groups) < n_clusters:
+        raise InputError(
+            f"These items make at most {len(merging.groups):,} groups, so not {n_clusters:,}. "
+            "Copies stay together, and so does each item with a neighbour. Ask for fewer or, "
+            "if min_size is set, for smaller ones."
+        )
+    merging.merge_down_to(n_clusters)
+    return merging.level()
+
+
+def _by_majority(groups: Ints, level: Ints, size: Ints) -> Ints:
+    """Return a level with each of some groups moved whole to where most of it lies."""
+    return renumbered(_commonest(groups, level, size)[groups])
+
+
+def _commonest(groups: Ints, labels: Ints, size: Ints) -> Ints:
+    """Return the label that has the greatest size in each group."""
+    return np.asarray(sparse.csr_array((size + 1, (groups, labels))).argmax(axis=1))

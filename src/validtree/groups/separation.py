@@ -1,0 +1,87 @@
+"""Which groups stand apart: merging until all of them do, or judging those of a given level."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validtree.groups.agglomeration import Agglomeration
+from validtree.groups.boundary.boundary_test import UNTESTABLE, BoundaryTester, Outcome
+from validtree.groups.candidates import Candidates
+from validtree.groups.constants import START_RESOLUTIONS
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.parallel import progress_bar, run_all
+
+
+class Rejected(NamedTuple):
+    """The smaller side of a boundary that did not stand, by its atoms."""
+
+    outcome: Outcome
+    atoms: list[int]
+
+
+class Separated(NamedTuple):
+    """A level whose groups all stand apart, and the last boundary that fell, if any did."""
+
+    level: Ints
+    rejected: Rejected | None
+
+
+def separate(candidates: Candidates, tester: BoundaryTester, alpha: float) -> Separated:
+    """Merge rivals that do not stand apart, from each start, and keep the most groups."""
+    best = Separated(np.zeros(len(tester.atoms.size), np.intp), None)
+    for resolution in START_RESOLUTIONS:
+        start = candidates.levels[candidates.resolutions.searchsorted(resolution)]
+        if start.max() > best.level.max():
+            found = _merge_unseparated(start, tester, alpha)
+            best = max(best, found, key=_merit)
+    return best
+
+
+def weakest_boundaries(level: Ints, tester: BoundaryTester, n_groups: int) -> Floats:
+    """Return each group's largest p-value against a rival, and that boundary's density: (2, G)."""
+    merging = Agglomeration(tester.atoms, level)
+
+    def weakest(group: int) -> Outcome:
+        rivals = [merging.groups[rival] for rival in merging.rivals(group)] or [[]]
+        worst = Outcome(0.0, 0.0)
+        for rival in rivals:
+            if worst.p_value < 1:
+                worst = max(worst, tester.test(merging.groups[group], rival, n_groups))
+        return worst
+
+    if len(merging.groups) == 1:
+        return np.array([UNTESTABLE]).T
+    return np.array(run_all(weakest, list(merging.groups), "Testing boundaries")).T
+
+
+def level_p_values(level: Ints, tester: BoundaryTester, alpha: float) -> Floats:
+    """Return each group's p-value, by Benjamini and Hochberg's step-up over the level."""
+    count = int(level.max()) + 1
+    while True:
+        p_value: Floats = weakest_boundaries(level, tester, count)[0]
+        if (passed := int(np.sum(p_value <= alpha))) >= count or count <= 2:
+            return p_value
+        count = passed
+
+
+def _merit(found: Separated) -> tuple[int, float]:
+    return found.level.max(), -found.rejected.outcome.p_value if found.rejected else -np.inf
+
+
+def _merge_unseparated(start: Ints, tester: BoundaryTester, alpha: float) -> Separated:
+    merging, last = Agglomeration(tester.atoms, start), None
+
+    def should_merge(a: int, b: int) -> bool:
+        nonlocal last
+        sides = merging.groups[a], merging.groups[b]
+        if tester.test(*sides, len(merging.groups), enough=alpha).p_value <= alpha:
+            return False
+        if len(merging.groups) == 2:
+            smaller = min(sides, key=lambda side: tester.atoms.size[side].sum())
+            last = Rejected(tester.test(*sides, 2), smaller.copy())
+        bar.advance(1)
+        return True
+
+    with progress_bar("Testing boundaries", len(merging.groups)) as bar:
+        merging.merge_while(should_merge)
+    return Separated(merging.level(), last)
