@@ -190,12 +190,13 @@ def test_levels_are_kept_only_where_their_gaps_are_sure():
     assert table.valley.max() < 0.2
 
 
-def test_too_many_groups_stay_side_by_side(monkeypatch):
-    X, truth = blobs([[0, 0], [12, 0], [100, 0], [112, 0]])
-    assert len(vt.robust(X).cluster_nodes) == 6
-    monkeypatch.setattr(nesting, "MOST_NESTED", 3)
-    assert len(vt.robust(X).cluster_nodes) == 4
-    assert_finds(vt.robust(X), truth)
+def test_too_many_groups_stay_side_by_side():
+    pairs = [[200 * pair + 30 * side, 0] for pair in range(1030) for side in range(2)]
+    assert len(vt.robust(blobs(pairs[:8], 20)[0]).cluster_nodes) == 8 + 4
+    X, truth = blobs(pairs, 20)
+    tree = vt.robust(X)
+    assert len(tree.cluster_nodes) == len(pairs)
+    assert_finds(tree, truth, 0.9)
 
 
 def test_strays_stay_outside_and_break_nothing():
@@ -274,11 +275,10 @@ def test_a_random_graph_and_an_empty_one_are_stars():
         assert not len(vt.robust(vt.Similarities(graph)).cluster_nodes)
 
 
-def test_too_many_sparse_distances_are_refused(monkeypatch):
-    monkeypatch.setattr(graphs, "MOST_COMPLETED", 100)
-    matrix = kneighbors_graph(blobs(TRIANGLE)[0], 8, mode="distance")
-    with pytest.raises(vt.TooLargeError, match="up to 100 items"):
-        vt.robust(vt.Distances(matrix, symmetrize="min"))
+def test_sparse_distances_have_no_limit():
+    X, truth = blobs(TRIANGLE, 7000)
+    matrix = kneighbors_graph(X, 15, mode="distance")
+    assert_finds(vt.robust(vt.Distances(matrix, symmetrize="min")), truth)
 
 
 @pytest.mark.parametrize("X", [[[1.0]], [[0.0], [1.0]], np.zeros((50, 2)), np.eye(3).repeat(20, 0)])

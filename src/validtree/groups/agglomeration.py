@@ -47,7 +47,7 @@ class Agglomeration:
         return renumbered(level)
 
     def rivals(self, group: int) -> list[int]:
-        """Return the groups that one must stand apart from: its best linked, or else its nearest."""
+        """Return the groups that one must stand apart from: its best linked, else its nearest."""
         if links := self._links[group]:
             return heapq.nlargest(RIVALS, links, key=links.__getitem__)
         return [] if self._is_network or len(self.groups) == 1 else [self._nearest(group)]

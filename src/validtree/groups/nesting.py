@@ -64,7 +64,7 @@ def sure_supergroups(source: Source, atoms: Atoms, level: Ints, alpha: float) ->
 
 
 def mean_within(source: Source, items: Ints) -> float:
-    """Return the mean over the pairs of the first items, less the infinite ones if any is finite."""
+    """Return the mean over the pairs of the first items, or of the finite ones among them."""
     items = items[:_MOST_PER_GROUP]
     values = source.tile(items, items)[np.tri(len(items), k=-1, dtype=bool)]
     finite = values[np.isfinite(values)]

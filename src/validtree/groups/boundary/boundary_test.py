@@ -94,13 +94,18 @@ class _Boundary:
         best = judged(max(valleys.straight, valleys.curved))
         if best.p_value >= min(enough, 1.0) or not self._is_linked:
             return best
-        if valleys.straight > valleys.curved and graph.has_few_dimensions and self._is_bent:
+        if valleys.straight > valleys.curved and self._is_bent(line):
             best = judged(valleys.curved)
             if best.p_value >= min(enough, 1.0):
                 return best
         if valleys.is_shapeless and self._cuts.between < CHANCE_RATIO * self._cuts.within:
             return best
         return best._replace(p_value=max(best.p_value, self._bottleneck_p()))
+
+    def _is_bent(self, line: LineUp) -> bool:
+        lengths = self._graph.lengths
+        assert lengths is not None
+        return self._graph.has_few_dimensions and is_bent(lengths, line, self._crossing)
 
     def _valley_p(self, line: LineUp, valley: Valley, discoveries: int) -> float:
         tries = log(self._graph.n_vertices * line.rate / discoveries)
@@ -135,11 +140,6 @@ class _Boundary:
     @cached_property
     def _crossing(self) -> Crossing:
         return crossing_links(self._atoms, self._small, self._large)
-
-    @cached_property
-    def _is_bent(self) -> bool:
-        assert self._graph.lengths and self._projected
-        return is_bent(self._graph.lengths, self._projected[0], self._crossing)
 
     @cached_property
     def _cuts(self) -> Cuts:

@@ -34,7 +34,7 @@ class LineUp(NamedTuple):
 
 
 class Valleys(NamedTuple):
-    """The valley in each projection, and whether neighbours are about as far apart as the groups."""
+    """The valley in each projection, and whether neighbours lie about as far apart as groups."""
 
     straight: Valley
     curved: Valley

@@ -14,7 +14,7 @@ from validtree.runtime.arrays import Array, Floats, Ints
 
 
 class Rounded(NamedTuple):
-    """The columns to dither, and whether all columns are discrete, so that rounding makes copies."""
+    """The columns to dither, and whether all columns are discrete, so rounding makes copies."""
 
     columns: Ints
     is_lattice: bool

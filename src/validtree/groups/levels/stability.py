@@ -22,7 +22,7 @@ from validtree.runtime.parallel import run_all
 
 
 class Half(NamedTuple):
-    """Some vertices, each one's atom among them alone, and those atoms' clusters as a 0/1 matrix."""
+    """Some vertices, each one's atom among them alone, and which atoms each cluster holds."""
 
     vertices: Ints
     atom: Ints
