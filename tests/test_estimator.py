@@ -14,6 +14,7 @@ X, TRUTH = make_blobs(180, centers=CENTRES, random_state=0)
 NEW = np.r_[CENTRES, [[200, 200]]]
 
 
+@pytest.mark.filterwarnings("ignore:n_clusters and min_size")
 @parametrize_with_checks([vt.ValidClustering()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -32,6 +33,7 @@ def assert_predicts(model, new):
         ("euclidean", lambda rows: rows + 1e9),
         ("euclidean", sparse.csr_array),
         ("cityblock", np.asarray),
+        ("seuclidean", np.asarray),
         ("precomputed", lambda rows: cdist(rows, X)),
     ],
 )
@@ -59,8 +61,8 @@ def test_the_tree_is_the_verb_s_and_keeps_a_frame_s_labels():
 def test_bad_settings_are_named():
     with pytest.raises(vt.InputError, match="Did you mean 'robust'"):
         vt.ValidClustering("robus").fit(X)
-    with pytest.raises(vt.InputError, match="Pipeline"):
-        vt.ValidClustering(metric="seuclidean").fit(X).predict(X)
+    with pytest.warns(UserWarning, match='need method="cluster"'):
+        vt.ValidClustering(n_clusters=3).fit(X)
 
 
 def with_gaps():
@@ -106,3 +108,76 @@ def test_infinite_distances_and_similarities():
 def test_a_distance_matrix_is_not_taken_for_points():
     with pytest.raises(vt.InputError, match="Distances"):
         vt.ValidClustering().fit(cdist(X, X))
+
+
+@pytest.mark.parametrize("method", ["robust", "finest"])
+def test_it_answers_as_the_verbs_do(method):
+    table, new = X.copy(), np.random.default_rng(0).uniform(-8, 20, (200, 2))
+    model = vt.ValidClustering(method).fit(table)
+    table[:] = 0
+    assert model.predict(new).tolist() == vt.assign(model.tree_, X, new).group.tolist()
+    central = vt.describe(model.tree_, X).representative.astype(int)
+    assert np.array_equal(model.medoids_, X[central])
+    assert np.array_equal(model.labels_[model.medoid_indices_], range(model.n_clusters_))
+    assert not model.probabilities_[model.labels_ < 0].any()
+    assert 0 <= model.probabilities_.min() <= model.probabilities_.max() == 1
+
+
+def test_a_matrix_gives_the_medoids_and_probabilities_of_its_points():
+    model, of_points = vt.ValidClustering(metric="precomputed"), vt.ValidClustering().fit(X)
+    assert not hasattr(model, "probabilities_")
+    model.fit(cdist(X, X))
+    assert np.array_equal(model.medoid_indices_, of_points.medoid_indices_)
+    np.testing.assert_allclose(model.probabilities_, of_points.probabilities_)
+    assert not hasattr(model, "medoids_")
+    edge = cdist(X, CENTRES).min(axis=1) > 2.5
+    assert model.probabilities_[edge].mean() < model.probabilities_[~edge].mean() - 0.1
+
+
+def test_a_mixed_frame_is_taken_as_it_is():
+    frame = pd.DataFrame(X, columns=["x", "y"]).assign(site=np.array(list("abc"))[TRUTH])
+    new = pd.DataFrame(NEW, columns=["x", "y"]).assign(site=list("abcd"))
+    model = vt.ValidClustering(metric="gower").fit(frame)
+    assert_predicts(model, new)
+    assert sorted(model.medoids_.site) == list("abc")
+
+
+def malformed(form):
+    matrix = sparse.csr_array(X).asformat(form)
+    (matrix.row if form == "coo" else matrix.indices)[3] = 10**6
+    return matrix
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        *((malformed(form), "malformed") for form in ("csr", "csc", "coo")),
+        (pd.DataFrame({"x": X[:, 0], "code": "001"}), "'code' is not numeric"),
+        (pd.DataFrame({"x": X[:, 0], "code": pd.Categorical(TRUTH)}), "categorical"),
+        (X.astype(str).astype(object), "holds text"),
+    ],
+)
+def test_input_is_checked_before_scikit_learn_converts_it(table, message):
+    for call in vt.ValidClustering().fit, vt.ValidClustering().fit(X).predict:
+        with pytest.raises(vt.InputError, match=message):
+            call(table)
+
+
+def test_a_pair_that_is_listed_twice_is_not_added_up():
+    twice = sparse.coo_array(([1.0, 1, 2], ([0, 0, 1], [1, 1, 2])), (3, 3))
+    with pytest.raises(vt.InputError, match="listed twice"):
+        vt.ValidClustering("finest", metric="precomputed").fit(twice)
+
+
+def test_the_cluster_method_gives_every_item_a_group():
+    settings = {"n_clusters": 4, "min_size": 10, "neighbors": "exact"}
+    model = vt.ValidClustering("cluster", random_state=3, **settings).fit(X)
+    tree = vt.cluster(X, seed=3, **settings)
+    assert (model.n_clusters_, model.labels_.tolist()) == (4, tree.groups().tolist())
+    assert np.array_equal(model.probabilities_, tree.values["strength"][: len(X)])
+    assert np.array_equal(model.medoid_indices_, tree.values["representative"][tree.group_nodes()])
+    for state in None, np.random.RandomState(0):
+        assert_predicts(vt.ValidClustering("cluster", random_state=state).fit(X), NEW)
+    for method in "cluster", "robust":
+        with pytest.raises(vt.InputError, match="neighbors"):
+            vt.ValidClustering(method, neighbors="near").fit(X)

@@ -1,25 +1,36 @@
 """`ValidClustering`: the verbs as a scikit-learn estimator."""
 
+import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from copy import deepcopy
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.neighbors import NearestNeighbors
-from sklearn.utils import assert_all_finite
+from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from validtree.data.base import Data, rows_per_tile
+from validtree.analysis.assignment.nearest import nearest_in_rows, nearest_points
+from validtree.analysis.assignment.placement import candidate_groups, member_strength, place
+from validtree.analysis.assignment.reach import group_reach
+from validtree.analysis.grouping import Grouping
+from validtree.analysis.medoids import representatives
+from validtree.data.base import Data
 from validtree.data.coerce import as_data
+from validtree.data.features.columns import Columns, matching_columns
 from validtree.data.matrices import Distances
-from validtree.data.metrics.registry import POOLED
-from validtree.data.numbers import as_numbers, axis_labels, is_frame, is_sparse
+from validtree.data.metrics.registry import CODED
+from validtree.data.numbers import as_numbers, axis_labels, is_frame, is_lazy, is_sparse
 from validtree.data.points import Points
+from validtree.data.sparse import check_structure
+from validtree.groups.cluster import cluster
 from validtree.groups.robust import robust
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
-from validtree.runtime.parallel import job, run_spans, thread_count
+from validtree.runtime.parallel import job
+from validtree.tree.tree import Tree
 from validtree.validity.hierarchy.finest import finest
 
 
@@ -27,36 +38,47 @@ class ValidClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Clustering that reports only the groups that the data supports, and may report none.
 
     Args:
-        method: `"robust"` for the groups that noise cannot explain, or `"finest"` for every valid
-            cluster, exactly.
-        alpha: The false-alarm level of `"robust"`.
+        method: `"robust"` for the groups that noise cannot explain, `"cluster"` for a group for
+            every item, or `"finest"` for every valid cluster, exactly.
+        n_clusters, min_size: For `"cluster"`, the number of groups and the fewest items in one.
+        alpha: The false-alarm level of `"robust"` and `"cluster"`.
+        neighbors: Their search: `"auto"`, `"exact"` or `"approximate"`.
         metric: Any that `Points` takes, or `"precomputed"` for a dense or sparse matrix of
             distances. A sparse one may hold each pair one way only, as a neighbour graph does.
         p: The exponent of the `"minkowski"` metric.
-        missing: `"error"`, or `"pairwise"` to compare two rows on the features that both have.
+        missing: `"error"`, `"mean"` or `"pairwise"`, as for `Points`.
+        random_state: The seed of `"cluster"`.
         n_jobs: The number of threads; by default, one for each usable core.
 
     Attributes:
         tree_: The whole hierarchy, with the evidence for each cluster.
-        labels_: Each item's innermost cluster, from 0, or −1 if it is in none.
-        n_clusters_: The number of those clusters.
+        labels_: Each item's group, from 0, or −1 if it is in none.
+        n_clusters_: The number of groups.
     """
 
     def __init__(
         self,
         method: str = "robust",
         *,
+        n_clusters: int | None = None,
+        min_size: int | None = None,
         alpha: float = 0.01,
+        neighbors: str = "auto",
         metric: str | Callable[..., float] = "euclidean",
         p: float | None = None,
         missing: str = "error",
+        random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
+        self.n_clusters = n_clusters
+        self.min_size = min_size
         self.alpha = alpha
+        self.neighbors = neighbors
         self.metric = metric
         self.p = p
         self.missing = missing
+        self.random_state = random_state
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: object = None) -> Self:
@@ -64,29 +86,96 @@ class ValidClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
         `X` may also be `Points`, `Distances` or `Similarities`, which bring their own measure.
         """
-        check_choice("method", self.method, ("robust", "finest"))
+        check_choice("method", self.method, ("robust", "cluster", "finest"))
+        if self.method != "cluster" and (self.n_clusters, self.min_size) != (None, None):
+            # Not an error: scikit-learn's tools set n_clusters on any estimator that has it.
+            warnings.warn('n_clusters and min_size need method="cluster".', stacklevel=2)
         data = self._adopted(X) if isinstance(X, Data) else self._as_data(X)
         with job(self.n_jobs):
-            self.tree_ = robust(data, alpha=self.alpha) if self.method == "robust" else finest(data)
+            self.tree_ = self._tree_of(data)
+            self._fitted = _Fitted(self.tree_, data)
+        self._takes_any_table = isinstance(X, Points) or self.metric in CODED
         self.labels_ = self.tree_.groups()
         self.n_clusters_ = int(self.labels_.max()) + 1
-        self._fitted = _Rows.of(data) if isinstance(data, Points) else None
         return self
 
+    def predict(self, X: Any) -> Ints:
+        """Return the group of each row's nearest fitted item, or −1 if that is out of reach.
+
+        This is `assign`. After a fit to distances or similarities, `X` has a column for each
+        fitted item.
+        """
+        check_is_fitted(self)
+        if not (isinstance(X, Points) or self._takes_any_table):
+            X = self._checked(X, reset=False)
+            if self.missing == "error" and isinstance(self._fitted.data, Points):
+                assert_all_finite(X, input_name="X")
+        with job(self.n_jobs):
+            return self._fitted.predict(X)
+
+    @property
+    def probabilities_(self) -> Floats:
+        """How firmly each item belongs to its group, from 0 to 1; 0 for an item in none."""
+        check_is_fitted(self)
+        with job(self.n_jobs):
+            return self._fitted.strength
+
+    @property
+    def medoid_indices_(self) -> Ints:
+        """The number of each group's most central item."""
+        check_is_fitted(self)
+        with job(self.n_jobs):
+            return self._fitted.medoids
+
+    @property
+    def medoids_(self) -> Any:
+        """Those items' rows, as they were given. A fit to distances or similarities has none."""
+        items = self.medoid_indices_
+        if not isinstance(points := self._fitted.data, Points):
+            raise AttributeError("A matrix has no features, so no medoids_. See medoid_indices_.")
+        table = points.given.table
+        return table.iloc[items] if is_frame(table) else table[items]
+
+    def _tree_of(self, data: Data) -> Tree:
+        if self.method == "finest":
+            return finest(data)
+        if self.method == "robust":
+            return robust(data, alpha=self.alpha, neighbors=self.neighbors)
+        seed: Any = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        return cluster(
+            data, self.n_clusters, self.min_size, self.alpha, seed, neighbors=self.neighbors
+        )
+
     def _checked(self, X: Any, reset: bool) -> Any:
-        """Apply scikit-learn's checks of shape and names. NaN and infinity are left to the data."""
-        if isinstance(X, np.ma.MaskedArray):  # scikit-learn would take what lies under the mask
+        """Apply scikit-learn's checks of shape and names. NaN and infinity are left to the data.
+
+        Ours come first: it would follow a malformed sparse matrix out of bounds, take what lies
+        under a mask, and make a number of the code "001".
+        """
+        if is_sparse(X):
+            if X.ndim == 2:
+                check_structure(X)
+        elif isinstance(X, np.ma.MaskedArray):
             X = as_numbers(X)
+        elif is_frame(X) or (not is_lazy(X) and np.asarray(X).dtype.kind in "OSU"):
+            _refuse_text(X)
         return validate_data(self, X, accept_sparse="csr", ensure_all_finite=False, reset=reset)
 
     def _as_data(self, X: Any) -> Data:
+        if self.metric in CODED:  # categories and text, which scikit-learn would refuse
+            validate_data(self, X, skip_check_array=True)
+            return Points(X, self.metric, missing=self.missing, p=self.p)
         labels = axis_labels(X.index) if is_frame(X) else None
         table = self._checked(X, reset=True)
         data: Data
-        if self.metric == "precomputed":
-            data = Distances(table, labels, symmetrize="min" if is_sparse(table) else None)
-        else:
+        if self.metric != "precomputed":
             data = as_data(table, metric=self.metric, labels=labels, missing=self.missing, p=self.p)
+        elif is_sparse(X):  # as given: converting it has added up any pair that it lists twice
+            data = Distances(X, symmetrize="min")
+        else:
+            data = Distances(table, labels)
         if is_frame(X) and labels is None:
             data.match_by = "index"
         return data
@@ -106,91 +195,53 @@ class ValidClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             del self.feature_names_in_
         return data
 
-    def predict(self, X: Any) -> Ints:
-        """Return the label of each row's nearest fitted item, or −1 if that is out of reach.
-
-        A cluster reaches as far from its members as it is high: for `"robust"`, the mean distance
-        within it. After a fit to distances or similarities, `X` has a column for each fitted item.
-        """
-        check_is_fitted(self)
-        if isinstance(X, Points):
-            X = _as_frame(X) if hasattr(self, "feature_names_in_") else X.loaded().values
-        X, tree = self._checked(X, reset=False), self.tree_
-        if self._fitted is None:
-            nearest, distance = _least_in_rows(X if tree.sign > 0 else -X.astype(float))
-        else:
-            with job(self.n_jobs):
-                nearest, distance = self._fitted.nearest(X)
-        reach = tree.sign * tree.height[tree.parent[nearest]]
-        return np.where((distance <= reach) & (distance < np.inf), self.labels_[nearest], -1)
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = self.missing == "pairwise"
+        tags.input_tags.allow_nan = self.missing != "error"
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
 
 
-class _Rows(NamedTuple):
-    """A copy of the fitted points, and the keywords of `Points` that measure them."""
-
-    table: Any
-    measure: dict[str, Any]
-
-    @classmethod
-    def of(cls, points: Points) -> Self:
-        measure = {"metric": points.metric, "p": points.p, "missing": points.missing}
-        return cls(points.values.copy(), measure)
-
-    def nearest(self, X: Any) -> tuple[Ints, Floats]:
-        """Return each new row's nearest fitted row, and the distance to it."""
-        fitted, metric = self.table, self.measure["metric"]
-        if metric in POOLED:
-            raise InputError(
-                f"The {metric} metric changes with each new row, so it cannot predict. "
-                "Scale the features in a Pipeline, and use the euclidean metric."
-            )
-        stack: Any = np.vstack
-        if is_sparse(fitted) or is_sparse(X):
-            fitted, X, stack = sparse.csr_array(fitted), sparse.csr_array(X), sparse.vstack
-        else:
-            fitted = np.asarray(fitted)  # a Dask array is loaded only now
-        old, new = np.split(np.arange(fitted.shape[0] + X.shape[0]), [fitted.shape[0]])
-        if self.measure["missing"] == "error":
-            assert_all_finite(X, input_name="X")
-        points = Points(stack([fitted, X]), **self.measure)
-        if metric == "euclidean" and not is_sparse(X) and not points.incomplete:
-            centre = fitted.mean(axis=0, dtype=float)  # its dot products lose digits far from 0
-            search = NearestNeighbors(n_neighbors=1, n_jobs=thread_count()).fit(fitted - centre)
-            nearest = search.kneighbors(X - centre, return_distance=False)[:, 0]
-        else:
-            parts = run_spans(
-                lambda start, stop: points.source.tile(new[start:stop], old).argmin(axis=1),
-                len(new),
-                rows_per_tile(points.source, len(old)),
-            )
-            nearest = np.concatenate(parts)
-        return nearest, points.source.pairs(new, nearest)
+def _refuse_text(X: Any) -> None:
+    """Refuse text and categories. Other objects are left to scikit-learn's own error."""
+    if is_frame(X) or any(isinstance(value, str | bytes) for value in np.asarray(X).flat):
+        as_numbers(X)
 
 
-def _as_frame(points: Points) -> Any:
-    """Return points as a table whose column names scikit-learn can compare with the fitted ones."""
-    import pandas as pd
+class _Fitted:
+    """What a fit keeps of its data: a copy of points; of a matrix, only what is asked later."""
 
-    table = points.loaded().values
-    return table if points.features is None else pd.DataFrame(table, columns=points.features)
+    def __init__(self, tree: Tree, data: Data) -> None:
+        self._tree, self._grouping = tree, Grouping.of(tree.groups())
+        self.data: Data | None = deepcopy(data) if isinstance(data, Points) else data
+        if not isinstance(data, Points):
+            self._reach, *_ = group_reach(data, self._grouping), self.strength, self.medoids
+            self.data = None
 
+    def _loaded(self) -> Data:
+        assert self.data is not None
+        return self.data.loaded() if isinstance(self.data, Points) else self.data
 
-def _least_in_rows(distances: Any) -> tuple[Ints, Floats]:
-    """Return the column of each row's least entry, and that entry. An absent pair is infinite."""
-    if np.isnan(distances.data if is_sparse(distances) else distances).any():
-        raise InputError("A value between a new item and a fitted one is missing (NaN).")
-    if not is_sparse(distances):
-        return distances.argmin(axis=1), distances.min(axis=1)
-    n, count = distances.shape[0], np.diff(distances.indptr)
-    order = np.lexsort([distances.data, np.repeat(np.arange(n), count)])
-    best = order[distances.indptr[:-1][count > 0]]
-    nearest, least = np.zeros(n, np.intp), np.full(n, np.inf)
-    nearest[count > 0], least[count > 0] = distances.indices[best], distances.data[best]
-    return nearest, least
+    @cached_property
+    def strength(self) -> Floats:
+        if "strength" in self._tree.values:
+            return self._tree.values["strength"][: self._tree.n_items]
+        return member_strength(self._loaded(), self._grouping)
+
+    @cached_property
+    def medoids(self) -> Ints:
+        return representatives(self._tree, self._loaded().source, self._grouping).items
+
+    def predict(self, X: Any) -> Ints:
+        grouping = self._grouping
+        if self.data is None:
+            table = X.given.table if isinstance(X, Points) else X
+            table = matching_columns(Columns(table), None, self._tree.n_items)
+            return place(grouping, nearest_in_rows(table, self._tree.sign), self._reach)[0]
+        points = self._loaded()
+        assert isinstance(points, Points)
+        near = nearest_points(points, X)
+        return place(
+            grouping, near, group_reach(points, grouping, candidate_groups(grouping, near))
+        )[0]
