@@ -87,6 +87,8 @@ def merge_graph(
     Costs are dissimilarities. The log is `done` once no edge is left. Its remaining rows join the
     clusters that are then apart to that of item 0, at the value of an absent pair.
     """
+    from scipy import sparse
+
     n, count = len(size), len(values)
     require_memory(
         (_HALF_EDGE.itemsize + 24) * count,
@@ -97,7 +99,8 @@ def merge_graph(
     clusters["n_items"], clusters["first_item"] = size, np.arange(n)
     clusters["top"], clusters["n_halves"] = _NONE, degree
     halves["cluster"], halves["value"] = np.repeat(np.arange(n), degree), sign * values
-    halves["twin"] = np.argsort(indices, kind="stable")  # by column, the entries are the transpose
+    # By column, the entries are the transpose.
+    halves["twin"] = sparse.csr_array((np.arange(count), indices, indptr), (n, n)).tocsc().data
     buckets = np.full(1 << count.bit_length(), _NONE)
     graph = _ClusterGraph(sign < 0 and method == AVERAGE, halves, clusters, buckets)
     for start, stop in spans(count, _STEPS_PER_CALL):

@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from validtree.objectives.affinity import from_csr
 from validtree.objectives.objective import Objective
@@ -91,6 +92,6 @@ def _in_leaf_order(problem: Problem, parent: Ints) -> tuple[Problem, Ints]:
         return problem, new_number
     new_number[:n] = leaf_intervals(parent).start[:n]
     graph, mass = problem.subproblem(inverse(new_number[:n]))
-    by_column = np.argsort(graph.entry_rows() * n + graph.indices, kind="stable")
-    graph = from_csr(graph.indptr, graph.indices[by_column], graph.data[by_column])
+    matrix = sparse.csr_array(graph.to_matrix()).sorted_indices()
+    graph = from_csr(matrix.indptr, matrix.indices, matrix.data)
     return Problem(graph, mass), new_number

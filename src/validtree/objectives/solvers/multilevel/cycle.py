@@ -9,6 +9,7 @@ weights times random factors, which come nearer to 1 from sweep to sweep. That s
 large clusters as much as those of small ones, which a temperature does not.
 """
 
+import time
 from dataclasses import replace
 from operator import attrgetter
 
@@ -24,8 +25,9 @@ from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Ints, frozen
 
 _COARSEST_PARTS, _COARSENING_RATIO = 1500, 8
-_COARSE_SHARE = 0.3  # of a level's work, which goes to the coarser levels
+_COARSE_SHARE = 0.3  # of a level's work and time, which goes to the coarser levels
 _MIN_SWEEPS, _MAX_SWEEPS = 3, 40
+_LATER_SWEEP_RATIO = 1.25  # what a later sweep takes, on average, over the first
 _OVERRUN = 2  # how many times its work a level may take to make the least number of sweeps
 _LIGHT_SIZE = 16  # two sweeps in three move only the subtrees of up to so many parts
 _NOISE_PER_SWEEP, _MAX_NOISE = 0.05, 0.35
@@ -46,9 +48,10 @@ def multilevel_search(
     max_parts = max(_COARSEST_PARTS, problem.n_linked // _COARSENING_RATIO)
     part, coarse = coarsen(problem, max_parts, int(random.integers(2**32)))
     coarse_guide = restrict(guide, np.unique(part, return_index=True)[1])
-    top = multilevel_search(
-        replace(context, problem=coarse), coarse_guide, _COARSE_SHARE * work, random
-    )
+    now = time.monotonic()
+    deadline = now + _COARSE_SHARE * (context.deadline - now)
+    coarse_context = replace(context, problem=coarse, deadline=deadline)
+    top = multilevel_search(coarse_context, coarse_guide, _COARSE_SHARE * work, random)
     start = context.evaluate(project(top.parent, part, guide))
     return refine(context, start, (1 - _COARSE_SHARE) * work, random)
 
@@ -58,9 +61,12 @@ def refine(
 ) -> Solution:
     """Return a tree no dearer than `start`, from about so much work in sweeps."""
     moves = choose_moves(start, 0, random, _LIGHT_SIZE)
-    max_work = _OVERRUN * work
+    max_work, began = _OVERRUN * work, time.monotonic()
     parent, spent = sweep_by_zones(context, start, moves, max_work / 2)
-    n_sweeps = int(np.clip(0.8 * work / max(1, spent), _MIN_SWEEPS, _MAX_SWEEPS))
+    # The noise has to be gone when the work is, or the time.
+    in_time = (context.deadline - began) / max(1e-6, time.monotonic() - began)
+    affordable = min(work / max(1, spent), in_time) / _LATER_SWEEP_RATIO
+    n_sweeps = int(np.clip(affordable, _MIN_SWEEPS, _MAX_SWEEPS))
     for n_later in range(n_sweeps - 2, -1, -1):
         if context.is_over or spent >= max_work:
             break
