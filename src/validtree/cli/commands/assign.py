@@ -8,7 +8,7 @@ import click
 
 import validtree as vt
 from validtree.cli.frame_output import FrameOutput, frame_options
-from validtree.cli.group_options import GroupChoice, group_options
+from validtree.cli.group_choice import GroupChoice, choice_options
 from validtree.cli.inputs import DataFile, InputPath, tree_argument, tree_data_argument
 from validtree.cli.options import jobs_option, tell
 from validtree.runtime.wording import counted
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @tree_argument
 @tree_data_argument
 @click.argument("new_path", metavar="NEW", type=InputPath())
-@group_options
+@choice_options
 @click.option(
     "--reach",
     type=float,

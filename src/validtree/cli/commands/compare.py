@@ -8,7 +8,7 @@ import click
 
 import validtree as vt
 from validtree.cli.frame_output import FrameOutput, frame_options
-from validtree.cli.group_options import GroupChoice, group_options
+from validtree.cli.group_choice import GroupChoice, choice_options
 from validtree.cli.inputs import InputPath, tree_argument
 from validtree.cli.options import tell
 from validtree.data.labels import printable
@@ -29,7 +29,7 @@ _LARGEST_TABLE_SHOWN = 30, 12
     metavar="COLUMN",
     help="The column of OTHER that names the items.  [default: the one with the tree's labels]",
 )
-@group_options
+@choice_options
 @frame_options
 def command(
     tree_path: str,

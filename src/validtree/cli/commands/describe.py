@@ -9,7 +9,7 @@ import click
 
 import validtree as vt
 from validtree.cli.frame_output import FrameOutput, cell_text, frame_options
-from validtree.cli.group_options import GroupChoice, group_options
+from validtree.cli.group_choice import GroupChoice, choice_options
 from validtree.cli.inputs import DataFile, tree_argument, tree_data_argument
 from validtree.cli.options import jobs_option, tell
 from validtree.data.labels import printable
@@ -24,7 +24,7 @@ _MOST_GROUPS_SHOWN = 50
 @click.command("describe")
 @tree_argument
 @tree_data_argument
-@group_options
+@choice_options
 @click.option(
     "--top",
     type=click.IntRange(min=1),
