@@ -11,6 +11,7 @@ from validtree.data.base import Data, Rounding
 from validtree.data.features.columns import Columns, stacked
 from validtree.data.features.preparation import Preparation
 from validtree.data.features.transforms import resolve_transform
+from validtree.data.half import enable_float16
 from validtree.data.labels import Items
 from validtree.data.lazy import LazyRows, check_chunks
 from validtree.data.metrics.pairwise import CustomMetric
@@ -38,6 +39,7 @@ from validtree.runtime.memory import require_memory
 from validtree.runtime.wording import counted
 
 _MOST_ROWS_NAMED = 6
+_EMBEDDING_METRICS = ("correlation", "cosine", "euclidean", "sqeuclidean")
 
 
 class Points(Data):
@@ -106,7 +108,7 @@ class Points(Data):
         super().__init__(how.given.table.shape[0], labels, annotations, is_frame(X))
 
         table, self.features = how.fit(self.name_item)
-        self.values, self._dtype = _as_table(table), table.dtype
+        self.values, self._dtype = self._as_table(table), table.dtype
         self.n_features: int = self.values.shape[1] if table.ndim == 2 else 1
         if settings := how.to_json():
             name = getattr(self.metric, "__name__", str(self.metric))
@@ -194,6 +196,18 @@ class Points(Data):
     def name_feature(self, feature: int) -> str:
         """Return a column as a message names it."""
         return Columns(self.values, self.features).name(feature)
+
+    def _as_table(self, given: Any) -> Any:
+        """Return a dense, sparse or Dask array of features in the form that kernels read."""
+        if is_lazy(given):
+            return given
+        if is_sparse(given):
+            rows = canonical_csr(given)
+            return with_values(rows, for_kernels(as_numbers(rows.data)))
+        is_embedding = self.metric in _EMBEDDING_METRICS and self.missing == "error"
+        if is_embedding and given.dtype == np.float16 and enable_float16():
+            return frozen(np.ascontiguousarray(given))
+        return frozen(for_kernels(given))
 
     def _portable(self, table: Any) -> tuple[Any, dict[str, Any]]:
         coded = self._preparation.coded
@@ -305,7 +319,7 @@ class Points(Data):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _preparation=Preparation.from_state(state["_preparation"]))
-        self.values = _as_table(self._preparation.fit(self.name_item).table)
+        self.values = self._as_table(self._preparation.fit(self.name_item).table)
         self._prepare()
 
     def __repr__(self) -> str:
@@ -326,13 +340,3 @@ def _check_chunk(
     points = _labelled_points(options, rows, labels)
     points.validate()
     return points._find_rounding(rounded)
-
-
-def _as_table(given: Any) -> Any:
-    """Return a dense, sparse or Dask array of features in the form that kernels read."""
-    if is_lazy(given):
-        return given
-    if is_sparse(given):
-        rows = canonical_csr(given)
-        return with_values(rows, for_kernels(as_numbers(rows.data)))
-    return frozen(for_kernels(given))

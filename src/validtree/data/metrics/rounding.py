@@ -173,8 +173,9 @@ def _moments(table: Any, rounded: Bools | None, power: int = 1) -> Moments:
         values = table.data if rounded is None else table.data * rounded
         return row_moments(with_values(table, values**power))
     columns = slice(None) if rounded is None else rounded
+    dtype = np.float32 if _is_half(table.dtype) else table.dtype  # for the power not to overflow
     parts = [
-        row_moments(np.ascontiguousarray(table[start:stop, columns] ** power))
+        row_moments(np.ascontiguousarray(table[start:stop, columns], dtype) ** power)
         for start, stop in spans(len(table), 1 + _BLOCK_ENTRIES // table.shape[1])
     ]
     return Moments._make(map(np.concatenate, zip(*parts, strict=True)))
