@@ -98,14 +98,14 @@ def test_several_cuts_give_a_column_each():
         tree.cut([])
 
 
-@pytest.mark.parametrize("name", ["tree.json"])
+@pytest.mark.parametrize("name", ["tree.json", "tree.nhx"])
 def test_marks_are_saved(tree, tmp_path, name):
     levels = [tree.level(0)._replace(name="top", group_names=("x:y", "z")), tree.level(1)]
     tree = tree.replace(marks=levels, default_level=1).reorder(LABELS[::-1])
     vt.write(tree, tmp_path / name)
     back = vt.read_tree(tmp_path / name)
     assert (by_label(back), back.default_level) == (by_label(tree), 1)
-    assert back.level(0)[1:] == ("top", ("x:y", "z"))
+    assert back.level(0)[1:3] == ("top", ("x:y", "z"))
 
 
 @pytest.mark.parametrize("levels", [3, [{}], [{"nodes": [0.5], "name": "", "group_names": None}]])

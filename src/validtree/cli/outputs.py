@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from validtree.cli.cutting import Cut, cut_options
 from validtree.cli.inputs import input_paths
 from validtree.cli.options import bundle, tell
 from validtree.formats.write.targets import (
@@ -26,33 +27,32 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Output:
-    """The files that a command was asked for, and the form in which it prints its tree."""
+    """The files that a command was asked for, how it prints its tree, and how it cuts it."""
 
     paths: tuple[str, ...]
     format: str | None
     table: str | None
+    cut: Cut
 
-    def emit(self, tree: Tree, data: Data | None = None) -> None:
-        """Write the files, and then show the tree."""
-        self.save(tree, data)
-        self.show(tree)
+    def emit(self, tree: Tree, data: Data | None = None, needs_groups: bool = False) -> None:
+        """Mark the groups, write each `-o` file, and then print the tree. Pictures show the data.
 
-    def save(self, tree: Tree, data: Data | None = None) -> None:
-        """Write each `-o` file. Pictures show the data too."""
+        A table of items always needs groups, so all the outputs of that run then show them.
+        """
         from validtree.formats.write.dispatch import write
 
+        formats = {self.format, *map(format_of, self.paths)}
+        has_item_table = self.table in (None, "items") and not formats.isdisjoint(TABLE_FORMATS)
+        marked = self.cut.apply(tree, data, needs_groups or has_item_table)
         for path in self.paths:
-            write(tree, path, table=self.table, data=data)
+            write(marked, path, table=self.table, data=data)
             tell(f"Wrote {path}.")
-
-    def show(self, tree: Tree) -> None:
-        """Print the tree on standard output, as `--format` says or else as a short outline."""
-        from validtree.formats.write.dispatch import write
-
         if self.format is None:
-            click.echo(tree)
-        else:
-            write(tree, "-", table=self.table, format=self.format)
+            click.echo(marked)
+            return
+        write(marked, "-", table=self.table, format=self.format)
+        if (summary := marked.info.get("summary")) != tree.info.get("summary"):
+            tell(str(summary))
 
 
 def checked_format(path: str) -> str:
@@ -65,12 +65,14 @@ def checked_format(path: str) -> str:
         raise click.BadParameter(str(error), param_hint="-o") from None
 
 
-def _checked_output(paths: tuple[str, ...], format: str | None, table: str | None) -> Output:
+def _checked_output(
+    paths: tuple[str, ...], format: str | None, table: str | None, cut: Cut
+) -> Output:
     files = tuple(path for path in paths if path != "-")
     formats = set(map(checked_format, files))
     if table and ("-" in paths or formats.isdisjoint(TABLE_FORMATS)):
         format = format or "csv"
-    return Output(files, format or ("newick" if "-" in paths else None), table)
+    return Output(files, format or ("newick" if "-" in paths else None), table, cut)
 
 
 output_options = bundle(
@@ -93,5 +95,6 @@ output_options = bundle(
     table=click.option(
         "--table", type=click.Choice(TABLES), help="The rows of a table.  [default: items]"
     ),
+    cut=cut_options,
 )
-"""`-o`, `--format` and `--table`, as `output: Output`."""
+"""`-o`, `--format`, `--table` and the options that cut, as `output: Output`."""

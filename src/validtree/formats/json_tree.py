@@ -15,7 +15,7 @@ from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.tree.io.float_format import in_blocks, join_numbers
 from validtree.tree.item_values import undeclared_roles
-from validtree.tree.marks import Level
+from validtree.tree.marks import parse_level
 from validtree.tree.tree import Tree
 
 _FORMAT = "validtree"
@@ -137,7 +137,7 @@ def parse_json(text: str) -> Tree:
             tolerance=saved["tolerance"],
             data_settings=saved["data_settings"],
             match_by=saved["match_by"],
-            marks=[Level(*(level[key] for key in Level._fields)) for level in saved["levels"]],
+            marks=[parse_level(level) for level in saved["levels"]],
             default_level=saved["default_level"],
         )
     except KeyError as error:

@@ -1,7 +1,7 @@
 """Flat clusterings of a tree. Each rule marks the nodes to split, ancestors included."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import isnan
 from numbers import Real
 from operator import index
@@ -61,31 +61,38 @@ def _split_by_size(tree: Dendrogram, max_size: Any) -> Bools:
     return tree.size > _whole_number("max_size", max_size, least=1)
 
 
-def _split_by_count(tree: Dendrogram, n_clusters: Any) -> Bools:
-    """From the root, split the highest current cluster, and those tied with it, until enough."""
-    n_clusters = _whole_number("n_clusters", n_clusters, least=1)
-    n, rising = tree.n_items, tree.sign * tree.height
-    split = np.zeros(tree.n_nodes, dtype=bool)
-    counts = [1]
-    current = [(-float(rising[-1]), tree.root)] if n > 1 else []
-    while current and counts[-1] < n_clusters:
-        count, highest = counts[-1], -current[0][0]
+def successive_splits(tree: Dendrogram, min_size: int = 2) -> Iterator[list[int]]:
+    """From the root, yield the highest cluster not yet split, with all that are tied with it.
+
+    Parents come before their children. Clusters of fewer than `min_size` items are never split.
+    """
+    rising = tree.sign * tree.height
+    current = [(-float(rising[-1]), tree.root)] if tree.n_items > 1 else []
+    while current:
+        highest = -current[0][0]
         tied = tree.tolerance.around(highest)
         # A child that stands above its parent, as in centroid linkage, waits for the next turn.
-        waiting = []
+        split, waiting = [], []
         while current and -current[0][0] >= highest - tied:
-            node = heapq.heappop(current)[1]
-            split[node] = True
-            children = tree.children(node)
-            count += len(children) - 1
-            for child in children[children >= n].tolist():
+            split.append(heapq.heappop(current)[1])
+            children = tree.children(split[-1])
+            for child in children[tree.size[children] >= max(min_size, 2)].tolist():
                 if rising[child] > highest + tied:
                     waiting.append((-float(rising[child]), child))
                 else:
                     heapq.heappush(current, (-float(rising[child]), child))
         for entry in waiting:
             heapq.heappush(current, entry)
-        counts.append(count)
+        yield split
+
+
+def _split_by_count(tree: Dendrogram, n_clusters: Any) -> Bools:
+    n_clusters = _whole_number("n_clusters", n_clusters, least=1)
+    split, degree = np.zeros(tree.n_nodes, dtype=bool), np.diff(tree.child_lists[0])
+    counts, steps = [1], successive_splits(tree)
+    while counts[-1] < n_clusters and (nodes := next(steps, None)):
+        split[nodes] = True
+        counts.append(counts[-1] + sum(int(degree[node]) - 1 for node in nodes))
     if counts[-1] != n_clusters:
         *others, last = (f"{count:,}" for count in counts[-_COUNTS_OFFERED:])
         offered = f"{', '.join(others)} and {last}" if others else last

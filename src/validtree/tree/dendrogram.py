@@ -25,7 +25,6 @@ from validtree.tree.marks import (
     Marks,
     checked_levels,
     innermost_level,
-    item_groups,
     outermost_level,
 )
 from validtree.tree.topology import Topology
@@ -202,11 +201,11 @@ class Dendrogram(Topology):
         The groups are the marked nodes or, in an unmarked tree, the clusters without sub-clusters.
         With `outermost`, they are the largest clusters below the root, as R's `pvpick` gives.
         """
-        return item_groups(self, (outermost_level(self) if outermost else self.level()).nodes)
+        return (outermost_level(self) if outermost else self.level()).groups(self)
 
     def levels(self) -> list[Ints]:
         """Return each item's group at each level, coarse to fine. `groups()` is one of them."""
-        return [item_groups(self, level.nodes) for level in self._levels or [self.level()]]
+        return [level.groups(self) for level in self._levels or [self.level()]]
 
     # Changes
 

@@ -5,8 +5,9 @@ given as a mask are numbered by first item, as a cut is. The numbers then stay w
 reordered, so that a group has one number in every table and picture.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,19 +30,41 @@ class Level(NamedTuple):
     """The level's column in a table, such as `height_5`; blank for the usual one."""
     group_names: Labels | None = None
     """What tables and texts call each group, in place of its number."""
+    former_names: Labels | None = None
+    """For each group, the other names that its members had in earlier runs, as one text."""
+    attached: Ints | None = None
+    """A row (item, group) for each item that belongs to a group from outside its node."""
 
     def names(self) -> Labels:
         """Return what each group is called."""
         return self.group_names or tuple(map(str, range(len(self.nodes))))
 
+    def groups(self, tree: Topology) -> Ints:
+        """Return each item's group, or `NO_GROUP`."""
+        groups = item_groups(tree, self.nodes)
+        if self.attached is not None:
+            groups[self.attached[:, 0]] = self.attached[:, 1]
+        return groups
+
     def renumbered(self, number: Ints) -> "Level":
         """Return the level with each node i as `number[i]`, and without it if that is −1."""
-        kept = np.flatnonzero(number[self.nodes] >= 0)
-        names = self.group_names and tuple(self.group_names[group] for group in kept.tolist())
-        return Level(number[self.nodes[kept]], self.name, names)
+        stays = number[self.nodes] >= 0
+        names, former = (
+            texts and tuple(compress(texts, stays))
+            for texts in (self.group_names, self.former_names)
+        )
+        if (attached := self.attached) is not None:
+            items, groups = attached[stays[attached[:, 1]]].T
+            attached = np.column_stack([number[items], stays.cumsum()[groups] - 1])
+        return Level(number[self.nodes[stays]], self.name, names, former, attached)
 
 
 Marks: TypeAlias = ArrayLike | Sequence[Level]
+
+
+def parse_level(saved: Mapping[str, Any]) -> Level:
+    """Return the level that a file holds as its fields. Unknown ones are a later version's."""
+    return Level(saved["nodes"], **{key: saved[key] for key in Level._fields[1:] if key in saved})
 
 
 def level_of(tree: Topology, marked: Bools, name: str = "") -> Level:
@@ -78,7 +101,9 @@ def checked_levels(tree: Topology, marks: Marks | None, as_given: Ints) -> tuple
         return ()
     if isinstance(marks, Sequence) and all(isinstance(level, Level) for level in marks):
         number = inverse(as_given)
-        levels = tuple(_checked_level(level, number) for level in marks if isinstance(level, Level))
+        levels = tuple(
+            _checked_level(tree, level, number) for level in marks if isinstance(level, Level)
+        )
     else:
         levels = tuple(level_of(tree, row[as_given]) for row in _checked_mask(marks, tree.n_nodes))
     for index, level in enumerate(levels):
@@ -99,11 +124,22 @@ def _checked_mask(marks: object, n_nodes: int) -> Bools:
     return mask
 
 
-def _checked_level(level: Level, number: Ints) -> Level:
-    nodes = np.asarray(level.nodes) if len(level.nodes) else np.empty(0, np.int64)
-    is_whole = nodes.ndim == 1 and nodes.dtype.kind in "iu"
-    if not is_whole or ((nodes < 0) | (nodes >= len(number))).any():
-        raise InputError(f"A level's nodes must be whole numbers, 0 to {len(number) - 1}.")
-    names = level.group_names
-    names = None if names is None else as_labels(names, len(nodes), "names", "groups")
-    return Level(frozen(number[nodes]), str(level.name), names)
+def _checked_level(tree: Topology, level: Level, number: Ints) -> Level:
+    nodes = number[_checked_numbers(level.nodes, (), len(number), "nodes")]
+    names, former = (
+        None if texts is None else as_labels(texts, len(nodes), "names", "groups")
+        for texts in (level.group_names, level.former_names)
+    )
+    if (attached := level.attached) is not None:
+        attached = _checked_numbers(attached, (2,), [tree.n_items, len(nodes)], "attached items")
+        if (item_groups(tree, nodes)[attached[:, 0]] != NO_GROUP).any():
+            raise InputError("An item that is attached to a group lies in a marked node.")
+    return Level(frozen(nodes), str(level.name), names, former, attached)
+
+
+def _checked_numbers(given: Ints, row: tuple[int, ...], stop: ArrayLike, what: str) -> Ints:
+    numbers = np.array(given) if len(given) else np.empty((0, *row), np.int64)
+    is_whole = numbers.shape[1:] == row and numbers.dtype.kind in "iu"
+    if not (is_whole and (numbers >= 0).all() and np.less(numbers, stop).all()):
+        raise InputError(f"A level's {what} must be whole numbers, 0 to {np.subtract(stop, 1)}.")
+    return frozen(numbers)

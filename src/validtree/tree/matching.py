@@ -15,7 +15,9 @@ from validtree.data.points import Points
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted
 from validtree.tree.dendrogram import Tolerance
-from validtree.tree.marks import Marks
+from validtree.tree.marks import Level, Marks
+from validtree.tree.parent_arrays import from_linkage_matrix
+from validtree.tree.traversal import min_over_items
 from validtree.tree.tree import Tree
 
 
@@ -88,8 +90,10 @@ def settings_of(data: Data) -> dict[str, Any]:
 
 
 def as_tree(tree: Tree | ArrayLike, data: Data | None = None) -> Tree:
-    """Return a tree or linkage matrix as a `Tree`, numbered and labelled as the data's items."""
-    if not isinstance(tree, Tree):
+    """Return a tree, linkage matrix or fitted estimator as a `Tree`, over the data's items."""
+    if hasattr(tree, "fit"):
+        tree = _tree_of_estimator(tree)
+    elif not isinstance(tree, Tree):
         tree = Tree.from_linkage(tree)
     if data is None:
         return tree
@@ -103,6 +107,27 @@ def as_tree(tree: Tree | ArrayLike, data: Data | None = None) -> Tree:
         return tree.replace(labels=data.labels)
     gains_index = data.match_by == "index" and tree.match_by != "index" and not tree.has_labels
     return tree.replace(match_by="index") if gains_index else tree
+
+
+def _tree_of_estimator(model: Any) -> Tree:
+    """Return the tree of scikit-learn's `AgglomerativeClustering`, with its `labels_` marked.
+
+    Unless it kept its `distances_`, each merge's height is its place in their order.
+    """
+    if isinstance(own := getattr(model, "tree_", None), Tree):
+        return own
+    name = type(model).__name__
+    if not hasattr(model, "children_"):
+        raise InputError(f"This {name} holds no tree. Give a fitted AgglomerativeClustering.")
+    n, merges = model.n_leaves_, np.asarray(model.children_)
+    if len(merges) != n - 1:
+        raise InputError(f"This {name} stopped merging early. Fit it with compute_full_tree=True.")
+    heights = getattr(model, "distances_", np.arange(1, n))
+    parent, height = from_linkage_matrix(np.column_stack([merges, heights, np.zeros(n - 1)]))
+    is_split = np.arange(2 * n - 1) >= 2 * n - model.n_clusters_
+    whole = np.flatnonzero(~is_split & is_split[parent]) if is_split.any() else parent[-1:]
+    level = Level(whole[np.argsort(min_over_items(parent, model.labels_)[whole])])
+    return Tree(parent, height, info={"verb": "from_linkage"}, marks=[level])
 
 
 def matched(tree: Tree | ArrayLike, data: Any) -> tuple[Tree, Data]:

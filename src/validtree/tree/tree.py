@@ -169,6 +169,7 @@ class Tree(Dendrogram):
     def from_newick(cls, newick: str) -> Tree:
         """Read the tree in a Newick string, with any NHX values.
 
+        A cluster's height is the longest path between two of its tips, unless NHX gives it.
         Items are numbered from left to right, or by their labels if those are 0 to n − 1.
         """
         tree = cls(**parse_newick(newick), info={"verb": "from_newick"}, match_by="label")
@@ -176,9 +177,9 @@ class Tree(Dendrogram):
         return tree.reorder(numerals) if set(tree.labels) == set(numerals) else tree
 
     def to_newick(self, *, nhx: bool = False) -> str:
-        """Return plain Newick, in which a node's distance down to its items is `rising_height`.
+        """Return plain Newick, in which two tips are as far apart as the height where they meet.
 
-        With `nhx`, comments add the exact heights and the `values`. Not every viewer reads those.
+        With `nhx`, comments add the exact heights, `values` and `marks`, which few viewers read.
         """
         return format_newick(self, nhx)
 

@@ -1,5 +1,6 @@
 """`validtree bootstrap`."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -56,6 +57,6 @@ def command(data_file: DataFile, output: Output, **settings: Any) -> None:
     """
     data = data_file.read()
     tree = vt.bootstrap(data, **settings)
-    output.emit(tree, data)
+    replace(output, cut=replace(output.cut, min_bp=settings["min_bp"] or None)).emit(tree, data)
     bp = tree.values["bp"][tree.cluster_nodes]
     tell(f"Clusters with bp of {_CONFIDENT} or more: {(bp >= _CONFIDENT).sum():,} of {len(bp):,}.")

@@ -57,7 +57,9 @@ def write(
             `.nhx` for Newick with the values, `.csv`, `.tsv`, `.xlsx` or `.parquet` for a table,
             `.npy` for a linkage matrix, `.txt` for an outline, and `.png`, `.svg`, `.pdf` or
             `.html` for a picture. A further `.gz` compresses the file; `"-"` is standard output.
-        table: A table's rows: `"items"` (the default), `"clusters"` or `"linkage"`.
+        table: A table's rows: `"items"` (the default), `"clusters"` or `"linkage"`. An
+            unmarked tree's items are grouped by its best cut if it is binary, by its outermost
+            firm clusters if it is bootstrapped, and otherwise by `groups()`.
         data: The data behind the tree, which lends its labels and is shown in pictures.
         format: `"newick"`, or an extension without its dot, in place of the path's.
     """
@@ -86,6 +88,10 @@ def _content(tree: Tree, format: str, table: str, data: Data | None) -> bytes:
 
         return picture_bytes(tree, format, data)
     if format in _TABLES:
+        if table == "items":
+            from validtree.analysis.cutting.default import with_default_groups
+
+            tree = with_default_groups(tree, data)
         return _TABLES[format](table_of(tree, table))
     if format == "json":
         return format_json(tree)

@@ -7,7 +7,7 @@ import numpy as np
 
 from validtree.runtime.arrays import Array, Ints
 from validtree.tree.item_values import renamed_items
-from validtree.tree.marks import NO_GROUP, Level, item_groups
+from validtree.tree.marks import NO_GROUP, Level
 from validtree.tree.tree import Tree
 
 Column: TypeAlias = Array | Sequence[str]
@@ -16,6 +16,7 @@ Columns: TypeAlias = dict[str, Column]
 
 Entry = TypeVar("Entry")
 
+FORMERLY = "_formerly"
 LINKAGE_COLUMNS = ["first", "second", "height", "size"]
 
 # The clusters of a deep tree hold quadratically many members, so their lists share a budget.
@@ -33,27 +34,30 @@ def row_count(columns: Columns) -> int:
     return len(next(iter(columns.values())))
 
 
-def level_columns(tree: Tree) -> dict[str, Level]:
-    """Return the levels by their columns in a table: `group`, and then the others.
+def level_column(tree: Tree, index: int) -> str:
+    """Return the name of a level's own column, such as `height_5` or `level_0`."""
+    name = tree.marked_levels[index].name if tree.marked_levels else ""
+    return name or ("group" if index == tree.default_level else f"level_{index}")
 
-    Several levels that have names, such as `height_5`, each have a column of that name too.
-    """
+
+def _level_columns(tree: Tree) -> dict[str, Level]:
+    """Return the levels by their columns: `group` and, if there are several, each one's own."""
     levels = tree.marked_levels if len(tree.marked_levels) > 1 else ()
-    others = {
-        level.name or f"level_{index}": level
-        for index, level in enumerate(levels)
-        if level.name or index != tree.default_level
-    }
-    return _extended({"group": tree.level()}, others)
+    return {"group": tree.level()} | {level_column(tree, at): x for at, x in enumerate(levels)}
 
 
 def _items(tree: Tree) -> Columns:
     n = tree.n_items
     columns: Columns = {"item": tree.labels}
-    for name, level in level_columns(tree).items():
-        columns[name] = _called(level, item_groups(tree, level.nodes))
+    histories: Columns = {}
+    for name, level in _level_columns(tree).items():
+        groups = level.groups(tree)
+        columns[name] = _called(level, groups)
+        if level.former_names and any(level.former_names):
+            former = (*level.former_names, "")
+            histories[name + FORMERLY] = [former[group] for group in groups.tolist()]
     places: Columns = {"parent": tree.parent[:n], "position": tree.start[:n]}
-    return _extended(_extended(columns, _confidence(tree) | places), tree.annotations)
+    return _extended(_extended(columns, histories | _confidence(tree) | places), tree.annotations)
 
 
 def _called(level: Level, groups: Ints) -> Column:
@@ -86,7 +90,7 @@ def _clusters(tree: Tree) -> Columns:
         "size": tree.size[nodes],
         "height": tree.height[nodes],
     }
-    for name, level in level_columns(tree).items() if tree.marked_levels else ():
+    for name, level in _level_columns(tree).items() if tree.marked_levels else ():
         group = np.full(tree.n_nodes, NO_GROUP)
         group[level.nodes] = np.arange(len(level.nodes))
         columns = _extended(columns, {name: _called(level, group[nodes])})

@@ -17,6 +17,7 @@ from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.tree.io.newick_writer import NHX, ROOT_FIELDS, ROOT_TAG, SUPPORT
 from validtree.tree.item_values import NO_ITEM, undeclared_roles
+from validtree.tree.marks import parse_level
 from validtree.tree.traversal import inverse, max_up, nearest_marked, sum_down
 
 _FILLER = r"(?:\s|\[[^\]]*+\])*+"  # spaces and comments
@@ -110,14 +111,22 @@ def _malformed(text: str, at: int, cause: str) -> InputError:
 
 
 def _heights(nodes: list[_Node], above: Ints, is_item: Array) -> Floats | None:
-    """Return each node's distance down to its farthest item; `None` without branch lengths."""
+    """Return the longest path between two items of each node; `None` without branch lengths."""
     length = np.array([node.length for node in nodes])
     length[-1] = np.nan
     if np.isnan(length).all():
         return None
     with np.errstate(all="ignore"):
         depth = sum_down(above, np.where(np.isnan(length), 0.0, length))
-        return max_up(above, np.where(is_item, depth, -np.inf)) - depth
+        deepest = max_up(above, np.where(is_item, depth, -np.inf))
+        # The longest path through a node runs down its two children that reach deepest.
+        children = np.lexsort((-deepest[:-1], above[:-1]))
+        first, second = children[:-1], children[1:]
+        are_siblings = above[first] == above[second]
+        first, second = first[are_siblings], second[are_siblings]
+        fork, through = above[first], np.zeros(len(nodes))
+        np.maximum.at(through, fork, (deepest[[first, second]] - depth[fork]).sum(axis=0))
+        return max_up(above, through)
 
 
 def _cluster_fields(clusters: list[_Node]) -> dict[str, list[str]]:
@@ -139,8 +148,12 @@ def _root_fields(text: str) -> dict[str, Any]:
     """Return the arguments of `Tree` that the root's own tag holds."""
     try:
         saved = json.loads(unquote(text) or "{}")
-        return {name: form(saved[name]) for name, form in ROOT_FIELDS.items() if name in saved}
-    except (ValueError, TypeError, RecursionError):
+        fields = {name: form(saved[name]) for name, form in ROOT_FIELDS.items() if name in saved}
+        if "levels" in saved:
+            fields["marks"] = list(map(parse_level, saved["levels"]))
+            fields["default_level"] = saved["default_level"]
+        return fields
+    except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError(f"Bad Newick: the root's NHX tag {ROOT_TAG!r} is damaged.") from None
 
 

@@ -1,5 +1,6 @@
 """Writing Newick: plain, or with heights and values in NHX comments.
 
+A cluster stands at half its height, so the path between two tips is as long as that height.
 Each node's text is made on its own, and a sort by where the nodes end puts the texts in order.
 """
 
@@ -8,6 +9,7 @@ import re
 from collections.abc import Iterable
 from functools import partial
 from itertools import chain, repeat
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -16,6 +18,7 @@ from validtree.runtime.arrays import Array, Ints
 from validtree.tree.dendrogram import Dendrogram
 from validtree.tree.io.float_format import format_numbers, in_blocks
 from validtree.tree.item_values import renamed_items
+from validtree.tree.traversal import inverse
 
 NHX = "[&&NHX:"
 SUPPORT = ("bp", "confidence")
@@ -48,7 +51,7 @@ def _item_texts(tree: Dendrogram, n_opening: Ints, items: slice) -> list[str]:
     labels = tree.labels[items]
     if not all(labels) or _NEEDS_QUOTES.search("".join(labels)):
         labels = tuple(map(_quoted, labels))
-    branches = format_numbers(tree.rising_height[tree.parent[items]])
+    branches = format_numbers(tree.rising_height[tree.parent[items]] / 2)
     return [
         f",{'(' * count}{label}:{branch}"
         for count, label, branch in zip(n_opening[items].tolist(), labels, branches, strict=True)
@@ -58,7 +61,7 @@ def _item_texts(tree: Dendrogram, n_opening: Ints, items: slice) -> list[str]:
 def _cluster_texts(tree: Dendrogram, tagged: dict[str, Array], nodes: slice) -> list[str]:
     """Return these clusters' texts, from their closing brackets on."""
     rising = tree.rising_height
-    branches = format_numbers(rising[tree.parent[nodes]] - rising[nodes])
+    branches = format_numbers((rising[tree.parent[nodes]] - rising[nodes]) / 2)
     parts = [repeat(")"), _support(tree, nodes), repeat(":"), branches]
     if tagged:
         parts += [repeat(NHX[:-1]), *_tags(tagged, nodes), repeat("]")]
@@ -72,8 +75,21 @@ def _root_text(tree: Dendrogram, tagged: dict[str, Array]) -> str:
         return f"){label};"
     tags = "".join(part[0] for part in _tags(tagged, root))
     fields = {name: form(getattr(tree, name)) for name, form in ROOT_FIELDS.items()}
+    if tree.marked_levels:
+        fields |= {"levels": _levels(tree), "default_level": tree.default_level}
     own = quote(json.dumps(fields, separators=(",", ":"), default=str), safe="")
     return f"){label}{NHX[:-1]}{tags}:kind={tree.kind}:{ROOT_TAG}={own}];"
+
+
+def _levels(tree: Dendrogram) -> list[dict[str, Any]]:
+    """Return the marks in a reader's numbering: items from the left, then clusters as they end."""
+    n, number = tree.n_items, tree.start.copy()
+    number[n:] = n + inverse(np.argsort((tree.start + tree.size)[n:], kind="stable"))
+    levels = [level.renumbered(number)._asdict() for level in tree.marked_levels]
+    return [
+        {key: x.tolist() if isinstance(x, np.ndarray) else x for key, x in level.items()}
+        for level in levels
+    ]
 
 
 def _support(tree: Dendrogram, nodes: slice) -> Iterable[str]:

@@ -1,7 +1,7 @@
 """A tree as a few lines of text: its largest clusters or, if it is marked, its groups."""
 
 import heapq
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection
 
 import numpy as np
@@ -113,6 +113,10 @@ class _Outline:
         if tree.marked_levels:
             names = map(printable, tree.level().names())
             self._group_names = dict(zip(tree.group_nodes().tolist(), names, strict=True))
+        self._n_attached, self._is_attached = Counter[int](), np.zeros(tree.n_items, dtype=bool)
+        if tree.marked_levels and (attached := tree.level().attached) is not None:
+            self._n_attached.update(tree.group_nodes()[attached[:, 1]].tolist())
+            self._is_attached[attached[:, 0]] = True
         # The members of all of a deep tree's clusters would be quadratically many.
         titled = [node for node in self._group_names if node in shown] if is_complete else shown
         self._titles = dict(zip(titled, node_titles(tree, titled), strict=True))
@@ -146,6 +150,8 @@ class _Outline:
         heading = f"{tree.size[node]:,} items at {height:{style}}"
         if node in self._group_names:
             heading = f"group {self._group_names[node]}: {heading}"
+        if self._n_attached[node]:
+            heading += f" and {self._n_attached[node]:,} attached"
         if node == tree.root:
             return heading
         if (distinct := _distinct(tree)) is not None:
@@ -191,7 +197,7 @@ class _Outline:
         if alone:
             lead = f"{counted(len(alone), 'group')} of one: "
             lines.append(lead + _first_names(tree, np.array(alone), room - len(lead)))
-        if len(items):
+        if len(items := items[~self._is_attached[items]]):
             lead = "in no group: " if names else ""
             lines.append(lead + _first_names(tree, items, room - len(lead)))
         return lines

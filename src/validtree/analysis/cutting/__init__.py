@@ -1,0 +1,1 @@
+"""Choosing a tree's groups, and keeping their names from one run to the next."""

@@ -1,0 +1,107 @@
+"""`choose`: find where to cut a tree, and mark those groups on it."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validtree.analysis.cutting.dynamic import MAX_SCATTERS, dynamic_cut
+from validtree.analysis.cutting.marking import marked
+from validtree.analysis.cutting.silhouette import best_cut
+from validtree.data.base import Data
+from validtree.data.points import Points
+from validtree.runtime.errors import InputError, check_choice
+from validtree.runtime.parallel import job
+from validtree.runtime.wording import counted
+from validtree.tree.marks import Level, level_of
+from validtree.tree.matching import as_tree, matched
+from validtree.tree.tree import Tree
+
+_DYNAMIC_MIN_SIZE = 20
+
+
+def choose(
+    tree: Tree | ArrayLike,
+    data: Data | ArrayLike | None = None,
+    method: str = "silhouette",
+    min_size: int | None = None,
+    *,
+    deep_split: int = 1,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Tree:
+    """Find a tree's groups, and return the same tree with them marked: see its `groups()`.
+
+    Neither method is a test: both find groups in noise too. `info["summary"]` says what was chosen
+    and whether a sample was used, and `info["cut"]` has the figures.
+
+    Args:
+        tree: Any tree, linkage matrix or fitted `AgglomerativeClustering`.
+        data: The data behind it. Without any, silhouettes use the heights at which items meet.
+        method: `"silhouette"` takes the cut with the highest mean silhouette, among those of up to
+            2√n groups (10 to 300). Past 5,000 items it measures a sample of that many.
+            `"dynamic"` is the dynamic hybrid cut, as in R's dynamicTreeCut. It cuts each branch
+            at its own height, and attaches the items between branches to the nearest group.
+        min_size: The fewest items in a group; the items of smaller clusters get −1. By default, 20
+            for `"dynamic"`, while `"silhouette"` gives every item a group.
+        deep_split: For `"dynamic"`, 0 to 4. Higher values give more and smaller groups.
+        n_jobs: The number of threads; by default, one for each usable core.
+        progress: Whether to show a bar; by default, on a terminal or in a notebook.
+    """
+    check_choice("method", method, ("silhouette", "dynamic"))
+    least = 2 if method == "dynamic" else 1
+    if min_size is not None and not (isinstance(min_size, Integral) and min_size >= least):
+        raise InputError(f"min_size must be a whole number from {least}; got {min_size!r}.")
+    if not (isinstance(deep_split, Integral) and 0 <= deep_split < len(MAX_SCATTERS)):
+        raise InputError(f"deep_split must be 0, 1, 2, 3 or 4; got {deep_split!r}.")
+    tree, data = (as_tree(tree), None) if data is None else matched(tree, data)
+    data = data.loaded() if isinstance(data, Points) else data
+    if tree.n_items < 3:
+        raise InputError(f"Choosing a cut needs 3 items or more; the tree has {tree.n_items}.")
+    with job(n_jobs, progress):
+        if method == "silhouette":
+            return _by_silhouette(tree, data, min_size and int(min_size))
+        if data is None:
+            raise InputError("The dynamic cut needs the data that the tree was made from.")
+        return _by_shape(tree, data, int(min_size or _DYNAMIC_MIN_SIZE), int(deep_split))
+
+
+def _by_silhouette(tree: Tree, data: Data | None, min_size: int | None) -> Tree:
+    cut = best_cut(tree, data, min_size)
+    tried = f"{counted(len(cut.counts), 'cut')} tried, of {cut.counts[0]:,}"
+    tried += f" to {cut.counts[-1]:,} groups" if len(cut.counts) > 1 else " groups"
+    basis = " by the tree's own heights" if data is None else ""
+    if cut.n_measured < tree.n_items:
+        basis += f" on a sample of {cut.n_measured:,} items"
+    record: dict[str, Any] = {
+        "method": "silhouette",
+        "min_size": min_size,
+        "silhouette": float(cut.score),
+        "n_groups": cut.counts,
+        "silhouettes": cut.scores,
+        "n_measured": cut.n_measured,
+    }
+    how = f"the best cut by silhouette ({cut.score:.2f}{basis}; {tried})"
+    return marked(tree, _level(tree, cut.nodes), how, record)
+
+
+def _by_shape(tree: Tree, data: Data, min_size: int, deep_split: int) -> Tree:
+    cut = dynamic_cut(tree, data, min_size, deep_split)
+    level = _level(tree, cut.nodes)
+    group = np.zeros(tree.n_nodes, np.int64)
+    group[level.nodes] = np.arange(len(level.nodes))
+    items, nodes = cut.attached.T
+    how = f"the dynamic cut into branches of at least {min_size:,} items"
+    if len(items):
+        how += f", with {counted(len(items), 'more item')} attached to the nearest"
+        if cut.sample_size is not None:
+            how += f" by a sample of {cut.sample_size:,} from each"
+    record = {"method": "dynamic", "min_size": min_size, "deep_split": deep_split}
+    return marked(
+        tree, level._replace(attached=np.column_stack([items, group[nodes]])), how, record
+    )
+
+
+def _level(tree: Tree, nodes: ArrayLike) -> Level:
+    return level_of(tree, np.isin(np.arange(tree.n_nodes), nodes))

@@ -1,0 +1,21 @@
+"""The groups that a table shows when none were asked for."""
+
+from validtree.analysis.cutting.choose import choose
+from validtree.analysis.cutting.marking import is_bootstrapped, mark_outermost
+from validtree.data.base import Data
+from validtree.tree.cuts import successive_splits
+from validtree.tree.tree import Tree
+
+
+def with_default_groups(tree: Tree, data: Data | None, min_bp: float | None = None) -> Tree:
+    """Mark a bootstrapped tree's outermost firm clusters, or else a binary tree's best cut.
+
+    Their innermost clusters are only the first pairs. Any other tree is returned as it is.
+    """
+    if tree.marked_levels:
+        return tree
+    if is_bootstrapped(tree):
+        return mark_outermost(tree, min_bp)
+    # If all merges tie with the last, the only cut is into single items.
+    has_cut = tree.is_binary and len(next(successive_splits(tree), [])) < tree.n_items - 1
+    return choose(tree, data) if has_cut else tree
