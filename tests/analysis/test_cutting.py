@@ -27,7 +27,7 @@ def test_every_silhouette_is_scikit_learns(method, has_data):
     D = squareform(pdist(points) if has_data else own)
     cut = vt.choose(tree, points if has_data else None).info["cut"]
     expected = [silhouette_score(D, tree.cut(k), metric="precomputed") for k in cut["n_groups"]]
-    assert cut["silhouettes"] == pytest.approx(expected)
+    assert cut["scores"] == pytest.approx(expected)
 
 
 def test_a_far_outlier_does_not_hide_the_groups():
@@ -56,6 +56,7 @@ def test_a_network_is_cut_into_its_cliques():
     links[[5, 6, 11, 12], [6, 5, 12, 11]] = 1
     chosen = vt.choose(linkage(links, "average"), vt.Similarities(csr_array(links)))
     assert chosen.groups().tolist() == [0] * 6 + [1] * 6 + [2] * 6
+    assert chosen.info["cut"]["modularity"] == pytest.approx(45 / 47 - (2 * 31**2 + 32**2) / 94**2)
 
 
 def test_the_dynamic_cut_attaches_strays_and_keeps_them(tmp_path):
@@ -119,7 +120,7 @@ def test_a_tables_default_groups(tmp_path):
         return pd.read_csv(tmp_path / "groups.csv")["group"].tolist()
 
     assert adjusted_rand_score(groups(linkage(X, "average")), TRUTH) == 1
-    assert groups(linkage(np.zeros((3, 1)))) == [0, 0, -1]  # no cut but into single items
+    assert groups(linkage(np.zeros((3, 1)))) == [0, 0, -1]
     tree = vt.Tree.from_clusters([[0, 1], [3, 4], [0, 1, 2], [0, 1, 2, 3, 4]], 6)
     assert (
         groups(tree.replace(values={"bp": [0] * 6 + [1, 0.5, 0.96, 0.7, 1]})) == [0] * 3 + [-1] * 3

@@ -37,7 +37,7 @@ def test_each_cut_is_a_column():
     ("options", "said"),
     [
         ("", "own heights"),
-        ("one.csv --best", "4 cuts tried"),
+        ("one.csv --best", "2 cuts tried"),
         ("--data one.csv --dynamic --min-size 2", "dynamic"),
         ("--outermost", "2 groups: the outermost"),
     ],

@@ -41,6 +41,7 @@ def choose(
         data: The data behind it. Without any, silhouettes use the heights at which items meet.
         method: `"silhouette"` takes the cut with the highest mean silhouette, among those of up to
             2√n groups (10 to 300). Past 5,000 items it measures a sample of that many.
+            A sparse network has no distances, so there it takes the highest modularity.
             `"dynamic"` is the dynamic hybrid cut, as in R's dynamicTreeCut. It cuts each branch
             at its own height, and attaches the items between branches to the nearest group.
         min_size: The fewest items in a group; the items of smaller clusters get −1. By default, 20
@@ -77,12 +78,12 @@ def _by_silhouette(tree: Tree, data: Data | None, min_size: int | None) -> Tree:
     record: dict[str, Any] = {
         "method": "silhouette",
         "min_size": min_size,
-        "silhouette": float(cut.score),
+        cut.measure: float(cut.score),
         "n_groups": cut.counts,
-        "silhouettes": cut.scores,
+        "scores": cut.scores,
         "n_measured": cut.n_measured,
     }
-    how = f"the best cut by silhouette ({cut.score:.2f}{basis}; {tried})"
+    how = f"the best cut by {cut.measure} ({cut.score:.2f}{basis}; {tried})"
     return marked(tree, _level(tree, cut.nodes), how, record)
 
 

@@ -6,8 +6,8 @@ cut is an interval of the items from left to right, so running sums along one ro
 that item's silhouette in all cuts. For m items and up to k groups this takes O(m² + m·k²) time, and
 holds a few rows at once. Past `SAMPLE_SIZE` items, m is that many, evenly spaced along the tree.
 
-A network has no distances. There a and b are mean link weights, and the silhouette is
-(a − b) / max(a, b), as Rousseeuw gives it for similarities.
+A network has no distance between most of its items, so there the cut with the highest modularity
+(Newman and Girvan, 2004) is taken, from the weight of the links inside each node.
 """
 
 from collections.abc import Callable
@@ -23,21 +23,22 @@ from validtree.runtime.errors import InputError
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import run_spans
 from validtree.tree.cuts import successive_splits
-from validtree.tree.lca import adjacent_lcas
+from validtree.tree.lca import adjacent_lcas, lowest_common_ancestors
 from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.traversal import sum_up
 from validtree.tree.tree import Tree
 
 SAMPLE_SIZE = 5_000
 _FEWEST_GROUPS_TRIED, _MOST_GROUPS_TRIED = 10, 300
-_NETWORK_PAIRS = 200_000_000
 _MOST_STRAYS = 4
 _TIE = 1e-12
 
 
 class BestCut(NamedTuple):
-    """The chosen groups' nodes, and each cut's number of groups and mean silhouette."""
+    """The chosen groups' nodes, and each cut's number of groups and score by the `measure`."""
 
     nodes: Ints
+    measure: str
     score: float
     counts: list[int]
     scores: list[float]
@@ -61,13 +62,19 @@ def best_cut(tree: Tree, data: Data | None, min_size: int | None) -> BestCut:
             if min_size and min_size > 1
             else "No cut of this tree has two groups that are not all single items."
         )
-    scores, n_measured = _mean_silhouettes(tree, data, cuts)
+    measure, n_measured = "silhouette", min(tree.n_items, SAMPLE_SIZE)
+    if data is not None and isinstance(data.source, Graph):
+        measure, n_measured = "modularity", tree.n_items
+        scores = _modularities(tree, data.source, cuts)
+    else:
+        scores = _mean_silhouettes(tree, data, cuts)
     # One far outlier against all the rest scores well, and tells nothing.
     strays = min(_MOST_STRAYS, tree.n_items // 20) if min_size is None else 0
     divides = np.array([np.sort(tree.size[cut])[-2] > strays for cut in cuts])
     eligible = np.where(divides | ~divides.any(), scores, -np.inf)
     best = int(np.argmax(eligible >= eligible.max() - _TIE))
-    return BestCut(cuts[best], scores[best], list(map(len, cuts)), scores.tolist(), n_measured)
+    counts = list(map(len, cuts))
+    return BestCut(cuts[best], measure, scores[best], counts, scores.tolist(), n_measured)
 
 
 def _candidates(tree: Tree, min_size: int) -> list[Ints]:
@@ -87,13 +94,21 @@ def _candidates(tree: Tree, min_size: int) -> list[Ints]:
     return cuts
 
 
-def _mean_silhouettes(tree: Tree, data: Data | None, cuts: list[Ints]) -> tuple[Floats, int]:
-    """Return each cut's score, and the number of items that it is the mean of."""
-    n, is_network = tree.n_items, data is not None and isinstance(data.source, Graph)
-    ranks = evenly_spaced(n, SAMPLE_SIZE)
+def _modularities(tree: Tree, network: Graph, cuts: list[Ints]) -> Floats:
+    """Return each cut's modularity. Each stored distance counts as a link of weight 1."""
+    links = network.matrix.tocoo()
+    weight = links.data if network.sign < 0 else np.ones(links.nnz)
+    meets = lowest_common_ancestors(LeafIntervals.of(tree), links.row, links.col)
+    inside, degree = (
+        sum_up(tree.parent, np.bincount(nodes, weight, tree.n_nodes) / (weight.sum() or 1.0))
+        for nodes in (meets, links.row)
+    )
+    return np.array([(inside[cut] - degree[cut] ** 2).sum() for cut in cuts])
+
+
+def _mean_silhouettes(tree: Tree, data: Data | None, cuts: list[Ints]) -> Floats:
+    ranks = evenly_spaced(tree.n_items, SAMPLE_SIZE)
     rows = np.arange(len(ranks))
-    if is_network:  # a sample of the columns would miss nearly all links
-        ranks, rows = np.arange(n), evenly_spaced(n, min(SAMPLE_SIZE, 100 + _NETWORK_PAIRS // n))
     nodes = np.concatenate(cuts)
     bounds = ranks.searchsorted([tree.start[nodes], tree.start[nodes] + tree.size[nodes]])
     ranges = _Cuts(np.cumsum([0, *map(len, cuts)]), bounds[0], bounds[1])
@@ -102,13 +117,13 @@ def _mean_silhouettes(tree: Tree, data: Data | None, cuts: list[Ints]) -> tuple[
 
     def fill(start: int, stop: int) -> None:
         own = rows[start:stop]
-        _fill_silhouettes(tile(own), own, ranges, is_network, silhouettes[start:stop])
+        _fill_silhouettes(tile(own), own, ranges, silhouettes[start:stop])
 
     step = (
         1 + TILE_ENTRIES // len(ranks) if data is None else rows_per_tile(data.source, len(ranks))
     )
     run_spans(fill, len(rows), step, title="Silhouettes")
-    return silhouettes.mean(axis=0), len(rows)
+    return silhouettes.mean(axis=0)
 
 
 def evenly_spaced(total: int, most: int) -> Ints:
@@ -118,16 +133,10 @@ def evenly_spaced(total: int, most: int) -> Ints:
 
 
 def _data_tiles(tree: Tree, data: Data, ranks: Ints) -> Callable[[Ints], Floats]:
-    """Return a function from some places in `ranks` to their distances or links to all of them."""
+    """Return a function from some places in `ranks` to their distances to all of them."""
     items = tree.order[ranks]
 
-    def tile(rows: Ints) -> Floats:
-        if not isinstance(data.source, Graph):
-            return distance_tile(tree, data, items[rows], items)
-        values = data.source.tile(items[rows], items)
-        return np.isfinite(values).astype(np.float64) if data.sign > 0 else np.negative(values)
-
-    return tile
+    return lambda rows: distance_tile(tree, data, items[rows], items)
 
 
 def distance_tile(tree: Tree, data: Data, rows: Ints, columns: Ints) -> Floats:
@@ -157,11 +166,8 @@ def _tree_tiles(tree: Tree, ranks: Ints) -> Callable[[Ints], Floats]:
 
 
 @kernel
-def _fill_silhouettes(
-    tile: Floats, own: Ints, cuts: _Cuts, is_network: bool, silhouettes: Floats
-) -> None:
+def _fill_silhouettes(tile: Floats, own: Ints, cuts: _Cuts, silhouettes: Floats) -> None:
     """Fill a row for each row of the tile, whose item is column `own[row]`. It spoils the tile."""
-    sign = -1.0 if is_network else 1.0
     for row in range(len(tile)):
         running = tile[row]
         running[own[row]] = 0.0
@@ -173,10 +179,11 @@ def _fill_silhouettes(
                 first, stop = cuts.first[group], cuts.stop[group]
                 if first == stop:  # the sample missed it
                     continue
-                total = sign * (running[stop - 1] - (running[first - 1] if first else 0.0))
+                total = running[stop - 1] - (running[first - 1] if first else 0.0)
                 if not first <= own[row] < stop:
                     nearest = min(nearest, total / (stop - first))
                 elif stop - first > 1:
                     inside = total / (stop - first - 1)
-            if 0 < (larger := max(abs(inside), abs(nearest))) < np.inf:
+            larger = max(inside, nearest)
+            if 0 < larger < np.inf:
                 silhouettes[row, cut] = (nearest - inside) / larger
