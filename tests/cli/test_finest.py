@@ -61,8 +61,8 @@ def test_several_outputs(run):
 @pytest.mark.parametrize(
     ("options", "start"),
     [
-        ("-o -", "((a:1.0,b:1.0)"),
-        ("--format nhx", "((a:1.0,b:1.0):2.0[&&NHX:height=1.0]"),
+        ("-o -", "((a:0.5,b:0.5)"),
+        ("--format nhx", "((a:0.5,b:0.5):1.0[&&NHX:height=1.0]"),
         ("--format tsv", "item\tgroup"),
         ("--table clusters", "node,parent"),
         ("--table clusters -o t.csv", "3 items at 3"),

@@ -183,7 +183,7 @@ def test_biopython_reads_the_same_labels_clusters_and_depths(tree):
         for clade in root.find_clades()
     }
     expected = {
-        frozenset(tree.labels[item] for item in tree.members(node)): tree.rising_height[node]
+        frozenset(tree.labels[item] for item in tree.members(node)): tree.rising_height[node] / 2
         for node in range(tree.n_nodes)
     }
     assert found == pytest.approx(expected)
@@ -192,9 +192,9 @@ def test_biopython_reads_the_same_labels_clusters_and_depths(tree):
 @pytest.mark.parametrize(
     ("newick", "heights"),
     [
-        ("((a b:1,c:1):2,d:3);", [1, 3]),
-        ("[&R] (\n  ( 'a b' [x] : 1. , c:.5e0 ) :2,\n  d:1\n):9;\n", [1, 3]),
-        ("(((('a b':1,c:1):1):1,(d:1):2));", [1, 3]),
+        ("((a b:1,c:1):2,d:3);", [2, 6]),
+        ("[&R] (\n  ( 'a b' [x] : 1. , c:.5e0 ) :2,\n  d:1\n):9;\n", [1.5, 4]),
+        ("(((('a b':1,c:1):1):1,(d:1):2));", [2, 6]),
         ("((a b,c),d)", [1, 2]),
     ],
 )
@@ -219,7 +219,7 @@ def test_newick_is_plain_and_nhx_adds_the_rest(saved):
     tree = vt.finest(vt.Points([[0], [1], [4]], "cityblock", ["a b", "c", "d"]))
     tree = tree.replace(values={"bp": [0, 0, 0, 0.5, 1], "best": [-1] * 4 + [2]})
     tree = tree.replace(roles={"best": "item"})
-    plain = "(('a b':1.0,c:1.0)0.5:2.0,d:3.0)1.0;"
+    plain = "(('a b':0.5,c:0.5)0.5:1.0,d:1.5)1.0;"
     assert written(saved, tree, ".nwk").read_text() == tree.to_newick() + "\n" == plain + "\n"
     assert re.sub(r"\[&&NHX:.*?\]", "", tree.to_newick(nhx=True)) == plain
     found = vt.read_tree(written(saved, tree, ".nhx"))
@@ -323,6 +323,7 @@ def tree():
 
 
 def test_the_table_of_items(saved, tree):
+    tree = tree.replace(marks=[tree.level()])
     assert written(saved, tree, ".csv").read_text() == (
         'item,group,parent,position,group_\n\'=a,0,4,0,u\nb,-1,6,3,v\n007,0,4,1,u\n"d;e",-1,5,2,u\n'
     )

@@ -232,6 +232,8 @@ class Dendrogram(Topology):
             if len(kept) == self.n_nodes or self._roles.get(name) != "split"
         }
         marks = self._moved_marks(kept)
+        if self._levels and not np.isin(self.group_nodes(), kept).all():  # the summary is untrue
+            marks["info"] = {key: x for key, x in self._info.items() if key != "summary"}
         return self.replace(parent=parent, height=self._height[kept], values=values, **marks)
 
     def reorder(self, labels: Sequence[str], owner: str = "the list") -> Self:

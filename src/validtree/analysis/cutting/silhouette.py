@@ -123,7 +123,7 @@ def _mean_silhouettes(tree: Tree, data: Data | None, cuts: list[Ints]) -> Floats
         1 + TILE_ENTRIES // len(ranks) if data is None else rows_per_tile(data.source, len(ranks))
     )
     run_spans(fill, len(rows), step, title="Silhouettes")
-    return silhouettes.mean(axis=0)
+    return np.asarray(silhouettes.mean(axis=0))
 
 
 def evenly_spaced(total: int, most: int) -> Ints:
