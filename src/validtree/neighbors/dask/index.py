@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from validtree.data.points import Points
-from validtree.neighbors.brute.blocks import BlockIndex
 from validtree.neighbors.brute.cell_bounds import DEFAULT_PRUNING, CellBounds, PairSet, Pruning
 from validtree.neighbors.brute.component_edges import ComponentEdges
 from validtree.neighbors.brute.index import BruteForceIndex
@@ -42,7 +41,7 @@ class DaskIndex(BruteForceIndex):
     def pairs(self, first: Ints, second: Ints) -> Floats:
         distances = np.empty(len(first))
         low, high = np.minimum(first, second), np.maximum(first, second)
-        self.shards.fill_pairs(BlockIndex.pairs, low, high, distances)
+        self.shards.fill_pairs(tasks.measure_pairs, low, high, distances)
         return distances
 
     def fill_lists(
@@ -113,7 +112,7 @@ class DaskIndex(BruteForceIndex):
         order, starts = np.arange(n), np.empty(n, dtype=bool)
 
         def prepare(pair: ShardPair) -> tuple[Ints, Call]:
-            return np.arange(*spans[pair[0]]), (BlockIndex.cut_into_cells, per_shard)
+            return np.arange(*spans[pair[0]]), (tasks.cut_into_cells, per_shard)
 
         def collect(pair: ShardPair, items: Ints, found: tuple[Ints, Bools]) -> None:
             order[items], starts[items] = items[found[0]], found[1]

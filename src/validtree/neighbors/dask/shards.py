@@ -1,6 +1,6 @@
 """Points cut into shards on a Dask cluster, and tasks on pairs of shards.
 
-Each shard is sent once. A task names some items of two shards; its worker builds a `BlockIndex`
+Each shard is sent once. A task names some items of two shards; its worker builds a `Source`
 over just those, numbered from 0 in rising order, and calls a function with it.
 """
 
@@ -20,7 +20,7 @@ from validtree.runtime.remote import cluster_threads, run_remotely, send
 
 ShardPair = tuple[int, int]
 Call = tuple[Any, ...]
-"""`(function, *args)`, for a worker to call `function(index, *args)`."""
+"""`(function, *args)`, for a worker to call `function(source, *args)`."""
 
 _MAX_SHARDS = 256  # so a pass has at most 65,536 tasks
 _SHARD_BYTES = 2**28
@@ -130,7 +130,7 @@ class Shards:
         out: Floats,
         title: str = "",
     ) -> None:
-        """Fill `out` with `measure(index, first, second)`, on the shards that hold each pair."""
+        """Fill `out` with `measure(source, first, second)`, on the shards that hold each pair."""
         positions = self.split_pairs(first, second)
 
         def prepare(pair: ShardPair) -> tuple[Ints, Call]:

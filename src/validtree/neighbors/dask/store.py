@@ -13,7 +13,6 @@ import numpy as np
 from validtree.data.metrics.vectors import MetricRows
 from validtree.neighbors.approximate.scan import Cells, Rows, Visits, fill_squares, scan_cells
 from validtree.neighbors.approximate.store import Result, dense_rows
-from validtree.neighbors.brute.blocks import BlockIndex
 from validtree.neighbors.brute.knn_scan import KnnLists, offer_all
 from validtree.neighbors.dask.shards import Call, ShardPair, Shards
 from validtree.neighbors.dask.tasks import ListEntries, ListRequest
@@ -80,22 +79,21 @@ class DaskStore:
         )
 
 
-def _rows(index: BlockIndex) -> Rows:
-    assert isinstance(index.source, MetricRows)
-    return dense_rows(index.source, np.arange(index.source.n_items))
+def _rows(source: MetricRows) -> Rows:
+    return dense_rows(source, np.arange(source.n_items))
 
 
-def _apply(index: BlockIndex, function: Callable[..., Result], args: tuple[Any, ...]) -> Result:
-    return function(index.source, np.arange(index.source.n_items), *args)
+def _apply(source: MetricRows, function: Callable[..., Result], args: tuple[Any, ...]) -> Result:
+    return function(source, np.arange(source.n_items), *args)
 
 
-def _scan(index: BlockIndex, cells: Cells, visits: Visits, request: ListRequest) -> ListEntries:
+def _scan(source: MetricRows, cells: Cells, visits: Visits, request: ListRequest) -> ListEntries:
     lists = request.lists()
-    scan_cells(_rows(index), _rows(index), cells, visits, lists)
+    scan_cells(_rows(source), _rows(source), cells, visits, lists)
     return ListEntries.of(lists)
 
 
-def _squares(index: BlockIndex, first: Ints, second: Ints) -> Floats:
+def _squares(source: MetricRows, first: Ints, second: Ints) -> Floats:
     squares = np.empty((len(first), 1))
-    fill_squares(_rows(index), first, second[:, None].astype(np.int32), squares)
+    fill_squares(_rows(source), first, second[:, None].astype(np.int32), squares)
     return squares[:, 0]
