@@ -68,6 +68,7 @@ class Shards:
     def renumbered(self, order: Ints) -> "Shards":
         """Return shards of dense points whose item i is `order[i]`. The workers exchange rows."""
         import dask.array as da
+        from distributed import wait
 
         parts = [
             da.from_delayed(table, (stop - start, self._width), self._dtype)
@@ -75,6 +76,8 @@ class Shards:
         ]
         shuffled = copy(self)
         shuffled._tables = self._computed(da.concatenate(parts)[order])
+        # The shuffle makes the workers import modules, which other tasks must not meet half loaded.
+        wait(shuffled._tables)
         return shuffled
 
     def _computed(self, table: Any) -> list[Any]:
