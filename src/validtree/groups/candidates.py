@@ -25,7 +25,7 @@ from validtree.runtime.parallel import spans
 from validtree.tree.traversal import sum_up
 
 _LEAST_PARTS, _VERTICES_PER_PART = 8192, 64  # what a large graph is coarsened to
-_SWEEPS = 3
+_SWEEPS = 6
 _VERTICES_PER_CALL = 2**18
 
 
@@ -44,6 +44,10 @@ class Candidates(NamedTuple):
     resolutions: Floats
     part: Ints
 
+    def at(self, resolution: float) -> Ints:
+        """Return the first level of at least this resolution."""
+        return np.asarray(self.levels[self.resolutions.searchsorted(resolution)])
+
 
 def find_candidates(graph: NeighborGraph, seed: int, least_atoms: int = 0) -> Candidates:
     """Return the ladder of partitions. It goes on until it has `least_atoms`, if it can."""
@@ -57,7 +61,10 @@ def find_candidates(graph: NeighborGraph, seed: int, least_atoms: int = 0) -> Ca
         resolutions = np.append(resolutions, resolutions[-1] * RESOLUTIONS[1] / RESOLUTIONS[0])
         levels = np.vstack([levels, modularity_cuts(tree, volume, resolutions[-1:])])
     found = Candidates(levels[-1][part], over_atoms(levels), resolutions, part)
-    return moved_locally(graph, found, len(levels) - 1)
+    found = moved_locally(graph, found, len(levels) - 1)
+    if graph.is_network:  # whose finest clusters are chance, and cross its communities
+        found = moved_locally(graph, found, int(resolutions.searchsorted(1.0)))
+    return found
 
 
 def modularity_cuts(tree: Solution, volume: Floats, resolutions: Floats) -> Ints:

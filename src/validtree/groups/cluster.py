@@ -76,11 +76,11 @@ def cluster(
         candidates, atoms = _candidates(graph, n_clusters, min_size, seed)
         halves = cluster_halves(graph, candidates.part, candidates.resolutions, seed)
         score = scores(atoms, candidates.levels, halves)
-        if graph.lengths is None and min_size is None:  # a network's tree is rough at the edges
+        if graph.is_network and min_size is None:  # a network's tree is rough at the edges
             candidates = moved_locally(graph, candidates, int(score.argmax()))
             atoms = Atoms(graph, candidates.atom)
 
-        tester = BoundaryTester(atoms)
+        tester = BoundaryTester(atoms, candidates)
         chosen = _choose(candidates, tester, score, n_clusters, alpha)
         chosen = _with_supergroups(data, atoms, chosen, alpha)
         evidence = Evidence(

@@ -11,8 +11,12 @@ NEIGHBORS = 15
 """As in scanpy and UMAP: enough that chance seldom breaks even a curve into pieces."""
 NEIGHBORS_PER_ROOT = 0.8
 """n items get at most this times √n neighbours, so that small data can still hold small groups."""
+PRUNED = 0.2
+"""A link under this share of the mean weight leaps across a gap, and is dropped, as in Seurat."""
 COARSE_STEP = 0.5
 """A rounded column is dithered if its step is this share of a nearest neighbour's distance."""
+SHEET_TOLERANCE = 0.02
+"""In a matrix, gaps that agree to this share, and double, are the steps of a rounded column."""
 FEW_DIMENSIONS = 3
 """Below this intrinsic dimension, a sample shows the shape of a group and the density in it."""
 
@@ -42,9 +46,12 @@ GAP_ALLOWANCE = 2.0
 
 # The bottleneck
 
-CHANCE_RATIO = 0.4
-"""The best cut that chance offers weighs about this share of a typical one. *Calibrated.*"""
-CUT_NOISE = 0.115, 0.13
+CHANCE_RATIO, NETWORK_RATIO = 0.4, 0.6
+"""The best cut that chance offers weighs about this share of a typical one. A network's is chosen
+on other weights than it is measured on, and so flatters less. *Calibrated.*"""
+ROUND_CUT = 0.7
+"""A round group of s items has inner cuts of this times s^(1 − 1/d). Heavier ones follow a fold."""
+CUT_NOISE = 0.125, 0.12
 """The deviation of a cut's square root is a + b / d², in d dimensions. *Calibrated.*"""
 MAX_SPACING = 0.8
 """If neighbours are this share of the centres' distance apart, a pair has no shape to bend."""

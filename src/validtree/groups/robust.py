@@ -78,7 +78,7 @@ def robust(
             return _star(data, graph.item, info | {"reason": _too_few(data)})
         candidates = find_candidates(graph, seed=0)
         atoms = Atoms(graph, candidates.atom)
-        tester = BoundaryTester(atoms)
+        tester = BoundaryTester(atoms, candidates)
         level, rejected = separate(candidates, tester, alpha)
         groups = _without_strays(level, tester, alpha)
         if len(groups.atoms) < 2:

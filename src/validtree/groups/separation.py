@@ -29,8 +29,8 @@ class Separated(NamedTuple):
 def separate(candidates: Candidates, tester: BoundaryTester, alpha: float) -> Separated:
     """Merge rivals that do not stand apart, from each start, and keep the most groups."""
     best = Separated(np.zeros(len(tester.atoms.size), np.intp), None)
-    for resolution in START_RESOLUTIONS:
-        start = candidates.levels[candidates.resolutions.searchsorted(resolution)]
+    for resolution in START_RESOLUTIONS + (1.0,) * tester.atoms.graph.is_network:
+        start = candidates.at(resolution)
         if start.max() > best.level.max():
             found = _merge_unseparated(start, tester, alpha)
             best = max(best, found, key=_merit)

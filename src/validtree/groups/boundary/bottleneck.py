@@ -41,7 +41,7 @@ def crossing_links(atoms: Atoms, first: Ints, second: Ints) -> Crossing:
     in_second = np.zeros(len(atoms.size), bool)
     in_second[second] = True
     rows = atoms.members(np.append(first[:1], first[1:][atoms.links[first[1:]] @ in_second > 0]))
-    indptr, indices, weights, _ = atoms.graph.links
+    indptr, indices, weights, _ = atoms.graph.shared
     count = indptr[rows + 1] - indptr[rows]
     entries = np.arange(count.sum()) + (indptr[rows] - count.cumsum() + count).repeat(count)
     crosses = in_second[atoms.atom[indices[entries]]]
@@ -66,7 +66,7 @@ def compare_cuts(atoms: Atoms, small: Ints, large: Ints, crossing: Crossing) -> 
             middle = (between + changes.cumsum())[len(members) // 4 : 3 * len(members) // 4]
             within = min(within, max(0.0, float(np.median(middle))))
             typical_radius = max(typical_radius, float(np.median(graph.radius[members])))
-    unit = (atoms.volume.sum() / graph.n_vertices or 1.0) / typical_radius**2
+    unit = graph.mean_shared_degree / typical_radius**2
     return Cuts(between / unit, within / unit)
 
 
@@ -101,7 +101,7 @@ def _sweep(atoms: Atoms, ahead: Ints, behind: Ints, start: _Start) -> Floats:
     state = np.empty(n, np.intp), np.zeros(n), np.zeros(n)
     front = _Front(atoms.atom, atoms.rank, atoms.graph.radius, offset, *state)
     changes = np.zeros(len(start.spares))
-    _march(atoms.graph.links, front, new_heap(n, n), start, changes)
+    _march(atoms.graph.shared, front, new_heap(n, n), start, changes)
     return changes
 
 

@@ -22,6 +22,7 @@ import numpy as np
 from validtree.groups.atoms import Atoms
 from validtree.groups.boundary.bottleneck import Crossing, Cuts, compare_cuts, crossing_links
 from validtree.groups.boundary.scan_statistic import Valley
+from validtree.groups.boundary.sheets import sheet_step
 from validtree.groups.boundary.valley import (
     LineUp,
     Valleys,
@@ -30,7 +31,17 @@ from validtree.groups.boundary.valley import (
     find_valleys,
     is_bent,
 )
-from validtree.groups.constants import CHANCE_RATIO, CUT_NOISE, GAP_ALLOWANCE, MIN_GROUP, SAMPLE
+from validtree.groups.candidates import Candidates
+from validtree.groups.constants import (
+    CHANCE_RATIO,
+    CUT_NOISE,
+    GAP_ALLOWANCE,
+    MIN_GROUP,
+    NETWORK_RATIO,
+    ROUND_CUT,
+    SAMPLE,
+    START_RESOLUTIONS,
+)
 from validtree.groups.graph.lengths import Lengths
 from validtree.runtime.arrays import Ints
 
@@ -50,8 +61,10 @@ UNTESTABLE = Outcome(1.0, 1.0)
 class BoundaryTester:
     """Tests the boundaries between unions of atoms, and remembers what it has measured."""
 
-    def __init__(self, atoms: Atoms) -> None:
-        self.atoms = atoms
+    def __init__(self, atoms: Atoms, candidates: Candidates) -> None:
+        self.atoms, self._step, graph = atoms, 0.0, atoms.graph
+        if graph.lengths is not None and not graph.has_columns:
+            self._step = sheet_step(atoms, graph.lengths, candidates.at(START_RESOLUTIONS[-1]))
         self._known: dict[frozenset[bytes], _Boundary] = {}
 
     def test(self, a: Sequence[int], b: Sequence[int], n_groups: int, enough: float = 1) -> Outcome:
@@ -66,7 +79,7 @@ class BoundaryTester:
         key = frozenset(side.tobytes() for side in sides)
         if key not in self._known:
             self._known[key] = _Boundary(self.atoms, *sides)
-        return self._known[key].outcome(max(1, n_groups - 1), enough)
+        return self._known[key].outcome(max(1, n_groups - 1), enough, self._step)
 
     def _order(self, side: Ints) -> tuple[bool, int, list[int]]:
         return not len(side), self.atoms.size[side].sum(), side[:1].tolist()
@@ -79,28 +92,33 @@ class _Boundary:
         self._atoms, self._graph, self._small, self._large = atoms, atoms.graph, small, large
         self._projected = atoms.graph.lengths and self._project(atoms.graph.lengths)
 
-    def outcome(self, discoveries: int, enough: float) -> Outcome:
-        graph = self._graph
+    def outcome(self, discoveries: int, enough: float, step: float) -> Outcome:
+        """Return the best outcome that either projection gives with its bottleneck."""
         if self._projected is None:
             between, within = self._cuts
-            p_value = self._bottleneck_p() * graph.n_vertices / discoveries
+            ratio = NETWORK_RATIO if self._graph.is_network else CHANCE_RATIO
+            p_value = self._bottleneck_p(ratio) * self._graph.n_vertices / discoveries
             return Outcome(min(1.0, p_value), between / within if between < within else 1.0)
-
         line, valleys = self._projected
+        if valleys.gap < 1.5 * step:
+            return UNTESTABLE
+        outcomes = []
+        for valley in valleys.straight, valleys.curved:
+            p_value = self._valley_p(line, valley, discoveries)
+            if p_value < min(enough, 1.0) and self._is_linked:
+                p_value = max(p_value, self._shape_p(line, valleys, valley is valleys.straight))
+            outcomes.append(Outcome(p_value, valley.density))
+        return min(outcomes)
 
-        def judged(valley: Valley) -> Outcome:
-            return Outcome(self._valley_p(line, valley, discoveries), valley.density)
-
-        best = judged(max(valleys.straight, valleys.curved))
-        if best.p_value >= min(enough, 1.0) or not self._is_linked:
-            return best
-        if valleys.straight > valleys.curved and self._is_bent(line):
-            best = judged(valleys.curved)
-            if best.p_value >= min(enough, 1.0):
-                return best
+    def _shape_p(self, line: LineUp, valleys: Valleys, is_straight: bool) -> float:
+        """Return the p-value for the groups being one bent or folded shape."""
+        if is_straight and self._is_bent(line):
+            return 1.0
         if valleys.is_shapeless and self._cuts.between < CHANCE_RATIO * self._cuts.within:
-            return best
-        return best._replace(p_value=max(best.p_value, self._bottleneck_p()))
+            return 0.0
+        size, dimension = self._atoms.size[self._small].sum(), max(2.0, self._graph.dimension)
+        round_cut = np.inf if is_straight else ROUND_CUT * size ** (1 - 1 / dimension)
+        return self._bottleneck_p(CHANCE_RATIO, round_cut)
 
     def _is_bent(self, line: LineUp) -> bool:
         lengths = self._graph.lengths
@@ -111,10 +129,10 @@ class _Boundary:
         tries = log(self._graph.n_vertices * line.rate / discoveries)
         return exp(min(0.0, tries + GAP_ALLOWANCE / self._graph.dimension - valley.evidence))
 
-    def _bottleneck_p(self) -> float:
+    def _bottleneck_p(self, chance_ratio: float, most_within: float = np.inf) -> float:
         between, within = self._cuts
         deviation = CUT_NOISE[0] + CUT_NOISE[1] / self._graph.dimension**2
-        z = max(0.0, sqrt(CHANCE_RATIO * within) - sqrt(between)) / deviation
+        z = max(0.0, sqrt(chance_ratio * min(within, most_within)) - sqrt(between)) / deviation
         return exp(-z * z / 2)  # Chernoff's bound on the normal tail
 
     @cached_property

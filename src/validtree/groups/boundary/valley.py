@@ -34,10 +34,16 @@ class LineUp(NamedTuple):
 
 
 class Valleys(NamedTuple):
-    """The valley in each projection, and whether neighbours lie about as far apart as groups."""
+    """The valley in each projection.
+
+    Attributes:
+        gap: The shortest length that was seen between the groups.
+        is_shapeless: Whether neighbours lie about as far apart as the groups' centroids.
+    """
 
     straight: Valley
     curved: Valley
+    gap: float
     is_shapeless: bool
 
 
@@ -79,7 +85,8 @@ def find_valleys(graph: NeighborGraph, lengths: Lengths, line: LineUp) -> Valley
     return Valleys(
         straight=deepest_valley(position, split),
         curved=deepest_valley(curved_projection(*sides), split),
-        is_shapeless=bool(spacing > MAX_SPACING * apart),
+        gap=sqrt(min(sides[0].squares[split:].min(), sides[1].squares[:split].min())),
+        is_shapeless=not graph.has_few_dimensions and spacing > MAX_SPACING * apart,
     )
 
 
@@ -88,9 +95,8 @@ def is_bent(lengths: Lengths, line: LineUp, crossing: Crossing) -> bool:
 
     A straight projection crowds such a shape at both ends, and so shows a valley that is not there.
     """
-    strongest = crossing.weight.argmax()
+    strongest, count = crossing.weight.argmax(), min(NEIGHBORS, len(line.first) // 3)
     ends = np.array([crossing.first[strongest], crossing.second[strongest]])
-    count = min(NEIGHBORS, len(line.first) // 3)
     seam = np.concatenate([_nearest(lengths, ends, side, count) for side in line[:2]])
     sets = line.first[:_LANDMARKS], line.second[:_LANDMARKS], seam
     items, size = np.concatenate(sets), np.array([len(each) for each in sets])

@@ -10,7 +10,8 @@ from scipy import sparse
 
 from validtree.data.base import Data, rows_per_tile
 from validtree.data.graph import Graph
-from validtree.groups.constants import FEW_DIMENSIONS
+from validtree.data.points import Points
+from validtree.groups.constants import FEW_DIMENSIONS, PRUNED
 from validtree.groups.graph.distinct import Distinct, distinct_items, neighbor_count
 from validtree.groups.graph.jaccard import jaccard_graph
 from validtree.groups.graph.lengths import Lengths, Selection
@@ -32,26 +33,35 @@ class NeighborGraph:
     Attributes:
         vertex: (n,) The vertex whose group each item takes. Copies share one.
         item: (m,) The item that each vertex was made from.
-        links: Symmetric, with Jaccard weights.
+        links: Symmetric. A network keeps its own weights; other data has Jaccard weights.
+        shared: The links with Jaccard weights, whatever the data, for measuring bottlenecks.
         radius: (m,) The mean length to a vertex's neighbours: small where the data is dense.
         spacing: (m,) The length to its third neighbour.
-        dimension: The intrinsic dimension. A network gets 1, where chance is strongest.
+        dimension: The intrinsic dimension, from 1.
         lengths: Between any two vertices, or `None` for a network, which has only its links.
         report: How the neighbours were searched for.
+        has_columns: Whether the data is points, whose rounded columns have been dithered.
     """
 
     vertex: Ints
     item: Ints
     links: Affinity
+    shared: Affinity
     radius: Floats
     spacing: Floats
     dimension: float
     lengths: Lengths | None
     report: dict[str, Any]
+    has_columns: bool = False
 
     @property
     def n_vertices(self) -> int:
         return len(self.item)
+
+    @property
+    def is_network(self) -> bool:
+        """Whether the data came as weighted links, and not as dissimilarities."""
+        return self.links is not self.shared
 
     @property
     def has_few_dimensions(self) -> bool:
@@ -62,6 +72,10 @@ class NeighborGraph:
         """(m,) The total weight of each vertex's links."""
         return np.asarray(self.links.to_matrix() @ np.ones(self.n_vertices))
 
+    @cached_property
+    def mean_shared_degree(self) -> float:
+        return float(self.shared.data.sum()) / self.n_vertices or 1.0
+
 
 def neighbor_graph(data: Data, neighbors: str, seed: int) -> NeighborGraph:
     """Return the graph of each item's nearest neighbours or, for a network, of its own links."""
@@ -69,11 +83,14 @@ def neighbor_graph(data: Data, neighbors: str, seed: int) -> NeighborGraph:
     if (network := _as_network(data)) is not None:
         return _from_network(network)
     if not isinstance(data.source, Graph) or data.n_items == 1:
-        return _from_lists(distinct_items(data, search))
+        graph = _from_lists(distinct_items(data, search))
+        return replace(graph, has_columns=isinstance(data, Points))
     everyone, (found, report) = np.arange(data.n_items), search(data, neighbor_count(data.n_items))
     lengths = Lengths.of(data, data.source, found.distance)
     graph = _from_lists(Distinct(everyone, everyone, found, lengths, report))
-    return replace(graph, dimension=1.0, lengths=None)
+    return replace(
+        graph, dimension=_network_dimension(graph.links, len(graph.links.data)), lengths=None
+    )
 
 
 def _from_lists(found: Distinct) -> NeighborGraph:
@@ -85,11 +102,14 @@ def _from_lists(found: Distinct) -> NeighborGraph:
     old = _shuffled(radius)
     new = inverse(old).astype(np.int32)
     index = new[found.neighbors.index[old][is_listed[old]]]
-    lists = from_csr(np.append(0, count[old].cumsum()), index, np.ones(len(index)))
+    links = jaccard_graph(
+        from_csr(np.append(0, count[old].cumsum()), index, np.ones(len(index))), PRUNED
+    )
     return NeighborGraph(
         vertex=new[found.vertex].astype(np.intp),
         item=found.item[old],
-        links=jaccard_graph(lists),
+        links=links,
+        shared=links,
         radius=np.maximum(radius[old], _LEAST_RADIUS),
         spacing=length[old, min(2, length.shape[1] - 1)],
         dimension=_intrinsic_dimension(length, is_listed[:, -1]),
@@ -110,6 +130,17 @@ def _intrinsic_dimension(length: Floats, is_full: Bools) -> float:
     usable = is_full & (inner > 0)
     growth = log(np.median(outer[usable] / inner[usable])) if usable.any() else 0.0
     return max(1.0, log(k / (k // 3 + 1)) / growth) if growth else np.inf
+
+
+def _network_dimension(links: Affinity, plain_weight: float) -> float:
+    """Return the d at which a random geometric graph's neighbourhoods overlap as these do.
+
+    Its clustering coefficient is 3/4 on a line, and about 0.78 times that for each further
+    dimension (Dall and Christensen, 2002).
+    """
+    jaccard = links.data.sum() / plain_weight if plain_weight else 1.0
+    overlap = 2 * jaccard / (1 + jaccard)
+    return max(1.0, 1 + log(overlap / 0.75) / log(0.78))
 
 
 def _as_network(data: Data) -> Any:
@@ -138,6 +169,7 @@ def _from_network(matrix: Any) -> NeighborGraph:
     weight /= weight.max(initial=0.0) or 1.0
     positive = sparse.csr_array((weight, matrix.indices, matrix.indptr), matrix.shape, copy=True)
     positive.eliminate_zeros()
-    links = jaccard_graph(from_csr(positive.indptr, positive.indices, positive.data))
-    everyone, ones = np.arange(links.n_rows), np.ones(links.n_rows)
-    return NeighborGraph(everyone, everyone, links, ones, ones, 1.0, None, {"method": "network"})
+    links = from_csr(positive.indptr, positive.indices, positive.data)
+    shared, everyone, ones = jaccard_graph(links), np.arange(links.n_rows), np.ones(links.n_rows)
+    dimension, report = _network_dimension(shared, positive.sum()), {"method": "network"}
+    return NeighborGraph(everyone, everyone, links, shared, ones, ones, dimension, None, report)
