@@ -46,7 +46,7 @@ GAP_ALLOWANCE = 2.0
 
 # The bottleneck
 
-CHANCE_RATIO, NETWORK_RATIO = 0.4, 0.6
+CHANCE_RATIO, NETWORK_RATIO = 0.4, 0.55
 """The best cut that chance offers weighs about this share of a typical one. A network's is chosen
 on other weights than it is measured on, and so flatters less. *Calibrated.*"""
 ROUND_CUT = 0.7
