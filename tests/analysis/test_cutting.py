@@ -1,7 +1,9 @@
 """`choose`, `keep_names` and a table's default groups."""
 
+import os
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -66,6 +68,7 @@ def test_the_dynamic_cut_attaches_strays_and_keeps_them(tmp_path):
     assert chosen == tree
     assert len(chosen.level().attached)
     assert adjusted_rand_score(chosen.groups()[:150], TRUTH) == 1
+    assert "attached: i1" in str(chosen)
     for name in "tree.json", "tree.nhx":
         vt.write(chosen, tmp_path / name)
         back = vt.read_tree(tmp_path / name).reorder(tree.labels)
@@ -121,10 +124,30 @@ def test_a_tables_default_groups(tmp_path):
 
     assert adjusted_rand_score(groups(linkage(X, "average")), TRUTH) == 1
     assert groups(linkage(np.zeros((3, 1)))) == [0, 0, -1]
+    nested = vt.Tree.from_clusters([[0, 1], [0, 1, 2], [0, 1, 2, 3]], 6)
+    assert groups(nested.replace(values={"bp": [0.5] * 10, "stability": [0.95] * 10})) == (
+        [0, 0, 0, -1, -1, -1]
+    )
     tree = vt.Tree.from_clusters([[0, 1], [3, 4], [0, 1, 2], [0, 1, 2, 3, 4]], 6)
     assert (
         groups(tree.replace(values={"bp": [0] * 6 + [1, 0.5, 0.96, 0.7, 1]})) == [0] * 3 + [-1] * 3
     )
+
+
+def test_too_few_items_give_no_dynamic_group():
+    assert vt.choose(linkage(X[:9]), X[:9], "dynamic").groups().tolist() == [-1] * 9
+
+
+def test_choose_runs_without_the_jit():
+    script = """
+import validtree as vt
+X = [[0], [1], [2.5], [20], [21], [22.5]]
+for method in "silhouette", "dynamic":
+    print(*vt.choose(vt.linkage(X, "average"), X, method, 3).groups())
+"""
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert printed == "0 0 0 1 1 1\n" * 2
 
 
 def test_names_are_kept_and_changes_recorded():

@@ -17,10 +17,10 @@ _FIRM_STABILITY = 0.9
 
 
 def marked(
-    tree: Tree, level: Level, how: str, record: Mapping[str, Any], others: Sequence[Level] = ()
+    tree: Tree, level: Level, how: str, record: Mapping[str, Any], levels: Sequence[Level] = ()
 ) -> Tree:
-    """Return the tree with this level as its groups, and with `how` in its summary."""
-    levels = sorted([level, *others], key=lambda level: len(level.nodes))
+    """Return the tree with `level` as its groups, among any `levels`. Its summary says `how`."""
+    levels = sorted(levels or [level], key=lambda level: len(level.nodes))
     summary = f"{counted(len(level.nodes), 'group')}: {how}."
     if n_left := int((level.groups(tree) < 0).sum()):
         summary += f" In no group: {n_left:,} of {counted(tree.n_items, 'item')}."
@@ -35,10 +35,14 @@ def mark_cuts(tree: Tree, counts: Sequence[int], heights: Sequence[float]) -> Tr
     """Mark a level for each count of groups and each height. The first one is the default."""
     levels = [level_of(tree, cut_marks(tree, "n_clusters", k), f"k_{k}") for k in counts]
     levels += [level_of(tree, cut_marks(tree, "height", h), f"height_{h:.15g}") for h in heights]
-    first, *others = {level.name: level for level in levels}.values()
+    by_name = {level.name: level for level in levels}
+    # Two heights may give the same groups, and the looser one should still come first.
+    looseness = {f"height_{h:.15g}": tree.sign * h for h in heights}
+    ordered = sorted(by_name.values(), key=lambda level: -looseness.get(level.name, 0))
+    first = by_name[levels[0].name]
     how = "the cut into that many" if counts else f"the cut at height {heights[0]:.15g}"
     record = {"method": "given", "n_clusters": list(counts), "height": list(heights)}
-    return marked(tree, first, how, record, others)
+    return marked(tree, first, how, record, ordered)
 
 
 def is_bootstrapped(tree: Tree) -> bool:

@@ -1,7 +1,7 @@
 """A tree as a few lines of text: its largest clusters or, if it is marked, its groups."""
 
 import heapq
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Collection
 
 import numpy as np
@@ -16,7 +16,7 @@ from validtree.tree.traversal import max_up
 _WIDTH = 100
 _DEEPEST_SHOWN = 16
 _DEEPEST_INDENT = 24
-_VALUES_SHOWN = 4
+_VALUES_SHOWN = 5
 _NEARLY_ALL = 0.9
 _DISTINCT, _CONVENIENT = "●", "○"
 _KEY = f"{_DISTINCT} distinct: noise cannot explain it   {_CONVENIENT} only a convenient division"
@@ -113,10 +113,13 @@ class _Outline:
         if tree.marked_levels:
             names = map(printable, tree.level().names())
             self._group_names = dict(zip(tree.group_nodes().tolist(), names, strict=True))
-        self._n_attached, self._is_attached = Counter[int](), np.zeros(tree.n_items, dtype=bool)
+        self._attached: dict[int, list[int]] = {}
+        self._is_attached = np.zeros(tree.n_items, dtype=bool)
         if tree.marked_levels and (attached := tree.level().attached) is not None:
-            self._n_attached.update(tree.group_nodes()[attached[:, 1]].tolist())
             self._is_attached[attached[:, 0]] = True
+            nodes = tree.group_nodes()
+            for item, group in sorted(attached.tolist()):
+                self._attached.setdefault(int(nodes[group]), []).append(item)
         # The members of all of a deep tree's clusters would be quadratically many.
         titled = [node for node in self._group_names if node in shown] if is_complete else shown
         self._titles = dict(zip(titled, node_titles(tree, titled), strict=True))
@@ -138,6 +141,11 @@ class _Outline:
                 pending.appendleft((node, f"\nNode {node}: ", ""))
             else:
                 line, parts = self._entry(node, lead + self._heading(node), len(indent))
+                if self._is_complete and node in self._attached:
+                    lead = "attached: "
+                    room = _WIDTH - len(indent + lead) - 3
+                    rows = _rows(self._tree, np.array(self._attached[node]), room)
+                    parts += [lead + row for row in rows]
                 lines.append(line)
                 for index, part in enumerate(reversed(parts)):
                     branch, trunk = ("├─ ", "│  ") if index else ("└─ ", "   ")
@@ -150,8 +158,8 @@ class _Outline:
         heading = f"{tree.size[node]:,} items at {height:{style}}"
         if node in self._group_names:
             heading = f"group {self._group_names[node]}: {heading}"
-        if self._n_attached[node]:
-            heading += f" and {self._n_attached[node]:,} attached"
+        if node in self._attached:
+            heading += f" and {len(self._attached[node]):,} attached"
         if node == tree.root:
             return heading
         if (distinct := _distinct(tree)) is not None:
@@ -188,6 +196,7 @@ class _Outline:
     def _loose(self, items: Ints, room: int) -> list[str]:
         """Return the lines for a cluster's own items, some of which may be groups of one."""
         tree, names = self._tree, self._group_names
+        items = items[~self._is_attached[items]]
         alone = [item for item in items.tolist() if item in names] if names else []
         items = np.setdiff1d(items, np.array(alone, items.dtype)) if alone else items
         if self._is_complete:
@@ -197,7 +206,7 @@ class _Outline:
         if alone:
             lead = f"{counted(len(alone), 'group')} of one: "
             lines.append(lead + _first_names(tree, np.array(alone), room - len(lead)))
-        if len(items := items[~self._is_attached[items]]):
+        if len(items):
             lead = "in no group: " if names else ""
             lines.append(lead + _first_names(tree, items, room - len(lead)))
         return lines
