@@ -69,6 +69,17 @@ def test_assign_takes_distances_to_the_old_items(run, rows):
     assert placed.group.to_dict() == {f"s{i}": i for i in range(rows)}
 
 
+def test_a_sorted_data_file_leaves_the_groups_their_numbers(run):
+    pd.read_csv("old.csv")[::-1].to_csv("sorted.csv", index=False)
+    for words in (
+        "describe ward.json {}",
+        "describe ward.json {} --k 3",
+        "assign ward.json {} old.csv",
+    ):
+        first, second = (table(run(words.format(x) + " -o -")) for x in ("old.csv", "sorted.csv"))
+        pd.testing.assert_frame_equal(first, second)
+
+
 def test_compare_takes_a_tree_an_annotation_or_a_table(run):
     assert "share 28 clusters" in run("compare ward.json ward.nwk").stdout
     assert table(run("compare ward.json ward.nwk --format csv")).robinson_foulds.tolist() == [0]

@@ -181,3 +181,12 @@ def test_a_marked_trees_names_and_representatives_are_used():
         marks=[named], values={"representative": shown}, roles={"representative": "item"}
     )
     assert vt.describe(tree, COUNTS).representative.to_dict() == {"x": "0", "b": "12", "m": "21"}
+
+
+def test_an_unmarked_binary_tree_is_cut_by_choose_which_is_told():
+    X = COUNTS + 30 * (GROUPS[:, None] % 3)
+    Z = vt.linkage(X, "ward")
+    summary = vt.describe(Z, X)
+    assert summary["size"].tolist() == np.bincount(vt.choose(Z, X).groups()).tolist() == [12, 9, 19]
+    assert "silhouette" in summary.attrs["notes"][0]
+    assert vt.assign(Z, X, X[[0, 12, 39]]).group.tolist() == [0, 1, 2]

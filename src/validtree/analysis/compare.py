@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from validtree.analysis.comparison import scores
 from validtree.analysis.comparison.classes import classes_of, cut_near
 from validtree.analysis.comparison.common_items import on_common_items
-from validtree.analysis.grouping import Grouping, grouping_of, lacks_groups
+from validtree.analysis.cutting.marking import is_bootstrapped, mark_outermost
+from validtree.analysis.grouping import Grouping, grouping_of
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
@@ -124,7 +125,10 @@ def _with_classes(tree: Tree, given: Any, groups: ArrayLike | None) -> Compariso
     from scipy.sparse import csr_array
 
     items, column, names, notes = classes_of(tree, given)
-    if groups is None and lacks_groups(tree):
+    if groups is None and not tree.marked_levels and is_bootstrapped(tree):
+        tree = mark_outermost(tree)
+        notes.append(tree.info["summary"])
+    if groups is None and not tree.marked_levels and tree.is_binary:
         grouping = Grouping.of(cut_near(tree, len(names)))
         notes.append(f"The tree marks no groups, and was cut into {len(grouping.size):,}.")
     else:

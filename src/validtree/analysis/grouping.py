@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validtree.analysis.cutting.default import with_default_groups
 from validtree.data.base import Data
 from validtree.data.labels import are_matched_by_label, positions_of
 from validtree.data.points import Points
@@ -13,6 +14,7 @@ from validtree.runtime.errors import InputError
 from validtree.structures.sorting import stable_argsort
 from validtree.tree.marks import NO_GROUP
 from validtree.tree.matching import as_tree, matched
+from validtree.tree.traversal import inverse, numbered
 from validtree.tree.tree import Tree
 
 BLANKS = ("", "nan", "NaN", "None", "NA", "<NA>", "NaT")
@@ -70,21 +72,23 @@ class Grouped(NamedTuple):
 def grouped(tree: Tree | ArrayLike, data: Any, groups: ArrayLike | None) -> Grouped:
     """Match a tree to its data, and return them with the `groups` given or else the tree's own.
 
+    A binary or bootstrapped tree that marks none has those that its table would show.
     Groups keep the numbers that they have in the tree as it was given, in any order of the data.
     """
     given = as_tree(tree)
     tree, data = matched(given, data)
     data = data.loaded() if isinstance(data, Points) else data
-    grouping = grouping_of(given, groups)
+    order = np.arange(tree.n_items)
     if are_matched_by_label(given, data) and given.labels != data.labels:
-        order = positions_of(data.labels, given.labels, "the data", "the tree")
-        grouping = grouping._replace(code=grouping.code[order])
-    return Grouped(tree, data, grouping, [])
-
-
-def lacks_groups(tree: Tree) -> bool:
-    """Return whether a tree's `groups()` would be no more than the first pairs of a linkage."""
-    return tree.is_binary and not tree.marked_levels
+        order[:] = positions_of(data.labels, given.labels, "the data", "the tree")
+    if groups is not None or (cut := with_default_groups(tree, data)) is tree:
+        grouping = grouping_of(given, groups)
+        return Grouped(tree, data, grouping._replace(code=grouping.code[order]), [])
+    labels = cut.groups()
+    if given.match_by != "label":  # else its order means nothing, and the data's decides
+        items = inverse(order)[labels[inverse(order)] >= 0]
+        labels[items] = numbered(labels[items])
+    return Grouped(cut, data, Grouping.of(labels), [cut.info["summary"]])
 
 
 def level_grouping(tree: Tree, index: int | None = None) -> Grouping:

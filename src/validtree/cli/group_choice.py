@@ -1,7 +1,8 @@
-"""The options that pick other groups than a tree's own."""
+"""Which groups a command speaks of: a tree's own, under their numbers, or those of a cut."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
@@ -9,6 +10,8 @@ import click
 from validtree.cli.options import bundle
 
 if TYPE_CHECKING:
+    from validtree.cli.inputs import DataFile
+    from validtree.data.base import Data
     from validtree.runtime.arrays import Array
     from validtree.tree.tree import Tree
 
@@ -28,6 +31,18 @@ class GroupChoice(NamedTuple):
             grouping = level_grouping(tree, self.level)
             return grouping.named(grouping.code)
         return None if self == (None, None, None) else tree.cut(self.k, height=self.height)
+
+
+def read_as_saved(tree_path: str, data_file: DataFile) -> tuple[Tree, Data]:
+    """Read a tree and its data. The tree keeps its own order, which numbers its unmarked groups."""
+    from validtree.formats.read.trees import read_tree
+
+    data, (tree,), _ = data_file.read_with([tree_path])
+    if tree.has_labels and Path(tree_path).is_file():  # a pipe cannot be read twice
+        saved = read_tree(tree_path)
+        if saved.match_by != "label" and set(saved.labels) == set(tree.labels):
+            return saved, data
+    return tree, data
 
 
 def _checked_choice(**given: float | None) -> GroupChoice:

@@ -8,7 +8,7 @@ import click
 
 import validtree as vt
 from validtree.cli.frame_output import FrameOutput, frame_options
-from validtree.cli.group_choice import GroupChoice, choice_options
+from validtree.cli.group_choice import GroupChoice, choice_options, read_as_saved
 from validtree.cli.inputs import DataFile, InputPath, tree_argument, tree_data_argument
 from validtree.cli.options import jobs_option, tell
 from validtree.runtime.wording import counted
@@ -50,7 +50,7 @@ def command(
     Example:
       validtree assign tree.json measurements.csv this_week.csv -o placed.csv
     """
-    data, (tree,), _ = data_file.read_with([tree_path])
+    tree, data = read_as_saved(tree_path, data_file)
     new = data_file.read_new(new_path, data if isinstance(data, vt.Points) else _as_columns(data))
     frame = vt.assign(tree, data, new, groups=groups.of(tree), reach=reach, n_jobs=n_jobs)
     for note in frame.attrs["notes"]:

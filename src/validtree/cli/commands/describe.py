@@ -9,7 +9,7 @@ import click
 
 import validtree as vt
 from validtree.cli.frame_output import FrameOutput, cell_text, frame_options
-from validtree.cli.group_choice import GroupChoice, choice_options
+from validtree.cli.group_choice import GroupChoice, choice_options, read_as_saved
 from validtree.cli.inputs import DataFile, tree_argument, tree_data_argument
 from validtree.cli.options import jobs_option, tell
 from validtree.data.labels import printable
@@ -59,7 +59,7 @@ def command(
     Example:
       validtree describe tree.json measurements.csv -o groups.xlsx
     """
-    data, (tree,), _ = data_file.read_with([tree_path])
+    tree, data = read_as_saved(tree_path, data_file)
     frame = vt.describe(tree, data, table, groups=groups.of(tree), top=top, n_jobs=n_jobs)
     for note in frame.attrs["notes"]:
         tell(note)
