@@ -22,6 +22,7 @@ from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 
 import validtree as vt
+from validtree.drawing.figure_file import figure_files
 from validtree.drawing.pictures import picture_bytes
 
 from harness import peak_mib, print_table, seconds
@@ -82,6 +83,26 @@ def against_peers():
             yield row(f"{n:,} items with heatmap, .png", ours, "seaborn", peer)
 
 
+def heatmaps():
+    """Both make their own trees. seaborn has fastcluster, and is told to rasterise its cells."""
+    rng = np.random.default_rng(0)
+    for n in 2_000, 20_000:
+        X = rng.normal(size=(n, 200)) + rng.normal(size=(10, 200))[rng.integers(10, size=n)]
+
+        def ours(X=X):
+            return figure_files(["pdf"], lambda figure: vt.heatmap(X, figure=figure))[0]
+
+        def peer(X=X):
+            grid = seaborn.clustermap(X, rasterized=True)
+            with mpl.rc_context(PEER_SETTINGS):
+                grid.savefig(io.BytesIO(), format="pdf")
+            pyplot.close(grid.figure)
+
+        yield row(
+            f"`heatmap`, {n:,} × 200, .pdf of {len(ours()) / 1e6:.1f} MB", ours, "seaborn", peer
+        )
+
+
 def large_trees(folder):
     data = sample(100_000)
     cases = {
@@ -113,7 +134,10 @@ def with_values(data):
 
 if __name__ == "__main__":
     mpl.use("agg")
-    print_table(["Picture", "Seconds", "Peer", "Its seconds", "Ratio", "Peak MiB"], against_peers())
+    print_table(
+        ["Picture", "Seconds", "Peer", "Its seconds", "Ratio", "Peak MiB"],
+        [*against_peers(), *heatmaps()],
+    )
     print()
     with tempfile.TemporaryDirectory() as temporary:
         header = ["Tree", "File", "`vt.write`, s", "`validtree plot`, s", "MB", "Peak MiB"]

@@ -104,6 +104,13 @@ def test_marked_groups_stand_apart_under_their_numbers(marked):
     assert "Distinct: 2 of 3 groups" in legend_texts(ax)
 
 
+def test_many_rows_get_the_groups_of_cluster():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(180, 3)) + 12 * np.eye(3)[np.arange(180) % 3]
+    assert "Distinct: 3 of 3 groups" in legend_texts(drawn(values))
+    assert len(texts(drawn(values, row_groups=5), "group")) == 5
+
+
 def test_like_items_stand_together_where_the_tree_leaves_them_open():
     values = np.random.default_rng(0).integers(2, size=(400, 1)) + np.zeros(2)
     column = drawn(values, vt.Tree.from_clusters([], 400), False).images[0].get_array()[:, 0]

@@ -8,6 +8,9 @@ from validtree.tree.tree import Tree
 _VALID = "each member is closer to all the other members than to any other item"
 # How each verb goes on from "the items were clustered".
 _FIRST_STEPS = {
+    "cluster": "into nested groups by minimising Dasgupta's cost on their neighbour graph, and "
+    "each group was tested against noise",
+    "consensus": "into the consensus of several trees",
     "finest": f"into the finest valid hierarchy, which holds all the groups in which {_VALID}",
     "linkage": "by agglomerative linkage",
     "optimize": "into a binary tree by minimising an objective function",
@@ -20,7 +23,7 @@ _LATER_STEPS = {
     "audit": f"each cluster was tested for validity, which means that {_VALID}",
 }
 _PROPER_NAMES = {"euclidean": "Euclidean", "abscorrelation": "absolute correlation"}
-_TOLD_ELSEWHERE = ("verb", "version", "data", "metric", "source")
+_TOLD_ELSEWHERE = ("verb", "version", "data", "metric", "source", "summary")
 
 
 def method_text(tree: Tree) -> str:

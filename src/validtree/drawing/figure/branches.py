@@ -8,6 +8,7 @@ from matplotlib import rcParams
 from matplotlib.colors import to_rgba
 
 from validtree.drawing.figure.canvas import Canvas
+from validtree.drawing.figure.size import LEGIBLE_PITCH
 from validtree.drawing.palette import FADED_COLOR_OPACITY, FADED_OPACITY, PALETTE
 from validtree.drawing.scene.layout import Layout
 from validtree.drawing.scene.scene import Scene
@@ -86,6 +87,11 @@ def draw_to_scale(scene: Scene, canvas: Canvas, low: Floats, high: Floats) -> No
     is_wide = last - first >= least
     is_open = np.zeros(tree.n_nodes, dtype=bool)
     is_open[parent[:-1][is_wide[:-1]]] = True
+    if (high[0] - low[0]) * canvas.pitch < LEGIBLE_PITCH:  # a star would be a dense comb
+        is_open &= (size == 2) | np.isin(np.arange(tree.n_nodes), parent[tree.n_items : -1])
+        if scene.numbered is not None and not tree.is_binary:  # and finer levels a thicket
+            is_open &= scene.group == NO_GROUP
+            is_wide &= (scene.group == NO_GROUP) | scene.is_group
     children = np.flatnonzero(is_open[parent[:-1]])
     # Of narrow siblings that would fall on one line, one stands for all.
     place = np.where(is_wide[children], -1 - children, along[children] // least)

@@ -64,12 +64,12 @@ def heatmap(
     Args:
         data: A table or `Points`, which may have gaps. Or a matrix of correlations, `Similarities`
             or `Distances`, whose columns follow its rows.
-        rows: The items' tree or linkage matrix, or `False` to keep their order. By default, a tree
-            is made from the values that are shown, or by the metric of the `Points`.
-        columns: The same for the features.
+        rows: The items' tree or linkage matrix, or `False` to keep their order. By default, over
+            100 items get the groups of `cluster`, and fewer a linkage tree with its valid clusters.
+        columns: The same for the features, whose default is always such a linkage tree.
         scale: `"rows"` or `"columns"` for z-scores, or `"none"`. `"auto"` scales the columns if
             their means differ by more than their values do.
-        row_groups: Cut the rows' tree into this many groups.
+        row_groups: Divide the rows into this many groups.
         column_groups: The same for the columns.
         annotations: Strips beside the rows, as in `plot`.
         column_annotations: Strips above the columns: a mapping or frame with a value for each.

@@ -27,7 +27,7 @@ from validtree.drawing.figure.strips import (
     strip_tops,
 )
 from validtree.drawing.figure.text import FONT, display_text
-from validtree.drawing.scene.height_axis import Scale, height_axis
+from validtree.drawing.scene.height_axis import TIP_MARGIN, HeightAxis, Scale, height_axis
 from validtree.drawing.scene.scene import Scene
 from validtree.drawing.scene.strips import Strip
 from validtree.runtime.arrays import Floats, Ints
@@ -50,6 +50,14 @@ class _SideCanvas(Canvas):
     def to_data(self, along: ArrayLike, up: ArrayLike) -> Floats:
         pair = np.broadcast_arrays(np.multiply(along, self.pitch), -np.add(up, self.offset))
         return np.stack(pair if self.upright else pair[::-1], axis=-1)
+
+
+def _heights(tree: Tree) -> HeightAxis:
+    """Return an axis that gives the tips' stems little room. No ticks are drawn, so 0 may go."""
+    heights = height_axis(tree, np.arange(tree.n_nodes), Scale())
+    lowest = heights.rising[tree.n_items :].min(initial=heights.high)
+    low = lowest - TIP_MARGIN * (heights.high - lowest)
+    return heights._replace(low=max(low, heights.low)) if low < heights.high else heights
 
 
 class Side(NamedTuple):
@@ -112,8 +120,7 @@ class Side(NamedTuple):
     def draw(self, ax: Axes, upright: bool, across: float) -> None:
         """Draw the tree and the strips before the cells, and labels `across` points behind."""
         scene, (tops, depth) = self.scene, strip_tops(self.scene, len(self.strips))
-        tree = Tree([0]) if scene is None else scene.tree
-        heights = height_axis(tree, np.arange(tree.n_nodes), Scale())
+        heights = _heights(Tree([0]) if scene is None else scene.tree)
         place = ax, heights, upright, self.n_pixels, self.pitch, _TREE_DEPTH
         canvas = _SideCanvas(*place, offset=depth + STRIP_GAP)
         groups = self._group_spans()

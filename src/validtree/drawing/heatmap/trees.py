@@ -1,6 +1,6 @@
 """The tree along one side of a heatmap: made if none is given, and ordered down to its items."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from validtree.data.points import Points
 from validtree.drawing.scene.leaf_order import sorted_by_rank
 from validtree.drawing.scene.scene import Scene, compose
 from validtree.drawing.scene.subject import annotated
+from validtree.groups.cluster import cluster
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.tree.matching import as_tree
@@ -20,6 +21,7 @@ from validtree.validity.hierarchy.finest import finest
 
 TreeChoice: TypeAlias = Tree | ArrayLike | bool | None
 
+_FEW_ITEMS = 100
 _ORDERED_LEAVES = 200
 _MAX_ORDERED_ITEMS = 5_000  # of one wedge; Ward's method takes quadratic time
 
@@ -33,8 +35,9 @@ def scene_for(
             raise InputError(f"The {side} have no tree to cut into groups.")
         return None
     try:
-        tree = _made_tree(data) if choice is None or choice is True else as_tree(choice, data)
-        color = "auto" if n_groups is None else n_groups
+        is_made = choice is None or choice is True
+        tree = _made_tree(side, data, n_groups) if is_made else as_tree(cast(Any, choice), data)
+        color = "auto" if n_groups is None or (is_made and tree.marked_levels) else n_groups
         scene = compose(annotated(tree, data), data, color, _ORDERED_LEAVES, fill=False)
     except InputError as error:
         raise InputError(f"The tree of the {side}: {error}") from None
@@ -43,8 +46,14 @@ def scene_for(
     return scene._replace(intervals=sorted_by_rank(tree, inverse(_fine_order(scene, values))))
 
 
-def _made_tree(data: Data) -> Tree:
-    """Return a linkage tree that says which of its clusters are valid."""
+def _made_tree(side: str, data: Data, n_groups: int | None) -> Tree:
+    """Return a tree that says which of its clusters are supported.
+
+    Among many items, hardly any cluster but pairs is valid, and the reader looks for groups. A few
+    items, and features, show their patterns better in the fine order of a linkage tree.
+    """
+    if side == "rows" and data.n_items > _FEW_ITEMS:
+        return cluster(data, n_groups)
     is_euclidean = isinstance(data, Points) and data.metric == "euclidean"
     tree = linkage_tree(data, "ward" if is_euclidean else "average")
     return tree.replace(values={"valid": tree.shared_with(finest(data))})

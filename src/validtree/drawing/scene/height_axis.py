@@ -181,7 +181,8 @@ def _axis_name(tree: Tree) -> str:
         info = info.get("source", {})
     if info.get("data") not in ("points", "distances"):
         return "Height"
-    return distance_name(info.get("metric"))
+    name = distance_name(info.get("metric"))
+    return f"Mean {name.lower()}" if info.get("verb") == "cluster" else name
 
 
 def _round_ticks(max_intervals: int, low: float, high: float) -> tuple[Floats, list[str]]:
