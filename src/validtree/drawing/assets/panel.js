@@ -122,7 +122,10 @@ function titleOf(model, items) {
   const isStrip = ({ name }) => model.strips.some((strip) => strip.name === name);
   const annotation = model.annotations.find((notes) => notes.kind === "classes" && isStrip(notes));
   const [text, count] = annotation ? tally(model, annotation, items)[0] : [null];
-  if (text !== null) return `${text} ${formatShare(count, items.length)}`;
+  if (text !== null) {
+    const name = Number.isNaN(Number(text)) ? text : `${annotation.name} ${text},`;
+    return `${name} ${formatShare(count, items.length)}`;
+  }
   if (!model.labels) return "";
   if (items.length <= 3) return Array.from(items, (item) => model.label(item)).join(", ");
   const some = [1, 3, 5].map((k) => model.label(items[Math.floor((k * items.length) / 6)]));

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.data.points import Points
 from validtree.drawing.scene.colors import is_selective, node_groups, palette_indices
 from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Ints
@@ -59,12 +60,14 @@ def _facts(tree: Tree, data: Data, nodes: Ints) -> list[dict[str, str]]:
     """Return the texts in each node's row of `describe`. The page counts the classes itself."""
     from validtree.analysis.describe import describe
 
-    rows = describe(tree, data, groups=item_groups(tree, nodes)).to_dict("records")
+    frame = describe(tree, data, groups=item_groups(tree, nodes))
+    if isinstance(data, Points) and data.original.names is None:  # or they are bare numbers
+        frame = frame.rename(columns={"high": "high in columns", "low": "low in columns"})
     return [
         {
             str(name): value if isinstance(value, str) else ", ".join(value)
             for name, value in row.items()
             if isinstance(value, str | list) and value
         }
-        for row in rows
+        for row in frame.to_dict("records")
     ]
