@@ -12,7 +12,7 @@ from validtree.formats.settings import FOR_GOWER
 from validtree.runtime.errors import InputError
 
 # Changing a setting voids the saved ones that only qualify it.
-_QUALIFIERS = {"metric": ("p", *FOR_GOWER), "kernel": ("neighbors", "bandwidth")}
+_QUALIFIERS = {"metric": ("p", *FOR_GOWER), "kernel": ("neighbors", "search", "bandwidth")}
 _FOR_POINTS = ("metric", "standardize", "transpose", "transform", "most_variable")
 
 

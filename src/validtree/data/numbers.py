@@ -1,6 +1,7 @@
 """Users' arrays and frames as numbers that kernels can read, copied only where they must be."""
 
 import sys
+from importlib import import_module
 from os import PathLike
 from typing import Any
 
@@ -14,19 +15,20 @@ FLOAT64_RTOL = 1e-9
 _RTOL_BY_FLOAT_BYTES = {2: 2e-3, 4: 1e-6, 8: FLOAT64_RTOL}
 
 
+# Unlike `sys.modules`, `import_module` waits for an import that another thread has begun.
 def is_frame(value: object) -> bool:
     """Return whether this is a pandas data frame, without importing pandas to find out."""
-    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+    return "pandas" in sys.modules and isinstance(value, import_module("pandas").DataFrame)
 
 
 def is_sparse(value: object) -> bool:
     """Return whether this is a SciPy sparse matrix or array, without importing SciPy."""
-    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))
+    return "scipy.sparse" in sys.modules and bool(import_module("scipy.sparse").issparse(value))
 
 
 def is_lazy(value: object) -> bool:
     """Return whether this is a Dask array, without importing Dask to find out."""
-    return "dask.array" in sys.modules and isinstance(value, sys.modules["dask.array"].Array)
+    return "dask.array" in sys.modules and isinstance(value, import_module("dask.array").Array)
 
 
 def axis_labels(axis: Any) -> list[str] | None:

@@ -36,20 +36,25 @@ class Atoms:
         self.graph, self.atom = graph, atom
         self.size, self.volume = np.bincount(atom), np.bincount(atom, graph.degree)
         self.links: Any = contract(Problem.of_items(graph.links), atom).affinity.to_matrix()
-        order = np.argsort(atom.astype(np.min_scalar_type(len(self.size))), kind="stable")
+        narrow = atom.astype(np.min_scalar_type(len(self.size)))  # which NumPy sorts by radix
+        order, draws = (
+            np.argsort(each, kind="stable") for each in (narrow, narrow[graph.shuffled])
+        )
         starts = self.size.cumsum() - self.size
-        self._members, self.rank = np.split(order, starts[1:]), np.empty_like(order)
+        self._draws, self.rank = np.split(draws, starts[1:]), np.empty_like(order)
         self.rank[order] = np.arange(len(order)) - starts.repeat(self.size)
 
     def members(self, group: Sequence[int] | Ints, share: float = 1.0) -> Ints:
-        """Return the vertices of some atoms, or a random share of them, in ascending order."""
-        limit = share * len(self.atom)
-        lists = (self._members[atom] for atom in group)
-        return np.sort(np.concatenate([each[: each.searchsorted(limit)] for each in lists]))
+        """Return the vertices of some atoms, or a random share of them, in random order."""
+        limit, lists = int(share * len(self.atom)), (self._draws[atom] for atom in group)
+        return self._drawn([each[: each.searchsorted(limit)] for each in lists])
 
     def sample(self, group: Sequence[int] | Ints, count: int) -> Ints:
         """Return a random sample of `count` vertices of some atoms, or all if they are fewer."""
-        return np.sort(np.concatenate([self._members[atom][:count] for atom in group]))[:count]
+        return self._drawn([self._draws[atom][:count] for atom in group])[:count]
+
+    def _drawn(self, places: list[Ints]) -> Ints:
+        return self.graph.shuffled[np.sort(np.concatenate(places))]
 
     def modularity(self, level: Ints) -> float:
         """Return the share of the weight that lies inside groups, less what chance would give."""
@@ -69,7 +74,7 @@ class Atoms:
             first = np.unique(component, return_index=True)[1]
             row = first[np.argsort(np.bincount(component, self.size), kind="stable")].tolist()
             return [(float(rank), *pair) for rank, pair in enumerate(pairwise(row))]
-        vertex = np.array([each[0] for each in self._members])
+        vertex = self.graph.shuffled[[each[0] for each in self._draws]]
         outside, added, bridges = np.arange(len(vertex)), 0, []
         least, nearest = np.full(len(vertex), np.inf), np.zeros(len(vertex), np.intp)
         for _ in range(count - 1):

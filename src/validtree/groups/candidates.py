@@ -55,7 +55,7 @@ def find_candidates(graph: NeighborGraph, seed: int, least_atoms: int = 0) -> Ca
     max_parts = max(_LEAST_PARTS, len(part) // _VERTICES_PER_PART, 4 * least_atoms)
     if len(part) > max_parts:
         part, problem = coarsen(problem, max_parts, seed)
-    tree, volume = draft(problem, seed), np.bincount(part, graph.degree)
+    tree, volume = draft(problem, seed), volumes(part, graph.degree)
     resolutions, levels = RESOLUTIONS, modularity_cuts(tree, volume, RESOLUTIONS)
     while levels[-1].max() + 1 < min(2 * least_atoms, problem.n_parts):
         resolutions = np.append(resolutions, resolutions[-1] * RESOLUTIONS[1] / RESOLUTIONS[0])
@@ -77,6 +77,11 @@ def modularity_cuts(tree: Solution, volume: Floats, resolutions: Floats) -> Ints
     for level, resolution in zip(levels, resolutions, strict=True):
         _best_cut(tree.parent, tree.cut_weight - resolution * expected, level)
     return levels[:, :n]
+
+
+def volumes(group: Ints, degree: Floats) -> Floats:
+    """Return the sum of the degrees in each group."""
+    return np.bincount(group, degree).astype(np.float64)
 
 
 def over_atoms(levels: Ints) -> Ints:
@@ -101,7 +106,7 @@ def with_atoms(candidates: Candidates, atom: Ints) -> Candidates:
 def moved_locally(graph: NeighborGraph, candidates: Candidates, index: int) -> Candidates:
     """Move vertices to the groups of one level in which they add the most to its modularity."""
     atom, level = candidates.atom.astype(np.int32), candidates.levels[index].astype(np.int32)
-    volume = np.bincount(level[atom], graph.degree)
+    volume = volumes(level[atom], graph.degree)
     penalty = candidates.resolutions[index] / (volume.sum() or 1.0)
     moves = _Moves(atom, level, volume, np.zeros(len(volume)), np.ones(len(atom), bool))
     for _ in range(_SWEEPS):

@@ -16,7 +16,7 @@ from validtree.groups.levels.choice import Chosen, level_with, levels_around, sc
 from validtree.groups.levels.marked_tree import Evidence, marked_tree
 from validtree.groups.levels.stability import cluster_halves, stability
 from validtree.groups.nesting import sure_supergroups
-from validtree.groups.separation import level_p_values, separate
+from validtree.groups.separation import separate, weakest_boundaries
 from validtree.groups.settings import MIN_ITEMS, check_alpha, check_whole
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
@@ -84,7 +84,7 @@ def cluster(
         chosen = _choose(candidates, tester, score, n_clusters, alpha)
         chosen = _with_supergroups(data, atoms, chosen, alpha)
         evidence = Evidence(
-            p_value=[level_p_values(level, tester, alpha) for level in chosen.levels],
+            p_value=[weakest_boundaries(level, tester, alpha)[0] for level in chosen.levels],
             stability=stability(atoms.atom, chosen.levels, halves),
         )
         info = {

@@ -82,14 +82,14 @@ def robust(
         level, rejected = separate(candidates, tester, alpha)
         groups = _without_strays(level, tester, alpha)
         if len(groups.atoms) < 2:
-            return _star(data, graph.item, info | _why_none(atoms, rejected, alpha))
+            return _star(data, graph.item[graph.shuffled], info | _why_none(atoms, rejected, alpha))
         return _hierarchy(data, atoms, groups, info)
 
 
 def _without_strays(level: Ints, tester: BoundaryTester, alpha: float) -> _Groups:
     """Leave out the strays, and the pieces of a network that are too slight to be groups."""
     atoms, graph, count = tester.atoms, tester.atoms.graph, level.max() + 1
-    p_value, valley = weakest_boundaries(level, tester, count)
+    p_value, valley = weakest_boundaries(level, tester, alpha)
     stands = np.flatnonzero(p_value <= alpha)
     label, groups = level[atoms.atom], atoms_by_group(level)
     label[find_strays(graph, [atoms.members(groups[group]) for group in stands])] = count

@@ -11,6 +11,8 @@ from validtree.groups.constants import START_RESOLUTIONS
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import progress_bar, run_all
 
+_REPORTED_P = 0.1
+
 
 class Rejected(NamedTuple):
     """The smaller side of a boundary that did not stand, by its atoms."""
@@ -37,30 +39,28 @@ def separate(candidates: Candidates, tester: BoundaryTester, alpha: float) -> Se
     return best
 
 
-def weakest_boundaries(level: Ints, tester: BoundaryTester, n_groups: int) -> Floats:
-    """Return each group's largest p-value against a rival, and that boundary's density: (2, G)."""
-    merging = Agglomeration(tester.atoms, level)
+def weakest_boundaries(level: Ints, tester: BoundaryTester, alpha: float) -> Floats:
+    """Return each group's largest p-value against a rival, and that boundary's density: (2, G).
+
+    The number of discoveries is found by Benjamini and Hochberg's step-up. A p-value above both
+    `alpha` and 0.1 may be understated.
+    """
+    merging, enough = Agglomeration(tester.atoms, level), max(alpha, _REPORTED_P)
+    count = len(merging.groups)
 
     def weakest(group: int) -> Outcome:
-        rivals = [merging.groups[rival] for rival in merging.rivals(group)] or [[]]
         worst = Outcome(0.0, 0.0)
-        for rival in rivals:
-            if worst.p_value < 1:
-                worst = max(worst, tester.test(merging.groups[group], rival, n_groups))
+        for rival in [merging.groups[rival] for rival in merging.rivals(group)] or [[]]:
+            if worst.p_value <= enough:
+                worst = max(worst, tester.test(merging.groups[group], rival, count, enough))
         return worst
 
-    if len(merging.groups) == 1:
+    if count == 1:
         return np.array([UNTESTABLE]).T
-    return np.array(run_all(weakest, list(merging.groups), "Testing boundaries")).T
-
-
-def level_p_values(level: Ints, tester: BoundaryTester, alpha: float) -> Floats:
-    """Return each group's p-value, by Benjamini and Hochberg's step-up over the level."""
-    count = int(level.max()) + 1
     while True:
-        p_value: Floats = weakest_boundaries(level, tester, count)[0]
-        if (passed := int(np.sum(p_value <= alpha))) >= count or count <= 2:
-            return p_value
+        outcomes = np.array(run_all(weakest, list(merging.groups), "Testing boundaries")).T
+        if (passed := int(np.sum(outcomes[0] <= alpha))) >= count or count <= 2:
+            return outcomes
         count = passed
 
 

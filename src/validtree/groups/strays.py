@@ -24,7 +24,7 @@ def find_strays(graph: NeighborGraph, groups: list[Ints]) -> Bools:
         radius = graph.radius[members]
         limit[members], background[members] = fence(radius), _background_radius(radius)
     outliers = np.flatnonzero(graph.radius > limit)
-    is_stray = graph.radius > background
+    is_stray: Bools = graph.radius > background
     if len(outliers):  # the fringe is within about the reach of a vertex inside the fence
         is_stray[outliers] |= graph.spacing[outliers] > limit[outliers]
     return is_stray

@@ -107,7 +107,7 @@ def _sweep(atoms: Atoms, ahead: Ints, behind: Ints, start: _Start) -> Floats:
 
 @kernel
 def _march(links: Affinity, front: _Front, heap: Heap, start: _Start, changes: Floats) -> None:
-    size, spare = np.int64(0), 0
+    size = spare = 0
     for seed in start.seeds:
         _enter(links, front, seed)
         _schedule(front, heap, size, _slot(front, seed))
@@ -122,7 +122,7 @@ def _march(links: Affinity, front: _Front, heap: Heap, start: _Start, changes: F
             remove_top(heap, size)
         front.weight[_slot(front, vertex)] = -1.0
         for at in range(links.indptr[vertex], links.indptr[vertex + 1]):
-            other, weight = np.int64(links.indices[at]), links.data[at]
+            other, weight = links.indices[at], links.data[at]
             offset, slot = front.offset[front.atom[other]], _slot(front, other)
             counted = weight / max(front.radius[vertex], front.radius[other]) ** 2
             if offset >= 0 and front.weight[slot] >= 0:

@@ -45,6 +45,7 @@ from validtree.groups.constants import (
 from validtree.groups.graph.lengths import Lengths
 from validtree.runtime.arrays import Ints
 
+_SAMPLED_IN_ALL = 2**16  # vertices, which bounds the time for a level of many groups
 _SURE = 1e-9  # a valley that a small sample shows so clearly needs no larger one
 
 
@@ -90,7 +91,8 @@ class _Boundary:
 
     def __init__(self, atoms: Atoms, small: Ints, large: Ints) -> None:
         self._atoms, self._graph, self._small, self._large = atoms, atoms.graph, small, large
-        self._projected = atoms.graph.lengths and self._project(atoms.graph.lengths)
+        lengths = atoms.graph.lengths
+        self._projected = None if lengths is None else self._project(lengths)
 
     def outcome(self, discoveries: int, enough: float, step: float) -> Outcome:
         """Return the best outcome that either projection gives with its bottleneck."""
@@ -105,14 +107,14 @@ class _Boundary:
         outcomes = []
         for valley in valleys.straight, valleys.curved:
             p_value = self._valley_p(line, valley, discoveries)
-            if p_value < min(enough, 1.0) and self._is_linked:
-                p_value = max(p_value, self._shape_p(line, valleys, valley is valleys.straight))
+            if p_value <= enough and p_value < 1 and self._is_linked:
+                p_value = max(p_value, self._shape_p(valleys, valley is valleys.straight))
             outcomes.append(Outcome(p_value, valley.density))
         return min(outcomes)
 
-    def _shape_p(self, line: LineUp, valleys: Valleys, is_straight: bool) -> float:
+    def _shape_p(self, valleys: Valleys, is_straight: bool) -> float:
         """Return the p-value for the groups being one bent or folded shape."""
-        if is_straight and self._is_bent(line):
+        if is_straight and self._is_bent:
             return 1.0
         if valleys.is_shapeless and self._cuts.between < CHANCE_RATIO * self._cuts.within:
             return 0.0
@@ -120,10 +122,11 @@ class _Boundary:
         round_cut = np.inf if is_straight else ROUND_CUT * size ** (1 - 1 / dimension)
         return self._bottleneck_p(CHANCE_RATIO, round_cut)
 
-    def _is_bent(self, line: LineUp) -> bool:
-        lengths = self._graph.lengths
-        assert lengths is not None
-        return self._graph.has_few_dimensions and is_bent(lengths, line, self._crossing)
+    @cached_property
+    def _is_bent(self) -> bool:
+        if self._projected is None or not self._graph.has_few_dimensions:
+            return False
+        return is_bent(self._projected[0], self._crossing)
 
     def _valley_p(self, line: LineUp, valley: Valley, discoveries: int) -> float:
         tries = log(self._graph.n_vertices * line.rate / discoveries)
@@ -146,14 +149,15 @@ class _Boundary:
         atoms = self._atoms
         if not self._is_linked:
             line = close_up(atoms, lengths, self._small, self._large)
-            return line, find_valleys(self._graph, lengths, line)
-        if atoms.size[self._small].sum() > SAMPLE // 4:
-            line = facing_parts(atoms, lengths, self._small, self._large, SAMPLE // 8)
-            valleys = find_valleys(self._graph, lengths, line)
+            return line, find_valleys(self._graph, line)
+        size, pilot = atoms.size[self._small].sum(), SAMPLE // 8
+        most = int(np.clip(size * _SAMPLED_IN_ALL / self._graph.n_vertices, pilot, SAMPLE))
+        for count in (pilot, most) if min(size, most) > 2 * pilot else (most,):
+            line = facing_parts(atoms, lengths, self._small, self._large, count)
+            valleys = find_valleys(self._graph, line)
             if self._valley_p(line, valleys.curved, 1) < _SURE:
-                return line, valleys
-        line = facing_parts(atoms, lengths, self._small, self._large, SAMPLE)
-        return line, find_valleys(self._graph, lengths, line)
+                break
+        return line, valleys
 
     @cached_property
     def _crossing(self) -> Crossing:

@@ -28,6 +28,7 @@ _PROBES = 32  # of the smaller group, by which the larger one's near part is fou
 class LineUp(NamedTuple):
     """The vertices of two groups that take part, in random order, sampled at some rate."""
 
+    lengths: Lengths
     first: Ints
     second: Ints
     rate: float
@@ -55,7 +56,8 @@ def facing_parts(atoms: Atoms, lengths: Lengths, small: Ints, large: Ints, most:
         large = adjacent if atoms.size[adjacent].sum() > 2 * size else large
     rate = min(1.0, most / size)
     first, second = atoms.members(small, rate), atoms.members(large, rate)
-    return LineUp(first, _nearest(lengths, first[:_PROBES], second, LARGER_SIDE * len(first)), rate)
+    second = _nearest(lengths, first[:_PROBES], second, LARGER_SIDE * len(first))
+    return LineUp(lengths, first, second, rate)
 
 
 def close_up(atoms: Atoms, lengths: Lengths, small: Ints, large: Ints) -> LineUp:
@@ -67,12 +69,12 @@ def close_up(atoms: Atoms, lengths: Lengths, small: Ints, large: Ints) -> LineUp
     near = _nearest(lengths, first[:_PROBES], second[:SAMPLE], 1)
     near = _nearest(lengths, _nearest(lengths, near, first, 1), second, 1)
     first = _nearest(lengths, near, first, _LANDMARKS)
-    return LineUp(first, _nearest(lengths, near, second, LARGER_SIDE * len(first)), 1.0)
+    return LineUp(lengths, first, _nearest(lengths, near, second, LARGER_SIDE * len(first)), 1.0)
 
 
-def find_valleys(graph: NeighborGraph, lengths: Lengths, line: LineUp) -> Valleys:
+def find_valleys(graph: NeighborGraph, line: LineUp) -> Valleys:
     """Scan the straight projection, on the line through the centroids, and the curved one."""
-    first, second, _ = line
+    lengths, first, second, _ = line
     items, split = np.concatenate([first, second]), len(first)
     count = min(split, _LANDMARKS)
     near = _landmark_places(graph, first, count)
@@ -90,15 +92,16 @@ def find_valleys(graph: NeighborGraph, lengths: Lengths, line: LineUp) -> Valley
     )
 
 
-def is_bent(lengths: Lengths, line: LineUp, crossing: Crossing) -> bool:
+def is_bent(line: LineUp, crossing: Crossing) -> bool:
     """Return whether the way from one centroid to the other turns sharply at the boundary.
 
     A straight projection crowds such a shape at both ends, and so shows a valley that is not there.
     """
-    strongest, count = crossing.weight.argmax(), min(NEIGHBORS, len(line.first) // 3)
+    lengths, first, second, _ = line
+    strongest, count = crossing.weight.argmax(), min(NEIGHBORS, len(first) // 3)
     ends = np.array([crossing.first[strongest], crossing.second[strongest]])
-    seam = np.concatenate([_nearest(lengths, ends, side, count) for side in line[:2]])
-    sets = line.first[:_LANDMARKS], line.second[:_LANDMARKS], seam
+    seam = np.concatenate([_nearest(lengths, ends, side, count) for side in (first, second)])
+    sets = first[:_LANDMARKS], second[:_LANDMARKS], seam
     items, size = np.concatenate(sets), np.array([len(each) for each in sets])
     squares = lengths.squares(items, items) * (items[:, None] != items)
     starts = size.cumsum() - size

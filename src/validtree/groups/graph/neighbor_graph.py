@@ -23,6 +23,9 @@ from validtree.structures.sorting import stable_argsort
 from validtree.tree.traversal import inverse
 
 _LEAST_RADIUS = 1e-3  # of a typical one, so that a spike's density is finite
+_CACHED_VERTICES = (
+    2**16
+)  # more keep the order of the search, in which neighbours are near in memory
 _SAMPLED_ROWS = 256
 
 
@@ -33,6 +36,7 @@ class NeighborGraph:
     Attributes:
         vertex: (n,) The vertex whose group each item takes. Copies share one.
         item: (m,) The item that each vertex was made from.
+        shuffled: (m,) The vertices in a random order that does not depend on that of the data.
         links: Symmetric. A network keeps its own weights; other data has Jaccard weights.
         shared: The links with Jaccard weights, whatever the data, for measuring bottlenecks.
         radius: (m,) The mean length to a vertex's neighbours: small where the data is dense.
@@ -45,6 +49,7 @@ class NeighborGraph:
 
     vertex: Ints
     item: Ints
+    shuffled: Ints
     links: Affinity
     shared: Affinity
     radius: Floats
@@ -70,7 +75,7 @@ class NeighborGraph:
     @cached_property
     def degree(self) -> Floats:
         """(m,) The total weight of each vertex's links."""
-        return np.asarray(self.links.to_matrix() @ np.ones(self.n_vertices))
+        return self.links.degrees()
 
     @cached_property
     def mean_shared_degree(self) -> float:
@@ -99,7 +104,8 @@ def _from_lists(found: Distinct) -> NeighborGraph:
     length = found.lengths.from_values(found.neighbors.distance)
     count = is_listed.sum(axis=1)
     radius = np.where(count > 0, length.sum(axis=1, where=is_listed) / np.maximum(count, 1), 1.0)
-    old = _shuffled(radius)
+    shuffled = stable_argsort(radius)[np.random.default_rng(0).permutation(len(radius))]
+    old = shuffled if len(radius) <= _CACHED_VERTICES else np.arange(len(radius))
     new = inverse(old).astype(np.int32)
     index = new[found.neighbors.index[old][is_listed[old]]]
     links = jaccard_graph(
@@ -108,6 +114,7 @@ def _from_lists(found: Distinct) -> NeighborGraph:
     return NeighborGraph(
         vertex=new[found.vertex].astype(np.intp),
         item=found.item[old],
+        shuffled=new[shuffled].astype(np.intp),
         links=links,
         shared=links,
         radius=np.maximum(radius[old], _LEAST_RADIUS),
@@ -116,11 +123,6 @@ def _from_lists(found: Distinct) -> NeighborGraph:
         lengths=replace(found.lengths, source=Selection(found.lengths.source, old)),
         report=found.report,
     )
-
-
-def _shuffled(key: Floats) -> Ints:
-    """Return a random order of the vertices that depends on their keys, and not on their order."""
-    return stable_argsort(key)[np.random.default_rng(0).permutation(len(key))]
 
 
 def _intrinsic_dimension(length: Floats, is_full: Bools) -> float:
@@ -164,12 +166,15 @@ def _as_network(data: Data) -> Any:
 
 
 def _from_network(matrix: Any) -> NeighborGraph:
-    """Keep a network's positive links, and its own numbering: no test samples a network."""
+    """Keep a network's positive links, and its own numbering."""
     weight = np.clip(matrix.data, 0.0, np.finfo(float).max, dtype=np.float64)
     weight /= weight.max(initial=0.0) or 1.0
     positive = sparse.csr_array((weight, matrix.indices, matrix.indptr), matrix.shape, copy=True)
     positive.eliminate_zeros()
     links = from_csr(positive.indptr, positive.indices, positive.data)
     shared, everyone, ones = jaccard_graph(links), np.arange(links.n_rows), np.ones(links.n_rows)
-    dimension, report = _network_dimension(shared, positive.sum()), {"method": "network"}
-    return NeighborGraph(everyone, everyone, links, shared, ones, ones, dimension, None, report)
+    shuffled = np.random.default_rng(0).permutation(everyone)
+    dimension, report = _network_dimension(shared, float(weight.sum())), {"method": "network"}
+    return NeighborGraph(
+        everyone, everyone, shuffled, links, shared, ones, ones, dimension, None, report
+    )

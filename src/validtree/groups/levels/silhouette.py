@@ -18,20 +18,20 @@ _ROWS_PER_TASK = 256
 
 def silhouettes(atoms: Atoms, lengths: Lengths, levels: Ints) -> Floats:
     """Return each level's mean silhouette, which is 0 for a single group."""
-    columns = np.arange(min(len(atoms.atom), _COLUMNS))
+    columns = atoms.graph.shuffled[:_COLUMNS]
     present, atom = np.unique(atoms.atom[columns], return_inverse=True)
-    in_atom = sparse.csr_array((np.ones(len(atom)), (atom, columns)))
+    in_atom = sparse.csr_array((np.ones(len(atom)), (atom, np.arange(len(atom)))))
     groups = [np.unique(level[present], return_inverse=True)[1] for level in levels]
     in_group = [sparse.csr_array((np.ones(len(g)), (g, np.arange(len(g))))) for g in groups]
     sizes = [np.bincount(group[atom]) for group in groups]
 
     def sums(start: int, stop: int) -> list[float]:
-        rows, place = columns[start:stop], np.arange(stop - start)
-        squares = lengths.squares(columns, rows)
+        rows, place = np.arange(start, stop), np.arange(stop - start)
+        squares = lengths.squares(columns, columns[rows])
         squares[rows, place] = 0.0
         to_atom, totals = in_atom @ squares, []
         for group, members, size in zip(groups, in_group, sizes, strict=True):
-            own, mean = group[atom[rows]], (members @ to_atom) / size[:, None]
+            own, mean = group[atom[rows]], np.asarray(members @ to_atom) / size[:, None]
             inner = np.sqrt(mean[own, place] * size[own] / np.maximum(size[own] - 1, 1))
             mean[own, place] = np.inf
             outer = np.sqrt(mean.min(axis=0))

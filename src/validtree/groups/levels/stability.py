@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from validtree.groups.candidates import modularity_cuts, over_atoms, renumbered
+from validtree.groups.candidates import modularity_cuts, over_atoms, renumbered, volumes
 from validtree.groups.constants import HALVES
 from validtree.groups.graph.neighbor_graph import NeighborGraph
 from validtree.groups.levels.clusters import unique_clusters
@@ -37,7 +37,7 @@ def cluster_halves(graph: NeighborGraph, part: Ints, resolutions: Floats, seed: 
     def cluster_half(vertices: Ints) -> Half:
         problem = Problem.of_items(graph.links.submatrix(vertices))
         own = renumbered(part[vertices])
-        volume = np.bincount(own, problem.affinity.to_matrix() @ np.ones(len(own)))
+        volume = volumes(own, problem.affinity.degrees())
         problem = contract(problem, own) if part.max() < n - 1 else problem
         levels = modularity_cuts(draft(problem, seed), volume, resolutions)
         return Half(vertices, levels[-1][own], _membership(over_atoms(levels))[0])
