@@ -9,6 +9,7 @@ from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.data.graph import Graph
 from validtree.data.matrices import Similarities
+from validtree.data.metrics.registry import CODED
 from validtree.data.points import Points
 from validtree.neighbors.lists import Neighbors
 from validtree.neighbors.select import SEARCHES, search_neighbors
@@ -116,6 +117,8 @@ def _kernel_matrix(
 def _with_cosine_metric(data: Data) -> Points:
     if not isinstance(data, Points):
         raise InputError(f"The cosine kernel needs points, and these are {data.kind}.")
+    if data.metric in CODED:
+        raise InputError(f"The cosine kernel needs measurements, and {data.metric} has categories.")
     labels = data.labels if data.has_labels else None  # for an error to name an item by
     return Points(data.values, "cosine", labels, data.missing)
 

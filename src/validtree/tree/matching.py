@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
+from validtree.data.features.anndata import is_anndata
+from validtree.data.features.columns import parse_weights
 from validtree.data.labels import are_matched_by_label
 from validtree.data.metrics.registry import NAMES
 from validtree.data.points import Points
@@ -155,8 +157,20 @@ def _measured_like(settings: Mapping[str, Any], table: Any) -> Data:
             f"The tree was made {how}, which cannot be repeated on a bare table. "
             "Give the data that it was made from, or say how to measure with Points(X, metric)."
         )
-    missing = "pairwise" if settings.get("missing") == "pairwise" else "error"
-    data = as_data(table, metric=metric, p=settings.get("p"), missing=missing)
+    if unknown := [name for name in ("categorical", "ordered", "na") if name in settings]:
+        raise InputError(
+            f"The tree's data was read with {unknown[0]}=, which cannot be repeated on a bare "
+            "table. Give the data that it was made from."
+        )
+    missing = settings.get("missing")
+    data = as_data(
+        table,
+        metric=metric,
+        missing=missing if missing in ("pairwise", "mean") else "error",
+        weights=parse_weights(settings.get("weights", ())),
+        use_rep=settings.get("sheet") if is_anndata(table) else None,
+        **{name: settings.get(name) for name in ("p", "transform", "most_variable")},
+    )
     if (kind := settings.get("kind", "points")) != "points":
         warnings.warn(
             f"The tree was made from {kind}, and this bare table is taken as Euclidean points. "
