@@ -4,7 +4,6 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from linkage_oracles import FORMULAS, GEOMETRIC, PLAIN, assert_same
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
@@ -13,6 +12,8 @@ from sklearn.feature_extraction.image import grid_to_graph
 from threadpoolctl import threadpool_limits
 
 import validtree as vt
+
+from linkage_oracles import FORMULAS, GEOMETRIC, PLAIN, assert_same
 
 SHAPES = ["path", "tree", "loops", "star", "hubs", "wheel"]
 
@@ -237,3 +238,12 @@ def test_refusals():
         vt.linkage(vt.Similarities([1, 2, 1]), "ward", connectivity="ordered")
     with pytest.raises(vt.TooLargeError, match="Ward linkage of Euclidean points"):
         vt.linkage(np.zeros((10**6, 1)), "average", connectivity="ordered")
+
+
+@pytest.mark.parametrize("method", ["complete", "average", "ward", "centroid"])
+def test_a_tree_cuts_in_the_order_of_the_merges(method):
+    X = np.random.default_rng(9).normal(size=(64, 2))
+    Z = vt.linkage(X, method, connectivity=grid_to_graph(8, 8))
+    tree = vt.Tree.from_linkage(Z)
+    for k in range(1, 65):
+        assert renumbered(tree.cut(k)) == after_merges(Z, 64 - k)

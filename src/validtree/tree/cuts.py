@@ -65,19 +65,24 @@ def successive_splits(tree: Dendrogram, min_size: int = 2) -> Iterator[list[int]
     """From the root, yield the highest cluster not yet split, with all that are tied with it.
 
     Parents come before their children. Clusters of fewer than `min_size` items are never split.
+
+    A merge that lies below an earlier one inside it (an inversion) was made right after that, so it
+    counts as that high, and is undone in a turn of its own. So a linkage's merges go back in order.
     """
-    rising = tree.sign * tree.height
+    own = tree.sign * tree.height
+    own[: tree.n_items] = -np.inf  # a rule can give negative heights
+    rising = max_up(tree.parent, own)
     current = [(-float(rising[-1]), tree.root)] if tree.n_items > 1 else []
     while current:
         highest = -current[0][0]
         tied = tree.tolerance.around(highest)
-        # A child that stands above its parent, as in centroid linkage, waits for the next turn.
         split, waiting = [], []
         while current and -current[0][0] >= highest - tied:
-            split.append(heapq.heappop(current)[1])
-            children = tree.children(split[-1])
+            node = heapq.heappop(current)[1]
+            split.append(node)
+            children = tree.children(node)
             for child in children[tree.size[children] >= max(min_size, 2)].tolist():
-                if rising[child] > highest + tied:
+                if own[node] < highest - tied:
                     waiting.append((-float(rising[child]), child))
                 else:
                     heapq.heappush(current, (-float(rising[child]), child))

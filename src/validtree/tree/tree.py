@@ -70,6 +70,7 @@ class Tree(Dendrogram):
         Args:
             n_clusters: From the root, split the highest current cluster, tied ones together, until
                 there are this many. If that count is skipped, the error says which are not.
+                A cluster counts as high as any inside it, so merges are undone in their order.
             height: Keep whole the clusters at this height or tighter, up to rounding.
             depth: Split this many levels from the root.
             max_size: Keep whole the clusters of at most this many items.
