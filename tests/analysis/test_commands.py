@@ -22,8 +22,8 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     FRAME.assign(kind=KINDS).to_csv("old.csv")
 
-    def run(words, code=0):
-        result = CliRunner().invoke(main, words.split(), catch_exceptions=False)
+    def run(words, code=0, piped=None):
+        result = CliRunner().invoke(main, words.split(), piped, catch_exceptions=False)
         assert result.exit_code == code, result.stderr
         return result
 
@@ -78,6 +78,12 @@ def test_a_sorted_data_file_leaves_the_groups_their_numbers(run):
     ):
         first, second = (table(run(words.format(x) + " -o -")) for x in ("old.csv", "sorted.csv"))
         pd.testing.assert_frame_equal(first, second)
+
+
+def test_a_piped_tree_keeps_its_groups_numbers_too(run):
+    pd.read_csv("old.csv")[::-1].to_csv("sorted.csv", index=False)
+    piped = run("describe - sorted.csv --k 3 -o -", piped=Path("ward.json").read_bytes())
+    pd.testing.assert_frame_equal(table(piped), table(run("describe ward.json old.csv --k 3 -o -")))
 
 
 def test_compare_takes_a_tree_an_annotation_or_a_table(run):

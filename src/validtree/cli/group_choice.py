@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
@@ -37,12 +36,10 @@ def read_as_saved(tree_path: str, data_file: DataFile) -> tuple[Tree, Data]:
     """Read a tree and its data. The tree keeps its own order, which numbers its unmarked groups."""
     from validtree.formats.read.trees import read_tree
 
-    data, (tree,), _ = data_file.read_with([tree_path])
-    if tree.has_labels and Path(tree_path).is_file():  # a pipe cannot be read twice
-        saved = read_tree(tree_path)
-        if saved.match_by != "label" and set(saved.labels) == set(tree.labels):
-            return saved, data
-    return tree, data
+    saved = read_tree(tree_path)
+    data, (tree,), _ = data_file.read_for([(tree_path, saved)])
+    has_own_order = tree.has_labels and saved.match_by != "label"
+    return (saved if has_own_order and set(saved.labels) == set(tree.labels) else tree), data
 
 
 def _checked_choice(**given: float | None) -> GroupChoice:

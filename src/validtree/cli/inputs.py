@@ -62,14 +62,19 @@ class DataFile:
         return self._read(self.given)
 
     def read_with(self, tree_paths: Sequence[str], **more: Any) -> Inputs:
-        """Read trees, and the data with the settings that they saved; match the two.
+        """Read trees, and then their data as `read_for` does."""
+        from validtree.formats.read.trees import read_tree
+
+        return self.read_for([(path, read_tree(path)) for path in tree_paths], **more)
+
+    def read_for(self, trees: Sequence[tuple[str, Tree]], **more: Any) -> Inputs:
+        """Read the data with the settings that the trees from these paths saved; match the two.
 
         `more` has the command's further settings that a tree may have saved.
         """
         from validtree.cli.saved_settings import as_flags, inherited_settings
-        from validtree.formats.read.trees import match_tree, read_tree
+        from validtree.formats.read.trees import match_tree
 
-        trees = [(path, read_tree(path)) for path in tree_paths]
         saved = [(path, tree.data_settings) for path, tree in trees if not self.ignores_saved]
         if inherited := inherited_settings(self.given | more, saved):
             tell(f"Using the settings saved with the tree: {as_flags(inherited)}.")

@@ -3,7 +3,7 @@
 import re
 
 from validtree.formats.content import naming, open_file
-from validtree.formats.read.trees import _parsed
+from validtree.formats.read.trees import parse_tree
 from validtree.formats.write.targets import StrPath
 from validtree.runtime.errors import InputError
 from validtree.tree.tree import Tree
@@ -19,7 +19,7 @@ def read_trees(path: StrPath) -> list[Tree]:
         text = file.as_utf8().buffer[:].decode().strip() if file.container == "text" else ""
         parts = _NEWICK.findall(text) if text.startswith(("(", "[")) else []
         if len(parts) < 2:
-            return [_parsed(file)]
+            return [parse_tree(file)]
         trees: list[Tree] = []
         for part in parts:
             try:

@@ -31,7 +31,7 @@ def read_tree(path: StrPath, data: Data | None = None) -> Tree:
             position if the tree has none.
     """
     with naming(path):
-        tree = _parsed(open_file(path)[0])
+        tree = parse_tree(open_file(path)[0])
     return tree if data is None else match_tree(tree, path, data)
 
 
@@ -42,7 +42,8 @@ def match_tree(tree: Tree, path: StrPath, data: Any) -> Tree:
         return as_tree(_spelled_as(data, tree), data)
 
 
-def _parsed(file: FileContent) -> Tree:
+def parse_tree(file: FileContent) -> Tree:
+    """Return the one tree in an opened file."""
     if file.container in ("npy", "npz"):
         return Tree.from_linkage(*read_array(file, Settings())[:2])
     if file.container == "text":
