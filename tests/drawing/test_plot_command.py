@@ -23,6 +23,14 @@ def saved(tmp_path):
     return path
 
 
+def test_write_takes_the_options_of_a_picture(saved, tmp_path):
+    tree = vt.read_tree(saved)
+    vt.write(tree, page := tmp_path / "tree.html", title="Words")
+    assert page.read_bytes() == picture_bytes(tree, "html", title="Words")
+    with pytest.raises(vt.InputError, match="title= is for pictures"):
+        vt.write(tree, tmp_path / "tree.csv", title="Words")
+
+
 def test_the_command_draws_what_the_library_draws(saved, tmp_path):
     figure, page = tmp_path / "tree.SVG", tmp_path / "tree.html"
     result = run(

@@ -43,9 +43,8 @@ def _percent(share: float) -> str:
 
 
 def _as_bytes(frame: pd.DataFrame, format: str) -> bytes:
-    from validtree.formats.write.table_files import delimited_bytes, parquet_bytes
+    from validtree.formats.write.dispatch import TABLE_WRITERS
     from validtree.formats.write.tables import Columns
-    from validtree.formats.write.workbook import workbook_bytes
 
     columns: Columns = {}
     for heading, column in frame.reset_index(allow_duplicates=True).items():
@@ -54,9 +53,7 @@ def _as_bytes(frame: pd.DataFrame, format: str) -> bytes:
             name += "_"
         is_numeric = column.dtype.kind in "biuf"
         columns[name] = column.to_numpy() if is_numeric else list(map(cell_text, column))
-    if format in ("csv", "tsv"):
-        return delimited_bytes(columns, "," if format == "csv" else "\t")
-    return workbook_bytes(columns) if format == "xlsx" else parquet_bytes(columns)
+    return TABLE_WRITERS[format](columns)
 
 
 def _checked_output(paths: tuple[str, ...], format: str | None) -> FrameOutput:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,7 +34,7 @@ _TEXTS: dict[str, Callable[[Tree], str]] = {
     "nhx": partial(Tree.to_newick, nhx=True),
     "txt": partial(Tree.to_text, max_clusters=None),
 }
-_TABLES: dict[str, Callable[[Columns], bytes]] = {
+TABLE_WRITERS: dict[str, Callable[[Columns], bytes]] = {
     "csv": partial(delimited_bytes, delimiter=","),
     "tsv": partial(delimited_bytes, delimiter="\t"),
     "xlsx": workbook_bytes,
@@ -48,6 +49,7 @@ def write(
     *,
     data: Data | ArrayLike | None = None,
     format: str | None = None,
+    **options: Any,
 ) -> None:
     """Write a tree to a file, atomically. A file that `read` took data from is never overwritten.
 
@@ -62,6 +64,7 @@ def write(
             firm clusters if it is bootstrapped, and otherwise by `groups()`.
         data: The data behind the tree, which lends its labels and is shown in pictures.
         format: `"newick"`, or an extension without its dot, in place of the path's.
+        **options: For a picture, those of `plot`; a page also takes `coordinates` for its map.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give the tree first and then a path; got {type(path).__name__}.")
@@ -70,29 +73,33 @@ def write(
     format = format or format_of(path)
     check_choice("format", format, FORMATS)
     check_writer(format)
+    if options and format not in PICTURE_FORMATS:
+        raise InputError(f"{next(iter(options))}= is for pictures, and this format is {format}.")
     if table is not None:
         check_choice("table", table, TABLES)
     if path != "-":
         check_target(path)
     tree, data = (as_tree(tree), None) if data is None else matched(tree, data)
-    content = _content(tree, format, table or "items", data)
+    content = _content(tree, format, table or "items", data, options)
     if path == "-":
         _print(content)
     else:
         replace_file(path, content)
 
 
-def _content(tree: Tree, format: str, table: str, data: Data | None) -> bytes:
+def _content(
+    tree: Tree, format: str, table: str, data: Data | None, options: dict[str, Any]
+) -> bytes:
     if format in PICTURE_FORMATS:
         from validtree.drawing.pictures import picture_bytes
 
-        return picture_bytes(tree, format, data)
-    if format in _TABLES:
+        return picture_bytes(tree, format, data, **options)
+    if format in TABLE_WRITERS:
         if table == "items":
             from validtree.analysis.cutting.default import with_default_groups
 
             tree = with_default_groups(tree, data)
-        return _TABLES[format](table_of(tree, table))
+        return TABLE_WRITERS[format](table_of(tree, table))
     if format == "json":
         return format_json(tree)
     if format in _TEXTS:
