@@ -7,11 +7,13 @@ import pytest
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
+from sklearn.datasets import make_blobs
 
 import validtree as vt
 from validtree.drawing.method_text import method_text
 from validtree.drawing.palette import CATEGORIES, MISSING, OTHER, PALETTE
 from validtree.drawing.scene.block_means import block_means
+from validtree.drawing.scene.colors import node_groups
 from validtree.drawing.scene.layout import WEDGE_SPACE, lay_out
 from validtree.drawing.scene.scene import compose
 from validtree.drawing.scene.strips import strips_for
@@ -230,6 +232,14 @@ def test_a_fixed_order_survives_collapsing(seed, random_tree):
     for node in np.flatnonzero(~collapsed.is_remainder):
         real = tree.members(collapsed.full_node[node])
         assert items_under(collapsed, node).tolist() == real.tolist()
+
+
+def test_items_that_a_cut_attached_have_their_groups_colour():
+    strays = make_blobs(12, 4, centers=1, cluster_std=7, random_state=0)[0]
+    points = np.vstack([make_blobs(150, 4, random_state=0)[0], strays])
+    tree = vt.choose(linkage(points, "average"), points, "dynamic")
+    assert len(tree.level().attached)
+    assert node_groups(tree, "auto")[:162].tolist() == tree.groups().tolist()
 
 
 def test_the_method_keeps_a_settings_whole_digits():

@@ -155,3 +155,5 @@ def test_titles_say_what_a_cluster_is():
     noted = central.replace(annotations=unrelated | {"kind": ["cat"] * 199 + ["dog"] * 201})
     assert node_titles(noted, nodes) == ["cat 99%", "dog 100%"]
     assert str(noted).splitlines()[1] == "├─ 200 items at 199: cat 99%"
+    numbered = central.replace(annotations={"digit": [8] * 200 + [3] * 200})
+    assert node_titles(numbered, nodes) == ["digit 8, 100%", "digit 3, 100%"]

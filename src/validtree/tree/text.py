@@ -1,5 +1,6 @@
 """Words for a tree and its clusters, which printed trees, figures and pages share."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,12 +14,14 @@ from validtree.tree.dendrogram import Dendrogram
 _LONGEST_LABEL = 60
 _MEMBERS_NAMED = 3
 _NO_CLASS = ("", "nan", "None", "<NA>")
+_NUMBER = re.compile(r"-?[\d.]+")
 _LEAST_AGREEMENT = 0.05  # beyond chance, for an annotation to say anything of the groups
 
 
 class _Classes(NamedTuple):
     """An annotation: its distinct texts, and each item's place among them. Gaps come last."""
 
+    name: str
     texts: list[str]
     of_item: Ints
 
@@ -46,6 +49,7 @@ def node_titles(tree: Dendrogram, nodes: Iterable[int]) -> list[str]:
     A title is the first of these that the tree allows:
 
     - `Adelie 97%`: its commonest class, in the annotation that agrees best with `groups()`;
+      `digit 8, 97%` if the class is a number;
     - `around x`: its `representative`;
     - `such as x, y, z`: its strongest members or, without `strength`, one from each third of it.
 
@@ -63,7 +67,10 @@ def _title(tree: Dendrogram, node: int, classes: _Classes | None) -> str:
         present, counts = np.unique(classes.of_item[members], return_counts=True)
         if (commonest := present[counts.argmax()]) < len(classes.texts):
             percent = 100 * counts.max() // len(members)  # down, so that 100% means all
-            return f"{_shortened(classes.texts[commonest])} {percent}%"
+            text = _shortened(classes.texts[commonest])
+            if _NUMBER.fullmatch(text):
+                text = f"{_shortened(classes.name)} {text},"
+            return f"{text} {percent}%"
     has_representatives = tree.roles.get("representative") == "item"
     if has_representatives and (item := tree.values["representative"][node]) >= 0:
         return f"around {short_label(tree, item)}"
@@ -85,10 +92,10 @@ def _best_annotation(tree: Dendrogram) -> _Classes | None:
         return None
     groups = tree.groups()
     best, best_agreement = None, _LEAST_AGREEMENT
-    for notes in tree.annotations.values():
+    for name, notes in tree.annotations.items():
         texts = sorted(set(notes).difference(_NO_CLASS))
         place = {text: index for index, text in enumerate(texts)}
-        classes = _Classes(texts, np.array([place.get(note, len(texts)) for note in notes]))
+        classes = _Classes(name, texts, np.array([place.get(note, len(texts)) for note in notes]))
         known = (groups >= 0) & (classes.of_item < len(texts))
         if (agreement := _agreement(groups[known], classes.of_item[known])) > best_agreement:
             best, best_agreement = classes, agreement

@@ -9,7 +9,7 @@ from validtree.data.points import Points
 from validtree.drawing.scene.colors import is_selective, node_groups, palette_indices
 from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Ints
-from validtree.tree.marks import Level, item_groups
+from validtree.tree.marks import NO_GROUP, Level
 from validtree.tree.text import node_titles
 from validtree.tree.tree import Tree
 
@@ -42,7 +42,9 @@ def _level(scene: Scene, level: Level, data: Data | None) -> dict[str, Any]:
     nodes = level.nodes[largest]
     has_words = tree.has_labels or tree.annotations
     titles = node_titles(tree, nodes) if has_words else [""] * len(nodes)
-    facts = [{} for _ in nodes] if data is None or not len(nodes) else _facts(tree, data, nodes)
+    groups = level.groups(tree)
+    described = np.where(np.isin(groups, largest), groups, NO_GROUP)
+    facts = [{} for _ in nodes] if data is None or not len(nodes) else _facts(tree, data, described)
     content = {
         "name": level.name,
         "nodes": level.nodes,
@@ -51,16 +53,16 @@ def _level(scene: Scene, level: Level, data: Data | None) -> dict[str, Any]:
         "facts": dict(zip(largest.tolist(), facts, strict=True)),
     }
     if scene.numbered is not None and level is not scene.numbered:
-        group = node_groups(tree, item_groups(tree, level.nodes))
+        group = node_groups(tree, groups)
         content["color"] = palette_indices(group, scene.intervals.order())
     return content
 
 
-def _facts(tree: Tree, data: Data, nodes: Ints) -> list[dict[str, str]]:
-    """Return the texts in each node's row of `describe`. The page counts the classes itself."""
+def _facts(tree: Tree, data: Data, groups: Ints) -> list[dict[str, str]]:
+    """Return the texts in each group's row of `describe`. The page counts the classes itself."""
     from validtree.analysis.describe import describe
 
-    frame = describe(tree, data, groups=item_groups(tree, nodes))
+    frame = describe(tree, data, groups=groups)
     if isinstance(data, Points) and data.original.names is None:  # or they are bare numbers
         frame = frame.rename(columns={"high": "high in columns", "low": "low in columns"})
     return [

@@ -100,7 +100,7 @@ def group_roots(tree: Tree, group: Ints) -> Bools:
 
 def _item_groups(tree: Tree, color: Color) -> Ints:
     if (level := numbered_groups(tree, color)) is not None:
-        return item_groups(tree, level.nodes)
+        return level.groups(tree)
     if isinstance(color, str):
         check_choice("color", color, ("auto", "groups", "none"))
         if color == "auto" and is_selective(tree):

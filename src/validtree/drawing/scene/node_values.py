@@ -9,7 +9,7 @@ from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import check_choice
 from validtree.tree.tree import Tree
 
-_SHARES = ("bp", "au", "si", "valid_share", "support")
+_SHARES = ("bp", "au", "si", "valid_share", "support", "stability", "share")
 _DIGITS = 3
 
 
