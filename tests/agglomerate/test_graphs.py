@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from linkage_oracles import PLAIN, assert_same
 from scipy import sparse
 from scipy.spatial.distance import squareform
 
@@ -8,6 +7,8 @@ import validtree as vt
 from validtree.agglomerate.lance_williams import CODES
 from validtree.agglomerate.matrix.linkage import link_matrix
 from validtree.agglomerate.sparse import link_graph
+
+from linkage_oracles import PLAIN, assert_same
 
 
 @pytest.mark.parametrize("method", PLAIN)

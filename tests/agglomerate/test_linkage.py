@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from linkage_oracles import FORMULAS, GEOMETRIC, PLAIN, assert_same, grouped, replay
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
@@ -17,6 +16,8 @@ from validtree.agglomerate.merge_log import cheapest_first, linkage_along
 from validtree.agglomerate.repeated import RepeatedLinkage
 from validtree.data.dense import condensed_offsets
 from validtree.runtime.arrays import frozen
+
+from linkage_oracles import FORMULAS, GEOMETRIC, PLAIN, assert_same, grouped, replay
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from linkage_oracles import grouped
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
+
+from linkage_oracles import grouped
 
 
 def least_order_sum(Z, D):

@@ -2,7 +2,6 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from linkage_oracles import FORMULAS, GEOMETRIC, PLAIN, assert_same, grouped, replay
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
@@ -10,6 +9,8 @@ import validtree as vt
 from validtree.agglomerate.centroids.linkage import link_centroids
 from validtree.agglomerate.lance_williams import CODES
 from validtree.agglomerate.matrix.linkage import SMALL
+
+from linkage_oracles import FORMULAS, GEOMETRIC, PLAIN, assert_same, grouped, replay
 
 
 @pytest.mark.parametrize("method", GEOMETRIC)

@@ -11,7 +11,6 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
-from figure_probes import assert_apart, labels, legend_texts, lines, new_figure, plotted, texts
 from matplotlib.colors import to_hex
 from matplotlib.transforms import Bbox
 from scipy import sparse
@@ -20,6 +19,8 @@ from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
 from validtree.drawing.pictures import picture_bytes
+
+from figure_probes import assert_apart, labels, legend_texts, lines, new_figure, plotted, texts
 
 ORIENTATIONS = ["sideways", "upright", "circular"]
 LINE = vt.Points([[0], [1], [4], [10], [20], [20.5]], labels=list("abcdef"))

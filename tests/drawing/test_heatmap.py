@@ -5,7 +5,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from figure_probes import assert_apart, legend_texts, lines, new_figure, texts
 from matplotlib.colors import to_hex
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
@@ -13,6 +12,8 @@ from scipy.stats import zscore
 
 import validtree as vt
 from validtree.drawing.figure_file import figure_files
+
+from figure_probes import assert_apart, legend_texts, lines, new_figure, texts
 
 
 @pytest.fixture

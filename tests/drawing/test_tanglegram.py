@@ -4,10 +4,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from figure_probes import assert_apart, labels, legend_texts, lines, new_figure, plotted, texts
 from scipy.cluster.hierarchy import linkage
 
 import validtree as vt
+
+from figure_probes import assert_apart, labels, legend_texts, lines, new_figure, plotted, texts
 
 
 def crossings(ax):

@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from validtree.tree.cluster_table import NO_MATCH, cluster_table, matching_nodes
-from validtree.tree.lca import adjacent_lcas, lowest_common_ancestors
-from validtree.tree.leaf_intervals import LeafIntervals, sibling_ranges
+from validtree.tree.intervals.cluster_table import NO_MATCH, cluster_table, matching_nodes
+from validtree.tree.intervals.lca import adjacent_lcas, lowest_common_ancestors
+from validtree.tree.intervals.leaf_intervals import LeafIntervals, sibling_ranges
 
 SIZES = [1, 2, 3, 4, 5, 8, 9, 33]
 

@@ -19,7 +19,7 @@ from validtree.runtime.jit import helper, kernel
 from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import progress_bar, run_spans
 from validtree.runtime.simd.vector import WIDTH, broadcast, load, minimum, store
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 
 _SUMS_PER_CALL = 2**27
 _ROWS = 4  # of a product at once, so that each number loaded serves several sums

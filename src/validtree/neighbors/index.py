@@ -15,7 +15,7 @@ from validtree.neighbors.level_extremes import ExtremesReader
 from validtree.neighbors.lists import NeighborLists, Neighbors, SpanningTree
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_spans
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 
 
 class NeighborSearch(ABC):

@@ -15,7 +15,7 @@ from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.simd.strided import reduce_max, reduce_min
 from validtree.runtime.simd.vector import WIDTH, broadcast, load, maximum, minimum
-from validtree.tree.leaf_intervals import LeafIntervals, Ranges, sibling_ranges
+from validtree.tree.intervals.leaf_intervals import LeafIntervals, Ranges, sibling_ranges
 
 Result = TypeVar("Result")
 

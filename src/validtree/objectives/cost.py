@@ -12,7 +12,7 @@ from validtree.objectives.objective import ObjectiveLike, as_objective
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
 from validtree.runtime.parallel import job
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.matching import as_tree
 from validtree.tree.tree import Tree
 

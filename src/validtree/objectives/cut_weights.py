@@ -14,8 +14,8 @@ from validtree.runtime.jit import helper, kernel
 from validtree.runtime.parallel import run_spans
 from validtree.runtime.simd.strided import reduce_add, reduce_max
 from validtree.runtime.simd.vector import WIDTH, broadcast, load, maximum
-from validtree.tree.lca import lca_of_ranks, lca_table
-from validtree.tree.leaf_intervals import LeafIntervals, sibling_ranges
+from validtree.tree.intervals.lca import lca_of_ranks, lca_table
+from validtree.tree.intervals.leaf_intervals import LeafIntervals, sibling_ranges
 
 _ENTRIES_PER_TASK = 2**19
 _MAX_DENSE_TASKS, _MAX_SPARSE_TASKS = 32, 4  # each has its own array of weights

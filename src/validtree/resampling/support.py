@@ -19,8 +19,13 @@ from validtree.resampling.weighted_distances import WeightedDistances
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import helper, kernel
-from validtree.tree.cluster_table import NO_MATCH, ClusterTable, cluster_table, find_cluster
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.cluster_table import (
+    NO_MATCH,
+    ClusterTable,
+    cluster_table,
+    find_cluster,
+)
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import criterion_for
 

@@ -11,7 +11,7 @@ from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import spans
 from validtree.runtime.simd.vector import maximum, minimum
-from validtree.tree.leaf_intervals import LeafIntervals, sibling_ranges
+from validtree.tree.intervals.leaf_intervals import LeafIntervals, sibling_ranges
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import Criterion, passes
 

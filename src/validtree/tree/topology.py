@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from validtree.data.labels import Items
 from validtree.runtime.arrays import Bools, Ints, frozen
 from validtree.runtime.errors import InputError
-from validtree.tree.cluster_table import NO_MATCH, cluster_table, matching_nodes
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.cluster_table import NO_MATCH, cluster_table, matching_nodes
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.numbering import Arrangement, arranged, canonical
 from validtree.tree.traversal import inverse
 

@@ -19,7 +19,7 @@ from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import job, run_spans
 from validtree.runtime.simd.vector import maximum
-from validtree.tree.lca import adjacent_lcas
+from validtree.tree.intervals.lca import adjacent_lcas
 from validtree.validity.criterion import Criterion, criterion_for, failing, passes
 from validtree.validity.hierarchy.candidates import Candidates, candidates_from
 from validtree.validity.hierarchy.small import MAX_SMALL_ITEMS

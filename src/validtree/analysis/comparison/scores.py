@@ -6,8 +6,8 @@ import numpy as np
 
 from validtree.runtime.arrays import Floats, Ints
 from validtree.tree.heights import cophenetic
-from validtree.tree.lca import lowest_common_ancestors
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.lca import lowest_common_ancestors
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.tree import Tree
 
 MOST_PAIRS = 2_000_000

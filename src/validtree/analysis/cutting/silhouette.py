@@ -23,8 +23,8 @@ from validtree.runtime.errors import InputError
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import run_spans
 from validtree.tree.cuts import successive_splits
-from validtree.tree.lca import adjacent_lcas, lowest_common_ancestors
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.lca import adjacent_lcas, lowest_common_ancestors
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.traversal import sum_up
 from validtree.tree.tree import Tree
 

@@ -16,7 +16,7 @@ from validtree.drawing.scene.block_means import block_means
 from validtree.drawing.scene.collapse import CollapsedTree
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.parent_arrays import from_linkage_matrix
 from validtree.tree.traversal import inverse, min_over_items, sizes, sum_up
 from validtree.tree.tree import Tree

@@ -23,7 +23,7 @@ from validtree.drawing.scene.colors import (
 )
 from validtree.drawing.scene.leaf_order import Order, fixed_order, leaf_order, sorted_by_rank
 from validtree.runtime.arrays import Bools, Ints
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.marks import NO_GROUP, Level
 from validtree.tree.traversal import inverse, min_over_items, nearest_marked
 from validtree.tree.tree import Tree

@@ -11,7 +11,7 @@ import numpy as np
 
 from validtree.drawing.scene.leaf_order import sorted_by_rank
 from validtree.runtime.arrays import Ints
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.traversal import inverse
 from validtree.tree.tree import Tree
 

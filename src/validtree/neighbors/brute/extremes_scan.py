@@ -17,7 +17,7 @@ from validtree.neighbors.level_extremes import (
 )
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_spans, spans
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.traversal import depths, nearest_marked
 
 _MIN_SKIPPED_COLUMNS = 256  # a shorter gap between two clusters is cheaper to read

@@ -21,7 +21,7 @@ from validtree.neighbors.level_extremes import ExtremesBounds, ExtremesQuery, Le
 from validtree.neighbors.lists import SpanningTree
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.memory import require_memory
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.traversal import depths
 
 

@@ -15,7 +15,7 @@ from validtree.neighbors.brute.tiles import tiles_for
 from validtree.neighbors.level_extremes import ExtremesBounds, ExtremesQuery
 from validtree.neighbors.lists import NO_NEIGHBOR, SpanningTree
 from validtree.runtime.arrays import Bools, Floats, Ints
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 
 
 class ListRequest(NamedTuple):

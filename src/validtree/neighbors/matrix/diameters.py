@@ -16,8 +16,8 @@ from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import run_spans
 from validtree.runtime.simd.vector import maximum, minimum
-from validtree.tree.lca import adjacent_lcas
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.lca import adjacent_lcas
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.traversal import max_up
 
 _ROWS_PER_TASK = 256

@@ -15,7 +15,7 @@ from validtree.neighbors.level_extremes import ExtremesQuery
 from validtree.neighbors.matrix.diameters import cluster_diameters
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import spans
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 
 _STORED_SIDE, _COPIED_SIDE = 4096, 1024  # of a tile
 _EDGE_TASK_ROWS, _EXTREMES_TASK_ROWS = 256, 64

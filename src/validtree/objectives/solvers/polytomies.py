@@ -15,8 +15,8 @@ from validtree.objectives.solvers.problem import Problem, sorted_by_mass
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import kernel
 from validtree.runtime.memory import require_memory
-from validtree.tree.lca import lowest_common_ancestors
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.lca import lowest_common_ancestors
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.tree import Tree
 
 Solver: TypeAlias = Callable[[Problem], Ints]

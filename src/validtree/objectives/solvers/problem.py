@@ -6,7 +6,7 @@ import numpy as np
 
 from validtree.objectives.affinity import Affinity
 from validtree.runtime.arrays import Ints, frozen
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.traversal import inverse, sizes, sum_up
 
 _LARGEST_EXPONENT = 100

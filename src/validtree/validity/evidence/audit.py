@@ -16,8 +16,8 @@ from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.errors import TooLargeError
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import job, run_spans
+from validtree.tree.intervals.leaf_intervals import LeafIntervals, sibling_ranges
 from validtree.tree.item_values import NO_ITEM
-from validtree.tree.leaf_intervals import LeafIntervals, sibling_ranges
 from validtree.tree.matching import data_info, matched, settings_of
 from validtree.tree.tree import Tree
 from validtree.validity.criterion import Criterion, criterion_for, gap_between, passes

@@ -15,7 +15,7 @@ import numpy as np
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.parallel import spans
-from validtree.tree.leaf_intervals import LeafIntervals, sibling_ranges
+from validtree.tree.intervals.leaf_intervals import LeafIntervals, sibling_ranges
 from validtree.validity.criterion import Criterion, passes
 
 _SORTED_ENTRIES = 2**16  # at once, so that the copy stays in the cache

@@ -12,7 +12,7 @@ import numpy as np
 from validtree.neighbors.lists import SpanningTree
 from validtree.neighbors.spanning import single_linkage_tree
 from validtree.runtime.arrays import Floats, Ints, frozen
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.traversal import sum_down
 
 INVALID, OPEN, VALID = 0, 1, 2

@@ -18,7 +18,7 @@ from validtree.neighbors.level_extremes import (
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.simd.vector import maximum, minimum
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.traversal import contract, max_up
 from validtree.validity.criterion import Criterion, failing, passes
 from validtree.validity.hierarchy.candidates import INVALID, OPEN, VALID, Candidates

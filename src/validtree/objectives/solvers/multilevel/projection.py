@@ -10,7 +10,7 @@ from validtree.neighbors.lists import SpanningTree
 from validtree.neighbors.spanning import single_linkage_tree
 from validtree.objectives.solvers.problem import leaf_intervals
 from validtree.runtime.arrays import Ints
-from validtree.tree.lca import lowest_common_ancestors
+from validtree.tree.intervals.lca import lowest_common_ancestors
 
 
 def project(coarse_parent: Ints, part: Ints, guide: Ints) -> Ints:

@@ -11,7 +11,7 @@ import numpy as np
 
 from validtree.runtime.arrays import Ints, frozen
 from validtree.runtime.jit import helper, kernel
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 
 NO_MATCH = -1
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from validtree.runtime.arrays import Ints
 from validtree.runtime.jit import helper, kernel
-from validtree.tree.leaf_intervals import LeafIntervals
+from validtree.tree.intervals.leaf_intervals import LeafIntervals
 
 
 def adjacent_lcas(tree: LeafIntervals) -> Ints:
