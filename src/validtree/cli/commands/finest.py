@@ -51,7 +51,7 @@ def _summary(tree: Tree) -> str:
     sampled = tree.n_items >= _SAMPLE_SIZE
     if not len(sizes):
         summary = "No valid cluster: no group is closer within itself than to all the rest."
-        advice = " For noisy data, try `validtree robust`; for a network, `validtree optimize`."
+        advice = " For noisy data or a network, try `validtree cluster` or `validtree robust`."
         return summary + advice * sampled
     held = tree.n_items - int((tree.parent[: tree.n_items] == tree.root).sum())
     summary = f"1 valid cluster holds {held:,} of the {tree.n_items:,} items."
