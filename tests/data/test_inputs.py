@@ -1,6 +1,10 @@
 """The kinds of input that break clustering code. L is the points 0, 1, 4, 10 on a line."""
 
+import importlib
+import sys
+import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import networkx as nx
@@ -227,3 +231,21 @@ def test_labels_are_text_by_position():
     frame = pd.DataFrame(D, names, names).iloc[:, ::-1]
     assert clusters(vt.Distances(frame)) == L_TREE
     assert vt.Distances(frame).labels == tuple(names)
+
+
+@pytest.mark.parametrize(
+    ("library", "name", "make"),
+    [("anndata", "AnnData", vt.Points), ("networkx", "Graph", vt.Similarities)],
+)
+def test_a_library_that_another_thread_is_importing(tmp_path, monkeypatch, library, name, make):
+    make(np.eye(4))  # loads our own modules, which would outlast the import below
+    (tmp_path / f"{library}.py").write_text(f"import time\ntime.sleep(0.2)\nclass {name}: ...\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, library, None)  # so that the stand-in is removed afterwards
+    del sys.modules[library]
+    with ThreadPoolExecutor(1) as pool:
+        importing = pool.submit(importlib.import_module, library)
+        while library not in sys.modules and not importing.done():
+            time.sleep(0.001)
+        assert make(np.eye(4)).n_items == 4
+        assert importing.result().__file__.startswith(str(tmp_path))

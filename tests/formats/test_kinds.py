@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,15 @@ def test_spellings_of_one_answer(read_with_notes, read):
     assert "took 'Red.' for 'red'" in notes
     genes = "id,a,b\nx,Aa,AaBb\ny,aa,aabb\n"
     assert read(genes, metric="gower").condensed().tolist() == [1]
+
+
+@pytest.mark.parametrize(("categorical", "apart"), [((), 0), ("colour", 1)])
+def test_a_new_row_is_spelt_as_freely_as_the_old(read, categorical, apart):
+    old = read("id,colour\np,red\nq,red\nr,blue\ns,blue\n", metric="gower", categorical=categorical)
+    new = pd.DataFrame({"colour": ["Red.", "green"]})
+    for data in old, pickle.loads(pickle.dumps(old)):
+        distances = squareform(data.with_new(new).condensed())[4:, :4]
+        assert distances.tolist() == [[apart, apart, 1, 1], [1, 1, 1, 1]]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """`Distances` and `Similarities`: data given pair by pair."""
 
-import sys
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from math import isqrt
 from typing import Any
 
@@ -12,7 +12,14 @@ from validtree.data.dense import DenseMatrix, dense_matrix
 from validtree.data.entries import SYMMETRIZERS, EntryRules
 from validtree.data.graph import Graph, graph
 from validtree.data.labels import positions_of, repeated
-from validtree.data.numbers import as_numbers, axis_labels, default_rtol, is_frame, is_sparse
+from validtree.data.numbers import (
+    as_numbers,
+    axis_labels,
+    default_rtol,
+    is_frame,
+    is_instance_of,
+    is_sparse,
+)
 from validtree.data.sparse import csr_arrays
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError, check_choice
@@ -119,13 +126,12 @@ class Similarities(_Matrix):
     sign = -1.0
 
     def _unwrap(self, matrix: Any) -> tuple[Any, Iterable[object] | None]:
-        networkx = sys.modules.get("networkx")
-        if networkx is None or not isinstance(matrix, networkx.Graph):
+        if not is_instance_of(matrix, "networkx", "Graph"):
             return super()._unwrap(matrix)
         if len(matrix) == 0:
             raise InputError("The graph has no nodes.")
         try:
-            return networkx.to_scipy_sparse_array(matrix), list(matrix)
+            return import_module("networkx").to_scipy_sparse_array(matrix), list(matrix)
         except (TypeError, ValueError):
             raise InputError("The weights of the graph's edges must be numbers.") from None
 

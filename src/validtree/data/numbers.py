@@ -15,10 +15,17 @@ FLOAT64_RTOL = 1e-9
 _RTOL_BY_FLOAT_BYTES = {2: 2e-3, 4: 1e-6, 8: FLOAT64_RTOL}
 
 
-# Unlike `sys.modules`, `import_module` waits for an import that another thread has begun.
+def is_instance_of(value: object, module: str, name: str) -> bool:
+    """Return whether this is of a library's class, without importing the library to find out."""
+    # Unlike `sys.modules`, `import_module` waits for an import that another thread has begun.
+    return sys.modules.get(module) is not None and isinstance(
+        value, getattr(import_module(module), name)
+    )
+
+
 def is_frame(value: object) -> bool:
     """Return whether this is a pandas data frame, without importing pandas to find out."""
-    return "pandas" in sys.modules and isinstance(value, import_module("pandas").DataFrame)
+    return is_instance_of(value, "pandas", "DataFrame")
 
 
 def is_sparse(value: object) -> bool:
@@ -28,7 +35,7 @@ def is_sparse(value: object) -> bool:
 
 def is_lazy(value: object) -> bool:
     """Return whether this is a Dask array, without importing Dask to find out."""
-    return "dask.array" in sys.modules and isinstance(value, import_module("dask.array").Array)
+    return is_instance_of(value, "dask.array", "Array")
 
 
 def axis_labels(axis: Any) -> list[str] | None:

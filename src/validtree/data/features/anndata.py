@@ -1,12 +1,11 @@
 """The parts of an `AnnData` that clustering uses. The library itself is never imported here."""
 
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from validtree.data.features.columns import Columns, matching_columns, numeric_columns
-from validtree.data.numbers import is_frame, is_lazy, is_sparse
+from validtree.data.numbers import is_frame, is_instance_of, is_lazy, is_sparse
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_choice
 
@@ -16,7 +15,7 @@ _CELLS_CHECKED = 32
 
 def is_anndata(value: object) -> bool:
     """Return whether this is an `AnnData`, without importing anndata to find out."""
-    return "anndata" in sys.modules and isinstance(value, sys.modules["anndata"].AnnData)
+    return is_instance_of(value, "anndata", "AnnData")
 
 
 class Representation(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from validtree.data.features.columns import CellError, Columns, column_weights
+from validtree.data.features.spelling import ANY_SPELLING, plain_spelling
 from validtree.data.features.transforms import Transformed
 from validtree.data.metrics.gower import Gower
 from validtree.data.numbers import FLOAT64_RTOL, default_rtol, is_frame
@@ -92,9 +93,10 @@ class _GowerColumn(NamedTuple):
     codes: dict[str, int]
     low: float = 0.0
     span: float = 1.0
+    any_spelling: bool = False
 
     @classmethod
-    def of(cls, column: Any, at: int) -> "_GowerColumn":
+    def of(cls, column: Any, at: int, any_spelling: bool) -> "_GowerColumn":
         role, codes = role_of(column), {"": 0}
         if role == ORDERED:
             codes |= {_as_text(level): rank for rank, level in enumerate(column.cat.categories, 1)}
@@ -102,8 +104,8 @@ class _GowerColumn(NamedTuple):
             codes |= dict.fromkeys(["False", "0"], 1) | dict.fromkeys(["True", "1"], 2)
             return cls(role, codes, low=1.0)
         elif role == CATEGORY:
-            _encoded(column.to_numpy(dtype=object)[:, None], codes)
-            return cls(role, codes)
+            _encoded(_answers(column, any_spelling), codes)
+            return cls(role, codes, any_spelling=any_spelling)
         values = cls(role, codes).encode(column, at)
         low, high = np.nan_to_num([np.fmin.reduce(values), np.fmax.reduce(values)])
         return cls(role, codes, low, high - low or 1.0)
@@ -112,12 +114,21 @@ class _GowerColumn(NamedTuple):
         if self.role == NUMBER:
             values = _as_floats(column, at)
         else:
-            codes = _encoded_like(self.codes, column.to_numpy(dtype=object)[:, None])[:, 0]
+            codes = _encoded_like(self.codes, _answers(column, self.any_spelling))[:, 0]
             if self.role != CATEGORY and (unknown := codes > max(self.codes.values())).any():
                 value = column.iloc[item := int(unknown.argmax())]
                 raise CellError(item, at, f"is {value!r}, which is none of its levels")
             values = np.where(codes > 0, codes, np.nan)
         return (values - self.low) / self.span
+
+
+def _answers(column: Any, any_spelling: bool) -> Array:
+    """Return a column as a table of objects, with one spelling for each answer if any will do."""
+    values: Array = column.to_numpy(dtype=object)
+    if any_spelling:
+        found, distinct = _factorized(values)
+        values = np.array([*(plain_spelling(_as_text(x)) for x in distinct), None], object)[found]
+    return values[:, None]
 
 
 def _as_floats(column: Any, at: int) -> Floats:
@@ -143,7 +154,8 @@ def _encoded_for_gower(coding: list[_GowerColumn], table: Any) -> Floats:
 def coded_for_gower(columns: Columns, weights: Any) -> tuple[Transformed, Gower]:
     """Return a frame as the numbers that `Gower` compares, and that metric for its columns."""
     frame = columns.table
-    coding = [_GowerColumn.of(frame.iloc[:, at], at) for at in range(frame.shape[1])]
+    loose = set(frame.attrs.get(ANY_SPELLING, ()))
+    coding = [_GowerColumn.of(x, at, name in loose) for at, (name, x) in enumerate(frame.items())]
     types = [getattr(dtype, "numpy_dtype", dtype) for dtype in frame.dtypes]
     rtol = max([FLOAT64_RTOL, *(default_rtol(t) for t in types if isinstance(t, np.dtype))])
     asymmetric = np.array([how.role == BOOLEAN for how in coding])

@@ -1,12 +1,12 @@
 """A table of numbers, categories, booleans and dates, as a frame for Gower's distance."""
 
 import csv
-import unicodedata
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from validtree.data.features.spelling import ANY_SPELLING, plain_spelling
 from validtree.formats.grids.cells import MISSING_TEXTS, TRUTHS, is_date
 from validtree.formats.grids.table import Table
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
@@ -37,6 +37,7 @@ def read_mixed(table: Table) -> FeatureTable:
         columns[at] = _typed(table, at, texts[at], levels.get(at), at in named)
     frame = pd.DataFrame({at: columns[at] for at in roles.features})
     frame.columns = names = list(map(table.name, roles.features))
+    frame.attrs[ANY_SPELLING] = [table.name(at) for at in roles.features if at in words - named]
     return labelled(FeatureTable(frame, None, names), table, roles, texts)
 
 
@@ -53,16 +54,9 @@ def _given_orders(table: Table) -> dict[int, list[str]]:
 
 
 def _usual_spellings(table: Table, at: int, counts: Counter[str]) -> dict[str, str]:
-    """Return the commonest spelling of each answer, such as `red` for `Red` and `red.`.
-
-    In short codes, such as the genotypes `Aa` and `aa`, case may have a meaning.
-    """
+    """Return the commonest spelling of each answer, such as `red` for `Red` and `red.`."""
     usual: dict[str, str] = {}
-    meaning = {}
-    for cell, _ in counts.most_common():
-        plain = unicodedata.normalize("NFKC", cell).rstrip(".")
-        is_word = len(plain) > 2 and plain[1:] in (plain[1:].lower(), plain[1:].upper())
-        meaning[cell] = usual.setdefault(plain.casefold() if is_word else cell, cell)
+    meaning = {x: usual.setdefault(plain_spelling(x), x) for x, _ in counts.most_common()}
     if rare := [cell for cell in meaning if meaning[cell] != cell]:
         table.notes.append(
             f"In {table.name(at)!r}, took {listed(rare)} for {listed(meaning[x] for x in rare)}. "
