@@ -85,3 +85,15 @@ def test_one_new_row_is_read_as_the_old_were(run, data, new, twin):
 
     Path("new.txt").write_text(new)
     run(data, command)
+
+
+def test_only_a_new_distance_may_be_infinite(run):
+    Path("far.csv").write_text(",a,b,c,d\na,0,1,inf,inf\nb,1,0,9,9\nc,inf,9,0,1\nd,inf,9,1,0\n")
+    Path("new.csv").write_text(",a,b,c,d\ne,inf,inf,0.5,1\n")
+    run("finest far.csv --kind distances -o tree.json")
+    assert run("assign tree.json far.csv new.csv").stdout.splitlines()[1].startswith("e,1,")
+
+    Path("new.csv").write_text("site,x,y,z\ne,1,inf,9\n")
+    run("finest counts.csv -o tree.json")
+    said = run("assign tree.json counts.csv new.csv", code=1).stderr
+    assert "'e' in column 'y' is infinite" in said

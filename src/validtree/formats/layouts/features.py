@@ -151,6 +151,8 @@ def _check_finite(values: Array, table: Table, rows: range, columns: Ints) -> No
         return
     settings = table.settings
     wrong = ~np.isfinite(values) if settings.missing in (None, "error") else np.isinf(values)
+    if settings.as_new_rows:  # which may be distances to old items; points refuse it themselves
+        wrong &= ~np.isinf(values)
     if wrong.any():
         row, column = divmod(int(wrong.argmax()), len(columns))
         cell = table.describe(rows[row], columns[column])
