@@ -24,9 +24,6 @@ from validtree.runtime.parallel import job
 from validtree.runtime.wording import counted
 from validtree.tree.tree import Tree
 
-STABLE = 0.75
-"""Hennig's mark of a stable cluster. It only words the summary."""
-
 
 def cluster(
     data: Data | ArrayLike,
@@ -94,7 +91,6 @@ def cluster(
             "alpha": float(alpha),
             "seed": int(seed),
             "neighbors": graph.report,
-            "summary": _summary(evidence, chosen.default, alpha),
         }
         return marked_tree(data, atoms, chosen, evidence, info)
 
@@ -159,20 +155,3 @@ def _with_supergroups(data: Data, atoms: Atoms, chosen: Chosen, alpha: float) ->
     if len(levels) < MAX_LEVELS or default < len(levels) - 1:
         return Chosen(np.vstack([top, levels])[:MAX_LEVELS], default + 1)
     return Chosen(np.vstack([top, levels[1:]]), default)
-
-
-def _summary(evidence: Evidence, default: int, alpha: float) -> str:
-    distinct, stable = evidence.p_value[default] <= alpha, evidence.stability[default] >= STABLE
-    groups, others = counted(len(distinct), "group"), int(np.sum(stable & ~distinct))
-    if len(distinct) == 1:
-        return "No group is distinct: all items are in one."
-    if not distinct.any():
-        elsewhere = any(np.any(p_value <= alpha) for p_value in evidence.p_value)
-        return (
-            f"No group is distinct: these {groups} are convenient, and {others:,} of them stable."
-            + " Another level has a distinct cluster." * elsewhere
-        )
-    if distinct.all():
-        return f"{groups}, all distinct."
-    rest = int(np.sum(~stable & ~distinct))
-    return f"{groups}: {distinct.sum():,} distinct, {others:,} only stable, {rest:,} convenient."

@@ -155,7 +155,9 @@ class _Boundary:
         for count in (pilot, most) if min(size, most) > 2 * pilot else (most,):
             line = facing_parts(atoms, lengths, self._small, self._large, count)
             valleys = find_valleys(self._graph, line)
-            if self._valley_p(line, valleys.curved, 1) < _SURE:
+            may_bend = self._graph.has_few_dimensions
+            valley = valleys.curved if may_bend else max(valleys.straight, valleys.curved)
+            if self._valley_p(line, valley, 1) < _SURE:
                 break
         return line, valleys
 

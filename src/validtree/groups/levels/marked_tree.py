@@ -12,13 +12,14 @@ from validtree.groups.levels.choice import Chosen
 from validtree.groups.levels.clusters import unique_clusters
 from validtree.groups.nesting import group_samples, mean_within
 from validtree.objectives.affinity import Affinity
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import run_all, run_spans
 from validtree.tree.matching import tree_for
 from validtree.tree.traversal import contract, max_up
 from validtree.tree.tree import Tree
 
+_STABLE = 0.75  # Hennig's mark of a stable cluster, which only words the summary
 _VERTICES_PER_TASK = 2**17
 
 
@@ -45,7 +46,7 @@ def marked_tree(
     height[-1] = _mean_within_groups(data, atoms, np.zeros_like(levels[0]))[0]
     for index, (level, at) in enumerate(zip(levels, nodes, strict=True)):
         marks[index, at], stability[at] = True, evidence.stability[index]
-        p_value[at] = np.fmin(p_value[at], evidence.p_value[index])
+        p_value[at] = np.fmin(p_value[at], evidence.p_value[index])  # whole rivals give more power
         height[at] = _mean_within_groups(data, atoms, level)
         representative[at] = _most_central(level[item_atom], inner[index][atoms.graph.vertex])
     degree = atoms.graph.degree
@@ -58,6 +59,7 @@ def marked_tree(
         "strength": np.minimum(strength, 1.0),
         "representative": representative,
     }
+    info = {**info, "summary": _summary(values["distinct"], stability, marks[chosen.default])}
     kept, parent = _without_lone_clusters(parent, marks, n)
     return tree_for(
         data,
@@ -71,7 +73,25 @@ def marked_tree(
     )
 
 
-def _without_lone_clusters(parent: Ints, marks: Any, n_items: int) -> tuple[Ints, Ints]:
+def _summary(is_distinct: Bools, stability: Floats, is_group: Bools) -> str:
+    """Return the sentence that a printed tree starts with."""
+    count, distinct = int(is_group.sum()), int(is_distinct[is_group].sum())
+    stable = int(np.sum(is_group & ~is_distinct & (stability >= _STABLE)))
+    if count == 1:
+        return "No group is distinct: all items are in one."
+    if not distinct:
+        elsewhere = " Another level has a distinct cluster." if is_distinct.any() else ""
+        return (
+            f"No group is distinct. Of these {count:,}, {stable:,} are at least stable.{elsewhere}"
+        )
+    kinds = {"distinct": distinct, "only stable": stable, "convenient": count - distinct - stable}
+    listed = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items() if number)
+    return (
+        f"{count:,} groups, all distinct." if distinct == count else f"{count:,} groups: {listed}."
+    )
+
+
+def _without_lone_clusters(parent: Ints, marks: Bools, n_items: int) -> tuple[Ints, Ints]:
     """Return the nodes that are not a cluster of one item, and their parents. Moves the marks."""
     is_kept = np.bincount(parent[:-1]) != 1
     lone = np.flatnonzero(~is_kept[parent[:n_items]])
