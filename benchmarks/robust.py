@@ -23,7 +23,7 @@ import validtree as vt
 
 import shapes
 from harness import duration, peak_mib, print_table, ratio, seconds
-from structureless import CALIBRATION, HARD, HELD_OUT, alarms
+from structureless import PLAIN, alarms, print_alarms
 
 DRAWS = {50: 20, 300: 20, 2000: 5}
 LARGE = ["uniform 1-d", "uniform 2-d", "normal 2-d", "rounded 2-d", "strip", "circle", "sphere"]
@@ -65,20 +65,11 @@ def print_scores(scores: dict) -> None:
 
 
 def noise() -> None:
-    for families in CALIBRATION, HELD_OUT, HARD:
-        counts = {
-            name: [alarms(family, n, draws) for n, draws in DRAWS.items()]
-            for name, family in families.items()
-        }
-        header = ["False alarms", *(f"n = {n:,} (of {draws})" for n, draws in DRAWS.items())]
-        print_table(header, ([name, *row] for name, row in counts.items()))
-        print(
-            f"\nIn all: {np.sum(list(counts.values())) / len(counts) / sum(DRAWS.values()):.1%}\n"
-        )
+    print_alarms(DRAWS)
 
 
 def large_noise() -> None:
-    rows = ((name, alarms(CALIBRATION[name], 100_000, 5)) for name in LARGE)
+    rows = ((name, alarms(PLAIN[name], 100_000, 5)) for name in LARGE)
     print_table(["False alarms", "n = 100,000 (of 5)"], rows)
 
 

@@ -5,10 +5,13 @@ from math import isqrt
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import pdist
 from scipy.stats import qmc
 from sklearn.neighbors import kneighbors_graph
 
 import validtree as vt
+
+from harness import print_table
 
 Family = Callable[[np.random.Generator, int], object]
 
@@ -48,7 +51,7 @@ def _neighbor_graph(points, kind, mode):
     return kind(kneighbors_graph(points, 15, mode=mode), symmetrize="max")
 
 
-CALIBRATION: dict[str, Family] = {
+PLAIN: dict[str, Family] = {
     "uniform 1-d": lambda rng, n: rng.random((n, 1)),
     "uniform 2-d": lambda rng, n: rng.random((n, 2)),
     "uniform 5-d": lambda rng, n: rng.random((n, 5)),
@@ -62,9 +65,9 @@ CALIBRATION: dict[str, Family] = {
     "thick ring": lambda rng, n: _sphere(rng, n, 2) + 0.1 * rng.normal(size=(n, 2)),
     "sphere": lambda rng, n: _sphere(rng, n, 3),
 }
-"""The families that the level is fitted to."""
+"""Plain shapes, and rings."""
 
-HELD_OUT: dict[str, Family] = {
+ODD: dict[str, Family] = {
     "Laplace 2-d": lambda rng, n: rng.laplace(size=(n, 2)),
     "Cauchy 2-d": lambda rng, n: rng.standard_cauchy((n, 2)),
     "gamma 1-d": lambda rng, n: rng.gamma(2, size=(n, 1)),
@@ -88,9 +91,9 @@ HELD_OUT: dict[str, Family] = {
     ),
     "correlations": lambda rng, n: vt.Similarities(np.corrcoef(rng.normal(size=(n, 40)))),
 }
-"""Families that played no part in designing or fitting the rule."""
+"""Heavy tails, ties, other metrics and matrices."""
 
-HARD: dict[str, Family] = {
+FOLDED: dict[str, Family] = {
     "spiral": _spiral,
     "S-curve": _s_curve,
     "Swiss roll": _swiss_roll,
@@ -105,11 +108,39 @@ HARD: dict[str, Family] = {
         rng.random((n, 2)), vt.Similarities, "connectivity"
     ),
 }
-"""Folded shapes and graphs, which the level was not fitted to."""
+"""Folded shapes and graphs."""
+
+ROUNDED: dict[str, Family] = {
+    "ages": lambda rng, n: np.c_[rng.normal(45, 10, n).round(), rng.normal(26, 4, n)],
+    "weights": lambda rng, n: np.c_[50 * rng.normal(80, 15, n).round(), rng.normal(40, 5, n)],
+    "counts": lambda rng, n: np.c_[rng.poisson(4, n), rng.normal(size=(n, 2))],
+}
+"""One rounded column beside continuous ones, as points and as distances."""
+ROUNDED |= {
+    f"{name}, as distances": lambda rng, n, draw=draw: vt.Distances(pdist(draw(rng, n)))
+    for name, draw in ROUNDED.items()
+}
+
+FAMILIES = PLAIN | ODD | FOLDED | ROUNDED
 
 
-def alarms(family: Family, n: int, draws: int, alpha: float = 0.01, seed: int = 0) -> int:
-    """The number of draws in which `robust` reports a cluster."""
+def has_cluster(data: object) -> bool:
+    return len(vt.robust(data).cluster_nodes) > 0
+
+
+def alarms(family: Family, n: int, draws: int, is_alarm=has_cluster, seed: int = 0) -> int:
+    """Return the number of draws in which a cluster is reported."""
     rng = np.random.default_rng([seed, n])
-    trees = (vt.robust(family(rng, n), alpha=alpha) for _ in range(draws))
-    return sum(len(tree.cluster_nodes) > 0 for tree in trees)
+    return sum(is_alarm(family(rng, n)) for _ in range(draws))
+
+
+def print_alarms(draws: dict[int, int], is_alarm=has_cluster) -> None:
+    """Print the families with any false alarm, and the rate over all."""
+    counts = {
+        name: [alarms(family, n, count, is_alarm) for n, count in draws.items()]
+        for name, family in FAMILIES.items()
+    }
+    header = ["False alarms", *(f"n = {n:,} (of {count})" for n, count in draws.items())]
+    print_table(header, ([name, *row] for name, row in counts.items() if any(row)))
+    rate = np.sum(list(counts.values())) / len(counts) / sum(draws.values())
+    print(f"\nOver all {len(counts)} families: {rate:.2%}")

@@ -19,7 +19,7 @@ from validtree.tree.matching import tree_for
 from validtree.tree.traversal import contract, max_up
 from validtree.tree.tree import Tree
 
-_STABLE = 0.75  # Hennig's mark of a stable cluster, which only words the summary
+_STABLE = 0.85  # Hennig's mark of a highly stable cluster, which only words the summary
 _VERTICES_PER_TASK = 2**17
 
 
@@ -46,7 +46,8 @@ def marked_tree(
     height[-1] = _mean_within_groups(data, atoms, np.zeros_like(levels[0]))[0]
     for index, (level, at) in enumerate(zip(levels, nodes, strict=True)):
         marks[index, at], stability[at] = True, evidence.stability[index]
-        p_value[at] = np.fmin(p_value[at], evidence.p_value[index])  # whole rivals give more power
+        tries = 1 if index == chosen.default else len(levels)  # Bonferroni, for the other levels
+        p_value[at] = np.fmin(p_value[at], np.minimum(1.0, tries * evidence.p_value[index]))
         height[at] = _mean_within_groups(data, atoms, level)
         representative[at] = _most_central(level[item_atom], inner[index][atoms.graph.vertex])
     degree = atoms.graph.degree
