@@ -25,7 +25,8 @@ def test_it_writes_the_tree_and_sums_it_up(tmp_path):
 def test_a_star_comes_with_its_reason(tmp_path):
     result = run(tmp_path, np.random.default_rng(0).random((200, 2)))
     assert result.exit_code == 0
-    assert "No cluster. No valley is deeper than chance explains." in result.stderr
+    assert "No cluster. No boundary is clearer than chance explains." in result.stderr
+    assert "cluster gives the best groups anyway" in result.stderr
 
 
 def test_a_level_out_of_range_is_misuse(tmp_path):

@@ -96,20 +96,43 @@ def test_a_lattice_and_one_spiral_are_stars():
         assert not len(vt.robust(X).cluster_nodes)
 
 
-def test_rolls_noisy_rings_and_a_planes_network_are_mostly_stars():
+def ring_in_noise(rng):
+    circle = np.exp(2j * np.pi * rng.random((300, 1))).view(float)
+    return np.pad(circle, [(0, 0), (0, 18)]) + rng.normal(0, 0.1, (300, 20))
+
+
+def ages(rng, n=1000):
+    return np.c_[rng.normal(45, 10, n).round(), rng.normal(26, 2, n)]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: make_swiss_roll(300, random_state=rng.integers(1000))[0],
+        lambda rng: np.indices((17, 17)).reshape(2, -1).T + 0.6 * rng.random((289, 2)),
+        lambda rng: vt.Similarities(kneighbors_graph(rng.random((400, 2)), 15), symmetrize="max"),
+        ring_in_noise,
+        ages,
+        lambda rng: vt.Distances(pdist(ages(rng))),
+    ],
+    ids=["roll", "jittered grid", "network", "ring", "ages", "ages as distances"],
+)
+def test_folds_and_rounding_are_seldom_groups(draw):
+    """A rate of 20% would pass this once in 50 times."""
     rng = np.random.default_rng(0)
+    assert sum(len(vt.robust(draw(rng)).cluster_nodes) > 0 for _ in range(50)) <= 4
 
-    def ring():
-        circle = np.exp(2j * np.pi * rng.random((600, 1))).view(float)
-        return np.pad(circle, [(0, 0), (0, 18)]) + rng.normal(0, 0.1, (600, 20))
 
-    families = [
-        lambda: make_swiss_roll(1500, random_state=rng.integers(1000))[0],
-        ring,
-        lambda: vt.Similarities(kneighbors_graph(rng.random((400, 2)), 15), symmetrize="max"),
-    ]
-    for draw in families:
-        assert sum(len(vt.robust(draw()).cluster_nodes) > 0 for _ in range(24)) <= 6
+@pytest.mark.parametrize("d", [1, 2, 3])
+def test_groups_are_found_through_coarse_rounding(d):
+    X, truth = blobs([[0] * d, [6] + [0] * (d - 1)], 300)
+    assert_finds(vt.robust(X.round()), truth, 0.9)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, lambda X: vt.Distances(pdist(X))])
+def test_a_far_spike_of_copies_is_a_group(wrap):
+    X, truth = blobs([[0, 0], [12, 0]], 40)
+    assert_finds(vt.robust(wrap(np.r_[X, np.full((120, 2), 30)])), np.r_[truth, [2] * 120])
 
 
 @pytest.mark.parametrize("copies", [1, 15])

@@ -33,9 +33,10 @@ class Agglomeration:
         self.groups: dict[int, list[int]] = {
             group: members.tolist() for group, members in enumerate(atoms_by_group(level))
         }
-        links = sparse.triu(atoms.links)
-        ends = level[links.row].tolist(), level[links.col].tolist()
-        self._links = _adjacency(count, zip(links.data.tolist(), *ends, strict=True), add)
+        member = sparse.csr_array((np.ones(len(level)), (np.arange(len(level)), level)))
+        links = sparse.triu(member.T @ atoms.links @ member, 1)
+        edges = zip(links.data.tolist(), links.row.tolist(), links.col.tolist(), strict=True)
+        self._links = _adjacency(count, edges, add)
         bridges = [(length, int(level[a]), int(level[b])) for length, a, b in atoms.bridges]
         self._bridges = _adjacency(count, bridges, min)
 

@@ -47,10 +47,11 @@ def weakest_boundaries(level: Ints, tester: BoundaryTester, alpha: float) -> Flo
     """
     merging, enough = Agglomeration(tester.atoms, level), max(alpha, _REPORTED_P)
     count = len(merging.groups)
+    most = 1 if tester.atoms.graph.is_network else None  # there, the heaviest cut decides
 
     def weakest(group: int) -> Outcome:
         worst = Outcome(0.0, 0.0)
-        for rival in [merging.groups[rival] for rival in merging.rivals(group)] or [[]]:
+        for rival in [merging.groups[rival] for rival in merging.rivals(group)[:most]] or [[]]:
             if worst.p_value <= enough:
                 worst = max(worst, tester.test(merging.groups[group], rival, count, enough))
         return worst

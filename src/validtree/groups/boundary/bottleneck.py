@@ -62,8 +62,8 @@ def compare_cuts(atoms: Atoms, small: Ints, large: Ints, crossing: Crossing) -> 
     for ahead, behind, seeds in (small, large, crossing.first), (large, small, crossing.second):
         if len(ahead):
             members = atoms.sample(ahead, steps)
-            changes = _sweep(atoms, ahead, behind, _Start(np.unique(seeds), members))
-            middle = (between + changes.cumsum())[len(members) // 4 : 3 * len(members) // 4]
+            start = _Start(np.unique(seeds), members[: 3 * len(members) // 4])
+            middle = (between + _sweep(atoms, ahead, behind, start).cumsum())[len(members) // 4 :]
             within = min(within, max(0.0, float(np.median(middle))))
             typical_radius = max(typical_radius, float(np.median(graph.radius[members])))
     unit = graph.mean_shared_degree / typical_radius**2

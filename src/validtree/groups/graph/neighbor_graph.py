@@ -26,6 +26,7 @@ _LEAST_RADIUS = 1e-3  # of a typical one, so that a spike's density is finite
 _CACHED_VERTICES = (
     2**16
 )  # more keep the order of the search, in which neighbours are near in memory
+_LEAST_WEIGHT = 1e-100  # so that no product of two volumes is 0
 _SAMPLED_ROWS = 256
 
 
@@ -166,12 +167,10 @@ def _as_network(data: Data) -> Any:
 
 
 def _from_network(matrix: Any) -> NeighborGraph:
-    """Keep a network's positive links, and its own numbering."""
-    weight = np.clip(matrix.data, 0.0, np.finfo(float).max, dtype=np.float64)
+    """Keep a network's own links and numbering, with the heaviest link as the unit of weight."""
+    weight = np.minimum(matrix.data, np.finfo(float).max, dtype=np.float64)
     weight /= weight.max(initial=0.0) or 1.0
-    positive = sparse.csr_array((weight, matrix.indices, matrix.indptr), matrix.shape, copy=True)
-    positive.eliminate_zeros()
-    links = from_csr(positive.indptr, positive.indices, positive.data)
+    links = from_csr(matrix.indptr, matrix.indices, np.maximum(weight, _LEAST_WEIGHT))
     shared, everyone, ones = jaccard_graph(links), np.arange(links.n_rows), np.ones(links.n_rows)
     shuffled = np.random.default_rng(0).permutation(everyone)
     dimension, report = _network_dimension(shared, float(weight.sum())), {"method": "network"}
