@@ -99,6 +99,16 @@ def test_structureless_data_gets_groups_that_are_seldom_distinct():
     assert sum(str(tree).startswith("No group is distinct") for tree in trees) >= 58
 
 
+def test_a_few_rows_with_many_copies_are_a_group_each():
+    X = np.array([[0, 0], [1, 0], [9, 9.5]]).repeat(30, axis=0)
+    assert checked(vt.cluster(X)).groups().tolist() == (np.arange(90) // 30).tolist()
+
+
+def test_an_outlier_joins_a_group():
+    X = np.r_[blobs(FOUR)[0], np.full((1, 6), -40)]
+    assert vt.cluster(X).groups().max() == 3
+
+
 def test_rings_are_not_cut_into_arcs():
     X, truth = make_circles(600, noise=0.04, factor=0.5, random_state=0)
     assert adjusted_rand_score(truth, vt.cluster(X).groups()) == 1
@@ -175,7 +185,7 @@ def test_the_marks_survive_saving_and_pickling(tmp_path):
         (40, {"n_clusters": 0}, "n_clusters must be"),
         (40, {"min_size": 2.5}, "min_size must be"),
         (40, {"n_clusters": 5, "min_size": 9}, "45 items, and there are 40"),
-        (40, {"n_clusters": 39}, "at most"),
+        (40, {"n_clusters": 10, "min_size": 4}, "make only"),
         (40, {"alpha": 1}, "alpha"),
         (40, {"seed": -1}, "seed"),
         (40, {"neighbors": "fast"}, "neighbors"),
@@ -194,5 +204,5 @@ def test_the_command_prints_the_summary_first_and_writes_the_marks(tmp_path):
     table = pd.read_csv(tmp_path / "groups.csv")
     assert adjusted_rand_score(truth, table.group) == 1
     assert table.distinct.all()
-    result = CliRunner().invoke(main, ["cluster", str(path), "--n-clusters", "2"])
-    assert result.stdout.startswith("2 groups")
+    for flag in "--n-clusters", "--k":
+        assert CliRunner().invoke(main, ["cluster", str(path), flag, "2"]).stdout.startswith("2 gr")

@@ -170,8 +170,8 @@ def test_chains_of_links_are_stars():
 
 
 def test_the_arms_of_a_spiral_are_groups():
-    angle = np.sqrt(np.random.default_rng(0).uniform(2, 70, 900))
-    arm = np.arange(900) % 3
+    angle = np.sqrt(np.random.default_rng(0).uniform(2, 70, 1800))
+    arm = np.arange(1800) % 3
     X = (angle * np.exp(1j * (angle + 2 * np.pi * arm / 3)))[:, None].view(float)
     assert_finds(vt.robust(X + np.random.default_rng(1).normal(0, 0.1, X.shape)), arm)
 

@@ -60,11 +60,11 @@ def find_candidates(graph: NeighborGraph, seed: int, least_atoms: int = 0) -> Ca
     while levels[-1].max() + 1 < min(2 * least_atoms, problem.n_parts):
         resolutions = np.append(resolutions, resolutions[-1] * RESOLUTIONS[1] / RESOLUTIONS[0])
         levels = np.vstack([levels, modularity_cuts(tree, volume, resolutions[-1:])])
-    found = Candidates(levels[-1][part], over_atoms(levels), resolutions, part)
-    found = moved_locally(graph, found, len(levels) - 1)
+    cuts = Candidates(levels[-1][part], over_atoms(levels), resolutions, part)
+    found = moved_locally(graph, cuts, len(levels) - 1)
     if graph.is_network:  # whose finest clusters are chance, and cross its communities
         found = moved_locally(graph, found, int(resolutions.searchsorted(1.0)))
-    return found
+    return found if found.levels.shape[1] >= least_atoms else cuts  # moves leave no vertex alone
 
 
 def modularity_cuts(tree: Solution, volume: Floats, resolutions: Floats) -> Ints:

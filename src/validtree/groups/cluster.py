@@ -70,7 +70,10 @@ def cluster(
         data = as_data(data)
         _check_sizes(data.n_items, n_clusters, min_size)
         graph = neighbor_graph(data, neighbors, seed)
-        candidates, atoms = _candidates(graph, n_clusters, min_size, seed)
+        count = n_clusters
+        if graph.n_vertices < MIN_ITEMS and n_clusters is None and min_size is None:
+            count = graph.n_vertices  # a few rows, repeated: each with its copies is a group
+        candidates, atoms = _candidates(graph, count, min_size, seed)
         halves = cluster_halves(graph, candidates.part, candidates.resolutions, seed)
         score = scores(atoms, candidates.levels, halves)
         if graph.is_network and min_size is None:  # a network's tree is rough at the edges
@@ -78,7 +81,7 @@ def cluster(
             atoms = Atoms(graph, candidates.atom)
 
         tester = BoundaryTester(atoms, candidates)
-        chosen = _choose(candidates, tester, score, n_clusters, alpha)
+        chosen = _choose(candidates, tester, score, count, alpha)
         chosen = _with_supergroups(data, atoms, chosen, alpha)
         evidence = Evidence(
             p_value=[weakest_boundaries(level, tester, alpha)[0] for level in chosen.levels],

@@ -20,18 +20,19 @@ def fence(radius: Floats) -> float:
 def find_strays(graph: NeighborGraph, groups: list[Ints]) -> Bools:
     """Return which vertices are outliers beyond their group's fringe, or part of a background."""
     limit, background = np.full((2, graph.n_vertices), np.inf)
+    ratio = SHELL ** max(1.0, 2 / graph.dimension)  # on a line, the same fall in density
     for members in groups:
         radius = graph.radius[members]
-        limit[members], background[members] = fence(radius), _background_radius(radius)
+        limit[members], background[members] = fence(radius), _background_radius(radius, ratio)
     outliers = np.flatnonzero(graph.radius > limit)
-    is_stray: Bools = graph.radius > background
+    is_stray: Bools = (graph.radius > background) | (graph.degree == 0)
     if len(outliers):  # the fringe is within about the reach of a vertex inside the fence
         is_stray[outliers] |= graph.spacing[outliers] > limit[outliers]
     return is_stray
 
 
-def _background_radius(radius: Floats) -> float:
+def _background_radius(radius: Floats, ratio: float) -> float:
     """Return the radius past which a background begins, or infinity if there is none."""
     quartile = np.partition(radius, len(radius) // 4)[len(radius) // 4]
-    shell, beyond = np.histogram(radius / quartile, [SHELL, SHELL**2, np.inf])[0]
-    return float(SHELL**1.5 * quartile) if beyond > shell else np.inf
+    shell, beyond = np.histogram(radius / quartile, [ratio, ratio**2, np.inf])[0]
+    return float(ratio**1.5 * quartile) if beyond > shell else np.inf

@@ -9,13 +9,14 @@ import gc
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import llvmlite
 import numba
+from numba.core import event
 
 from validtree.runtime.cache_files import CacheFile
 from validtree.runtime.fingerprint import fingerprint
@@ -57,6 +58,23 @@ def njit(function: Callable[..., Any], allocates: bool, **options: Any) -> Any:
     dispatcher = numba.njit(**private, **options)(function)
     dispatcher._cache = _DiskCache(function, {**options, "allocates": allocates})
     return dispatcher
+
+
+@contextmanager
+def before_compiling(call: Callable[[], object]) -> Iterator[None]:
+    """Call a function once, if and when a block first has to compile a kernel."""
+    pending = [call]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            while pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
 
 
 def tuple_class(numba_type: Any) -> type | None:

@@ -14,13 +14,13 @@ from validtree.tree.marks import NO_GROUP
 
 def candidate_groups(grouping: Grouping, near: Neighbors) -> Ints:
     """Return the groups whose reach `place` will ask for."""
-    groups = np.unique(_groups_of(grouping, near)[:, 0])
+    groups = np.unique(_nearest_group(grouping, near))
     return groups[groups >= 0]
 
 
 def place(grouping: Grouping, near: Neighbors, reach: Reach) -> tuple[Ints, Floats]:
     """Return the group of each item's nearest neighbour, if that is in reach, and the strength."""
-    group = _groups_of(grouping, near)[:, 0]
+    group = _nearest_group(grouping, near)
     group = np.where(near.distance[:, 0] <= np.append(reach.limit, np.inf)[group], group, NO_GROUP)
     return group, _strength(grouping, near, reach, group)
 
@@ -34,8 +34,12 @@ def member_strength(data: Data, grouping: Grouping) -> Floats:
     return _strength(others, near, group_reach(data, grouping), grouping.code)
 
 
-def _groups_of(grouping: Grouping, near: Neighbors) -> Ints:
-    return np.where(_is_linked(near), grouping.code[near.index], NO_GROUP)
+def _nearest_group(grouping: Grouping, near: Neighbors) -> Ints:
+    """Return the commonest group among the neighbours that tie for nearest, as plain links do."""
+    groups = np.where(_is_linked(near), grouping.code[near.index], NO_GROUP)
+    ties = near.distance == near.distance[:, :1]
+    votes = [np.sum(ties & (groups == each[:, None]), axis=1) for each in groups.T]
+    return np.asarray(groups[np.arange(len(groups)), np.argmax(votes, axis=0)])
 
 
 def _is_linked(near: Neighbors) -> Bools:

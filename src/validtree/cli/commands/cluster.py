@@ -1,5 +1,6 @@
 """`validtree cluster`."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -8,7 +9,7 @@ import validtree as vt
 from validtree.cli.dask_client import scheduler_option
 from validtree.cli.group_options import alpha_option, neighbors_option
 from validtree.cli.inputs import DataFile, data_argument
-from validtree.cli.options import jobs_option
+from validtree.cli.options import jobs_option, tell
 from validtree.cli.outputs import Output, output_options
 
 
@@ -47,5 +48,12 @@ def command(data_file: DataFile, output: Output, **settings: Any) -> None:
     Example:
       validtree cluster measurements.csv --standardize -o groups.csv -o report.html
     """
-    data = data_file.read()
-    output.emit(vt.cluster(data, **settings), data)
+    from validtree.runtime.numba_compat import before_compiling
+
+    cut = output.cut
+    if len(cut.counts) == 1 and not cut.heights and settings["n_clusters"] is None:
+        # The finished tree has only a few levels, so the search itself must aim for --k.
+        settings["n_clusters"], output = cut.counts[0], replace(output, cut=replace(cut, counts=()))
+    with before_compiling(lambda: tell("Compiling, which takes some seconds, but only once.")):
+        data = data_file.read()
+        output.emit(vt.cluster(data, **settings), data)

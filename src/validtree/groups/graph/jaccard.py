@@ -20,7 +20,7 @@ _ROWS_PER_TASK = 2**15
 def jaccard_graph(lists: Affinity, pruned: float = 0.0) -> Affinity:
     """Return the symmetric graph of some lists, each weight times its link's Jaccard index.
 
-    Links that then weigh less than `pruned` times the mean are dropped.
+    Links that then weigh less than `pruned` times the mean are dropped, but each list's first.
     The lists must be symmetric unless they are no longer than `NEIGHBORS`.
     """
     n, weights = lists.n_rows, np.zeros(len(lists.data))
@@ -29,7 +29,9 @@ def jaccard_graph(lists: Affinity, pruned: float = 0.0) -> Affinity:
         _weigh_links(lists, np.zeros(n, bool), weights, start, stop)
 
     run_spans(weigh, n, _ROWS_PER_TASK, title="Shared neighbours")
-    weights[weights < pruned * weights.sum() / max(1, np.count_nonzero(weights))] = 0.0
+    is_light = weights < pruned * weights.sum() / max(1, np.count_nonzero(weights))
+    is_light[lists.indptr[:-1][np.diff(lists.indptr) > 0]] = False
+    weights[is_light] = 0.0
     once = sparse.csr_array((weights, lists.indices.copy(), lists.indptr.copy()), (n, n))
     once.eliminate_zeros()
     once.sort_indices()  # and so are those of the sum, as average linkage needs

@@ -18,6 +18,7 @@ from validtree.groups.levels.silhouette import silhouettes
 from validtree.groups.levels.stability import Half, stability
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted
 
 
 class Chosen(NamedTuple):
@@ -76,9 +77,8 @@ def level_with(atoms: Atoms, levels: Ints, n_clusters: int) -> Ints:
     merging = Agglomeration(atoms, enough[0] if len(enough) else np.arange(levels.shape[1]))
     if len(merging.groups) < n_clusters:
         raise InputError(
-            f"These items make at most {len(merging.groups):,} groups, so not {n_clusters:,}. "
-            "Copies stay together, and so does each item with a neighbour. Ask for fewer or, "
-            "if min_size is set, for smaller ones."
+            f"These items make only {counted(len(merging.groups), 'group')}, not {n_clusters:,}. "
+            "Copies stay together. Ask for fewer or, if min_size is set, for smaller ones."
         )
     merging.merge_down_to(n_clusters)
     return merging.level()
