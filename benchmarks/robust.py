@@ -82,7 +82,7 @@ def speed() -> None:
         points = make_blobs(n, d, centers=20, center_box=(-spread, spread), random_state=1)[0]
         calls = [vt.robust, peer] if d <= 10 else [vt.robust]  # a k-d tree is no use beyond
         for call in calls:
-            call(points[: 10_000 if d <= 10 else 1000])
+            call(points[:25_000])
         ours, *theirs = seconds(*(partial(call, points) for call in calls))
         compared = [duration(theirs[0]), ratio(theirs[0], ours)] if theirs else ["", ""]
         memory = peak_mib(partial(vt.robust, points))

@@ -120,6 +120,7 @@ CASES = {
     "generating_tree": lambda: vt.generating_tree(vt.Similarities([2, 1, 1])),
     "generates": lambda: bool(vt.generates(tree(), similarities())),
     "bootstrap": lambda: vt.bootstrap(points(9, 12), n_resamples=5),
+    "cluster": lambda: vt.cluster(points(90)).levels(),
     "robust": lambda: vt.robust(points(90)).groups(),
     "ValidClustering": lambda: vt.ValidClustering().fit_predict(points(60)),
     "cut": lambda: vt.finest(points()).cut(3),

@@ -127,7 +127,8 @@ cut_options = bundle(
         type=_Numbers(click.FLOAT),
         multiple=True,
         metavar="X,...",
-        help="Cut at these heights, such as 5,10,25. A table gets a column for each.",
+        help="Cut at these heights, such as 5,10,25. A table gets a column for each. "
+        "For the items that are linked within a threshold, cut a single linkage.",
     ),
     outermost=click.option(
         "--outermost",

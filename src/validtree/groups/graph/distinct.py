@@ -24,11 +24,13 @@ from validtree.groups.graph.lengths import Lengths, Selection
 from validtree.neighbors.brute.blocks import BlockIndex
 from validtree.neighbors.brute.tiles import Tiles
 from validtree.neighbors.lists import Neighbors
-from validtree.runtime.arrays import Ints
+from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.parallel import run_spans
 from validtree.structures.sorting import stable_argsort
 from validtree.tree.traversal import inverse
 
 _COPY_LENGTH = 1e-6  # of a typical neighbour's, which allows for rounding in a metric
+_PROBES = 16
 _CHEAP_ENTRIES = 2**22  # a table that is quick to copy, and to search again
 _HARMLESS_COPIES = 0.02  # of a larger one's rows: too few to repay a second search
 
@@ -114,11 +116,32 @@ def _originals(found: Distinct) -> Ints | None:
     if not len(copied):
         return None
     rows, places = np.nonzero(found.lengths.from_values(distance[copied]) <= _COPY_LENGTH)
-    ends = copied[rows], index[copied[rows], places]
-    copies = sparse.csr_array((np.ones(len(rows), bool), ends), (len(index), len(index)))
+    first, second = copied[rows], index[copied[rows], places]
+    profile = _profiles(found.lengths, len(index))
+    agree = abs(profile[first] - profile[second]) <= sqrt(_COPY_LENGTH)
+    if not agree.any():
+        return None
+    copies = sparse.csr_array((agree[agree], (first[agree], second[agree])), 2 * index.shape[:1])
     component = connected_components(copies, directed=False)[1]
-    first: Ints = np.unique(component, return_index=True)[1]
-    return first[component]
+    original: Ints = np.unique(component, return_index=True)[1]
+    return original[component]
+
+
+def _profiles(lengths: Lengths, n: int) -> Floats:
+    """Return a weighted mean of each vertex's lengths to a few others, in which copies agree.
+
+    A distance of 0 is not enough: with gaps, or in a matrix, it need not be transitive.
+    """
+    random = np.random.default_rng(0)
+    probes = random.permutation(n)[:_PROBES]
+    weights = random.random((len(probes), 1)) / len(probes)
+
+    def means(start: int, stop: int) -> Floats:
+        items = np.arange(start, stop)
+        squares = lengths.squares(probes, items) * (probes[:, None] != items)
+        return np.asarray((weights * np.sqrt(squares)).sum(axis=0))
+
+    return np.concatenate(run_spans(means, n, 2**14))
 
 
 def _without_rounding(data: Data, found: Distinct, search: Search) -> Distinct | None:

@@ -32,7 +32,8 @@ def jaccard_graph(lists: Affinity, pruned: float = 0.0) -> Affinity:
     is_light = weights < pruned * weights.sum() / max(1, np.count_nonzero(weights))
     is_light[lists.indptr[:-1][np.diff(lists.indptr) > 0]] = False
     weights[is_light] = 0.0
-    once = sparse.csr_array((weights, lists.indices.copy(), lists.indptr.copy()), (n, n))
+    indptr = lists.indptr.astype(sparse.get_index_dtype(maxval=2 * len(weights)))
+    once = sparse.csr_array((weights, lists.indices.copy(), indptr), (n, n))
     once.eliminate_zeros()
     once.sort_indices()  # and so are those of the sum, as average linkage needs
     matrix = once + once.T

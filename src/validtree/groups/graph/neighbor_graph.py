@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from validtree.data.base import Data, rows_per_tile
+from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.graph import Graph
 from validtree.data.points import Points
 from validtree.groups.constants import FEW_DIMENSIONS, PRUNED
@@ -147,14 +147,15 @@ def _network_dimension(links: Affinity, plain_weight: float) -> float:
 
 
 def _as_network(data: Data) -> Any:
-    """Return the CSR matrix of sparse similarities, or of dense ones that are mostly 0."""
+    """Return the CSR matrix of sparse similarities, or of dense ones that are mostly 0 or links."""
     if data.sign > 0:
         return None
     everyone, source = np.arange(data.n_items), data.source
     if isinstance(source, Graph):
         return source.matrix
-    sample = source.tile(everyone[:: 1 + data.n_items // _SAMPLED_ROWS], everyone)
-    if np.mean(sample == 0) <= 0.5:
+    sampled = everyone[:: 1 + data.n_items // _SAMPLED_ROWS]
+    are_links = _has_tied_links(source, sampled)
+    if not are_links and np.mean(source.tile(sampled, everyone) == 0) <= 0.5:
         return None
 
     def rows(start: int, stop: int) -> Any:
@@ -163,7 +164,18 @@ def _as_network(data: Data) -> Any:
         return sparse.csr_array(tile)
 
     matrix = sparse.vstack(run_spans(rows, data.n_items, rows_per_tile(source, data.n_items)))
-    return matrix if (matrix.data > 0).all() else None
+    return matrix if are_links or (matrix.data > 0).all() else None
+
+
+def _has_tied_links(source: Source, sampled: Ints) -> bool:
+    """Return whether most items have the top similarity to one that is no copy, as in 0/1 links."""
+    everyone, places = np.arange(source.n_items), np.arange(len(sampled))
+    rows = source.tile(sampled, everyone)
+    rows[places, sampled] = np.inf
+    top, partner = rows.min(), rows.argmin(axis=1)
+    differs = (rows == top) != (source.tile(partner, everyone) == top)
+    differs[places, sampled] = differs[places, partner] = False
+    return bool(top < 0 and np.mean((rows[places, partner] == top) & differs.any(axis=1)) > 0.5)
 
 
 def _from_network(matrix: Any) -> NeighborGraph:
