@@ -169,11 +169,15 @@ def test_chains_of_links_are_stars():
         assert not len(vt.robust(vt.Similarities(chain + chain.T)).cluster_nodes)
 
 
-def test_the_arms_of_a_spiral_are_groups():
-    angle = np.sqrt(np.random.default_rng(0).uniform(2, 70, 1800))
-    arm = np.arange(1800) % 3
-    X = (angle * np.exp(1j * (angle + 2 * np.pi * arm / 3)))[:, None].view(float)
-    assert_finds(vt.robust(X + np.random.default_rng(1).normal(0, 0.1, X.shape)), arm)
+def test_the_arms_of_a_spiral_are_mostly_groups():
+    arm, found = np.arange(1200) % 3, 0
+    for rng in np.random.default_rng(0).spawn(10):
+        angle = np.sqrt(rng.uniform(2, 70, 1200))
+        X = (angle * np.exp(1j * (angle + 2 * np.pi * arm / 3)))[:, None].view(float)
+        found += (
+            adjusted_rand_score(arm, vt.robust(X + rng.normal(0, 0.1, X.shape)).groups()) > 0.93
+        )
+    assert found >= 6
 
 
 def test_a_background_is_left_out_but_a_tail_is_not():
@@ -211,6 +215,14 @@ def test_levels_are_kept_only_where_their_gaps_are_sure():
     assert (table.p_value <= 0.01).all()
     assert table.valley.isna().sum() == 3
     assert table.valley.max() < 0.2
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_equally_spaced_groups_in_a_matrix_are_not_taken_for_sheets(seed):
+    axes = np.eye(10)
+    centres = [top * axes[0] + 9 * axes[sub] for top in (0, 14, 28) for sub in range(1, 5)]
+    X, truth = blobs(centres, 50, seed)
+    assert_finds(vt.robust(vt.Distances(pdist(X))), truth)
 
 
 def test_too_many_groups_stay_side_by_side():

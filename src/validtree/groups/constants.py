@@ -1,6 +1,7 @@
-"""Every constant that shapes the result of `cluster` or `robust`, with its reason.
+"""The constants of `cluster`'s and `robust`'s rule, each with its reason.
 
 Those marked *calibrated* are set by `benchmarks/robust.py noise`; run it after any change here.
+Sample sizes that only bound the time stand beside their code.
 """
 
 import numpy as np
