@@ -392,3 +392,11 @@ def test_a_label_keeps_its_line_break_between_spaces(read):
 def test_a_skew_symmetric_array_stores_no_diagonal(read):
     data = read("%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n", "points")
     assert data.values.tolist() == [[0, -1, -2], [1, 0, -3], [2, 3, 0]]
+
+
+def test_numbered_classes_beside_a_table_in_an_npz_are_annotations(tmp_path):
+    table = np.arange(6.0).reshape(3, 2)
+    np.savez(tmp_path / "set.npz", X=table, y=np.array([1, 0, 1]))
+    points = vt.read(tmp_path / "set.npz")
+    assert points.values.tolist() == table.tolist()
+    assert list(points.annotations["y"]) == ["1", "0", "1"]

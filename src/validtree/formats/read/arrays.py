@@ -50,8 +50,21 @@ def read_array(file: FileContent, settings: Settings, *, mapped: bool = False) -
             for name, array in arrays.items()
             if array.dtype.kind in "US" or (name == "labels" and len(arrays) > 1)
         }
-        chosen = settings.choose_sheet([name for name in arrays if name not in texts], "arrays")
-        return _with_texts(as_numbers(arrays[chosen]), texts)
+        numbers = {name: array for name, array in arrays.items() if name not in texts}
+        classes = {name: array for name, array in numbers.items() if _are_classes(array, numbers)}
+        tables = [name for name in numbers if name not in classes or name == settings.sheet]
+        chosen = settings.choose_sheet(tables, "arrays")
+        stored = _with_texts(as_numbers(arrays[chosen]), texts)
+        for name, array in classes.items():
+            if name != chosen and len(array) == len(stored.array):
+                stored.annotations[name] = array.astype(str).tolist()
+        return stored
+
+
+def _are_classes(array: Array, arrays: dict[str, Array]) -> bool:
+    """Return whether an array has a whole number for each row of a table that is stored with it."""
+    is_whole = array.ndim == 1 and array.dtype.kind in "biu"
+    return is_whole and any(each.ndim == 2 and len(each) == len(array) for each in arrays.values())
 
 
 def _with_texts(array: Array, arrays: dict[str, Array]) -> StoredArray:

@@ -121,7 +121,9 @@ def _originals(found: Distinct) -> Ints | None:
     agree = abs(profile[first] - profile[second]) <= sqrt(_COPY_LENGTH)
     if not agree.any():
         return None
-    copies = sparse.csr_array((agree[agree], (first[agree], second[agree])), 2 * index.shape[:1])
+    copies = sparse.csr_array(
+        (np.ones(agree.sum()), (first[agree], second[agree])), 2 * index.shape[:1]
+    )
     component = connected_components(copies, directed=False)[1]
     original: Ints = np.unique(component, return_index=True)[1]
     return original[component]
