@@ -30,7 +30,7 @@ from validtree.structures.sorting import stable_argsort
 from validtree.tree.traversal import inverse
 
 _COPY_LENGTH = 1e-6  # of a typical neighbour's, which allows for rounding in a metric
-_PROBES = 16
+_PROBES = 64
 _CHEAP_ENTRIES = 2**22  # a table that is quick to copy, and to search again
 _HARMLESS_COPIES = 0.02  # of a larger one's rows: too few to repay a second search
 
@@ -117,7 +117,8 @@ def _originals(found: Distinct) -> Ints | None:
         return None
     rows, places = np.nonzero(found.lengths.from_values(distance[copied]) <= _COPY_LENGTH)
     first, second = copied[rows], index[copied[rows], places]
-    profile = _profiles(found.lengths, len(index))
+    involved, profile = np.union1d(copied, second), np.zeros(len(index))
+    profile[involved] = _profiles(found.lengths, involved)
     agree = abs(profile[first] - profile[second]) <= sqrt(_COPY_LENGTH)
     if not agree.any():
         return None
@@ -129,21 +130,21 @@ def _originals(found: Distinct) -> Ints | None:
     return original[component]
 
 
-def _profiles(lengths: Lengths, n: int) -> Floats:
-    """Return a weighted mean of each vertex's lengths to a few others, in which copies agree.
+def _profiles(lengths: Lengths, vertices: Ints) -> Floats:
+    """Return a weighted sum of each vertex's lengths to a few others, in which copies agree.
 
     A distance of 0 is not enough: with gaps, or in a matrix, it need not be transitive.
     """
     random = np.random.default_rng(0)
-    probes = random.permutation(n)[:_PROBES]
-    weights = random.random((len(probes), 1)) / len(probes)
+    probes = random.permutation(lengths.source.n_items)[:_PROBES]
+    weights = random.random((len(probes), 1))
 
-    def means(start: int, stop: int) -> Floats:
-        items = np.arange(start, stop)
+    def sums(start: int, stop: int) -> Floats:
+        items = vertices[start:stop]
         squares = lengths.squares(probes, items) * (probes[:, None] != items)
         return np.asarray((weights * np.sqrt(squares)).sum(axis=0))
 
-    return np.concatenate(run_spans(means, n, 2**14))
+    return np.concatenate(run_spans(sums, len(vertices), 2**12))
 
 
 def _without_rounding(data: Data, found: Distinct, search: Search) -> Distinct | None:
