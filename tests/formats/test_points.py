@@ -320,7 +320,8 @@ def test_an_archives_texts_are_labels_and_annotations(read, others):
     X = [[1.5, 2], [3, 5], [9, 4]]
     texts = {"topic": ["u", "v", "u"], "sentence": ["a", "b", "c"], "columns": ["x", "y"]}
     data = read(archive(X=X, **texts, **others), sheet="X" if others else None)
-    assert (data.labels, data.annotations) == (("a", "b", "c"), {"topic": ("u", "v", "u")})
+    annotations = {"topic": ("u", "v", "u")} | ({"y": ("1", "0", "1")} if others else {})
+    assert (data.labels, data.annotations) == (("a", "b", "c"), annotations)
     assert data.values.tolist() == X
 
 
