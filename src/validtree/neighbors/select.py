@@ -60,6 +60,8 @@ def search_neighbors(
     obstacle = _obstacle_to_approximation(data)
     if neighbors == "approximate" and obstacle:
         raise InputError(f'The approximate search needs {obstacle}. Use "auto" or "exact".')
+    if not k:  # the kernels compare with a list's last entry
+        return Neighbors.empty(data.n_items, 0), {"method": "exact"}
     if obstacle or neighbors == "exact":
         return nearest_neighbors(data, k), {"method": "exact"}
     assert isinstance(data, Points)
