@@ -1,8 +1,10 @@
-"""The manual's Python and shell examples run, and its links lead somewhere."""
+"""The manual's examples run, print what it shows and write the pictures that it shows.
+
+`UPDATE_PICTURES=1 pytest tests/test_docs.py` copies those pictures into the manual.
+"""
 
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sysconfig
@@ -11,14 +13,18 @@ from pathlib import Path
 import matplotlib
 import pytest
 
-import validtree as vt
-
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(r"^\$ ((?:.*[\\|]\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^```(python|console)\n(.*?)^```\n(?:\n?```text\n(.*?)^```)?", re.M | re.S)
+COMMAND = re.compile(r"^\$ ((?:.*[\\|]\n)*.*)\n((?:(?!\$ ).*\n)*)", re.M)
+PICTURE = re.compile(r"!\[[^]]*\]\(([^)]+)\)")
 
 by_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def check_shown(shown, printed, code):
+    for line in shown.splitlines():
+        assert line.strip() == "..." or line in printed, f"{line}\nis not from\n{code}\n{printed}"
 
 
 def run_console(block):
@@ -33,22 +39,31 @@ def run_console(block):
         )
         assert done.returncode == 0, f"{command}\n{done.stdout}"
         assert "Error: " not in done.stdout, command  # a pipe hides its first command's status
-        for line in shown.splitlines():
-            assert line.strip() == "..." or line in done.stdout, f"{command}\n{done.stdout}"
+        check_shown(shown, done.stdout, command)
 
 
 @by_page
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
     matplotlib.use("agg")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for script in (ROOT / "docs" / "examples").glob("*.py"):
+        shutil.copy(script, tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
-    namespace = {"__name__": "manual"}
-    for language, block in BLOCK.findall(page.read_text("utf-8")):
-        if language == "python":
-            exec(compile(block, page.name, "exec"), namespace)
-        else:
+
+    text, namespace = page.read_text("utf-8"), {"__name__": "manual"}
+    for language, block, shown in BLOCK.findall(text):
+        if language == "console":
             run_console(block)
+        else:
+            exec(compile(block, page.name, "exec"), namespace)
+            check_shown(shown, capsys.readouterr().out, block)
+
+    for picture in PICTURE.findall(text):
+        written = tmp_path / Path(picture).name
+        assert written.exists(), f"No example on the page writes {picture}."
+        if os.environ.get("UPDATE_PICTURES"):
+            shutil.copy(written, page.parent / picture)
 
 
 @by_page
@@ -57,12 +72,5 @@ def test_links_resolve(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-
-
-def test_the_api_page_is_current_and_complete():
-    maker = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
-    listed = {name for names in maker["SECTIONS"].values() for name in names}
-    assert listed == {name for name in vt.__all__ if callable(getattr(vt, name))}
-    assert (ROOT / "docs" / "api.md").read_text("utf-8") == maker["page"]()

@@ -1,9 +1,11 @@
 """Nested levels as a marked tree, with what is known of each cluster and item."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from validtree.data.base import Data
 from validtree.data.graph import Graph
@@ -16,10 +18,10 @@ from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import run_all, run_spans
 from validtree.tree.matching import tree_for
+from validtree.tree.sureness import DISTINCT, MEANINGS, STABLE, sureness
 from validtree.tree.traversal import contract, max_up
 from validtree.tree.tree import Tree
 
-_STABLE = 0.85  # Hennig's mark of a highly stable cluster, which only words the summary
 _VERTICES_PER_TASK = 2**17
 
 
@@ -60,7 +62,7 @@ def marked_tree(
         "strength": np.minimum(strength, 1.0),
         "representative": representative,
     }
-    info = {**info, "summary": _summary(values["distinct"], stability, marks[chosen.default])}
+    info = {**info, "summary": _summary(values, marks[chosen.default])}
     kept, parent = _without_lone_clusters(parent, marks, n)
     return tree_for(
         data,
@@ -74,22 +76,20 @@ def marked_tree(
     )
 
 
-def _summary(is_distinct: Bools, stability: Floats, is_group: Bools) -> str:
+def _summary(values: Mapping[str, NDArray[Any]], is_group: Bools) -> str:
     """Return the sentence that a printed tree starts with."""
-    count, distinct = int(is_group.sum()), int(is_distinct[is_group].sum())
-    stable = int(np.sum(is_group & ~is_distinct & (stability >= _STABLE)))
+    words = sureness(values)
+    assert words is not None
+    count, tally = int(is_group.sum()), Counter(words[is_group])
     if count == 1:
         return "No group is distinct: all items are in one."
-    if not distinct:
-        elsewhere = " Another level has a distinct cluster." if is_distinct.any() else ""
-        return (
-            f"No group is distinct. Of these {count:,}, {stable:,} are at least stable.{elsewhere}"
-        )
-    kinds = {"distinct": distinct, "only stable": stable, "convenient": count - distinct - stable}
-    listed = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items() if number)
-    return (
-        f"{count:,} groups, all distinct." if distinct == count else f"{count:,} groups: {listed}."
-    )
+    if not tally[DISTINCT]:
+        elsewhere = " Another level has a distinct cluster." if DISTINCT in words else ""
+        return f"No group is distinct. Of these {count:,}, {tally[STABLE]:,} are stable.{elsewhere}"
+    if tally[DISTINCT] == count:
+        return f"{count:,} groups, all distinct."
+    listed = ", ".join(f"{tally[word]:,} {word}" for word in MEANINGS if tally[word])
+    return f"{count:,} groups: {listed}."
 
 
 def _without_lone_clusters(parent: Ints, marks: Bools, n_items: int) -> tuple[Ints, Ints]:
