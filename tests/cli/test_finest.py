@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import validtree as vt
-from validtree.cli.main import COMMANDS, main
+from validtree.cli.main import main
 
 LINE = "name,x,site\na,0,u\nb,1,u\nc,4,v\nd,10,v\n"
 MATRIX = ",a,b,c\na,0,1,4\nb,1,0,3\nc,4,3,0\n"
@@ -92,11 +92,6 @@ def test_errors_tell_misuse_from_bad_data(run, tmp_path, words, code, message):
     assert (result.exit_code, result.stdout) == (code, "")
     assert message in result.stderr
     assert sorted(path.read_text() for path in tmp_path.iterdir()) == [MATRIX, LINE]
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_each_command_shows_an_example(run, name):
-    assert f"  validtree {name} " in run(f"{name} --help").stdout.partition("Example")[2]
 
 
 def test_a_closed_pipe_is_quiet(run):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from validtree.cli.options import bundle, tell
+from validtree.cli.options import bundle, paths_option, tell
 from validtree.cli.outputs import checked_format
 from validtree.formats.write.targets import TABLE_FORMATS, format_of, replace_file
 
@@ -69,14 +69,7 @@ def _checked_output(paths: tuple[str, ...], format: str | None) -> FrameOutput:
 frame_options = bundle(
     "output",
     _checked_output,
-    paths=click.option(
-        "-o",
-        "--output",
-        "paths",
-        multiple=True,
-        metavar="PATH",
-        help="Write the table as .csv, .tsv, .xlsx or .parquet. May be repeated.",
-    ),
+    paths=paths_option("Write the table as .csv, .tsv, .xlsx or .parquet."),
     format=click.option(
         "--format", type=click.Choice(["csv", "tsv"]), help="Print the table in this format."
     ),

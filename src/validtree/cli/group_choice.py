@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from validtree.cli.options import bundle
+from validtree.cli.options import bundle, count_option
 
 if TYPE_CHECKING:
     from validtree.cli.inputs import DataFile
@@ -51,10 +51,10 @@ def _checked_choice(**given: float | None) -> GroupChoice:
 choice_options = bundle(
     "groups",
     _checked_choice,
-    k=click.option("--k", type=click.IntRange(min=1), metavar="N", help="Cut into N groups."),
+    k=count_option("--k", help="Cut into N groups."),
     height=click.option("--height", type=float, metavar="X", help="Cut at this height."),
     level=click.option(
-        "--level", type=int, metavar="N", help="Use this level of the tree's groups, from 0."
+        "--level", type=int, metavar="N", help="Use this level of groups; 0 is the coarsest."
     ),
 )
 """`--k`, `--height` and `--level`, as `groups: GroupChoice`."""

@@ -2,6 +2,8 @@
 
 import click
 
+from validtree.cli.options import choice_option
+
 alpha_option = click.option(
     "--alpha",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -11,10 +13,8 @@ alpha_option = click.option(
     help="The false-alarm level: how often structureless data may show a group as distinct.",
 )
 
-neighbors_option = click.option(
+neighbors_option = choice_option(
     "--neighbors",
-    type=click.Choice(["auto", "exact", "approximate"]),
-    default="auto",
-    show_default=True,
+    ["auto", "exact", "approximate"],
     help="How to search for nearest neighbours. auto is approximate only for many wide rows.",
 )

@@ -12,32 +12,21 @@ from typing import Any
 
 import click
 
+from validtree.cli.help import SectionedCommand
 from validtree.cli.options import AnswerIsNo, tell
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.version import __version__
 
-# Each subcommand, in the order of the help, and the module of `commands/` that holds `command`.
-COMMANDS = {
-    "cluster": "cluster",
-    "cut": "cut",
-    "describe": "describe",
-    "assign": "assign",
-    "compare": "compare",
-    "consensus": "consensus",
-    "finest": "finest",
-    "linkage": "linkage",
-    "prune": "prune",
-    "check-rule": "check_rule",
-    "cost": "cost",
-    "optimize": "optimize",
-    "check-objective": "check_objective",
-    "robust": "robust",
-    "audit": "audit",
-    "explain": "explain",
-    "bootstrap": "bootstrap",
-    "plot": "plot",
-    "heatmap": "heatmap",
+_SECTIONS = {
+    "Start here": ["cluster"],
+    "Work with a tree's groups": ["describe", "assign", "cut", "compare", "consensus"],
+    "Draw": ["plot", "heatmap"],
+    "Other ways to make a tree": ["robust", "finest", "bootstrap", "linkage", "optimize"],
+    "Judge a tree from any program": ["audit", "prune", "explain", "cost"],
+    "Check a method": ["check-rule", "check-objective"],
 }
+COMMANDS = {name: name.replace("-", "_") for names in _SECTIONS.values() for name in names}
+"""Each subcommand, and the module of `commands/` that holds it as `command`."""
 
 _PACKAGE = "validtree.cli.commands"
 
@@ -69,8 +58,14 @@ class _Commands(click.Group):
             if ctx.resilient_parsing:  # a shell is completing the word
                 return None
             ctx.fail(str(error))
-        command: click.Command = import_module(f"{_PACKAGE}.{COMMANDS[cmd_name]}").command
-        return command
+        return _load(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, names in _SECTIONS.items():
+            rows = [(name.ljust(width), _load(name).get_short_help_str(100)) for name in names]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe would be Windows-1252
@@ -96,6 +91,10 @@ class _Commands(click.Group):
             raise click.ClickException("There is not enough memory for this job.") from None
 
 
+def _load(name: str) -> click.Command:
+    return SectionedCommand.of(import_module(f"{_PACKAGE}.{COMMANDS[name]}").command)
+
+
 def _tell_warning(told: set[str], message: object, *_: object, **__: object) -> None:
     """Print a warning once, without the line of source that Python would add."""
     if str(message) not in told:
@@ -103,13 +102,21 @@ def _tell_warning(told: set[str], message: object, *_: object, **__: object) -> 
         tell(f"Warning: {message}")
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="`validtree COMMAND --help` has a command's options, and an example.",
+)
 @click.version_option(__version__, prog_name="validtree")
 def main() -> None:
     """Hierarchical clustering that shows only the clusters the data supports.
 
+    Start with `cluster`. It gives each row of a table a group, and says whether each group is
+    distinct, stable or convenient. Save the tree as .json, and the other commands go on from it.
+
     \b
-    Examples:
-      validtree finest distances.csv --kind distances
-      validtree finest measurements.xlsx --standardize -o tree.nwk -o tree.html
+    Example:
+      validtree cluster data.csv --standardize -o groups.csv -o report.html -o tree.json
+      validtree describe tree.json data.csv
+      validtree plot tree.json -o tree.pdf
     """

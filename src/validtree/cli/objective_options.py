@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import validtree as vt
-from validtree.cli.options import bundle
+from validtree.cli.options import bundle, count_option
 
 if TYPE_CHECKING:
     from validtree.data.base import Data
@@ -82,12 +82,7 @@ _CONVERSION = {
         type=click.Choice(["gaussian", "cosine", "shift"]),
         help="Turn points, distances or negative similarities into similarities from 0.",
     ),
-    "neighbors": click.option(
-        "--neighbors",
-        type=click.IntRange(min=1),
-        metavar="K",
-        help="Keep only the similarities of each item to its K nearest.",
-    ),
+    "neighbors": count_option("--neighbors", help="Keep only each item's N greatest similarities."),
     "search": click.option(
         "--search",
         type=click.Choice(["auto", "exact", "approximate"]),

@@ -9,7 +9,7 @@ import click
 
 from validtree.cli.cutting import Cut, cut_options
 from validtree.cli.inputs import input_paths
-from validtree.cli.options import bundle, tell
+from validtree.cli.options import bundle, paths_option, tell
 from validtree.formats.write.targets import (
     TABLE_FORMATS,
     TABLES,
@@ -35,7 +35,7 @@ class Output:
     cut: Cut
 
     def emit(self, tree: Tree, data: Data | None = None, needs_groups: bool = False) -> None:
-        """Mark the groups, write each `-o` file, and then print the tree. Pictures show the data.
+        """Choose the groups, write each `-o` file, and then print the tree. Pictures show the data.
 
         A table of items always needs groups, so all the outputs of that run then show them.
         """
@@ -78,14 +78,10 @@ def _checked_output(
 output_options = bundle(
     "output",
     _checked_output,
-    paths=click.option(
-        "-o",
-        "--output",
-        "paths",
-        multiple=True,
-        metavar="PATH",
-        help="Write the tree as .json, .nwk, .nhx, .csv, .tsv, .xlsx, .parquet, .npy, .txt, .png, "
-        ".svg, .pdf or .html. May be repeated.",
+    paths=paths_option(
+        "Write a table of each item's group (.csv, .tsv, .xlsx, .parquet), a page to explore "
+        "(.html), a figure (.pdf, .svg, .png), the whole tree for other commands (.json), or the "
+        "tree for other programs (.nwk, .nhx, .npy, .txt)."
     ),
     format=click.option(
         "--format",
@@ -93,7 +89,7 @@ output_options = bundle(
         help="Print the tree in this format, for a pipe.  [default: a short outline]",
     ),
     table=click.option(
-        "--table", type=click.Choice(TABLES), help="The rows of a table.  [default: items]"
+        "--table", type=click.Choice(TABLES), help="What a table has a row for.  [default: items]"
     ),
     cut=cut_options,
 )

@@ -25,8 +25,9 @@ def command(
 ) -> None:
     """Show which clusters of any tree the data supports.
 
-    Each cluster gets its validity, support, gap and diameter and, if it is not valid, the three
-    items that show it. TREE is Newick, a linkage matrix or a saved tree.
+    A cluster is valid when each member is closer to all the other members than to any outsider.
+    Each gets its support, gap and diameter and, if it is not valid, three items that show why.
+    TREE is a saved .json tree, Newick or a linkage matrix. FILE holds the data behind it.
 
     \b
     Example:

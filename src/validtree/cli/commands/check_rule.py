@@ -8,7 +8,7 @@ import click
 
 import validtree as vt
 from validtree.cli.commands.linkage import read_rule
-from validtree.cli.options import AnswerIsNo
+from validtree.cli.options import AnswerIsNo, choice_option
 
 if TYPE_CHECKING:
     from validtree.agglomerate.rules import Rule
@@ -16,13 +16,7 @@ if TYPE_CHECKING:
 
 @click.command("check-rule")
 @click.argument("rule", callback=read_rule)
-@click.option(
-    "--kind",
-    type=click.Choice(["distances", "similarities"]),
-    default="distances",
-    show_default=True,
-    help="What the rule is meant for.",
-)
+@choice_option("--kind", ["distances", "similarities"], help="What the rule is meant for.")
 def command(rule: str | Rule, kind: str) -> None:
     """Check whether a linkage rule keeps every valid cluster.
 

@@ -41,8 +41,9 @@ def command(
 ) -> None:
     """Compare two trees, or a tree's groups with known classes.
 
-    OTHER is a tree or, with --classes, a table. Items are matched by label. The table that -o
-    writes counts each group's items by class; for two trees, it is one row of scores.
+    Two trees get their shared clusters, Robinson-Foulds distance and cophenetic correlation. With
+    --classes, OTHER is a table, and the groups get the adjusted Rand index, the adjusted mutual
+    information and their counts by class, which -o saves. Items are matched by label.
 
     \b
     Examples:

@@ -23,7 +23,8 @@ from validtree.runtime.wording import counted
 def command(tree_paths: tuple[str, ...], threshold: float, output: Output) -> None:
     """Keep the clusters that most of several trees have.
 
-    Items are matched by label. A Newick file may hold many trees.
+    Each TREE is a saved .json tree, a linkage matrix, or Newick with one or many trees. Items are
+    matched by label. Each cluster that is kept gets its share of the trees.
 
     \b
     Example:

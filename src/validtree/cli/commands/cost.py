@@ -35,7 +35,8 @@ def command(
 ) -> None:
     """Score trees under an objective, side by side. Lower is better.
 
-    Prints a tab-separated table. The ratio is to the cheapest of the trees.
+    Each TREE is a saved .json tree, Newick or a linkage matrix. FILE holds similarities, or else
+    --kernel says how to make them. The printed table has each cost, and its ratio to the lowest.
 
     \b
     Example:

@@ -6,7 +6,7 @@ import click
 
 import validtree as vt
 from validtree.cli.inputs import DataFile, tree_argument, tree_data_option
-from validtree.cli.options import jobs_option
+from validtree.cli.options import count_option, jobs_option
 from validtree.cli.outputs import Output, output_options
 
 
@@ -27,10 +27,8 @@ def _as_data_option(context: click.Context, _: click.Parameter, path: str | None
     callback=_as_data_option,
 )
 @output_options
-@click.option(
+@count_option(
     "--min-size",
-    type=click.IntRange(min=1),
-    metavar="N",
     help="The fewest items in a group, for --best or --dynamic.  [default: 20 for --dynamic]",
 )
 @click.option(
@@ -58,9 +56,10 @@ def command(
 ) -> None:
     """Cut any tree into groups, and give each item's group.
 
-    FILE holds the data, which --dynamic needs and --best uses. Without any option, a marked tree
-    keeps its groups, a bootstrapped one gives its outermost firm clusters, and a binary one its
-    best cut. Without -o, the table is printed.
+    TREE is a saved .json tree, Newick or a linkage matrix. FILE holds the data behind it, which
+    --dynamic needs and --best uses. If no cut is given, a tree keeps the groups that it has; else a
+    bootstrapped tree gives its outermost firm clusters, and a binary one its best cut. Without -o,
+    the table is printed.
 
     \b
     Examples:

@@ -11,7 +11,7 @@ import validtree as vt
 from validtree.cli.frame_output import FrameOutput, cell_text, frame_options
 from validtree.cli.group_choice import GroupChoice, choice_options, read_as_saved
 from validtree.cli.inputs import DataFile, tree_argument, tree_data_argument
-from validtree.cli.options import jobs_option, tell
+from validtree.cli.options import choice_option, count_option, jobs_option, tell
 from validtree.data.labels import printable
 from validtree.runtime.wording import counted
 
@@ -25,19 +25,10 @@ _MOST_GROUPS_SHOWN = 50
 @tree_argument
 @tree_data_argument
 @choice_options
-@click.option(
-    "--top",
-    type=click.IntRange(min=1),
-    default=5,
-    show_default=True,
-    metavar="N",
-    help="The most features, classes or words to list.",
-)
-@click.option(
+@count_option("--top", default=5, help="The most features, classes or words to list.")
+@choice_option(
     "--table",
-    type=click.Choice(["groups", "features"]),
-    default="groups",
-    show_default=True,
+    ["groups", "features"],
     help="A row for each group, or for each group and feature, with its effect size.",
 )
 @frame_options
@@ -53,7 +44,9 @@ def command(
 ) -> None:
     """Say what each group is, and what sets it apart.
 
-    TREE may come from any program. FILE holds the data behind it.
+    Each group gets its size, how sure it is, its most central item, the features in which it is
+    high or low, its make-up by each annotation and, for texts, its telling words. TREE is a saved
+    .json tree, Newick or a linkage matrix. FILE holds the data behind it.
 
     \b
     Example:

@@ -19,12 +19,12 @@ def command(
 ) -> None:
     """Say why a group is or is not valid, and what spoils it.
 
-    MEMBERS are labels or, if the file has none, row numbers from 0. The exit code is 3 if the group
-    is not valid.
+    It is valid when each member is closer to all the other members than to any outsider. MEMBERS
+    are labels or, if FILE has none, row numbers from 0. The exit code is 3 if it is not valid.
 
     \b
     Example:
-      validtree explain examples/languages.csv --kind distances English German Dutch
+      validtree explain languages.csv --kind distances English German Dutch
     """
     explanation = vt.explain(members, data_file.read(), **tolerance, n_jobs=n_jobs)
     click.echo(explanation)

@@ -32,12 +32,13 @@ def command(
     """Find every valid cluster, exactly, and nothing else.
 
     A cluster is valid when each member is closer to all the other members than to any outsider.
-    FILE holds points, distances or similarities; - is standard input. To group the items that are
-    linked within a threshold, use single linkage: `validtree linkage`.
+    This suits items that each matter, such as species; for a noisy sample, use `cluster`. To join
+    the items that are linked within a threshold, use `linkage --height`. FILE holds points,
+    distances or similarities; - is standard input.
 
     \b
     Example:
-      validtree finest examples/languages.csv --kind distances -o tree.nwk
+      validtree finest distances.csv --kind distances -o tree.pdf -o tree.nwk
     """
     data = data_file.read()
     tree = vt.finest(data, **validity, n_jobs=n_jobs, client=client)

@@ -9,7 +9,7 @@ import click
 import validtree as vt
 from validtree.cli.inputs import DataFile, InputPath, tree_data_argument
 from validtree.cli.objective_options import conversion_options, converted, objective_options
-from validtree.cli.options import jobs_option, tell
+from validtree.cli.options import choice_option, jobs_option, seed_option, tell
 from validtree.cli.outputs import Output, output_options
 
 if TYPE_CHECKING:
@@ -20,16 +20,14 @@ if TYPE_CHECKING:
 @tree_data_argument
 @objective_options
 @conversion_options
-@click.option(
+@choice_option(
     "--method",
-    type=click.Choice(["auto", "exact", "sparsest-cut"]),
-    default="auto",
-    show_default=True,
-    help="auto is exact on 16 items, and searches on more. exact takes up to 20.",
+    ["auto", "exact", "sparsest-cut"],
+    help="auto is exact on up to 16 items, and searches on more. exact takes up to 20.",
 )
 @click.option("--within", metavar="TREE", type=InputPath(), help="Keep every cluster of this tree.")
 @click.option("--keep-valid", is_flag=True, help="Keep every valid cluster of the data.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="[default: 0]")
+@seed_option
 @click.option(
     "--time-limit",
     type=click.FloatRange(min=0, min_open=True),
@@ -52,11 +50,13 @@ def command(
 ) -> None:
     """Find a binary tree of low cost under an objective.
 
-    FILE holds similarities, or else --kernel says how to make them.
+    The default objective is Dasgupta's cost, which is low if similar items part late. FILE holds
+    similarities, such as a network's links, or else --kernel says how to make them.
 
     \b
-    Example:
-      validtree optimize examples/languages.csv --kind distances --kernel gaussian --keep-valid
+    Examples:
+      validtree optimize links.csv --kind similarities -o tree.nwk
+      validtree optimize distances.csv --kind distances --kernel gaussian --keep-valid
     """
     if within and keep_valid:
         raise click.UsageError("Give only one of --within and --keep-valid.")

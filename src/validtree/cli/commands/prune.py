@@ -34,13 +34,12 @@ def command(
 ) -> None:
     """Keep only the valid clusters of any tree.
 
-    TREE may come from any program, as Newick or a linkage matrix. FILE holds the data that the
-    clusters are judged by.
+    A cluster is valid when each member is closer to all the other members than to any outsider.
+    TREE is a saved .json tree, Newick or a linkage matrix. FILE holds the data to judge it by.
 
     \b
     Example:
-      validtree linkage examples/languages.csv --kind distances -m ward -o ward.nwk
-      validtree prune ward.nwk examples/languages.csv --kind distances
+      validtree prune ward.nwk distances.csv --kind distances -o valid.nwk
     """
     data, (tree,), _ = data_file.read_with([tree_path])
     emit_pruned(tree, data, output, **validity, n_jobs=n_jobs, client=client)
