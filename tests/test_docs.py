@@ -13,6 +13,8 @@ from pathlib import Path
 import matplotlib
 import pytest
 
+import validtree as vt
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```\n(?:\n?```text\n(.*?)^```)?", re.M | re.S)
@@ -74,3 +76,8 @@ def test_links_resolve(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_api_page_has_every_public_name():
+    listed = re.findall(r"^\.\. (?:auto\w+|data):: (\w+)", (ROOT / "docs/api.md").read_text(), re.M)
+    assert sorted(listed) == sorted(set(vt.__all__) - {"__version__"})
