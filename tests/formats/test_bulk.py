@@ -11,9 +11,9 @@ import pytest
 import validtree as vt
 from validtree.formats.content import FileContent
 from validtree.formats.grids.delimited import Delimited
-from validtree.formats.grids.table import Table
 from validtree.formats.read.dispatch import parse_table
 from validtree.formats.settings import Settings
+from validtree.formats.tables.table import Table
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 POINTS, DISTANCES = {"kind": "points", "missing": "mean"}, {"kind": "distances"}

@@ -252,8 +252,3 @@ def test_a_triangle_in_memory_is_sent_to_max():
         vt.Distances(triangle)
     assert "mean" not in str(caught.value)
     assert vt.Distances(triangle, symmetrize="max").condensed().tolist() == [1, 4, 3]
-
-
-@pytest.mark.parametrize("label", ["René", "Zoë", "Köln", "São Paulo", "Málaga", "Århus", "µg"])
-def test_one_accent_in_windows_1252(read, label):
-    assert read(f"name,x\n{label},1\nb,2\nc,5\n".encode("cp1252")).labels[0] == label

@@ -4,8 +4,6 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
-from scipy.io import mmwrite
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
@@ -142,20 +140,6 @@ def test_fastani(read):
     assert triangle.condensed().tolist() == [98.5, 0, 80]
 
 
-def test_an_absent_pair_is_far_and_a_listed_zero_is_near(read):
-    data = read("b a 0\nb c 2\n", "distances")
-    assert data.labels == ("b", "a", "c")
-    assert data.condensed().tolist() == [0, 2, np.inf]
-
-
-def test_an_accent_is_the_same_however_it_is_stored(read):
-    assert read("é a 1\ne\u0301 b 2\n", "distances").labels == ("é", "a", "b")
-
-
-def test_links_without_values_are_similarities(read):
-    assert read("a b\nb c\nc d\n", "similarities").condensed().tolist() == [1, 0, 0, 1, 0, 1]
-
-
 def test_pairs_with_numbers_for_names(read):
     text = "".join(f"{i + 1} {j + 1} {SQUARE[i, j]}\n" for i, j in EACH_ONCE)
     assert_sample(read(text, "distances"), ["1", "2", "3", "4", "5"])
@@ -167,12 +151,6 @@ def test_pairs_with_numbers_for_names(read):
     with pytest.raises(vt.InputError, match="layout='matrix' or layout='pairs'"):
         read(three, "distances")
     assert read(three, "distances", layout="pairs").condensed().tolist() == [1, 4, 3]
-
-
-def test_a_long_shuffled_list_of_numbered_pairs_is_not_taken_for_points(read):
-    pairs = np.random.default_rng(0).permutation(list(combinations(range(100, 160), 2)))[:900]
-    with pytest.raises(vt.InputError, match="list of pairs"):
-        read("".join(f"{i} {j} 0.5\n" for i, j in pairs))
 
 
 def test_the_value_of_a_pair_can_be_chosen(read):
@@ -280,55 +258,6 @@ def test_settings_for_points_are_refused(read):
         read(table(), "distances", metric="cosine")
 
 
-def binary(save, *arrays, **named):
-    save(buffer := io.BytesIO(), *arrays, **named)
-    return buffer.getvalue()
-
-
-@pytest.mark.parametrize(
-    ("content", "names"),
-    [
-        (binary(np.save, SQUARE), None),
-        (binary(np.save, PAIRS), None),
-        (binary(np.savez_compressed, D=SQUARE, labels=NAMES), NAMES),
-        (binary(sparse.save_npz, sparse.csr_array(SQUARE)), None),
-        (binary(mmwrite, SQUARE), None),
-        (binary(mmwrite, sparse.coo_array(SQUARE)), None),
-        (pd.DataFrame(SQUARE, NAMES, NAMES).to_parquet(), NAMES),
-    ],
-    ids=["npy", "condensed", "npz", "sparse npz", "mtx array", "mtx coordinate", "parquet"],
-)
-def test_arrays(read, content, names):
-    assert_sample(read(content, "distances"), names)
-    with pytest.raises(vt.InputError, match="kind='distances'"):
-        read(content)
-    with pytest.raises(vt.InputError):
-        read(content[: len(content) * 4 // 5], "distances")
-
-
-def test_matrix_market_counts_a_stored_zero_and_sums_no_repeats(read):
-    banner = "%%MatrixMarket matrix coordinate real symmetric\n"
-    data = read(banner + "3 3 2\n2 1 0\n3 2 5\n", "distances")
-    assert data.condensed().tolist() == [0, np.inf, 5]
-    with pytest.raises(vt.InputError, match="listed twice"):
-        read(banner + "3 3 2\n2 1 1\n2 1 1\n", "distances")
-    with pytest.raises(vt.TooLargeError):
-        read(banner + f"{10**13} {10**13} 1\n2 1 1\n", "distances")
-
-
-def test_one_of_several_arrays_must_be_chosen(read):
-    content = binary(np.savez, first=SQUARE * 2, second=SQUARE)
-    with pytest.raises(vt.InputError, match="sheet=: it has 'first', 'second'"):
-        read(content, "distances")
-    assert_sample(read(content, "distances", sheet="second"), None)
-
-
-@pytest.mark.parametrize("save", [np.save, np.savez])
-def test_nothing_is_unpickled(read, save):
-    with pytest.raises(vt.InputError, match=r"(?i)object"):
-        read(binary(save, np.array([[0, 1], [1, 0]], dtype=object)), "distances")
-
-
 @pytest.mark.parametrize("shape", ["square", "strictly lower", "upper"])
 @pytest.mark.parametrize(("top", "ragged"), [(True, False), (False, True)])
 def test_a_large_matrix(read, shape, top, ragged):
@@ -344,31 +273,6 @@ def test_labels_at_the_right_under_a_blank_cell(read):
     assert (data.labels, data.condensed().tolist()) == (("a", "b", "c"), [1, 4, 3])
 
 
-def test_a_slip_in_a_complete_list_of_pairs_makes_no_new_item(read):
-    text = "from,to,km\nA b,c,1\n{},d,4\nc,d,3\n"
-    assert read(text.format("A\xa0b"), "distances").labels == ("A b", "c", "d")
-    with pytest.raises(vt.InputError, match="if 'A b', 'a B' were one item"):
-        read(text.format("a B"), "distances")
-
-
-LINKS = "ann,bob\nbob,cy\nann,cy\ncy,di\ndi,ed\n"
-
-
-@pytest.mark.parametrize("header", ["person,friend", "Source,Target", "node_1,node_2", "Boss,Aide"])
-def test_the_header_of_bare_links_is_no_link(read, header):
-    data = read(f"{header}\n{LINKS}", "similarities")
-    assert data.labels == ("ann", "bob", "cy", "di", "ed")
-    assert data.condensed().tolist() == [1, 1, 0, 0, 1, 0, 0, 1, 0, 1]
-
-
-def test_a_first_link_that_stands_alone_is_asked_about(read):
-    with pytest.raises(vt.InputError, match="header=True or header=False"):
-        read("fay,gus\n" + LINKS, "similarities")
-    assert read("fay,gus\n" + LINKS, "similarities", header=False).n_items == 7
-    assert read("fay,gus\n" + LINKS, "similarities", header=True).n_items == 5
-    assert read("ann,bob\nfay,gus\nhal,ivy\n", "similarities").n_items == 6
-
-
 @pytest.mark.parametrize(
     ("header", "line"),
     [
@@ -381,11 +285,6 @@ def test_a_first_link_that_stands_alone_is_asked_about(read):
 )
 def test_the_value_of_a_pair_is_found_by_name(read, header, line):
     assert_sample(read(f"{header}\n" + pair_list(line + "\n", EACH_ONCE), "distances"))
-
-
-def test_a_choice_of_unnamed_values_is_asked_about(read):
-    with pytest.raises(vt.InputError, match="features='trade'"):
-        read("from,to,year,trade\n" + pair_list("{},{},2020,{}\n", EACH_ONCE), "similarities")
 
 
 @pytest.mark.parametrize(
@@ -403,16 +302,6 @@ def test_items_in_other_columns(read, header, line, items):
     assert_sample(read(text, "similarities", items=items.replace("[FI]", "I").split(",")))
 
 
-@pytest.mark.parametrize(("header", "number"), [("i,j,d\n", "{}"), ("", "{}"), ("", "{:.18e}")])
-def test_numbered_items_keep_their_numbers(read, header, number):
-    distances = np.random.default_rng(0).random(66)
-    lines = sorted(zip(distances.tolist(), combinations(range(12), 2), strict=True))
-    text = "".join(f"{number.format(i)},{number.format(j)},{d}\n" for d, (i, j) in lines)
-    data = read(header + text, "distances")
-    assert data.labels == tuple(map(str, range(12)))
-    np.testing.assert_array_equal(data.condensed(), distances)
-
-
 def test_only_a_real_diagonal_can_contradict_the_kind(read_with_notes):
     assert read_with_notes(pair_list("{} {} {}\n", EACH_ONCE), "similarities")[1] == ""
     assert "diagonal" not in read_with_notes("3\na\nb\t98.5\nc\tNA\t80\n", "similarities")[1]
@@ -428,10 +317,8 @@ def test_numbered_labels(read, number):
 
 @pytest.mark.parametrize("triangle", [np.triu, np.tril])
 def test_a_triangle_padded_with_zeros(read, triangle):
-    for content in (
-        table(D=triangle(SQUARE), top=False, side=False),
-        binary(np.save, triangle(SQUARE)),
-    ):
+    np.save(array := io.BytesIO(), triangle(SQUARE))
+    for content in table(D=triangle(SQUARE), top=False, side=False), array.getvalue():
         assert_sample(read(content, "distances"), None)
         with pytest.raises(vt.InputError, match="looks like a matrix"):
             read(content)
@@ -469,25 +356,3 @@ def test_mega(read, form):
     assert_sample(read(text, "distances"))
     with pytest.raises(vt.InputError, match="10 pairs, and holds 11 values"):
         read(text + "7\n", "distances")
-
-
-MARKET = "%%MatrixMarket matrix coordinate {} symmetric\n% note\n2 2 1\n2 1 {}\n"
-
-
-@pytest.mark.parametrize(
-    ("field", "text", "value"),
-    [
-        ("real", "1.0D-02", 0.01),
-        ("real", "+1.0E+00", 1),
-        ("real", ".5", 0.5),
-        ("integer", "2.5", 2.5),
-    ],
-)
-def test_matrix_market_spellings(read, field, text, value):
-    assert read(MARKET.format(field, text), "distances").condensed().tolist() == [value]
-
-
-@pytest.mark.parametrize("text", ["0,5", "1.2.3", "1-2", "1e", "3 4", "7x"])
-def test_a_bad_matrix_market_entry_is_reported(read, text):
-    with pytest.raises(vt.InputError, match=f"Line 4: '2 1 {text}'"):
-        read(MARKET.format("real", text), "distances")

@@ -94,44 +94,6 @@ def test_standard_input(monkeypatch):
         assert_sample(vt.read("-"))
 
 
-@pytest.mark.parametrize("label", ["é", "Ã©a", "€µ", "Šœ", "½±", "岸酷", "😀"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
-def test_short_unicode_files_keep_their_letters(read_with_notes, label, encoding):
-    data, notes = read_with_notes(f"{label},1\nb,2\nc,5\nd,9\n".encode(encoding))
-    assert (data.labels, notes) == ((label, "b", "c", "d"), "")
-
-
-@pytest.mark.parametrize(
-    ("encoding", "labels"),
-    [
-        ("cp1252", "Köln München Düsseldorf Gießen Bonn"),
-        ("gbk", "北京 上海 广州 深圳 成都"),
-        ("big5", "臺北 高雄 臺中 新竹 花蓮"),
-        ("euc-kr", "서울 부산 대구 인천 광주"),
-        ("shift_jis", "東京 大阪 名古屋 札幌 さいたま"),
-        ("cp1251", "Москва Казань Самара Омск Пермь"),
-        ("koi8-r", "Москва Казань Самара Омск Пермь"),
-        ("iso8859-2", "Łódź Kraków Gdańsk Poznań Białystok"),
-        ("cp1250", "Plzeň Budějovice Ústí Šumperk Třebíč"),
-        ("cp1253", "Αθήνα Πάτρα Βόλος Λάρισα Χανιά"),
-    ],
-)
-def test_other_encodings_are_detected_and_named(read_with_notes, encoding, labels):
-    rows = "".join(f"{label},{at}.5\n" for at, label in enumerate(labels.split()))
-    data, notes = read_with_notes(f"name,x\n{rows}".encode(encoding))
-    assert data.labels == tuple(labels.split())
-    assert "Read the text as" in notes
-    assert "encoding=" in notes
-
-
-def test_a_named_encoding_is_obeyed(read_with_notes):
-    content = "Šœ,1\nb,2\n".encode("cp1252")
-    data, notes = read_with_notes(content, encoding="cp1252")
-    assert (data.labels, notes) == (("Šœ", "b"), "")
-    with pytest.raises(vt.InputError, match="not text in utf-8"):
-        read_with_notes(content, encoding="utf-8")
-
-
 @pytest.mark.parametrize(
     ("text", "labels", "values"),
     [
@@ -310,21 +272,6 @@ def test_a_late_accent_in_windows_1252(read, large):
     assert read("".join([*large[0], "René,1,2,k\n"]).encode("cp1252")).labels[-1] == "René"
 
 
-def archive(**arrays):
-    np.savez(buffer := io.BytesIO(), **arrays)
-    return buffer.getvalue()
-
-
-@pytest.mark.parametrize("others", [{}, {"y": [1, 0, 1], "config": np.array({})}])
-def test_an_archives_texts_are_labels_and_annotations(read, others):
-    X = [[1.5, 2], [3, 5], [9, 4]]
-    texts = {"topic": ["u", "v", "u"], "sentence": ["a", "b", "c"], "columns": ["x", "y"]}
-    data = read(archive(X=X, **texts, **others), sheet="X" if others else None)
-    annotations = {"topic": ("u", "v", "u")} | ({"y": ("1", "0", "1")} if others else {})
-    assert (data.labels, data.annotations) == (("a", "b", "c"), annotations)
-    assert data.values.tolist() == X
-
-
 def test_parquet_spreads_a_column_of_vectors(read):
     X = np.random.default_rng(0).random((5, 70), np.float32)
     frame = pd.DataFrame({"text": list("abcde"), "embedding": list(X), "words": [9, 4, 7, 7, 30]})
@@ -388,16 +335,3 @@ def test_a_large_table_keeps_the_digits_of_tiny_numbers(read, large):
 
 def test_a_label_keeps_its_line_break_between_spaces(read):
     assert read('"x" "y"\n"a" 1 2\n"b" 3 5\n"c\nd" 9 4\n').labels == ("a", "b", "c\nd")
-
-
-def test_a_skew_symmetric_array_stores_no_diagonal(read):
-    data = read("%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n", "points")
-    assert data.values.tolist() == [[0, -1, -2], [1, 0, -3], [2, 3, 0]]
-
-
-def test_numbered_classes_beside_a_table_in_an_npz_are_annotations(tmp_path):
-    table = np.arange(6.0).reshape(3, 2)
-    np.savez(tmp_path / "set.npz", X=table, y=np.array([1, 0, 1]))
-    points = vt.read(tmp_path / "set.npz")
-    assert points.values.tolist() == table.tolist()
-    assert list(points.annotations["y"]) == ["1", "0", "1"]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from validtree.cli.options import Decorator, bundle, tell
+from validtree.cli.options import Decorator, bundle, count_option, tell
 from validtree.formats.settings import FOR_GOWER, KINDS, LAYOUTS, MISSING, Settings
 from validtree.runtime.errors import InputError, check_choice
 
@@ -86,7 +86,7 @@ class DataFile:
 
     def read_new(self, path: str, data: Points) -> NewRows:
         """Read the rows of another file as `data` was read from this one, for `data.with_new`."""
-        from validtree.formats.read.data import load_new
+        from validtree.formats.read.new_rows import load_new
 
         used = data.read_settings or {}
         rows, notes = load_new(path, _settings({x: used.get(x) for x in self.given}), data)
@@ -154,7 +154,7 @@ _READING = {
     "p": click.option("--p", type=float, metavar="X", help="Exponent of the minkowski metric."),
     "label": click.option("--label", metavar="COLUMN", help="The column that names the items."),
     "features": _column_list("--features", "Use only these columns: a,b,c or first:last."),
-    "annotate": _column_list("--annotate", "Keep these columns as notes, not as features."),
+    "annotate": _column_list("--annotate", "Keep these columns as annotations, not as features."),
     "items": _column_list("--items", "The two columns that name the items in a list of pairs."),
     "transpose": click.option(
         "--transpose/--no-transpose", default=None, help="Cluster the columns."
@@ -179,11 +179,8 @@ _READING = {
         help="log1p, hellinger, clr (centred log-ratios), clr1p (those of the values plus 1), "
         "or none.",
     ),
-    "most_variable": click.option(
-        "--most-variable",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Keep the N features of greatest variance.",
+    "most_variable": count_option(
+        "--most-variable", help="Keep the N features of greatest variance."
     ),
     "weights": click.option(
         "--weights", multiple=True, metavar="COLUMN=X", help="For gower: age=2,colour=0.5."

@@ -14,12 +14,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
+from validtree.formats.encoding import detect_encoding
 from validtree.formats.settings import Settings
 from validtree.formats.write.targets import StrPath
 from validtree.runtime.errors import InputError
@@ -47,15 +47,6 @@ _FOREIGN = {
     rb"ARROW1": "a Feather file. Save it as Parquet",
     rb"<\?xml|<graphml|<gexf": "XML. Save a network as a list of pairs, and a table as CSV",
 }
-# Each candidate is one more way to garble a short table, so rarer encodings must be named.
-_COMMON_ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "iso8859-2", "koi8-r"),
-    *("big5hkscs", "cp932", "cp949", "euc_jis_2004", "gb18030", "cp866", "cp874"),
-    *(f"cp{page}" for page in range(1250, 1257)),
-]
-_CELL_END = re.compile(rb'[\t\r\n,;"]')
-_FROM_ACCENT = re.compile(rb'[\x80-\xff][^\t\r\n,;"]*')
-_CELLS_SAMPLED, _BYTES_BEFORE_ACCENT, _FIRST_BYTES = 2000, 40, 4096
 _UNPACKED_AT_ONCE, _CHECKED_AT_ONCE = 2**26, 2**23
 
 
@@ -87,41 +78,29 @@ class FileContent:
     def as_utf8(
         self, settings: Settings | None = None, notes: list[str] | None = None
     ) -> "FileContent":
-        """Return the same text in UTF-8, and add a note if its encoding was a guess."""
+        """Return the same text in UTF-8, and add a note if it was in no Unicode encoding.
+
+        Args:
+            settings: Those of a file whose encoding the user can name.
+        """
         for magic, what in _FOREIGN.items():
             if re.match(magic, self.buffer[:8]):
                 raise InputError(f"This is {what}.")
-        settings = settings or Settings()
-        if settings.encoding is None and self._is_ascii():
+        named = settings.encoding if settings else None
+        if named is None and self._is_ascii():
             return self  # and a large file is parsed where it lies
-        import chardet
-
-        content, setting = self.buffer[:], settings.spell("encoding")
-        encoding = (
-            settings.encoding
-            or (
-                chardet.detect(_telling_text(content), include_encodings=_COMMON_ENCODINGS)[
-                    "encoding"
-                ]
-            )
-        )
-        if encoding is None:
-            raise InputError(
-                f"It is in no format that can be read. If it is text, name its encoding: {setting}."
-            )
+        content, advice = self.buffer[:], "save it as UTF-8"
+        if settings:
+            advice = f"name the encoding with {settings.spell('encoding')}, or {advice}"
+        encoding = named or detect_encoding(content, advice)
         try:
             text = content.decode(encoding)
         except UnicodeError as error:
-            raise InputError(
-                f"It is not text in {encoding} ({error}). Name its encoding with {setting}."
-            ) from None
+            raise InputError(f"It is not text in {encoding} ({error}): {advice}.") from None
         if "\0" in text:
             raise InputError("It is in no format that can be read: it holds NUL bytes.")
-        if notes is not None and not (settings.encoding or encoding.lower().startswith("utf")):
-            notes.append(
-                f"Read the text as {encoding}. If any label is garbled, name the right encoding "
-                f"with {setting}."
-            )
+        if notes is not None and not (named or encoding.startswith("utf")):
+            notes.append(f"Read the text as {encoding}. If any label is garbled, {advice}.")
         if encoding == "utf-8" and not text.startswith("\ufeff"):
             return self
         return FileContent(text.lstrip("\ufeff").encode())
@@ -134,20 +113,6 @@ class FileContent:
         """Yield the lines of UTF-8 content, with their ends as they are."""
         with io.TextIOWrapper(self.open(), "utf-8", newline="") as stream:
             yield from stream
-
-
-def _telling_text(content: bytes) -> bytes:
-    """Return what shows a text's encoding: its first cells that are not ASCII, one to a line.
-
-    Among a table's digits and delimiters, chardet's statistics of letter pairs are drowned.
-    """
-    if b"\0" in content[:_FIRST_BYTES]:  # UTF-16 and UTF-32 cannot be cut at single bytes
-        return content
-    cells = []
-    for found in islice(_FROM_ACCENT.finditer(content), _CELLS_SAMPLED):
-        before = content[max(0, found.start() - _BYTES_BEFORE_ACCENT) : found.start()]
-        cells.append(_CELL_END.split(before)[-1] + found[0] + b"\n" * (found.end() < len(content)))
-    return b"".join(cells)
 
 
 def open_file(path: StrPath) -> tuple[FileContent, os.stat_result | None]:

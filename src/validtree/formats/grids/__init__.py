@@ -1,1 +1,1 @@
-"""Files of rows and columns, as cells under a header."""
+"""Delimited text, workbooks and Parquet, as rows of cells."""

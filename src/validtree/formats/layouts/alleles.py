@@ -7,16 +7,16 @@ from itertools import filterfalse, islice
 import numpy as np
 
 from validtree.formats.content import FileContent
-from validtree.formats.grids import column_names
 from validtree.formats.grids.cells import MISSING_TEXTS, all_whole, as_integer, is_word
 from validtree.formats.grids.containers import open_grid
 from validtree.formats.grids.grid import Grid
-from validtree.formats.grids.patterns import is_distinct
-from validtree.formats.grids.table import Table
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
 from validtree.formats.layouts.features import FeatureTable, labelled, without_summary_rows
 from validtree.formats.layouts.roles import Roles
 from validtree.formats.settings import Settings
+from validtree.formats.tables import column_names
+from validtree.formats.tables.patterns import is_distinct
+from validtree.formats.tables.table import Table
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 

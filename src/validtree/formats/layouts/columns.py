@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from validtree.formats.grids.cells import word_share
-from validtree.formats.grids.patterns import numbers_rows
-from validtree.formats.grids.table import Table
+from validtree.formats.tables.patterns import numbers_rows
+from validtree.formats.tables.table import Table
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import listed
 

@@ -6,17 +6,17 @@ from itertools import combinations
 import numpy as np
 
 from validtree.formats.grids.cells import MISSING_TEXTS, all_whole, as_integer, is_word, word_share
-from validtree.formats.grids.column_names import (
+from validtree.formats.layouts.columns import find_columns, has_numbered_labels, is_text
+from validtree.formats.layouts.squares import names_its_rows
+from validtree.formats.tables.column_names import (
     begins_with_pair,
     names_class,
     names_identifier,
     names_pair,
     value_rank,
 )
-from validtree.formats.grids.patterns import diagonal, is_constant, is_distinct
-from validtree.formats.grids.table import Table
-from validtree.formats.layouts.columns import find_columns, has_numbered_labels, is_text
-from validtree.formats.layouts.squares import names_its_rows
+from validtree.formats.tables.patterns import diagonal, is_constant, is_distinct
+from validtree.formats.tables.table import Table
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import listed

@@ -9,11 +9,11 @@ import numpy as np
 
 from validtree.data.labels import repeated
 from validtree.formats.grids.cells import all_whole, as_integer, as_seen, is_word
-from validtree.formats.grids.column_names import names_pair_member
-from validtree.formats.grids.table import Table
 from validtree.formats.grids.texts import factorize
 from validtree.formats.layouts.matrix import Matrix, with_exact_integers
 from validtree.formats.layouts.pair_columns import item_columns, value_column
+from validtree.formats.tables.column_names import names_pair_member
+from validtree.formats.tables.table import Table
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed

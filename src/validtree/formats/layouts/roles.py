@@ -9,7 +9,6 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
-from validtree.formats.grids import column_names
 from validtree.formats.grids.cells import (
     MISSING_TEXTS,
     TRUTHS,
@@ -18,11 +17,12 @@ from validtree.formats.grids.cells import (
     is_date,
     word_share,
 )
-from validtree.formats.grids.column_names import names_class, names_identifier, words_of
-from validtree.formats.grids.patterns import counts_up, is_distinct, numbers_rows
-from validtree.formats.grids.table import Table
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
 from validtree.formats.layouts.summaries import names_summary
+from validtree.formats.tables import column_names
+from validtree.formats.tables.column_names import names_class, names_identifier, words_of
+from validtree.formats.tables.patterns import counts_up, is_distinct, numbers_rows
+from validtree.formats.tables.table import Table
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
 

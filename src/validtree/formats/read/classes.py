@@ -4,8 +4,8 @@ import pandas as pd
 
 from validtree.formats.content import naming, open_file
 from validtree.formats.grids.containers import open_grid
-from validtree.formats.grids.table import Table
 from validtree.formats.settings import Settings
+from validtree.formats.tables.table import Table
 from validtree.formats.write.targets import StrPath
 from validtree.runtime.errors import InputError, check_choice
 from validtree.tree.tree import Tree
@@ -21,7 +21,7 @@ def read_classes(path: StrPath, column: str, label: str | None, tree: Tree) -> "
         file = open_file(path)[0]
         if file.container in ("npy", "npz"):
             raise InputError("Classes need a table with named columns, and this is an array.")
-        file = file.as_utf8(settings) if file.container == "text" else file
+        file = file.as_utf8() if file.container == "text" else file
         table = Table(open_grid(file, settings), settings)
         names = list(map(table.name, range(table.width)))
         check_choice("--classes", column, names)

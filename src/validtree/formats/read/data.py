@@ -7,23 +7,15 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from validtree.data.base import Data
-from validtree.data.features.anndata import is_anndata
-from validtree.data.features.coding import CATEGORY, role_of
-from validtree.data.features.columns import Columns, NewRows
-from validtree.data.labels import repeated
-from validtree.data.matrices import count_items
-from validtree.data.numbers import is_frame
 from validtree.data.points import Points
-from validtree.formats.content import naming, open_file
-from validtree.formats.grids.cells import all_whole
-from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.content import naming
 from validtree.formats.layouts.matrix import Matrix, as_matrix
-from validtree.formats.layouts.preprocessing import as_points, completed, transposed
-from validtree.formats.read.dispatch import parse
-from validtree.formats.read.side_files import read_labels, read_metadata
+from validtree.formats.layouts.preprocessing import as_points
+from validtree.formats.read.dispatch import parse_path
+from validtree.formats.read.side_files import read_metadata
 from validtree.formats.read.summary import describe_annotations, describe_points
 from validtree.formats.settings import Settings
-from validtree.formats.write.targets import StrPath, protect
+from validtree.formats.write.targets import StrPath
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
 
@@ -174,64 +166,10 @@ def load(path: StrPath, settings: Settings) -> tuple[Data, list[str]]:
     return data, summary + notes
 
 
-def load_new(path: StrPath, settings: Settings, points: Points) -> tuple[NewRows, list[str]]:
-    """Return a file's rows for `points.with_new`, and notes. `settings` are those of the points."""
-    table, names = points.given
-    is_named = names and not (settings.transpose or points.use_rep or repeated(tuple(names)))
-    settings = replace(
-        settings,
-        kind="points",
-        metric=points.metric,
-        p=points.p,
-        features=tuple(names or ())
-        if is_named
-        else ()
-        if settings.transpose
-        else settings.features,
-        annotate=(),
-        labels=None,
-        metadata=None,
-        as_new_rows=True,
-    )
-    if points.metric == "gower" and is_frame(table) and names:
-        words = [
-            x
-            for x, (_, column) in zip(names, table.items(), strict=True)
-            if role_of(column) == CATEGORY
-        ]
-        settings = replace(settings, categorical=tuple(words))
-    notes: list[str] = []
-    with naming(path):
-        found = _parse(path, settings, notes, mapped=True)
-        assert isinstance(found, FeatureTable)
-        found = completed(found, settings, notes)
-    rows = found.values if is_anndata(found.values) else Columns(found.values, found.features)
-    return NewRows(rows, found.labels), notes
-
-
-def _parse(
-    path: StrPath, settings: Settings, notes: list[str], *, mapped: bool
-) -> Matrix | FeatureTable:
-    """Return what a file holds, with a row for each item, and with what other files add."""
-    file, status = open_file(path)
-    found = parse(file, settings, notes, mapped=mapped)
-    if status is not None:
-        protect(status)
-    if isinstance(found, FeatureTable) and settings.transpose:
-        found = transposed(found, notes)
-    if settings.labels is not None:
-        if isinstance(found, Matrix) and found.is_pair_list and not all_whole(found.labels or ()):
-            settings.refuse(["labels"], "pairs of named items, which have no order")
-        shape = found.values.shape
-        n_items = count_items(shape) if isinstance(found, Matrix) else shape[0]
-        found = replace(found, labels=read_labels(settings.labels, n_items, settings, notes))
-    return found
-
-
 def _read(path: StrPath, settings: Settings, *, mapped: bool) -> _Reading:
     notes: list[str] = []
     with naming(path) as name:
-        found = _parse(path, settings, notes, mapped=mapped)
+        found = parse_path(path, settings, notes, mapped=mapped)
         own = [describe_annotations(found, settings)] if found.annotations else []
         joined = {}
         if settings.metadata is not None:

@@ -1,14 +1,18 @@
 """The choice of a parser for a file, and of a layout for a table."""
 
+from dataclasses import replace
+
+from validtree.data.matrices import count_items
 from validtree.data.numbers import is_sparse
-from validtree.formats.content import FileContent
-from validtree.formats.grids.table import Table
+from validtree.formats.content import FileContent, open_file
+from validtree.formats.grids.cells import all_whole
 from validtree.formats.layouts.alleles import open_table, read_calls
 from validtree.formats.layouts.features import FeatureTable, read_features
 from validtree.formats.layouts.matrix import Matrix
 from validtree.formats.layouts.mixed import read_mixed
 from validtree.formats.layouts.pair_columns import LOOKS_LIKE_PAIRS, holds_pairs, looks_like_pairs
 from validtree.formats.layouts.pairs import read_pairs
+from validtree.formats.layouts.preprocessing import transposed
 from validtree.formats.layouts.squares import (
     LOOKS_LIKE_MATRIX,
     could_be_matrix,
@@ -16,25 +20,47 @@ from validtree.formats.layouts.squares import (
     names_its_rows,
     read_matrix,
 )
-from validtree.formats.read.arrays import StoredArray, read_array
-from validtree.formats.read.fasta import is_fasta, read_fasta
-from validtree.formats.read.h5ad import read_h5ad
-from validtree.formats.read.matrix_market import is_matrix_market, read_matrix_market
-from validtree.formats.read.mega import is_mega, read_mega
-from validtree.formats.read.phylip import is_phylip, read_phylip
+from validtree.formats.parsers.arrays import StoredArray, read_array
+from validtree.formats.parsers.fasta import is_fasta, read_fasta
+from validtree.formats.parsers.h5ad import read_h5ad
+from validtree.formats.parsers.matrix_market import is_matrix_market, read_matrix_market
+from validtree.formats.parsers.mega import is_mega, read_mega
+from validtree.formats.parsers.phylip import is_phylip, read_phylip
+from validtree.formats.read.side_files import read_labels
 from validtree.formats.settings import Settings
+from validtree.formats.tables.table import Table
+from validtree.formats.write.targets import StrPath, protect
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import fits_in_memory
 
 
-def parse(
-    file: FileContent, settings: Settings, notes: list[str], *, mapped: bool
+def parse_path(
+    path: StrPath, settings: Settings, notes: list[str], *, mapped: bool
 ) -> Matrix | FeatureTable:
-    """Return the matrix or the table of features in a file, and add to `notes`.
+    """Return what a file holds, with a row for each item and with its labels; add to `notes`.
 
     Args:
         mapped: Map a large .npy file even if it fits in memory.
     """
+    file, status = open_file(path)
+    found = _parse_file(file, settings, notes, mapped=mapped)
+    if status is not None:
+        protect(status)
+    if isinstance(found, FeatureTable) and settings.transpose:
+        found = transposed(found, notes)
+    if settings.labels is not None:
+        if isinstance(found, Matrix) and found.is_pair_list and not all_whole(found.labels or ()):
+            settings.refuse(["labels"], "pairs of named items, which have no order")
+        shape = found.values.shape
+        n_items = count_items(shape) if isinstance(found, Matrix) else shape[0]
+        found = replace(found, labels=read_labels(settings.labels, n_items, settings, notes))
+    return found
+
+
+def _parse_file(
+    file: FileContent, settings: Settings, notes: list[str], *, mapped: bool
+) -> Matrix | FeatureTable:
+    """Return the matrix or the table of features in a file."""
     if file.container not in ("workbook", "npz", "hdf5"):
         settings.refuse(["sheet"], "this file, which is no workbook")
     if file.container == "npy" and not mapped and not fits_in_memory(2 * len(file.buffer)):

@@ -7,9 +7,9 @@ from validtree.data.labels import repeated
 from validtree.formats.content import FileContent, naming, open_file
 from validtree.formats.grids.cells import as_seen
 from validtree.formats.grids.containers import open_grid
-from validtree.formats.grids.patterns import column, counts_up, is_distinct
-from validtree.formats.grids.table import Table
 from validtree.formats.settings import Settings
+from validtree.formats.tables.patterns import column, counts_up, is_distinct
+from validtree.formats.tables.table import Table
 from validtree.formats.write.targets import protect
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed

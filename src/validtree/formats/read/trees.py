@@ -10,10 +10,10 @@ from validtree.data.base import Data
 from validtree.formats.content import FileContent, naming, open_file
 from validtree.formats.grids.cells import as_seen
 from validtree.formats.grids.containers import open_grid
-from validtree.formats.grids.table import Table
 from validtree.formats.json_tree import parse_json
-from validtree.formats.read.arrays import read_array
+from validtree.formats.parsers.arrays import read_array
 from validtree.formats.settings import Settings
+from validtree.formats.tables.table import Table
 from validtree.formats.write.tables import LINKAGE_COLUMNS
 from validtree.formats.write.targets import StrPath
 from validtree.runtime.errors import InputError

@@ -10,6 +10,7 @@ from validtree.data.numbers import as_numbers
 from validtree.formats.content import FileContent, damaged
 from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Array
+from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
 
 _SPARSE_KEYS = {"format", "shape", "data"}
@@ -37,28 +38,42 @@ def read_array(file: FileContent, settings: Settings, *, mapped: bool = False) -
         archive = np.load(stream, allow_pickle=False)
         if _SPARSE_KEYS.issubset(archive.files):
             return StoredArray(_sparse(file), None, {})
-        arrays = {}
-        for name in archive.files:
-            # With the array chosen, others may hold objects, which only unpickling could read.
-            try:
-                arrays[name] = archive[name]
-            except ValueError:
-                if settings.sheet in (None, name):
-                    raise
-        texts = {
-            name: array
-            for name, array in arrays.items()
-            if array.dtype.kind in "US" or (name == "labels" and len(arrays) > 1)
-        }
-        numbers = {name: array for name, array in arrays.items() if name not in texts}
-        classes = {name: array for name, array in numbers.items() if _are_classes(array, numbers)}
-        tables = [name for name in numbers if name not in classes or name == settings.sheet]
-        chosen = settings.choose_sheet(tables, "arrays")
-        stored = _with_texts(as_numbers(arrays[chosen]), texts)
-        for name, array in classes.items():
-            if name != chosen and len(array) == len(stored.array):
-                stored.annotations[name] = array.astype(str).tolist()
-        return stored
+        return _from_archive(_arrays_in(archive, settings), settings)
+
+
+def _arrays_in(archive: Any, settings: Settings) -> dict[str, Array]:
+    """Return an archive's arrays, but not its single values, such as a seed or a model's name."""
+    arrays = {}
+    for name in archive.files:
+        try:
+            arrays[name] = archive[name]
+        except ValueError as error:
+            if "allow_pickle" not in str(error):
+                raise
+            if settings.sheet in (None, name):
+                raise InputError(
+                    f"The array {name!r} holds Python objects, which are never unpickled. Save "
+                    f"text with dtype=str, or choose another array with {settings.spell('sheet')}."
+                ) from None
+    return {name: array for name, array in arrays.items() if array.ndim}
+
+
+def _from_archive(arrays: dict[str, Array], settings: Settings) -> StoredArray:
+    """Return the array of numbers to read, with the others as its labels and annotations."""
+    texts = {
+        name: array
+        for name, array in arrays.items()
+        if array.dtype.kind in "US" or (name == "labels" and len(arrays) > 1)
+    }
+    numbers = {name: array for name, array in arrays.items() if name not in texts}
+    classes = {name: array for name, array in numbers.items() if _are_classes(array, numbers)}
+    tables = [name for name in numbers if name not in classes or name == settings.sheet]
+    chosen = settings.choose_sheet(tables, "arrays")
+    stored = _with_texts(as_numbers(arrays[chosen]), texts)
+    for name, array in classes.items():
+        if name != chosen and len(array) == len(stored.array):
+            stored.annotations[name] = array.astype(str).tolist()
+    return stored
 
 
 def _are_classes(array: Array, arrays: dict[str, Array]) -> bool:
@@ -74,10 +89,9 @@ def _with_texts(array: Array, arrays: dict[str, Array]) -> StoredArray:
     fitting = {name: texts for name, texts in lists.items() if len(texts) in (n_items, len(array))}
     distinct = (name for name, texts in fitting.items() if repeated(texts) is None)
     # Where no text fits, the first is taken all the same, and its wrong length is reported.
-    naming = "labels" if "labels" in lists else next(distinct if fitting else iter(lists), "")
-    return StoredArray(
-        array, lists.get(naming), {name: fitting[name] for name in fitting if name != naming}
-    )
+    chosen = "labels" if "labels" in lists else next(distinct if fitting else iter(lists), "")
+    annotations = {name: texts for name, texts in fitting.items() if name != chosen}
+    return StoredArray(array, lists.get(chosen), annotations)
 
 
 def _sparse(file: FileContent) -> Any:

@@ -13,19 +13,19 @@ from validtree.formats.grids.cells import (
     to_numbers,
     unescape_formula,
 )
-from validtree.formats.grids.decimal_separator import DecimalMark, refuse_split_decimals
 from validtree.formats.grids.grid import Body, BodyRequest, Grid, Row
-from validtree.formats.grids.header_inference import (
+from validtree.formats.grids.texts import as_list
+from validtree.formats.settings import Settings, split_commas
+from validtree.formats.tables.decimal_separator import DecimalMark, refuse_split_decimals
+from validtree.formats.tables.header_inference import (
     continues_header,
     heads_categories,
     is_header,
     joined_names,
     names_of_columns,
 )
-from validtree.formats.grids.patterns import column, filled_width
-from validtree.formats.grids.texts import as_list
-from validtree.formats.grids.titles import count_titles, footnotes
-from validtree.formats.settings import Settings, split_commas
+from validtree.formats.tables.patterns import column, filled_width
+from validtree.formats.tables.titles import count_titles, footnotes
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed

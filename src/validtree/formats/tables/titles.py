@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from validtree.formats.grids.cells import MISSING_TEXTS, is_number, is_word, word_share
 from validtree.formats.grids.grid import Row
-from validtree.formats.grids.header_inference import COLUMNS_TESTED, is_header, uncommented
-from validtree.formats.grids.patterns import Cells, column, counts_up, filled_width, is_constant
+from validtree.formats.tables.header_inference import COLUMNS_TESTED, is_header, uncommented
+from validtree.formats.tables.patterns import Cells, column, counts_up, filled_width, is_constant
 
 _FOOTNOTE_START = re.compile(r"[#*`†‡©(\[]|[^:]*:(\s|$)|(notes?|sources?|legend|end)$", re.I)
 

@@ -12,8 +12,8 @@ from validtree.formats.grids.cells import (
     is_word,
     word_share,
 )
-from validtree.formats.grids.column_names import begins_with_pair, names_axis, names_rows
-from validtree.formats.grids.patterns import (
+from validtree.formats.tables.column_names import begins_with_pair, names_axis, names_rows
+from validtree.formats.tables.patterns import (
     Cells,
     column,
     counts_up,

@@ -1,0 +1,1 @@
+"""The formats that are no grids of cells: arrays, sequences and programs' own matrices."""

@@ -1,0 +1,53 @@
+"""A file of further items, read as the points that they are to join were."""
+
+from dataclasses import replace
+
+from validtree.data.features.anndata import is_anndata
+from validtree.data.features.coding import CATEGORY, role_of
+from validtree.data.features.columns import Columns, NewRows
+from validtree.data.labels import repeated
+from validtree.data.numbers import is_frame
+from validtree.data.points import Points
+from validtree.formats.content import naming
+from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.layouts.preprocessing import completed
+from validtree.formats.read.dispatch import parse_path
+from validtree.formats.settings import Settings
+from validtree.formats.write.targets import StrPath
+
+
+def load_new(path: StrPath, settings: Settings, points: Points) -> tuple[NewRows, list[str]]:
+    """Return a file's rows for `points.with_new`, and notes. `settings` are those of the points."""
+    settings = _for_new_rows(settings, points)
+    notes: list[str] = []
+    with naming(path):
+        found = parse_path(path, settings, notes, mapped=True)
+        assert isinstance(found, FeatureTable)
+        found = completed(found, settings, notes)
+    rows = found.values if is_anndata(found.values) else Columns(found.values, found.features)
+    return NewRows(rows, found.labels), notes
+
+
+def _for_new_rows(settings: Settings, points: Points) -> Settings:
+    """Return settings that give the points' own features and categories, and infer neither."""
+    table, names = points.given
+    features, categorical = settings.features, settings.categorical
+    if settings.transpose:  # `features` then chose the old items
+        features = ()
+    elif names and not points.use_rep and not repeated(tuple(names)):
+        features = tuple(names)
+    if points.metric == "gower" and is_frame(table) and names:
+        columns = zip(names, table.items(), strict=True)
+        categorical = tuple(name for name, (_, column) in columns if role_of(column) == CATEGORY)
+    return replace(
+        settings,
+        kind="points",
+        metric=points.metric,
+        p=points.p,
+        features=features,
+        categorical=categorical,
+        annotate=(),
+        labels=None,
+        metadata=None,
+        as_new_rows=True,
+    )

@@ -1,0 +1,1 @@
+"""The table in a grid: its titles, header, footnotes and decimal mark."""
