@@ -57,7 +57,7 @@ def random_tree():
 
 @pytest.fixture
 def marked():
-    """Groups of 60, 120 and 150 items, between two other levels. The first is not distinct."""
+    """Groups of 60, 120 and 150 items, between two other levels. The first is only stable."""
     parts = [
         range(180),
         range(60),
@@ -68,7 +68,8 @@ def marked():
     ]
     tree = vt.Tree.from_clusters(parts, 330)
     marks = [np.isin(tree.size, sizes) for sizes in ([180, 150], [60, 120, 150], [60, 40, 80, 150])]
-    return tree.replace(marks=marks, default_level=1, values={"distinct": tree.size > 100})
+    values = {"distinct": tree.size > 100, "stability": np.where(tree.size == 40, 0.5, 0.9)}
+    return tree.replace(marks=marks, default_level=1, values=values)
 
 
 @pytest.fixture

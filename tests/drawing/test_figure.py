@@ -365,19 +365,46 @@ def test_a_wedge_is_named_by_its_commonest_class():
 
 
 @pytest.mark.parametrize("orientation", ORIENTATIONS)
-def test_groups_have_the_tables_numbers_and_only_distinct_ones_are_solid(orientation, marked):
+def test_groups_have_the_tables_numbers_and_say_how_sure_they_are(orientation, marked):
     ax = plotted(marked, orientation=orientation)
-    assert labels(ax) == ["120 items", "60 items", "150 items"]
+    assert labels(ax) == ["120 items, distinct", "60 items, stable", "150 items, distinct"]
     assert [text.get_text() for text in texts(ax, "group")] == ["1", "0", "2"]
     assert np.bincount(marked.groups()).tolist() == [60, 120, 150]
     solid = {to_hex(box.get_edgecolor()): box.get_facecolor()[3] for _, box in lines(ax, "groups")}
-    assert [solid[color.lower()] for color in vt.PALETTE[:3]] == [0, 1, 1]
-    assert legend_texts(ax)[:2] == ["Distinct: 2 of 3 groups", "Only a convenient division"]
+    assert [solid[color.lower()] for color in vt.PALETTE[:3]] == [0.3, 1, 1]
+    counts = [text.split(":")[0] for text in legend_texts(ax)[:3]]
+    assert counts == [
+        "distinct (2 groups)",
+        "stable (1 group)",
+        "groups that are distinct together",
+    ]
+    assert "40 items, convenient" in labels(plotted(marked, orientation=orientation, level=2))
+
+
+def test_a_group_says_which_features_or_words_set_it_apart(marked):
+    groups = marked.groups()
+    values = 9.0 * np.eye(3)[groups] + np.random.default_rng(0).normal(size=(330, 3))
+    named = labels(plotted(marked, pd.DataFrame(values, columns=["x", "y", "$z$"])))
+    assert {"60 items, stable\nhigh x", "150 items, distinct\nhigh $z$"} < set(named)
+    assert "60 items, stable" in labels(plotted(marked, values))
+    notes = [f"{['cats', 'dogs', 'owls'][group]} in box{item}" for item, group in enumerate(groups)]
+    told = labels(plotted(marked, vt.Points(values, annotations={"note": notes})))
+    assert sorted(text.split()[-1] for text in told) == ["cats", "dogs", "owls"]
+
+
+def test_each_of_many_groups_has_a_row_and_the_colour_of_its_number():
+    tree = vt.Tree.from_clusters(np.random.default_rng(0).permutation(1500).reshape(-1, 10), 1500)
+    ax = plotted(tree.replace(marks=[tree.size == 10]), np.c_[:1500])
+    rows = {int(text.get_text()): text.get_position()[1] for text in texts(ax, "group")}
+    assert sorted(rows) == list(range(150))
+    for box, patch in lines(ax, "groups"):
+        (group,) = (group for group, y in rows.items() if box[:, 1].min() < y < box[:, 1].max())
+        assert to_hex(patch.get_edgecolor()) == vt.PALETTE[group % 20].lower()
 
 
 def test_another_level_is_shown_on_request(marked):
     ax = plotted(marked, level=0)
-    assert labels(ax) == ["180 items", "150 items"]
+    assert labels(ax) == ["180 items, distinct", "150 items, distinct"]
     assert [text.get_text() for text in texts(ax, "group")] == ["0", "1"]
 
 

@@ -102,13 +102,13 @@ def test_marked_groups_stand_apart_under_their_numbers(marked):
     assert len(np.ma.clump_unmasked(pixels)) == len(texts(ax, "group")) == 3
     for text in texts(ax, "group"):
         assert pixels[int(text.get_position()[1] / height * len(pixels))] == int(text.get_text())
-    assert "Distinct: 2 of 3 groups" in legend_texts(ax)
+    assert "distinct (2 groups): noise cannot explain it" in legend_texts(ax)
 
 
 def test_many_rows_get_the_groups_of_cluster():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(180, 3)) + 12 * np.eye(3)[np.arange(180) % 3]
-    assert "Distinct: 3 of 3 groups" in legend_texts(drawn(values))
+    assert "distinct (3 groups): noise cannot explain it" in legend_texts(drawn(values))
     assert len(texts(drawn(values, row_groups=5), "group")) == 5
 
 

@@ -249,15 +249,19 @@ def test_the_page_opens_on_the_groups_and_tells_what_each_is(show, report):
     page, told = show(page_html(*report)), vt.describe(*report)
     assert page.text_content("#summary") == "<i>Hi"
     shown = dict(zip(group_numbers(page), rows(page), strict=True))
-    assert shown == {str(group): f"{size} items" for group, size in told["size"].items()}
-    assert page.locator("#tree .hollow").all_text_contents() == ["0"]
+    assert shown == {
+        "0": "60 items, stable",
+        "1": "120 items, distinct",
+        "2": "150 items, distinct",
+    }
+    assert page.locator("#tree .tinted").all_text_contents() == ["0"]
     for group, row in told.iterrows():
         page.click("#reset")
         page.locator("#groups button").nth(group).click()
         expect(page.locator("#heading")).to_contain_text(f"Group {group}")
         facts = page.locator("#facts dd").all_text_contents()
         assert facts[:2] == [row["representative"], ", ".join(row["high"])]
-        assert page.text_content("#verdict").startswith("Distinct" if group else "Only a conv")
+        assert page.text_content("#verdict").startswith("Distinct" if group else "Stable")
         assert dots(page) == row["size"]
     page.locator("#tree .group", has_text="0").click()
     make_up = page.locator("#classes :is(th, td)").all_text_contents()
@@ -274,10 +278,12 @@ def test_the_reader_steps_between_levels(show, report):
         sizes = {
             str(group): f"{size} items" for group, size in enumerate(np.bincount(levels[level]))
         }
-        assert dict(zip(group_numbers(page), rows(page), strict=True)) == sizes
+        counts = [row.split(",")[0] for row in rows(page)]
+        assert dict(zip(group_numbers(page), counts, strict=True)) == sizes
+        assert page.locator("#tree .hollow").count() == (level == 2)
         expect(page.locator(buttons[0])).to_be_disabled()
         expect(page.locator("#viewport")).to_be_focused()
-    assert "Distinct: 2 of 2 groups" in page.text_content("#legend")
+    assert page.text_content("#legend").startswith("distinct (2 groups): noise")
 
 
 def test_a_click_on_the_map_selects_a_group_and_then_an_item(show, report):

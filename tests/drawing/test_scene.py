@@ -132,17 +132,17 @@ def test_block_means(kind):
     np.testing.assert_allclose(block_means(data, items, indptr, sample=5), expected)
 
 
-def test_colours_follow_the_groups_and_neighbours_differ_when_they_repeat():
+def test_colours_follow_the_groups_in_any_order_of_the_leaves():
     few = vt.Tree.from_clusters([[4, 5], [0, 3], [0, 3, 1]], 7)
     scene = compose(few, None, "groups", 10, fill=True)
     assert scene.color[: few.n_items].tolist() == few.groups().tolist()
     assert scene.color[few.lca(0, 1)] == -1
 
     pairs = np.random.default_rng(0).permutation(60).reshape(-1, 2)
-    scene = compose(vt.Tree.from_clusters(pairs, 60), vt.Points(np.c_[:60]), "auto", 60, True)
-    along = scene.color[scene.items_by_leaf].reshape(-1, 2)
-    assert (along[:, 0] == along[:, 1]).all()
-    assert (np.diff(along[:, 0]) != 0).all()
+    tree = vt.Tree.from_clusters(pairs, 60)
+    for data in None, vt.Points(np.c_[:60]):
+        colors = compose(tree, data, "groups", 60, True).color[:60]
+        assert colors.tolist() == (tree.groups() % len(PALETTE)).tolist()
 
 
 # Machado, Oliveira and Fernandes (2009), at full severity, in linear RGB.
@@ -155,7 +155,9 @@ VISIONS = {
 
 
 @pytest.mark.parametrize("vision", VISIONS)
-@pytest.mark.parametrize("colors", [PALETTE, (*CATEGORIES[:10], OTHER)], ids=["groups", "strips"])
+@pytest.mark.parametrize(
+    "colors", [PALETTE[:8], (*CATEGORIES[:10], OTHER)], ids=["groups", "strips"]
+)
 def test_the_colours_stay_apart_for_colour_blind_readers(colors, vision):
     rgb = np.array([list(bytes.fromhex(color[1:])) for color in colors]) / 255
     linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)

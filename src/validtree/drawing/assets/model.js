@@ -97,6 +97,12 @@ class Model {
     return this.level.names?.[this.groupOf[node]] ?? this.groupOf[node];
   }
 
+  /** The word for how sure a cluster or a group is, if the tree says. */
+  howSure(node) {
+    if (this.isGroup(node)) return this.level.sureness?.[this.groupOf[node]];
+    return this.sureness?.ofClusters[node - this.nItems];
+  }
+
   /** A node and all that lie under it, in the order of the picture. */
   subtree(node) {
     return this.preorder.subarray(this.position[node], this.position[node] + this.span[node]);

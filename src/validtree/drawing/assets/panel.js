@@ -41,7 +41,10 @@ function showPart(model, labels, part) {
 
   const facts = isItem ? [] : Object.entries(model.level?.facts[group] ?? {});
   byId("facts").replaceChildren(
-    ...facts.flatMap(([name, text]) => [html("dt", {}, name), html("dd", { dir: "auto" }, text)]),
+    ...facts.flatMap(([name, texts]) => [
+      html("dt", {}, name),
+      html("dd", { dir: "auto" }, texts.join(", ")),
+    ]),
   );
   const tables = isItem ? [] : model.annotations.map((notes) => makeUp(model, notes, items));
   byId("classes").replaceChildren(...tables);
@@ -77,8 +80,8 @@ function tableRow(name, ...cells) {
 function verdict(model, node) {
   if (node === model.root) return "";
   const value = (name) => model.value(name, node);
-  if (value("distinct") === true) return "Distinct: noise cannot explain it.";
-  if (value("distinct") === false) return "Only a convenient division: noise could explain it.";
+  const word = model.howSure(node);
+  if (word) return `${word[0].toUpperCase()}${word.slice(1)}: ${model.sureness.meanings[word]}.`;
   const [valid, member, fellow, outsider] = ["valid", "member", "fellow", "outsider"].map(value);
   if (valid === undefined) return "";
   if (valid) return "Valid: each member is closer to all the other members than to any outsider.";
@@ -132,21 +135,22 @@ function titleOf(model, items) {
   return `such as ${some.join(", ")}`;
 }
 
-/** What sets a group apart, in one line. */
-function gist(model, group) {
-  const { words, high, low } = model.level?.facts[group] ?? {};
-  return words ?? (high ? `high ${high}` : low && `low ${low}`);
+/** The attributes of a group's number. The surer the group, the fuller its colour. */
+function groupLook(model, node) {
+  const opacity = model.level.fill[model.groupOf[node]];
+  const style = `color: ${paint(model.palette, model.color[node])}; --fill: ${opacity}`;
+  return { class: `group ${opacity === 1 ? "solid" : opacity ? "tinted" : "hollow"}`, style };
 }
 
-/** The attributes of a group's number: solid, or hollow if the group failed the tree's test. */
-function groupLook(model, node) {
-  const style = `color: ${paint(model.palette, model.color[node])}`;
-  return { class: `group ${model.faded[node] ? "hollow" : "solid"}`, style };
+/** A count of items and, for a group, how sure it is. */
+function sizeText(model, node) {
+  const word = model.isGroup(node) && model.howSure(node);
+  return counted(model.size[node], "item") + (word ? `, ${word}` : "");
 }
 
 /** The groups by number or, if they are many, the largest; and then the items in none. */
 function groupList(model) {
-  const { nodes, titles } = model.level;
+  const { nodes, titles, gists } = model.level;
   const bySize = Array.from(nodes).sort((a, b) => model.size[b] - model.size[a]);
   const listed = nodes.length > GROUPS_LISTED ? bySize.slice(0, GROUPS_LISTED) : Array.from(nodes);
   const entries = listed.map((node, at) =>
@@ -155,8 +159,8 @@ function groupList(model) {
       at,
       html("b", groupLook(model, node), html("span", {}, String(model.groupName(node)))),
       html("span", {}, titles[model.groupOf[node]] ?? ""),
-      html("span", { class: "hint" }, counted(model.size[node], "item")),
-      html("small", { class: "hint" }, gist(model, model.groupOf[node]) ?? ""),
+      html("span", { class: "hint" }, sizeText(model, node)),
+      html("small", { class: "hint" }, gists[model.groupOf[node]] ?? ""),
     ),
   );
   const list = listOf(entries, nodes.length, ", none of them larger");
@@ -200,10 +204,13 @@ function showLegend(model) {
     return html("p", {}, html("b", {}, name), ...entries);
   });
   const own = [];
-  if (tested?.ofGroups && model.showsGroups) {
-    const passed = level.nodes.filter((node) => !model.faded[node]).length;
-    const text = `Distinct: ${whole(passed)} of ${counted(level.nodes.length, "group")}`;
-    own.push(entry(text, "background: var(--ink)"), entry(tested.fail, "border-color: var(--ink)"));
+  if (model.showsGroups && level.sureness) {
+    for (const [word, meaning] of Object.entries(model.sureness.meanings)) {
+      const count = level.sureness.filter((other) => other === word).length;
+      const ink = `color-mix(in srgb, var(--ink) ${100 * model.sureness.fill[word]}%, transparent)`;
+      const text = `${word} (${counted(count, "group")}): ${meaning}`;
+      if (count) own.push(entry(text, `background: ${ink}`));
+    }
   } else if (tested) {
     const faded = `background: var(--ink); opacity: ${model.fadedOpacity.ink}`;
     own.push(entry(tested.pass, `background: ${paint(model.palette, tested.color)}`));

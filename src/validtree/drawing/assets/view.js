@@ -105,7 +105,7 @@ class View {
 
   text({ node, count, isRemainder }) {
     if (isRemainder) return counted(count, "other");
-    if (!this.model.isItem(node)) return counted(count, "item");
+    if (!this.model.isItem(node)) return sizeText(this.model, node);
     return this.labels.of(node);
   }
 
@@ -189,7 +189,7 @@ class View {
     };
   }
 
-  /** A box with a group's number. It is hollow if the group failed the tree's test. */
+  /** A box with a group's number. */
   groupBox(mark, height) {
     const [top, bottom] = this.extent(mark, height);
     const [x, width] = [this.tips + 3, this.groupWidth - 3];
@@ -259,7 +259,7 @@ class View {
     const { model } = this;
     if (mark.isRemainder) return "";
     const group = model.isGroup(mark.node) ? model.groupOf[mark.node] : -1;
-    const told = [model.level?.titles[group], gist(model, group)].filter(Boolean);
+    const told = [model.level?.titles[group], model.level?.gists[group]].filter(Boolean);
     return told.join(" · ") || (mark.title ??= titleOf(model, model.members(mark.node)));
   }
 

@@ -3,7 +3,13 @@
 from matplotlib import rcParams
 
 from validtree.drawing.figure.canvas import OPENING, Canvas, CircularCanvas
-from validtree.drawing.figure.text import FONT, SMALL_FONT, display_text, literal_style, text_widths
+from validtree.drawing.figure.text.fonts import (
+    FONT,
+    SMALL_FONT,
+    display_text,
+    literal_style,
+    text_widths,
+)
 
 MARGIN = 5.0
 """Points between the outer leaves and what stands beside them."""

@@ -13,7 +13,7 @@ from validtree.data.graph import Graph
 from validtree.drawing.figure.axis import MARGIN, TICK_STYLE
 from validtree.drawing.figure.branches import line_style
 from validtree.drawing.figure.canvas import Band, Canvas
-from validtree.drawing.figure.text import FONT, display_text, literal_style
+from validtree.drawing.figure.text.fonts import FONT, display_text, literal_style
 from validtree.drawing.palette import PALETTE
 from validtree.drawing.scene.block_means import block_means
 from validtree.drawing.scene.colors import group_roots, is_selective
@@ -26,6 +26,7 @@ from validtree.tree.marks import NO_GROUP
 # Nearly grey, so that a box of any colour stands out. Dark is close, whatever the data's kind.
 _COLORMAP = LinearSegmentedColormap.from_list("close", ["#1F2733", "#76828F", "#D3D8DD", "#FFFFFF"])
 _PLAIN_BOX: dict[str, Any] = {"edgecolor": (PALETTE[1], 0.7), "fill": False, "linewidth": 0.5}
+_BULK = (0.002, 0.998)
 _INFINITY_GAP = 0.5  # as a fraction of the finite distances' range
 _MAX_FRACTION_OF_PARENT = 0.8
 _USUAL_CELLS, _MAX_CELLS = 300, 1200
@@ -33,11 +34,12 @@ _BAR_WIDTH, _MAX_BAR_LENGTH = 6.0, 150.0
 
 
 class Heatmap(NamedTuple):
-    """A heatmap that has been drawn, and the name of the quantity that it shows."""
+    """A heatmap that has been drawn, what it shows, and at which ends its scale is cut short."""
 
     image: AxesImage
     name: str
     band: Band
+    extend: str
 
 
 def draw_heatmap(scene: Scene, layout: Layout, canvas: Canvas, data: Data, band: Band) -> Heatmap:
@@ -46,7 +48,9 @@ def draw_heatmap(scene: Scene, layout: Layout, canvas: Canvas, data: Data, band:
     values = data.sign * block_means(data, scene.items_by_leaf, indptr, sample=1)
     is_coarse = len(values) < data.n_items
     is_network = isinstance(data.source, Graph) and data.sign < 0
-    norm = _norm(values, is_network and (is_coarse or needs_logarithm(values[values > 0])))
+    is_log = is_network and (is_coarse or needs_logarithm(values[values > 0]))
+    is_sampled = is_coarse and not isinstance(data.source, Graph)
+    norm = _norm(values, is_log, is_sampled)
     low, high = np.array([norm.vmin, norm.vmax], dtype=float)
     cells = np.clip(np.where(np.isnan(values), low if data.sign > 0 else high, values), low, high)
     (x0, y0), (x1, y1) = canvas.to_data([0, canvas.length], [band.top, band.top - band.depth])
@@ -60,12 +64,13 @@ def draw_heatmap(scene: Scene, layout: Layout, canvas: Canvas, data: Data, band:
         interpolation="none",
     )
     _draw_boxes(scene, layout, canvas, band)
-    return Heatmap(image, _quantity_name(data, is_coarse), band)
+    extend = "max" if is_log else "both" if is_sampled else "neither"
+    return Heatmap(image, _quantity_name(data, is_coarse), band, extend)
 
 
 def draw_color_bar(canvas: Canvas, heatmap: Heatmap) -> None:
     """Draw the bar past the last leaf, by the heatmap's middle. The axes' limits must be set."""
-    ax, (image, name, band) = canvas.ax, heatmap
+    ax, (image, name, band, extend) = canvas.ax, heatmap
     half = min(0.4 * band.depth, _MAX_BAR_LENGTH / 2)
     along = canvas.length + np.array([MARGIN, MARGIN + _BAR_WIDTH]) / canvas.pitch
     up = band.top - band.depth / 2 + np.array([-half, half])
@@ -74,7 +79,7 @@ def draw_color_bar(canvas: Canvas, heatmap: Heatmap) -> None:
         image,
         cax=ax.inset_axes(Bbox(np.sort(corners, axis=0)).bounds),
         orientation="vertical" if canvas.upright else "horizontal",
-        extend="max" if isinstance(image.norm, LogNorm) else "neither",
+        extend=extend,
     )
     bar.outline.set_linewidth(0.4)
     bar.minorticks_off()
@@ -96,7 +101,7 @@ def _cell_blocks(scene: Scene, layout: Layout) -> tuple[Ints, Ints]:
     return block_of_cell, np.append(starts, sizes.sum())
 
 
-def _norm(values: Floats, logarithmic: bool) -> Normalize:
+def _norm(values: Floats, logarithmic: bool, is_sampled: bool) -> Normalize:
     """Return the mapping of these values to the colour map."""
     usable = values[np.isfinite(values) & ((values > 0) | (not logarithmic))]
     if not len(usable):
@@ -105,6 +110,8 @@ def _norm(values: Floats, logarithmic: bool) -> Normalize:
     if logarithmic:
         # The faintest edge is darker than none, and a few small cliques do not set the range.
         return LogNorm(low / 4, np.quantile(usable, 0.99))
+    if is_sampled and np.ptp(bulk := np.quantile(usable, _BULK)):  # so that outliers do not set it
+        low, high = bulk
     if np.isposinf(values).any():
         high += _INFINITY_GAP * (high - low or high)  # so that only an infinite distance is white
     if low == high:

@@ -15,10 +15,7 @@ from validtree.drawing.figure.axis import draw_axis, draw_cuts
 from validtree.drawing.figure.branches import draw_branches
 from validtree.drawing.figure.canvas import Band, CircularCanvas
 from validtree.drawing.figure.global_state import exclusive_matplotlib
-from validtree.drawing.figure.leaf_labels import draw_labels, leaf_texts
-from validtree.drawing.figure.legends import draw_legends, strip_legend, tree_legend
 from validtree.drawing.figure.matrix import draw_color_bar, draw_heatmap
-from validtree.drawing.figure.node_labels import draw_node_labels, node_label_space
 from validtree.drawing.figure.sheet import draw_title, fill_figure, fit_figure, new_axes
 from validtree.drawing.figure.size import Contents, DrawingArea
 from validtree.drawing.figure.strips import (
@@ -27,8 +24,12 @@ from validtree.drawing.figure.strips import (
     draw_group_strip,
     draw_strip,
     group_spans,
+    group_strip_space,
     strip_tops,
 )
+from validtree.drawing.figure.text.leaf_labels import draw_labels, leaf_texts
+from validtree.drawing.figure.text.legends import draw_legends, strip_legend, tree_legend
+from validtree.drawing.figure.text.node_labels import draw_node_labels, node_label_space
 from validtree.drawing.options import ORIENTATIONS
 from validtree.drawing.scene.colors import Color
 from validtree.drawing.scene.height_axis import Scale, height_axis
@@ -66,9 +67,10 @@ def plot(
 ) -> Axes:
     """Draw a tree as a dendrogram, with as many branches at each node as it has children.
 
-    Marked groups have their numbers beside them. The clusters that are distinct, passed an audit,
-    or have a `bp` of 95% or more are solid, and the rest faded. In a large tree, small clusters and
-    loose items collapse into wedges with counts.
+    Marked groups have their numbers beside them and, if collapsed, their sizes, how sure they are
+    and what sets them apart. The clusters that are distinct, passed an audit, or have a `bp` of 95%
+    or more are solid, and the rest faded. In a large tree, small clusters and loose items collapse
+    into wedges with counts.
 
     Args:
         tree: A tree, or a SciPy linkage matrix.
@@ -78,8 +80,8 @@ def plot(
             a new one of pyplot's, is given the size that the tree needs.
         orientation: `"sideways"`, `"upright"` or `"circular"`, which has no heatmap.
         color: `"groups"` for `tree.groups()`, a number k for `tree.cut(k)`, a whole number for each
-            item (negative for no colour), or `"none"`. Group g has `PALETTE[g]` if there are at
-            most eight. `"auto"` colours the marked groups, or those at the highest of the `cuts`,
+            item (negative for no colour), or `"none"`. Group g has `PALETTE[g % 20]`.
+            `"auto"` colours the marked groups, or those at the highest of the `cuts`,
             or else the main clusters, unless the tree is binary by construction.
         annotations: Strips beside the leaves: names of the tree's or the data's annotations, or a
             mapping from a name to a value for each item. By default, the tree's own.
@@ -124,7 +126,9 @@ def plot(
 
     tree, data, color, strips = subject_of(tree, data, color, annotations, level, scale)
     matrix = data if heatmap and orientation != "circular" and tree.n_items > 1 else None
-    extras = _Extras(strips, chosen_values(tree, values), matrix, scale, title)
+    has_room_for_words = orientation == "sideways" and area.size is None
+    described = data if has_room_for_words else None
+    extras = _Extras(strips, chosen_values(tree, values), matrix, described, scale, title)
     leaves = area.max_leaves(tree, max_leaves, matrix is not None)
     scene = compose(tree, data, color, leaves, max_leaves is not None, order)
     layout = lay_out(scene.collapsed, leaves)
@@ -155,6 +159,7 @@ class _Extras(NamedTuple):
     strips: list[Strip]
     values: list[str]
     heatmap_data: Data | None
+    described_data: Data | None
     scale: Scale
     title: str | None
 
@@ -162,24 +167,26 @@ class _Extras(NamedTuple):
 def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, area: DrawingArea) -> Bbox:
     """Draw tree, strips, heatmap and labels, from the root outward. Return their box, in pixels."""
     n_values, has_heatmap = len(extras.values), extras.heatmap_data is not None
-    tops, below = strip_tops(scene, len(extras.strips))  # points taken below the tips, so far
+    tops, below = strip_tops(len(extras.strips), 0)  # points taken below the tips, so far
+    group_space = group_strip_space(scene)
     above = STRIP_GAP + node_label_space(n_values, upright=area.orientation == "upright")
     heights = height_axis(scene.tree, scene.collapsed.full_node, extras.scale)
-    contents = Contents(layout.edges[-1], below + above, has_heatmap, n_values)
+    contents = Contents(layout.edges[-1], below + group_space + above, has_heatmap, n_values)
     canvas, heatmap_depth = area.canvas(ax, heights, contents)
 
     lines, heatmap = draw_branches(scene, layout, canvas), None
     if extras.values and lines:
         draw_node_labels(scene, layout, canvas, extras.values, lines)
     draw_cuts(canvas)
-    draw_group_strip(scene, canvas, group_spans(scene, layout))
     for strip, top in zip(extras.strips, tops, strict=True):
         draw_strip(canvas, strip, class_spans(scene, layout, strip), top)
     if extras.heatmap_data is not None:
         band = Band(-below - STRIP_GAP, heatmap_depth)
         heatmap = draw_heatmap(scene, layout, canvas, extras.heatmap_data, band)
         below += STRIP_GAP + heatmap_depth
-    texts = leaf_texts(scene)
+    draw_group_strip(scene, canvas, group_spans(scene, layout), -below - STRIP_GAP)
+    below += group_space
+    texts = leaf_texts(scene, extras.described_data)
     label_ends = draw_labels(canvas, texts, layout.along[: len(texts)], -below - STRIP_GAP)
 
     notes = [values_title(scene.tree, extras.values)] if extras.values else []

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D, Bbox
 
-from validtree.drawing.figure.text import display_text, literal_style
+from validtree.drawing.figure.text.fonts import display_text, literal_style
 
 _BORDER = 6.0
 _MAX_TITLE_LENGTH = 120

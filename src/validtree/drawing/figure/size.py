@@ -16,6 +16,7 @@ from validtree.runtime.errors import InputError, TooLargeError
 from validtree.tree.tree import Tree
 
 _MOST_LEAVES_BY_HEATMAP = 300
+_MOST_GROUPS = 201  # for which a figure grows past a page, with one leaf for loose items
 MIN_PITCH, _MAX_PITCH = 7.2, 14.0
 LEGIBLE_PITCH = 5.0
 # Of a new figure, which is at most about a page:
@@ -88,7 +89,9 @@ class DrawingArea(NamedTuple):
             fill = _COLLAPSED_FILL if self.size is None else 1
             n_groups = len(tree.group_nodes()) + 1 if tree.marked_levels else 0
             usual = max(2, int(fill * fitting / (1 + WEDGE_SPACE)))
-            return max(usual, n_groups) if n_groups * (1 + WEDGE_SPACE) <= fitting else usual
+            can_grow = self.size is None and self.orientation != "circular"
+            most_groups = _MOST_GROUPS if can_grow else fitting / (1 + WEDGE_SPACE)
+            return max(usual, n_groups) if n_groups <= most_groups else usual
         if not isinstance(wanted, Integral) or wanted < 2:
             raise InputError(f"max_leaves must be a whole number from 2; got {wanted!r}.")
         if min(wanted, n_items) > limit:
@@ -104,7 +107,8 @@ class DrawingArea(NamedTuple):
         if self.orientation == "circular":
             return CircularCanvas.fitting(ax, heights, length, pitch), 0.0
 
-        heatmap_depth = min(length * pitch, _MAX_LENGTH) if contents.has_heatmap else 0.0
+        heatmap_depth = length * pitch if length * pitch <= _MAX_LENGTH + 1 else _USUAL_LENGTH
+        heatmap_depth *= contents.has_heatmap
         if self.size is None:
             depth = _DEPTH_BY_HEATMAP if contents.has_heatmap else _DEPTH
             if self.orientation == "sideways":

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib import rcParams
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_rgb, to_rgba
 
 from validtree.drawing.figure.axis import MARGIN
 from validtree.drawing.figure.canvas import Canvas, CircularCanvas
-from validtree.drawing.figure.text import SMALL_FONT, display_text, literal_style, text_widths
+from validtree.drawing.figure.text.fonts import SMALL_FONT, display_text, literal_style, text_widths
 from validtree.drawing.palette import PALETTE
 from validtree.drawing.scene.layout import Layout
-from validtree.drawing.scene.scene import Scene
+from validtree.drawing.scene.scene import Scene, fill_opacities
 from validtree.drawing.scene.strips import Strip
 from validtree.runtime.arrays import Floats, Ints
 
@@ -30,11 +30,18 @@ class Spans(NamedTuple):
     shown: Ints
 
 
-def strip_tops(scene: Scene | None, n_strips: int) -> tuple[list[float], float]:
-    """Return the up of each annotation's strip, after that of any groups, and the depth of all."""
-    groups = 0.0 if scene is None else _group_strip_depth(scene)
-    ends = (groups and groups + STRIP_GAP) + (STRIP_DEPTH + STRIP_GAP) * np.arange(n_strips + 1)
+def strip_tops(n_strips: int, taken: float) -> tuple[list[float], float]:
+    """Return the up of each strip that follows so many points, and the points taken after them."""
+    ends = taken + (STRIP_DEPTH + STRIP_GAP) * np.arange(n_strips + 1)
     return (-ends[:-1] - STRIP_GAP).tolist(), float(ends[-1])
+
+
+def group_strip_space(scene: Scene | None) -> float:
+    """Return the points that the groups' boxes take, with the gap before them; 0 for none."""
+    if scene is None or scene.numbered is None or not len(scene.numbered.nodes):
+        return 0.0
+    longest = display_text(max(scene.numbered.names(), key=len), _MAX_GROUP_NAME_LENGTH)
+    return float(STRIP_GAP + _GROUP_FONT * text_widths([longest])[0] + 2 * _GROUP_PADDING)
 
 
 def class_spans(scene: Scene, layout: Layout, strip: Strip) -> Spans:
@@ -66,36 +73,29 @@ def draw_strip(canvas: Canvas, strip: Strip, cells: Spans, top: float) -> None:
     _draw_name(canvas, strip.name, top - STRIP_DEPTH / 2)
 
 
-def _group_strip_depth(scene: Scene) -> float:
-    """Return the points that the groups' numbers or names need; 0 if there are none."""
-    if scene.numbered is None or not len(scene.numbered.nodes):
-        return 0.0
-    longest = display_text(max(scene.numbered.names(), key=len), _MAX_GROUP_NAME_LENGTH)
-    return float(_GROUP_FONT * text_widths([longest])[0] + 2 * _GROUP_PADDING)
-
-
-def draw_group_strip(scene: Scene, canvas: Canvas, spans: Spans) -> None:
-    """Draw a box with each group's number. It is hollow if the group failed the tree's test."""
-    if scene.numbered is None or not (depth := _group_strip_depth(scene)):
+def draw_group_strip(scene: Scene, canvas: Canvas, spans: Spans, top: float) -> None:
+    """Draw a box with each group's number. The surer the group, the fuller its colour."""
+    if scene.numbered is None or (depth := group_strip_space(scene) - STRIP_GAP) < 0:
         return
-    names, nodes, faded = scene.numbered.names(), scene.numbered.nodes, scene.faded
-    boxes, inset, top = defaultdict(list), _GROUP_INSET / canvas.pitch, -STRIP_GAP
+    names, nodes = scene.numbered.names(), scene.numbered.nodes
+    opacities = fill_opacities(scene, scene.numbered)
+    boxes, inset = defaultdict(list), _GROUP_INSET / canvas.pitch
     for low, high, group in zip(*spans, strict=True):
-        color, is_hollow = PALETTE[scene.color[nodes[group]]], faded[nodes[group]]
+        color, opacity = PALETTE[scene.color[nodes[group]]], opacities[group]
         if high - low > 2 * inset:
             outline = canvas.rectangle(low + inset, high - inset, top, top - depth)
-            boxes[color, is_hollow].append(outline)
+            boxes[color, opacity].append(outline)
         if (high - low) * canvas.pitch > _GROUP_FONT:
             name, middle = display_text(names[group], _MAX_GROUP_NAME_LENGTH), (low + high) / 2
             ink = "black" if np.dot(to_rgb(color), _LUMA) > _LIGHT else "white"
             style = literal_style([name]) | canvas.outward_style(middle)
             style |= {"ha": "center", "va": "center_baseline", "fontsize": _GROUP_FONT}
-            style |= {"color": rcParams["text.color"] if is_hollow else ink, "in_layout": False}
+            style |= {"color": rcParams["text.color"] if opacity < 1 else ink, "in_layout": False}
             if canvas.upright and (high - low) * canvas.pitch > depth:
                 style["rotation"] = 0
             canvas.draw_text(middle, top - depth / 2, name, label="_group", **style)
-    for (color, is_hollow), outlines in boxes.items():
-        fill = "none" if is_hollow else color
+    for (color, opacity), outlines in boxes.items():
+        fill = to_rgba(color, opacity)
         canvas.draw_lines(outlines, "groups", edgecolor=color, facecolor=fill, linewidth=0.6)
     _draw_name(canvas, scene.numbered.name or "group", top - depth / 2)
 

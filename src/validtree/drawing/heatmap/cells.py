@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
 from validtree.drawing.figure.axis import TICK_STYLE
-from validtree.drawing.figure.text import FONT, literal_style
+from validtree.drawing.figure.text.fonts import FONT, literal_style
 from validtree.drawing.heatmap.side import NO_BLOCK, Side
 from validtree.drawing.heatmap.table import Table
 from validtree.drawing.number_format import typeset

@@ -12,13 +12,13 @@ from matplotlib.transforms import Bbox
 
 from validtree.data.base import Data
 from validtree.drawing.figure.global_state import exclusive_matplotlib
-from validtree.drawing.figure.legends import (
+from validtree.drawing.figure.sheet import draw_title, fill_figure, fit_figure, new_axes
+from validtree.drawing.figure.text.legends import (
     LegendSpec,
     draw_legends_beside,
     outcome_entries,
     strip_legend,
 )
-from validtree.drawing.figure.sheet import draw_title, fill_figure, fit_figure, new_axes
 from validtree.drawing.heatmap.cells import (
     GAP_COLOR,
     ColorScale,

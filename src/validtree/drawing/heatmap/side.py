@@ -17,16 +17,17 @@ from numpy.typing import ArrayLike
 from validtree.data.labels import Items
 from validtree.drawing.figure.branches import draw_to_scale
 from validtree.drawing.figure.canvas import Canvas
-from validtree.drawing.figure.leaf_labels import draw_labels, titles
 from validtree.drawing.figure.size import LEGIBLE_PITCH, MIN_PITCH, length_for
 from validtree.drawing.figure.strips import (
     STRIP_GAP,
     Spans,
     draw_group_strip,
     draw_strip,
+    group_strip_space,
     strip_tops,
 )
-from validtree.drawing.figure.text import FONT, display_text
+from validtree.drawing.figure.text.fonts import FONT, display_text
+from validtree.drawing.figure.text.leaf_labels import captions, draw_labels
 from validtree.drawing.scene.height_axis import TIP_MARGIN, HeightAxis, Scale, height_axis
 from validtree.drawing.scene.scene import Scene
 from validtree.drawing.scene.strips import Strip
@@ -108,7 +109,7 @@ class Side(NamedTuple):
     def depth(self) -> float:
         """That of the tree and the strips, in points."""
         tree = 0 if self.scene is None else _TREE_DEPTH + 1
-        return tree + strip_tops(self.scene, len(self.strips))[1] + STRIP_GAP
+        return tree + strip_tops(len(self.strips), group_strip_space(self.scene))[1] + STRIP_GAP
 
     def blocks(self) -> tuple[Ints, Ints]:
         """Return where each block of items that share pixels starts, and each pixel's block."""
@@ -119,14 +120,15 @@ class Side(NamedTuple):
 
     def draw(self, ax: Axes, upright: bool, across: float) -> None:
         """Draw the tree and the strips before the cells, and labels `across` points behind."""
-        scene, (tops, depth) = self.scene, strip_tops(self.scene, len(self.strips))
+        scene = self.scene
+        tops, depth = strip_tops(len(self.strips), group_strip_space(scene))
         heights = _heights(Tree([0]) if scene is None else scene.tree)
         place = ax, heights, upright, self.n_pixels, self.pitch, _TREE_DEPTH
         canvas = _SideCanvas(*place, offset=depth + STRIP_GAP)
         groups = self._group_spans()
         if scene is not None:
             draw_to_scale(scene, canvas, self.low, self.low + self.width)
-            draw_group_strip(scene, canvas, groups)
+            draw_group_strip(scene, canvas, groups, -STRIP_GAP)
         ranks = self.blocks()[0]
         pixels = np.floor(self.low[ranks])
         for strip, top in zip(self.strips, tops, strict=True):
@@ -147,7 +149,7 @@ class Side(NamedTuple):
         return Spans(self.low[start[nodes]], self.low[last] + self.width, groups)
 
     def _labels(self, groups: Spans) -> tuple[list[str], Floats]:
-        """Return every item's label if all fit, and else the titles of the groups with room."""
+        """Return every item's label if all fit, and else the captions of the groups with room."""
         if self.width * self.pitch >= LEGIBLE_PITCH:
             labels = self.items.labels
             return [display_text(labels[item]) for item in self.order], self.low + self.width / 2
@@ -155,4 +157,4 @@ class Side(NamedTuple):
             return [], np.empty(0)
         has_room = (groups.high - groups.low) * self.pitch >= MIN_PITCH
         nodes = self.scene.numbered.nodes[groups.shown[has_room]]
-        return titles(self.scene.tree, nodes), (groups.low + groups.high)[has_room] / 2
+        return captions(self.scene, None, nodes), (groups.low + groups.high)[has_room] / 2

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from validtree.drawing.palette import FADED_COLOR_OPACITY, FADED_OPACITY, PALETTE
+from validtree.drawing.palette import FADED_COLOR_OPACITY, FADED_OPACITY, FILL_OPACITY, PALETTE
 from validtree.drawing.scene.collapse import kept_nodes
+from validtree.drawing.scene.colors import node_sureness
 from validtree.drawing.scene.height_axis import TIP_MARGIN, Scale, height_axis
 from validtree.drawing.scene.node_values import value_texts, values_title
 from validtree.drawing.scene.scene import Scene
 from validtree.drawing.scene.strips import MISSING_TEXTS, Strip, annotation_kind
+from validtree.tree.sureness import MEANINGS
 from validtree.tree.tree import Tree
 
 _MAX_EXPANDED_ITEMS, _COLLAPSED_LEAVES = 200, 26
@@ -45,7 +47,9 @@ def evidence(scene: Scene, written: list[str]) -> dict[str, Any]:
     }
     if tested := scene.tested:
         names = {"pass": tested.pass_name, "fail": tested.fail_name}
-        content["tested"] = names | {"color": scene.passed_color, "ofGroups": scene.tests_groups}
+        content["tested"] = names | {"color": scene.passed_color}
+    if words := node_sureness(tree, np.arange(tree.n_items, tree.n_nodes)):
+        content["sureness"] = {"meanings": MEANINGS, "fill": FILL_OPACITY, "ofClusters": words}
     if written:
         texts = value_texts(tree, written, tree.cluster_nodes)
         content["written"] = {"title": values_title(tree, written), "texts": texts}

@@ -5,15 +5,19 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.data.points import Points
-from validtree.drawing.scene.colors import is_selective, node_groups, palette_indices
-from validtree.drawing.scene.scene import Scene
-from validtree.runtime.arrays import Ints
-from validtree.tree.marks import NO_GROUP, Level
+from validtree.drawing.scene.colors import (
+    is_selective,
+    node_groups,
+    node_sureness,
+    palette_indices,
+)
+from validtree.drawing.scene.descriptions import descriptions, gist
+from validtree.drawing.scene.scene import Scene, fill_opacities
+from validtree.tree.marks import Level
 from validtree.tree.text import node_titles
-from validtree.tree.tree import Tree
 
 _MAX_DESCRIBED = 300  # of a level's groups, the largest
+_MAX_GIST_LENGTH = 100
 
 
 def levels_of(scene: Scene, data: Data | None) -> dict[str, Any]:
@@ -42,34 +46,17 @@ def _level(scene: Scene, level: Level, data: Data | None) -> dict[str, Any]:
     nodes = level.nodes[largest]
     has_words = tree.has_labels or tree.annotations
     titles = node_titles(tree, nodes) if has_words else [""] * len(nodes)
-    groups = level.groups(tree)
-    described = np.where(np.isin(groups, largest), groups, NO_GROUP)
-    facts = [{} for _ in nodes] if data is None or not len(nodes) else _facts(tree, data, described)
+    told = {} if data is None else descriptions(tree, data, level, largest)
     content = {
         "name": level.name,
         "nodes": level.nodes,
         "names": level.group_names,
         "titles": dict(zip(largest.tolist(), titles, strict=True)),
-        "facts": dict(zip(largest.tolist(), facts, strict=True)),
+        "facts": told,
+        "gists": {group: gist(facts, _MAX_GIST_LENGTH) for group, facts in told.items()},
+        "sureness": node_sureness(tree, level.nodes),
+        "fill": fill_opacities(scene, level),
     }
     if scene.numbered is not None and level is not scene.numbered:
-        group = node_groups(tree, groups)
-        content["color"] = palette_indices(group, scene.intervals.order())
+        content["color"] = palette_indices(node_groups(tree, level.groups(tree)))
     return content
-
-
-def _facts(tree: Tree, data: Data, groups: Ints) -> list[dict[str, str]]:
-    """Return the texts in each group's row of `describe`. The page counts the classes itself."""
-    from validtree.analysis.describe import describe
-
-    frame = describe(tree, data, groups=groups)
-    if isinstance(data, Points) and data.original.names is None:  # or they are bare numbers
-        frame = frame.rename(columns={"high": "high in columns", "low": "low in columns"})
-    return [
-        {
-            str(name): value if isinstance(value, str) else ", ".join(value)
-            for name, value in row.items()
-            if isinstance(value, str | list) and value
-        }
-        for row in frame.to_dict("records")
-    ]

@@ -10,10 +10,10 @@ from validtree.drawing.palette import PALETTE
 from validtree.drawing.scene.node_values import is_share
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError, check_choice
-from validtree.runtime.wording import counted
 from validtree.tree.cuts import cut_marks
 from validtree.tree.marks import NO_GROUP, Level, item_groups, level_of
-from validtree.tree.traversal import inverse, min_over_items, sum_down
+from validtree.tree.sureness import DISTINCT, MEANINGS, sureness
+from validtree.tree.traversal import min_over_items, sum_down
 from validtree.tree.tree import Tree
 
 Color: TypeAlias = str | int | ArrayLike
@@ -29,16 +29,15 @@ class PassFail(NamedTuple):
     passed: Bools
     pass_name: str
     fail_name: str
-    counts_groups: bool = False
+    tells_sureness: bool = False
 
 
 def pass_fail(tree: Tree) -> PassFail | None:
     """Return the outcome of the test for distinct groups, an audit or a bootstrap, if any."""
-    if "distinct" in tree.values and tree.values["distinct"].dtype == bool:
-        passed, groups = tree.values["distinct"].copy(), tree.group_nodes()
+    if node_sureness(tree, [tree.root]) is not None:
+        passed = tree.values["distinct"].copy()
         passed[: tree.n_items] = passed[-1] = False
-        tally = f"{passed[groups].sum():,} of {counted(len(groups), 'group')}"
-        return PassFail(passed, f"Distinct: {tally}", "Only a convenient division", True)
+        return PassFail(passed, f"{DISTINCT}: {MEANINGS[DISTINCT]}", f"not {DISTINCT}", True)
     if "valid" in tree.values:
         passed, names = tree.values["valid"] == 1, ("Valid", "Not valid")
     elif "bp" in tree.values and tree.values["bp"].dtype.kind in "iuf":
@@ -49,6 +48,12 @@ def pass_fail(tree: Tree) -> PassFail | None:
     passed[: tree.n_items] = passed[-1] = False
     tally = f"{passed.sum():,} of {len(tree.cluster_nodes):,} clusters"
     return PassFail(passed, f"{names[0]}: {tally}", names[1])
+
+
+def node_sureness(tree: Tree, nodes: Ints | list[int]) -> list[str] | None:
+    """Return the word for how sure each of these nodes is, if the tree has been tested for that."""
+    words = sureness({name: column[nodes] for name, column in tree.values.items()})
+    return None if words is None else words.tolist()
 
 
 def is_selective(tree: Tree) -> bool:
@@ -115,15 +120,6 @@ def _item_groups(tree: Tree, color: Color) -> Ints:
     return groups.astype(np.int64)
 
 
-def palette_indices(group: Ints, sequence: Ints) -> Ints:
-    """Return each node's index into `PALETTE`, or `NO_GROUP`.
-
-    Group g has colour g if there are enough colours. If not, the colours repeat along `sequence`,
-    which lists nodes of every group, so that neighbours differ.
-    """
-    if group.max() < len(PALETTE):
-        return group
-    in_sequence = group[sequence]
-    groups, first = np.unique(in_sequence[in_sequence != NO_GROUP], return_index=True)
-    index = inverse(np.argsort(first, kind="stable")) % len(PALETTE)
-    return np.where(group == NO_GROUP, NO_GROUP, index[np.searchsorted(groups, group)])
+def palette_indices(group: Ints) -> Ints:
+    """Return each group's index into `PALETTE`, or `NO_GROUP`. It depends on the number alone."""
+    return np.where(group == NO_GROUP, NO_GROUP, group % len(PALETTE))

@@ -12,6 +12,7 @@ WEDGE_SPACE = 0.5
 CELLS_PER_LEAF = 6
 """Widths are whole numbers of a heatmap's cells."""
 _MAX_MEAN_WIDTH = 3
+_LEAVES_OF_A_PAGE = 66  # a longer figure gets no more space for its wedges
 
 
 class Layout(NamedTuple):
@@ -32,7 +33,8 @@ class Layout(NamedTuple):
 def lay_out(collapsed: CollapsedTree, max_leaves: int) -> Layout:
     """Return the positions of all nodes."""
     topology, sizes = collapsed.topology, collapsed.leaf_sizes
-    length = min((1 + WEDGE_SPACE) * max_leaves, _MAX_MEAN_WIDTH * len(sizes), sizes.sum())
+    extra = WEDGE_SPACE * min(max_leaves, _LEAVES_OF_A_PAGE)
+    length = min(max_leaves + extra, _MAX_MEAN_WIDTH * len(sizes), sizes.sum())
     edges = np.concatenate([[0], np.cumsum(_leaf_widths(sizes, length))])
     low, high = edges[topology.start], edges[topology.start + topology.size]
     along = (low + high) / 2

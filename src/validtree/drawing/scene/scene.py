@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.drawing.palette import FILL_OPACITY
 from validtree.drawing.scene.collapse import (
     CollapsedTree,
     Ranking,
@@ -17,6 +18,7 @@ from validtree.drawing.scene.colors import (
     PassFail,
     group_roots,
     node_groups,
+    node_sureness,
     numbered_groups,
     palette_indices,
     pass_fail,
@@ -68,9 +70,9 @@ class Scene(NamedTuple):
         return np.isin(np.arange(self.tree.n_nodes), nodes)
 
     @property
-    def tests_groups(self) -> bool:
-        """Whether the tree's test tells distinct groups from convenient ones."""
-        return self.tested is not None and self.tested.counts_groups
+    def sureness(self) -> list[str] | None:
+        """The word for how sure each of the `numbered` groups is, if the tree says."""
+        return None if self.numbered is None else node_sureness(self.tree, self.numbered.nodes)
 
     @property
     def passed_color(self) -> int:
@@ -93,6 +95,13 @@ class Scene(NamedTuple):
     def main_clusters(self, max_leaves: int) -> Ints:
         """Return the clusters that are worth a place among so many leaves, by falling priority."""
         return _main_clusters(self.tree, self.ranking, self.group, self.numbered, max_leaves)
+
+
+def fill_opacities(scene: Scene, level: Level) -> list[float]:
+    """Return how fully each group's box is filled: not at all if it failed the tree's test."""
+    if (words := node_sureness(scene.tree, level.nodes)) is not None:
+        return [FILL_OPACITY[word] for word in words]
+    return [0.0 if is_faded else 1.0 for is_faded in scene.faded[level.nodes]]
 
 
 def compose(
@@ -121,9 +130,7 @@ def compose(
     if tested is not None and (group == NO_GROUP).all():
         colors = np.where(tested.passed, 0, NO_GROUP)
     else:
-        drawn = collapsed.full_node[np.argsort(collapsed.topology.start, kind="stable")]
-        sequence = np.concatenate([drawn[drawn >= tree.n_items], intervals.order()])
-        colors = palette_indices(group, sequence)
+        colors = palette_indices(group)
     keeps_order = items is not None
     return Scene(tree, collapsed, ranking, intervals, group, colors, tested, numbered, keeps_order)
 

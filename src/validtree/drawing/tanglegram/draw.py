@@ -11,13 +11,12 @@ from validtree.data.labels import are_matched_by_label
 from validtree.drawing.figure.axis import draw_axis, draw_cuts
 from validtree.drawing.figure.branches import draw_to_scale, line_style
 from validtree.drawing.figure.canvas import Canvas, draw_path
-from validtree.drawing.figure.leaf_labels import draw_labels
-from validtree.drawing.figure.legends import LegendSpec, draw_legends, outcome_entries
 from validtree.drawing.figure.sheet import draw_title, fill_figure
 from validtree.drawing.figure.size import LEGIBLE_PITCH, length_for
-from validtree.drawing.figure.text import FONT, display_text, text_widths
-from validtree.drawing.palette import PALETTE
-from validtree.drawing.scene.colors import PassFail, prominent_groups
+from validtree.drawing.figure.text.fonts import FONT, display_text, text_widths
+from validtree.drawing.figure.text.leaf_labels import draw_labels
+from validtree.drawing.figure.text.legends import LegendSpec, draw_legends, outcome_entries
+from validtree.drawing.scene.colors import PassFail, palette_indices, prominent_groups
 from validtree.drawing.scene.height_axis import Scale, height_axis
 from validtree.drawing.scene.leaf_order import Order, fixed_order
 from validtree.drawing.scene.scene import Scene, compose
@@ -56,7 +55,7 @@ def tanglegram_of(left: Tree, right: Tree, order: Order) -> Tanglegram:
     scenes = []
     for tree, intervals, passed in zip((left, right), found[:2], shared, strict=True):
         scene = compose(tree, None, groups, max_leaves=2, fill=False)
-        color = np.where(scene.group == NO_GROUP, NO_GROUP, scene.group % len(PALETTE))
+        color = palette_indices(scene.group)
         tested = PassFail(passed, tally, "In one only")
         scenes.append(scene._replace(intervals=intervals, color=color, tested=tested))
     return Tanglegram(scenes[0], scenes[1], found.n_crossings)

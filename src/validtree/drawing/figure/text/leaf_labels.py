@@ -8,9 +8,14 @@ from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Text
 
-from validtree.drawing.figure.canvas import Canvas
-from validtree.drawing.figure.text import display_text, literal_style, text_widths
+from validtree.analysis.description.words import are_texts
+from validtree.data.base import Data
+from validtree.data.numbers import is_lazy
+from validtree.data.points import Points
+from validtree.drawing.figure.canvas import Canvas, CircularCanvas
+from validtree.drawing.figure.text.fonts import display_text, literal_style, text_widths
 from validtree.drawing.scene.colors import is_selective
+from validtree.drawing.scene.descriptions import descriptions, gist
 from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.wording import counted
@@ -19,16 +24,21 @@ from validtree.tree.tree import Tree
 
 _LINE_SPACING = 1.22
 _MAX_FONT = 9.0
-_MAX_TITLE_LENGTH = 44
+_MAX_TITLE_LENGTH, _MIN_GIST_LENGTH = 44, 28
 _MEASURED_LABELS = 3
 
 
 def draw_labels(
     canvas: Canvas, texts: Sequence[str], alongs: Floats, up: float, max_font: float = _MAX_FONT
 ) -> Floats:
-    """Draw labels from `up` outward, and return where each one ends, in data coordinates."""
+    """Draw labels from `up` outward, and return where each one ends, in data coordinates.
+
+    Labels of two lines are put on one, unless all have room.
+    """
     spacing = float(np.diff(alongs).min(initial=canvas.length))
     size = min(max_font, spacing * canvas.pitch / _LINE_SPACING)
+    if 2.2 * size * _LINE_SPACING > spacing * canvas.pitch or isinstance(canvas, CircularCanvas):
+        texts = [text.replace("\n", ": ") for text in texts]
     style = literal_style(texts) | {"fontsize": size, "label": "_label"}
     labels = [
         canvas.draw_text(along, up, text, **style, **canvas.outward_style(along))
@@ -36,19 +46,22 @@ def draw_labels(
     ]
     canvas.ax.add_artist(_FontFitter(canvas, labels, size, spacing))
     # Laying out text is most of a figure's time, so only those that may stand out are measured.
-    lengths = size * text_widths(texts)
+    lengths = size * text_widths([max(text.split("\n"), key=len) for text in texts])
     for short in np.argsort(lengths, kind="stable")[:-_MEASURED_LABELS]:
         labels[short].set_in_layout(not texts[short].replace("…", "").isascii())
     return canvas.to_data(alongs, up - lengths - size / 2)
 
 
-def leaf_texts(scene: Scene) -> list[str]:
-    """Return each item's label, and each wedge's or remainder's count and contents."""
+def leaf_texts(scene: Scene, data: Data | None) -> list[str]:
+    """Return each item's label, and each wedge's or remainder's count and contents.
+
+    With the data, a group's wedge also says what sets it apart.
+    """
     tree, collapsed = scene.tree, scene.collapsed
     sizes, texts = collapsed.leaf_sizes, []
     nodes, is_remainder = collapsed.full_node[: len(sizes)], collapsed.is_remainder[: len(sizes)]
     wedges = nodes[(sizes > 1) & ~is_remainder]
-    title_of = dict(zip(wedges.tolist(), titles(tree, wedges), strict=True))
+    caption_of = dict(zip(wedges.tolist(), captions(scene, data, wedges), strict=True))
     n_groups = _hidden_groups(scene)
     # Beside counts, a bare number would read as one more.
     unnamed = "{}" if len(sizes) == tree.n_items else "item {}"
@@ -65,13 +78,39 @@ def leaf_texts(scene: Scene) -> list[str]:
                     text += f" ({counted(n_hidden, 'cluster')})"
             elif tree.root == tree.n_items:
                 text += ", no clusters"
-            elif title := title_of[nodes[leaf]]:
-                text += f": {title}"
+            else:
+                text = caption_of[nodes[leaf]]
         texts.append(text)
     return texts
 
 
-def titles(tree: Tree, nodes: Ints) -> list[str]:
+def captions(scene: Scene, data: Data | None, nodes: Ints) -> list[str]:
+    """Return each node's size and title and, for a group, how sure it is and its gist."""
+    is_group, sureness, told = scene.is_group, scene.sureness, {}
+    if data is not None and scene.numbered is not None and _has_words(data):
+        groups = scene.group[nodes[is_group[nodes]]]
+        told = descriptions(scene.tree, data, scene.numbered, groups)
+    texts = []
+    for node, title in zip(nodes, _titles(scene.tree, nodes), strict=True):
+        head, parts = counted(int(scene.tree.size[node]), "item"), [title]
+        if is_group[node]:
+            group = scene.group[node]
+            head += f", {sureness[group]}" if sureness else ""
+            room = max(_MAX_TITLE_LENGTH - len(title), _MIN_GIST_LENGTH)
+            parts.append(display_text(gist(told.get(group, {}), room), _MAX_TITLE_LENGTH))
+        texts.append("\n".join(filter(None, [head, "; ".join(filter(None, parts))])))
+    return texts
+
+
+def _has_words(data: Data) -> bool:
+    """Return whether the data may have named features or texts, and is in memory to be read."""
+    if isinstance(data, Points) and is_lazy(data.values):
+        return False
+    has_names = isinstance(data, Points) and data.original.names is not None
+    return has_names or any(map(are_texts, (data.labels, *data.annotations.values())))
+
+
+def _titles(tree: Tree, nodes: Ints) -> list[str]:
     """Return a few words on each node, as a printed tree has them; none for bare numbers."""
     if not (len(nodes) and (tree.has_labels or tree.annotations)):
         return [""] * len(nodes)

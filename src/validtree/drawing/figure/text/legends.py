@@ -7,17 +7,20 @@ import numpy as np
 from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox, ScaledTranslation
 
 from validtree.drawing.figure.branches import line_style, wedge_style
-from validtree.drawing.figure.text import FONT, SMALL_FONT, display_text, literal_style
-from validtree.drawing.palette import MISSING, OTHER
+from validtree.drawing.figure.text.fonts import FONT, SMALL_FONT, display_text, literal_style
+from validtree.drawing.palette import FILL_OPACITY, MISSING, OTHER
 from validtree.drawing.scene.scene import Scene
 from validtree.drawing.scene.strips import Strip
+from validtree.runtime.wording import counted
 from validtree.tree.marks import NO_GROUP
+from validtree.tree.sureness import DISTINCT, MEANINGS
 
 _GAP = 7.0
 # In units of the font's size.
@@ -25,6 +28,7 @@ _SPACING = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1.4, "la
 _NO_MARKS = {"handlelength": 0, "handletextpad": 0}
 _LETTER_WIDTH = 0.58
 _MAX_ROWS = 20
+_MAX_ENTRY_LENGTH = 90
 
 
 class LegendSpec(NamedTuple):
@@ -32,30 +36,43 @@ class LegendSpec(NamedTuple):
 
     title: str
     entries: list[tuple[Artist, str]]
+    is_one_column: bool = False
 
 
 def tree_legend(scene: Scene, notes: Sequence[str]) -> LegendSpec:
     """Return what the styles of a collapsed tree mean, followed by the `notes`."""
-    collapsed, entries = scene.collapsed, outcome_entries(scene)
-    if scene.tested and not scene.tests_groups:
+    collapsed, outcomes = scene.collapsed, outcome_entries(scene)
+    if scene.tested and not scene.tested.tells_sureness:
         passed = scene.tested.passed
         if (in_view := passed[np.unique(collapsed.full_node)].sum()) < passed.sum():
-            entries[0] = entries[0][0], f"{entries[0][1]} ({in_view:,} in view)"
+            outcomes[0] = outcomes[0][0], f"{outcomes[0][1]} ({in_view:,} in view)"
+    entries: list[tuple[Artist, str]] = []
     if collapsed.is_remainder.any():
         style = wedge_style(NO_GROUP, faded=False, remainder=True)
         entries.append((Patch(**style), "Loose items and small clusters"))
-    return LegendSpec("", entries + [(Patch(visible=False), note) for note in notes])
+    entries += [(Patch(visible=False), note) for note in notes]
+    return LegendSpec("", outcomes + entries, is_one_column=bool(scene.sureness))
 
 
 def outcome_entries(scene: Scene) -> list[tuple[Artist, str]]:
-    """Return an entry for the clusters that passed the tree's test, and one for the rest."""
+    """Return entries for how sure the groups are, or else for what passed and failed a test."""
     if (tested := scene.tested) is None:
         return []
-    handles: list[Artist] = [_line_handle(scene.passed_color, False), _line_handle(NO_GROUP, True)]
-    if scene.tests_groups and scene.numbered is not None:
-        ink = rcParams["text.color"]
-        handles = [Patch(edgecolor=ink, facecolor=fill, linewidth=0.6) for fill in (ink, "none")]
-    return list(zip(handles, (tested.pass_name, tested.fail_name), strict=True))
+    if not (words := scene.sureness):
+        passed, failed = _line_handle(scene.passed_color, False), _line_handle(NO_GROUP, True)
+        return [(passed, tested.pass_name), (failed, tested.fail_name)]
+    ink = rcParams["text.color"]
+    entries: list[tuple[Artist, str]] = [
+        (
+            Patch(edgecolor=ink, facecolor=to_rgba(ink, FILL_OPACITY[word]), linewidth=0.6),
+            f"{word} ({counted(words.count(word), 'group')}): {meaning}",
+        )
+        for word, meaning in MEANINGS.items()
+        if word in words
+    ]
+    if (tested.passed & (scene.group == NO_GROUP)).any():
+        entries.append((_line_handle(NO_GROUP, False), f"groups that are {DISTINCT} together"))
+    return entries
 
 
 def _line_handle(color: int, faded: bool) -> Line2D:
@@ -76,8 +93,9 @@ def draw_legends(ax: Axes, legends: Sequence[LegendSpec], drawn: Bbox) -> Bbox:
     """Stack the legends under what is `drawn`, a box in pixels, and return the box of it all."""
     point = ax.figure.dpi / 72
     for spec in (spec for spec in legends if spec.entries):
-        texts = [display_text(text) for _, text in spec.entries]
-        n_columns = _n_columns(texts, (drawn.x1 - ax.bbox.x0) / point)
+        texts = [display_text(text, _MAX_ENTRY_LENGTH) for _, text in spec.entries]
+        width = 0 if spec.is_one_column else (drawn.x1 - ax.bbox.x0) / point
+        n_columns = _n_columns(texts, width)
         box = _draw_legend(ax, spec, ax.bbox.x0, drawn.y0 - _GAP * point, n_columns)
         drawn = Bbox.union([drawn, box])
     return drawn
@@ -96,8 +114,8 @@ def draw_legends_beside(ax: Axes, legends: Sequence[LegendSpec], head: Bbox) -> 
 
 def _draw_legend(ax: Axes, spec: LegendSpec, left: float, top: float, n_columns: int) -> Bbox:
     """Draw a legend from this corner, and return its box. Both are in pixels."""
-    figure, (title, entries) = ax.figure, spec
-    texts = [display_text(text) for _, text in entries]
+    figure, (title, entries, _) = ax.figure, spec
+    texts = [display_text(text, _MAX_ENTRY_LENGTH) for _, text in entries]
     right, above = (left - ax.bbox.x0) / figure.dpi, (top - ax.bbox.y0) / figure.dpi
     shift = ScaledTranslation(right, above, figure.dpi_scale_trans)
     legend = Legend(

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 
 from validtree.drawing.figure.branches import node_ups
 from validtree.drawing.figure.canvas import Canvas
-from validtree.drawing.figure.text import display_text, literal_style
+from validtree.drawing.figure.text.fonts import display_text, literal_style
 from validtree.drawing.scene.layout import Layout
 from validtree.drawing.scene.node_values import value_texts
 from validtree.drawing.scene.scene import Scene

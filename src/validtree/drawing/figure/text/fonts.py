@@ -27,7 +27,8 @@ def display_text(text: str, max_length: int = _MAX_LABEL_LENGTH) -> str:
 
 def literal_style(texts: Iterable[str]) -> dict[str, Any]:
     """Return the properties under which matplotlib shows any of these texts as it is typed."""
-    return {"parse_math": False, "usetex": False, "fontfamily": _font_families(set("".join(texts)))}
+    letters = set("".join(texts)) - {"\n"}
+    return {"parse_math": False, "usetex": False, "fontfamily": _font_families(letters)}
 
 
 def text_widths(texts: Sequence[str]) -> Floats:

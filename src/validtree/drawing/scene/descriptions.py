@@ -1,0 +1,43 @@
+"""What `describe` says of the groups, as a picture writes it."""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from validtree.data.base import Data
+from validtree.data.points import Points
+from validtree.runtime.arrays import Ints
+from validtree.tree.marks import NO_GROUP, Level
+from validtree.tree.tree import Tree
+
+Description: TypeAlias = dict[str, list[str]]
+"""The texts in a group's row of `describe`, by column. Empty cells are left out."""
+
+
+def descriptions(tree: Tree, data: Data, level: Level, wanted: Ints) -> dict[int, Description]:
+    """Return the description of each of the `wanted` groups of a level."""
+    from validtree.analysis.describe import describe
+
+    if not len(wanted):
+        return {}
+    groups = level.groups(tree)
+    frame = describe(tree, data, groups=np.where(np.isin(groups, wanted), groups, NO_GROUP))
+    if isinstance(data, Points) and data.original.names is None:  # or they are bare numbers
+        frame = frame.rename(columns={"high": "high in columns", "low": "low in columns"})
+    return {
+        group: {
+            str(name): [cell] if isinstance(cell, str) else cell
+            for name, cell in row.items()
+            if isinstance(cell, str | list) and cell
+        }
+        for group, row in zip(frame.index.tolist(), frame.to_dict("records"), strict=True)
+    }
+
+
+def gist(description: Description, max_length: int) -> str:
+    """Return a group's telling words, or else its high or its low features: as many as fit."""
+    for column, prefix in ("words", ""), ("high", "high "), ("low", "low "):
+        if names := description.get(column):
+            texts = [prefix + ", ".join(names[: count + 1]) for count in range(len(names))]
+            return max((text for text in texts if len(text) <= max_length), default=texts[0])
+    return ""
