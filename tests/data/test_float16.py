@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import validtree as vt
-from validtree.data.half import enable_float16
+from validtree.data.float16 import enable_float16
 from validtree.neighbors.select import search_neighbors
 
 pytestmark = pytest.mark.skipif(not enable_float16(), reason="this processor widens float16")

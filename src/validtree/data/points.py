@@ -11,10 +11,10 @@ from validtree.data.base import Data, Rounding
 from validtree.data.features.columns import Columns, stacked
 from validtree.data.features.preparation import Preparation
 from validtree.data.features.transforms import resolve_transform
-from validtree.data.half import enable_float16
+from validtree.data.float16 import enable_float16
 from validtree.data.labels import Items
 from validtree.data.lazy import LazyRows, check_chunks
-from validtree.data.metrics.pairwise import CustomMetric
+from validtree.data.metrics.pair_by_pair import CustomMetric
 from validtree.data.metrics.registry import (
     POOLED,
     STRETCH,

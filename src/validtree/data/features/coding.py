@@ -11,7 +11,7 @@ import numpy as np
 from validtree.data.features.columns import CellError, Columns, column_weights
 from validtree.data.features.spelling import ANY_SPELLING, plain_spelling
 from validtree.data.features.transforms import Transformed
-from validtree.data.metrics.gower import Gower
+from validtree.data.metrics.categorical.gower import Gower
 from validtree.data.numbers import FLOAT64_RTOL, default_rtol, is_frame
 from validtree.runtime.arrays import Array, Floats
 from validtree.runtime.errors import InputError

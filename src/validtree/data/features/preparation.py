@@ -19,8 +19,8 @@ from validtree.data.features.columns import (
     row_labels,
 )
 from validtree.data.features.transforms import Step, Transformed, transformed
-from validtree.data.metrics.gower import Gower
-from validtree.data.metrics.mismatches import Mismatches
+from validtree.data.metrics.categorical.gower import Gower
+from validtree.data.metrics.categorical.mismatches import Mismatches
 from validtree.data.metrics.registry import CODED, Coded, Metric
 from validtree.data.numbers import is_lazy
 from validtree.runtime.errors import InputError

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.metrics.kernels import Fold, finish, step
-from validtree.data.metrics.pairwise import PairByPair
+from validtree.data.metrics.pair_by_pair import PairByPair
 from validtree.runtime.arrays import Array, Floats, Ints, as_items
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.simd.vector import (

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from validtree.data.base import Rounding, Source
-from validtree.data.metrics import kernels, transforms
-from validtree.data.metrics.binary import FORMULAS, BinaryRows
-from validtree.data.metrics.gower import Gower
+from validtree.data.metrics import coordinates, kernels
+from validtree.data.metrics.categorical.binary import FORMULAS, BinaryRows
+from validtree.data.metrics.categorical.gower import Gower
+from validtree.data.metrics.categorical.mismatches import Mismatches
 from validtree.data.metrics.incomplete import (
     AS_IS,
     CENTRED,
@@ -21,7 +22,6 @@ from validtree.data.metrics.incomplete import (
     UNIT,
     IncompleteRows,
 )
-from validtree.data.metrics.mismatches import Mismatches
 from validtree.data.metrics.moments import Moments, row_moments
 from validtree.data.metrics.rounding import point_rounding
 from validtree.data.metrics.rows import rows_of
@@ -140,14 +140,14 @@ class SourceBuilder:
         fitted = table if fitted is None else fitted
         match self.metric:
             case "spearman":
-                return transforms.row_ranks(table, self.incomplete)
+                return coordinates.row_ranks(table, self.incomplete)
             case "seuclidean":
-                return transforms.unit_variance(table, fitted, self.incomplete, self.name_feature)
+                return coordinates.unit_variance(table, fitted, self.incomplete, self.name_feature)
             case "mahalanobis":
-                return transforms.whitened(table, fitted)
+                return coordinates.whitened(table, fitted)
             case "haversine":
                 self._check_angles(table)
-                return transforms.on_unit_sphere(table)
+                return coordinates.on_unit_sphere(table)
             case "jensenshannon":
                 self._refuse((table < 0).sum(axis=1) > 0, "has a negative share")
         return table

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.base import Rounding
-from validtree.data.metrics.binary import bit_count, packed_bits
-from validtree.data.metrics.pairwise import PairByPair
+from validtree.data.metrics.categorical.binary import bit_count, packed_bits
+from validtree.data.metrics.pair_by_pair import PairByPair
 from validtree.runtime.arrays import Array, Bools, Floats, Ints, as_items
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import spans
