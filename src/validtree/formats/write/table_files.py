@@ -64,12 +64,14 @@ def _text_cells(column: Sequence[str]) -> list[str]:
 
 
 def parquet_bytes(columns: Columns) -> bytes:
-    """Return a Parquet file."""
+    """Return a Parquet file, in which a missing number is null."""
     import pyarrow
     from pyarrow import parquet
 
     arrays = {
-        name: column if isinstance(column, np.ndarray) else pyarrow.array(column, pyarrow.string())
+        name: pyarrow.array(column, from_pandas=True)
+        if isinstance(column, np.ndarray)
+        else pyarrow.array(column, pyarrow.string())
         for name, column in columns.items()
     }
     parquet.write_table(pyarrow.table(arrays), buffer := io.BytesIO())

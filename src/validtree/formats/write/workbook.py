@@ -12,7 +12,8 @@ from validtree.formats.write.tables import Columns, row_count
 from validtree.runtime.errors import TooLargeError
 
 _MOST_ROWS = 2**20 - 1  # under the header
-_LONGEST_TEXT = 2**15 - 1
+_MOST_COLUMNS = 2**14
+_LONGEST_TEXT = 2**15 - 1  # in UTF-16 code units, of which an emoji takes two
 _TEXT_WIDTH = 24
 
 
@@ -28,7 +29,7 @@ def workbook_bytes(columns: Columns) -> bytes:
     from xlsxwriter import Workbook
 
     _check_size(columns)
-    with Workbook(buffer := io.BytesIO(), {"constant_memory": True}) as book:
+    with Workbook(buffer := io.BytesIO(), {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet("tree")
         sheet.freeze_panes(1, 0)
         sheet.set_row(0, None, book.add_format({"bold": True}))
@@ -46,26 +47,30 @@ def workbook_bytes(columns: Columns) -> bytes:
 
 
 def _check_size(columns: Columns) -> None:
-    if (n_rows := row_count(columns)) > _MOST_ROWS:
-        raise TooLargeError(
-            f"The table has {n_rows:,} rows, and a workbook holds {_MOST_ROWS:,}. "
-            "Write .csv or .parquet."
-        )
+    """Refuse what a sheet cannot hold, which XlsxWriter would drop or cut short in silence."""
+    sizes = (row_count(columns), _MOST_ROWS, "rows"), (len(columns), _MOST_COLUMNS, "columns")
+    for size, most, noun in sizes:
+        if size > most:
+            raise TooLargeError(
+                f"The table has {size:,} {noun}, and a workbook holds {most:,}. "
+                "Write .csv or .parquet."
+            )
     texts = (column for column in columns.values() if not isinstance(column, np.ndarray))
-    if len(longest := max(chain(columns, *texts), key=len)) > _LONGEST_TEXT:
-        raise TooLargeError(f"The text {longest[:20]!r}… is too long for a workbook's cell.")
+    for text in chain(columns, *texts):
+        if len(text.encode("utf-16-le")) > 2 * _LONGEST_TEXT:
+            raise TooLargeError(f"The text {text[:20]!r}… is too long for a workbook's cell.")
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: str | float) -> None:
     """Write a value by its type. XlsxWriter's own `write` would take some text for a formula."""
     if isinstance(value, str):
-        if value.startswith("<r>"):  # XlsxWriter would pass this on as its own markup
+        if value.startswith("<r>"):  # older versions of XlsxWriter pass this on as markup
             sheet.write_rich_string(row, column, "<", "r", value[2:])
-        else:
+        elif value:
             sheet.write_string(row, column, value)
     elif isinstance(value, bool):
         sheet.write_boolean(row, column, value)
-    elif isfinite(value):
+    elif isfinite(value) and float(value) == value:
         sheet.write_number(row, column, _ExactFloat(value) if isinstance(value, float) else value)
-    elif value == value:
+    elif value == value:  # an infinity, or an integer that a cell's float would round
         sheet.write_string(row, column, repr(value))
