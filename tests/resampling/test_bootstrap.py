@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
@@ -147,6 +148,14 @@ def test_blocks_undo_repeated_features():
         np.testing.assert_allclose(
             vt.bootstrap(np.repeat(X, 5, axis=1), 50, blocks=blocks).to_frame().bp, plain
         )
+
+
+def test_blocks_are_matched_to_features_by_name():
+    frame = pd.DataFrame(planted(d=12), columns=list("abcdefghijkl"))
+    blocks = pd.Series(np.arange(12) // 2, frame.columns)
+    expected = vt.bootstrap(frame, 20, blocks=2).values["bp"]
+    for named in blocks.sample(frac=1, random_state=0), blocks.to_dict() | {"unused": 9}:
+        np.testing.assert_array_equal(vt.bootstrap(frame, 20, blocks=named).values["bp"], expected)
 
 
 def test_a_tie_supports_no_cluster():

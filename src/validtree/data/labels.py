@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cached_property
-from itertools import compress
+from itertools import zip_longest
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
@@ -28,18 +28,38 @@ def as_labels(
         )
     labels: Any = tuple(values)
     if not {str}.issuperset(map(type, labels)):
-        labels = tuple(map(str, labels))
+        labels = [x.decode(errors="replace") if isinstance(x, bytes) else str(x) for x in labels]
     if len(labels) != count:
         raise InputError(f"There are {len(labels):,} {what} for {count:,} {of}.")
     return tuple(labels)
 
 
-def in_order_of(labels: Labels, values: Any) -> Any:
-    """Return a Series that is indexed by these labels in their order; anything else as it is."""
-    index = tuple(map(str, values.index)) if hasattr(values, "iloc") else ()
-    if index == labels or set(index) != set(labels):
+def in_order_of(labels: Labels, values: Any, owner: str = "the items") -> Any:
+    """Return a mapping's or a Series' values for these labels, and anything else as it is.
+
+    A Series goes by position if its index does not contradict that. So it does if the index is of
+    integers and not just these labels, because row numbers and labels can meet by chance.
+    """
+    if isinstance(values, Mapping):
+        keys, in_turn = tuple(map(str, values)), list(values.values())
+        return [in_turn[at] for at in _places(labels, keys, owner, "the mapping")]
+    if not hasattr(values, "iloc"):
         return values
-    return values.iloc[positions_of(labels, index, "the items", "the Series' index")]
+    index, wanted = tuple(map(str, values.index)), set(labels)
+    moved = (own != label and own in wanted for own, label in zip_longest(index, labels))
+    if values.index.dtype.kind in "iu" and set(index) != wanted:
+        return values
+    if not (any(moved) or (len(index) > len(labels) and wanted.issubset(index))):
+        return values
+    return values.iloc[_places(labels, index, owner, "the Series' index")]
+
+
+def _places(labels: Labels, index: Labels, owner: str, other: str) -> list[int]:
+    """Return where each label stands in an index, which may hold others too."""
+    wanted = set(labels)
+    kept = [at for at, label in enumerate(index) if label in wanted]
+    among = tuple(index[at] for at in kept)
+    return [kept[at] for at in positions_of(labels, among, owner, other)]
 
 
 def repeated(labels: Labels) -> str | None:
@@ -78,7 +98,6 @@ class Items:
 
     read_settings: dict[str, Any] | None = None
     """For data from a file, the keywords that it was read with."""
-    _was_searched = False
 
     def __init__(
         self,
@@ -131,9 +150,10 @@ class Items:
         return repr(self.labels[item]) if self._has_labels else f"item {item}"
 
     def aligned(self, column: Any) -> Any:
-        """Return a Series that is indexed by these items in their order; anything else as it is."""
+        """Return a mapping or a Series of these items in their order; anything else as it is."""
         is_named = self._has_labels or self.match_by == "index"
-        return in_order_of(self.labels, column) if is_named and hasattr(column, "iloc") else column
+        is_indexed = isinstance(column, Mapping) or (is_named and hasattr(column, "iloc"))
+        return in_order_of(self.labels, column) if is_indexed else column
 
     def index_of(self, items: Iterable[int | str]) -> list[int]:
         """Return the numbers of distinct items, given as labels (text) or numbers (integers)."""
@@ -158,13 +178,6 @@ class Items:
         """Return the number of each wanted label, which must name exactly one item."""
         if not wanted:
             return {}
-        # Indexing a million labels takes 0.2 s. Most callers ask once, for which a scan will do.
-        if not self._was_searched:
-            self._was_searched = True
-            found = list(compress(range(self._n_items), map(wanted.__contains__, self.labels)))
-            position = {self.labels[item]: item for item in found}
-            if len(found) == len(position) == len(wanted):
-                return position
         position = self._position
         if absent := [label for label in wanted if label not in position]:
             close = get_close_matches(min(absent), self.labels[:_LABELS_SEARCHED], n=1)

@@ -105,7 +105,8 @@ class Distances(_Matrix):
         labels: A name for each item. By default, a frame's index.
         symmetrize: `"mean"`, `"min"` or `"max"`, to settle pairs whose two entries differ by more
             than rounding. A sparse pair that is stored one way only then keeps that value.
-        annotations: Named columns of text about the items, for tables and plots.
+        annotations: Named columns of text about the items, for tables and plots. A Series or a
+            mapping is matched to the items by label.
 
     Raises:
         InputError: For a NaN, a negative distance, an asymmetric pair, a pair that a sparse

@@ -6,7 +6,7 @@ distances, O(n²d) for n items and d features.
 """
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from threading import Lock
 from typing import Any
@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from validtree.agglomerate.rules import Rule, check_method, name_of
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
-from validtree.data.labels import as_labels
+from validtree.data.labels import as_labels, in_order_of
 from validtree.data.points import Points
 from validtree.resampling.multiscale import fit
 from validtree.resampling.support import JACCARD_UNIT, Batch, Support, SupportCounter
@@ -64,7 +64,8 @@ def bootstrap(
         n_resamples: The number of resamples at each scale.
         method: Any method or rule that `linkage` takes.
         blocks: Features that depend on each other and are drawn together: a length for runs of
-            adjacent features, or a block's name for each feature.
+            adjacent features, or a block's name for each feature. A Series or a mapping is matched
+            to the features by name.
         min_bp: Keep only the clusters with at least this `bp`.
         seed: The same seed gives the same result, on any number of threads.
         n_jobs: The number of threads; by default, one for each usable core.
@@ -86,7 +87,7 @@ def bootstrap(
     if data.n_items < 3:
         raise InputError("bootstrap needs at least 3 items: fewer have no cluster to test.")
     data = data.loaded()
-    block_of = _block_numbers(blocks, data.n_features)
+    block_of = _block_numbers(blocks, data)
     n, n_blocks = data.n_items, int(block_of.max()) + 1
     sizes = np.unique(n_blocks * _SCALE_TENTHS // 10).tolist()
 
@@ -154,12 +155,15 @@ def _check_settings(n_resamples: int, min_bp: float, seed: int) -> None:
         raise InputError(f"seed must be a whole number from 0; got {seed!r}.")
 
 
-def _block_numbers(blocks: int | Iterable[object] | None, n_features: int) -> Ints:
+def _block_numbers(blocks: int | Iterable[object] | None, points: Points) -> Ints:
     """Return each feature's block. By default, each is a block of its own."""
+    n_features = points.n_features
     if isinstance(blocks, Iterable):
-        block_of = np.unique(
-            as_labels(blocks, n_features, "block names", "features"), return_inverse=True
-        )[1]
+        if points.features or isinstance(blocks, Mapping):
+            features = tuple(points.features or map(str, range(n_features)))
+            blocks = in_order_of(features, blocks, "the features")
+        names = as_labels(blocks, n_features, "block names", "features")
+        block_of = np.unique(names, return_inverse=True)[1]
     elif blocks is None or (isinstance(blocks, Integral) and blocks >= 1):
         block_of = np.arange(n_features) // (blocks or 1)
     else:
