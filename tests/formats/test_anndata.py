@@ -76,3 +76,69 @@ def test_a_file(tmp_path, read):
         read(content[:-2000])
     with pytest.raises(vt.InputError, match="HDF5"):
         vt.read_tree(tmp_path / "cells.h5ad")
+
+
+def test_a_backed_matrix_is_read_only_for_its_genes(tmp_path):
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        cells_of(range(30)).write_h5ad(tmp_path / "cells.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")
+    described, undescribed = vt.Points(backed[5:]), vt.Points(backed)
+    assert np.array_equal(described.original.table.toarray(), COUNTS[5:30])
+    backed.file.close()
+    assert undescribed.condensed().size == 30 * 29 // 2
+    with pytest.raises(vt.InputError, match="file was closed"):
+        undescribed.original  # noqa: B018
+
+
+def test_raw_has_its_own_genes():
+    cells = cells_of(range(30))
+    cells.raw = cells
+    points = vt.Points(cells[:, :3], use_rep="raw")
+    assert points.features == points.original.names == GENES
+    np.testing.assert_allclose(points.condensed(), pdist(COUNTS[:30].astype(float)))
+
+
+def test_components_under_scanpy_2s_key():
+    cells = cells_of(range(30))
+    cells.obsm["pca"], cells.varm["pca"] = cells.obsm.pop("X_pca"), cells.varm.pop("PCs")
+    both = vt.Points(cells).with_new(cells_of(range(30, 40), False))
+    np.testing.assert_allclose(both.values, COMPONENTS.transform(COUNTS), atol=1e-6)
+
+
+def cells_with_their_own_components():
+    new, own = cells_of(range(30, 40)), PCA(3).fit(COUNTS[30:])
+    new.obsm["X_pca"], new.varm["PCs"] = own.transform(COUNTS[30:]), own.components_.T
+    return new
+
+
+def test_new_cells_are_projected_when_wrapped_as_points():
+    both = vt.Points(cells_of(range(30))).with_new(vt.Points(cells_with_their_own_components()))
+    np.testing.assert_allclose(both.values, COMPONENTS.transform(COUNTS), atol=1e-6)
+
+
+def test_components_of_another_pca_are_refused():
+    cells = cells_of(range(30))
+    cells.X = cells.X.power(2)
+    points, new = vt.Points(cells), cells_with_their_own_components()
+    with pytest.raises(vt.InputError, match="a PCA of their own"):
+        points.with_new(new)
+    for accepted in new.obsm["X_pca"], cells_of(range(30, 40))[:, 2:]:
+        assert points.with_new(accepted).n_items == 40
+
+
+def test_a_lazy_sparse_matrix():
+    dask = pytest.importorskip("dask.array")
+    cells = cells_of(range(30), False)
+    expected = vt.Points(cells).condensed()
+    cells.X = dask.from_array(cells.X, chunks=(8, -1), asarray=False)
+    np.testing.assert_array_equal(vt.Points(cells).condensed(), expected)
+
+
+def test_odd_cells():
+    cells = cells_of(range(2))
+    cells.obs["chains"] = [["a", "b"], None]
+    assert vt.Points(cells).annotations["chains"] == ("['a', 'b']", "")
+    with pytest.raises(vt.InputError, match="no items"):
+        vt.Points(cells[:0])
+    with pytest.raises(vt.InputError, match="obsp"):
+        vt.Distances(cells)

@@ -94,7 +94,7 @@ class Data(Items):
         self._check_unchanged()
 
     def condensed(self) -> Floats:
-        """Every pair's distance or similarity, as a new array in the order of SciPy's `pdist`."""
+        """Return every pair's distance or similarity, in a new array ordered as SciPy's `pdist`."""
         self._check_unchanged()
         n = self.n_items
         require_memory(4 * n * n, f"A matrix of {n:,} items", "Work on a sample of the items.")

@@ -1,11 +1,13 @@
 """Points in a Dask array, which no single process has to hold."""
 
 from collections.abc import Callable
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
 from validtree.data.base import Data, Rounding, Source
+from validtree.data.numbers import is_sparse
 from validtree.runtime.arrays import Array, Floats, Ints
 
 
@@ -36,6 +38,15 @@ class LazyRows:
         items, local = np.unique(np.concatenate([first, second]), return_inverse=True)
         source = self._make_points(self._table[items].compute(), items).source
         return source, local[: len(first)], local[len(first) :]
+
+
+def with_dense_chunks(table: Any) -> Any:
+    """Return a Dask array whose chunks are NumPy's. A lazy `AnnData` has sparse ones."""
+    from dask.array.utils import meta_from_array
+
+    if not is_sparse(meta_from_array(table)):
+        return table
+    return table.map_blocks(methodcaller("toarray"), meta=np.empty((0, 0), table.dtype))
 
 
 def check_chunks(

@@ -57,6 +57,8 @@ def as_numbers(value: Any) -> Array:
         )
     if hasattr(value, "adjacency"):
         raise InputError("Wrap a graph in Similarities(...), which reads its edges' weights.")
+    if is_instance_of(value, "anndata", "AnnData"):
+        raise InputError("An AnnData holds points. For a matrix, give one from its obsp.")
     if isinstance(value, np.ma.MaskedArray):
         value = np.ma.filled(value.astype(np.result_type(value.dtype, np.float32)), np.nan)
     try:

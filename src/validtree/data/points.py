@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from math import isfinite, isqrt
 from typing import Any
 
 import numpy as np
 
 from validtree.data.base import Data, Rounding
-from validtree.data.features.columns import Columns, stacked
+from validtree.data.features.columns import Columns, naming_cells, refuse_cells, stacked
+from validtree.data.features.missing import USE_PAIRWISE, check_finite, check_overlap
 from validtree.data.features.preparation import Preparation
 from validtree.data.features.transforms import resolve_transform
 from validtree.data.float16 import enable_float16
 from validtree.data.labels import Items
-from validtree.data.lazy import LazyRows, check_chunks
+from validtree.data.lazy import LazyRows, check_chunks, with_dense_chunks
 from validtree.data.metrics.pair_by_pair import CustomMetric
 from validtree.data.metrics.registry import (
     POOLED,
@@ -32,13 +32,11 @@ from validtree.data.numbers import (
     is_lazy,
     is_sparse,
 )
-from validtree.data.sparse import canonical_csr, csr_arrays, entry_position, with_values
+from validtree.data.sparse import canonical_csr, csr_arrays, with_values
 from validtree.runtime.arrays import Array, Bools, Ints, frozen
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
-from validtree.runtime.wording import counted
 
-_MOST_ROWS_NAMED = 6
 _EMBEDDING_METRICS = ("correlation", "cosine", "euclidean", "sqeuclidean")
 
 
@@ -59,19 +57,20 @@ class Points(Data):
             items on the features that both have. Sums over features, other than mismatches, are
             then scaled up to the full number. Of d features, an item needs at least √d.
         p: The exponent of the `"minkowski"` metric; 2 by default.
-        annotations: Named columns of text about the items, for tables and plots.
+        annotations: Named columns of text about the items, for tables and plots. A Series or a
+            mapping is matched to the items by label.
         transform: `"log1p"`, `"hellinger"`, `"clr"` (centred log-ratios) or `"clr1p"` (those of
             the values plus 1); `"standardize"`; or one of the first and then that, in a list.
         most_variable: Keep this many features: those of greatest variance before standardising.
         weights: For `"gower"`, a weight for each column, or a mapping of some by name.
-        use_rep: An `AnnData`'s matrix: `"X"`, a layer or a key of `obsm`. By default, `"X_pca"` if
-            it is there and nothing is to be transformed or selected, and otherwise `"X"`.
+        use_rep: An `AnnData`'s matrix: `"X"`, `"raw"`, a layer or a key of `obsm`. By default, the
+            principal components (`"X_pca"` or `"pca"`) if they are there and nothing is to be
+            transformed or selected, and otherwise `"X"`.
 
     Attributes:
         values: The table that the metric reads, as a read-only C-ordered array or a CSR matrix.
             It is transformed or, for `"gower"` and `"mismatches"`, coded.
         features: The names of its columns, if it had any.
-        original: The `table` before that and its columns' `names`; an `AnnData`'s `X` and genes.
         incomplete: Whether any value is missing.
 
     Raises:
@@ -122,7 +121,11 @@ class Points(Data):
 
     @property
     def original(self) -> Columns:
-        return self._preparation.genes or self._preparation.given
+        """The `table` before any transform or coding, and its columns' `names`.
+
+        For an `AnnData` it is `X` and the genes, which are read now if a file backs them.
+        """
+        return self._preparation.original()
 
     @property
     def given(self) -> Columns:
@@ -139,9 +142,11 @@ class Points(Data):
         return self._find_rounding()
 
     def validate(self) -> None:
+        """Refuse points whose table has changed, or that have a row of nearly all gaps."""
         super().validate()
         if self.incomplete and not is_lazy(self.values):
-            self._check_overlap()
+            coded = self._preparation.coded
+            check_overlap((coded.gaps if coded else np.isnan)(self.values), self.name_item)
 
     def loaded(self) -> "Points":
         """Return these points in this process's memory, where they are unless in a Dask array."""
@@ -172,7 +177,7 @@ class Points(Data):
             return self.loaded().with_new(new)
         if isinstance(new, Points):
             labels: Any = new.labels
-            table = self._preparation.take_new(new.given)[0]
+            table = self._preparation.take_new(self._preparation.columns_of(new._preparation))[0]
         else:
             table, labels = self._preparation.take_new(new)
         added = Items(table.shape[0], labels, None)
@@ -200,7 +205,7 @@ class Points(Data):
     def _as_table(self, given: Any) -> Any:
         """Return a dense, sparse or Dask array of features in the form that kernels read."""
         if is_lazy(given):
-            return given
+            return with_dense_chunks(given)
         if is_sparse(given):
             rows = canonical_csr(given)
             return with_values(rows, for_kernels(as_numbers(rows.data)))
@@ -230,7 +235,8 @@ class Points(Data):
 
     def _prepare_in_memory(self) -> None:
         coded = self._preparation.coded
-        self.incomplete = self._check_gaps(coded) if coded else self._check_finite()
+        with naming_cells(self.name_item, Columns(self.values, self.features)):
+            self.incomplete = self._check_values()
         if coded is not None:
             self.source = coded.source(self.values, self.name_item)
             self._find_rounding = lambda *_: coded.rounding
@@ -263,56 +269,16 @@ class Points(Data):
             return ()
         return csr_arrays(self.values) if is_sparse(self.values) else (self.values,)
 
-    def _check_gaps(self, coded: Coded) -> bool:
-        """Refuse gaps among codes unless they are allowed; return whether there are any."""
-        gaps = coded.gaps(self.values)
-        if gaps.any() and self.missing == "error" and self.metric != "gower":
-            item, feature = divmod(int(gaps.argmax()), self.n_features)
-            raise InputError(
-                f"The value of {self.name_item(item)} in {self.name_feature(feature)} is missing. "
-                'Set missing to "pairwise" to use the features that both items have.'
-            )
-        return bool(gaps.any())
-
-    def _check_finite(self) -> bool:
-        """Refuse infinities, and NaN unless it is allowed; return whether there is NaN."""
+    def _check_values(self) -> bool:
+        """Refuse infinities, and gaps unless they are allowed; return whether there are gaps."""
         if self.values.ndim == 1:  # objects
             return False
-        sparse = is_sparse(self.values)
-        stored = self.values.data if sparse else self.values.reshape(-1)
-        if isfinite(stored.min(initial=0)) and isfinite(stored.max(initial=0)):
-            return False
-        allowed = self.missing == "pairwise" and not sparse
-        wrong = np.isinf(stored) if allowed else ~np.isfinite(stored)
-        if not wrong[at := int(wrong.argmax())]:
-            return True
-        item, feature = entry_position(self.values, at) if sparse else divmod(at, self.n_features)
-        value = f"The value of {self.name_item(item)} in {self.name_feature(feature)}"
-        if np.isinf(stored[at]):
-            raise InputError(f"{value} is infinite.")
-        raise InputError(
-            f"{value} is missing (NaN). Fill it or, for dense points, "
-            'set missing to "pairwise" to use the features that both items have.'
-        )
-
-    def _check_overlap(self) -> None:
-        """Refuse rows with so few values that they would lie near items of every group.
-
-        Two rows with under √d of the d features are expected to share less than one.
-        """
-        d = self.n_features
-        needed = min(isqrt(d - 1) + 1, max(d - 1, 1))
-        coded = self._preparation.coded
-        gaps = coded.gaps(self.values) if coded else np.isnan(self.values)
-        rows = np.flatnonzero(d - gaps.sum(axis=1) < needed)
-        if len(rows):
-            names = ", ".join(map(self.name_item, rows[:_MOST_ROWS_NAMED].tolist()))
-            raise InputError(
-                f"Comparing items pairwise needs at least {needed:,} of the {d:,} features, and "
-                f"{counted(len(rows), 'row')} {'has' if len(rows) == 1 else 'have'} fewer: "
-                f"{names}{', ...' if len(rows) > _MOST_ROWS_NAMED else ''}. "
-                "Such a row lies near items of every group. Drop it, or fill its gaps."
-            )
+        if (coded := self._preparation.coded) is None:
+            return check_finite(self.values, self.missing == "pairwise")
+        gaps = coded.gaps(self.values)
+        if self.missing == "error" and self.metric != "gower":
+            refuse_cells(self.values, gaps, f"is missing. Set {USE_PAIRWISE}")
+        return bool(gaps.any())
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"values": None, "_preparation": self._preparation.state()}

@@ -9,7 +9,7 @@ from validtree.data.numbers import is_frame, is_instance_of, is_lazy, is_sparse
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_choice
 
-_COMPONENTS, _LOADINGS = "X_pca", "PCs"
+_COMPONENTS = ("X_pca", "pca")  # Scanpy 1's key, and Scanpy 2's
 _CELLS_CHECKED = 32
 
 
@@ -19,12 +19,13 @@ def is_anndata(value: object) -> bool:
 
 
 class Representation(NamedTuple):
-    """The matrix of an `AnnData` to cluster on: `"X"`, a layer, or a key of `obsm`.
+    """The matrix of an `AnnData` to cluster on: `"X"`, `"raw"`, a layer, or a key of `obsm`.
 
     Attributes:
-        genes, loadings, offset: For principal components that are known to be
-            `X[:, genes] @ loadings - offset`, by which new cells are projected. Their own
-            components would be in another space.
+        genes, loadings: For principal components, the genes that they are made of, and a row of
+            weights for each.
+        offset: Set if the components are `X[:, genes] @ loadings - offset`, so that new cells can
+            be projected on them. They are not if `X` has changed since they were computed.
     """
 
     key: str
@@ -35,47 +36,73 @@ class Representation(NamedTuple):
     @classmethod
     def chosen(cls, cells: Any, key: str | None, wants_genes: bool) -> "Representation":
         """Return the one that `key` names; by default the principal components, or else `X`."""
-        key = key or (_COMPONENTS if _COMPONENTS in cells.obsm and not wants_genes else "X")
-        if key != _COMPONENTS or key not in cells.obsm or not _has_loadings(cells):
+        key = key or next((x for x in _COMPONENTS if x in cells.obsm and not wants_genes), "X")
+        name = "PCs" if key == "X_pca" else key
+        if key not in cells.obsm or name not in cells.varm:
             return cls(key)
-        loadings = np.nan_to_num(np.asarray(cells.varm[_LOADINGS], np.float64))
-        components = np.asarray(cells.obsm[key][:_CELLS_CHECKED], np.float64)
+        loadings = np.nan_to_num(np.asarray(cells.varm[name], np.float64))
         used = np.flatnonzero(loadings.any(axis=1))
-        if loadings.shape[1] != components.shape[1]:
-            return cls(key)
-        offsets = _loaded(cells.X[:_CELLS_CHECKED]) @ loadings - components
-        if not np.ptp(offsets, axis=0).max() <= 1e-3 * np.ptp(components, axis=0).max():
-            return cls(key)  # `X` has changed since they were computed
         genes = list(map(str, cells.var_names[used]))
-        return cls(key, genes, loadings[used], offsets.mean(axis=0))
+        return cls(key, genes, loadings[used], _offset(cells.X, cells.obsm[key], loadings))
 
     def of(self, cells: Any) -> Columns:
         """Return this matrix of some cells."""
-        keys = ["X"] * (cells.X is not None) + [*cells.obsm, *filter(None, cells.layers)]
-        if not keys:
-            raise InputError("The AnnData holds no matrix.")
-        check_choice("The AnnData's matrix", self.key, keys)
         if self.key in cells.obsm:
-            matrix = cells.obsm[self.key]
-            names = list(map(str, matrix.columns)) if is_frame(matrix) else None
-            return Columns(_loaded(matrix), names)
-        matrix = cells.X if self.key == "X" else cells.layers[self.key]
-        return Columns(_loaded(matrix), list(map(str, cells.var_names)))
+            matrix = _loaded(cells.obsm[self.key])
+            return Columns(matrix, list(map(str, matrix.columns)) if is_frame(matrix) else None)
+        if self.key in cells.layers:
+            return Columns(_loaded(cells.layers[self.key]), _genes(cells))
+        holder = {"X": cells, "raw": cells.raw}.get(self.key)
+        if holder is None or (matrix := holder.X) is None:
+            keys = ["X"] * (cells.X is not None) + ["raw"] * (cells.raw is not None)
+            if not (keys := [*keys, *cells.obsm, *filter(None, cells.layers)]):
+                raise InputError("The AnnData holds no matrix.")
+            check_choice("The AnnData's matrix", self.key, keys)
+        return Columns(_loaded(matrix), _genes(holder))
 
     def of_new(self, cells: Any) -> Columns:
         """Return this matrix for cells that the data did not have."""
-        if self.loadings is None or cells.X is None:
-            return self.of(cells)
-        table = matching_columns(Representation("X").of(cells), self.genes, len(self.loadings))
+        if self.offset is not None and (own := expression(cells)) is not None:
+            return self.projected(in_memory(own))
+        if self._differs_from(Representation.chosen(cells, self.key, False)):
+            raise InputError(
+                f"The new cells' {self.key} comes from a PCA of their own, and they cannot be "
+                "projected on the old components, because X does not give those. Compute one PCA "
+                f"for all cells or, if the two do share a space, give obsm[{self.key!r}] itself."
+            )
+        return self.of(cells)
+
+    def projected(self, cells: Columns) -> Columns:
+        """Return a cells × genes matrix on these principal components. Needs an `offset`."""
+        table = matching_columns(cells, self.genes, len(self.genes or ()))
         return Columns(table @ self.loadings - self.offset)
 
+    def _differs_from(self, other: "Representation") -> bool:
+        """Return whether both have loadings, and these weigh some gene differently."""
+        if self.loadings is None or other.loadings is None:
+            return False
+        _, own, others = np.intersect1d(self.genes or [], other.genes or [], return_indices=True)
+        width = min(self.loadings.shape[1], other.loadings.shape[1])
+        first, second = self.loadings[own, :width], other.loadings[others, :width]
+        return not (len(own) and np.allclose(first, second, atol=1e-4))
 
-def _has_loadings(cells: Any) -> bool:
-    return _LOADINGS in cells.varm and cells.X is not None and not is_lazy(cells.X)
+
+def _offset(X: Any, components: Any, loadings: Floats) -> Floats | None:
+    """Return `X @ loadings - components` if it is the same for each of the first cells."""
+    if X is None or is_lazy(X) or not X.shape[0] or loadings.shape[1] != components.shape[1]:
+        return None
+    components = np.asarray(components[:_CELLS_CHECKED], np.float64)
+    offsets: Floats = _loaded(X[:_CELLS_CHECKED]) @ loadings - components
+    is_same = np.ptp(offsets, axis=0).max() <= 1e-3 * np.ptp(components, axis=0).max()
+    return offsets.mean(axis=0) if is_same else None
+
+
+def _genes(cells: Any) -> list[str]:
+    return list(map(str, cells.var_names))
 
 
 def _loaded(matrix: Any) -> Any:
-    """Return a matrix that may be backed by a file as one in memory."""
+    """Return a matrix or a frame that may be backed by a file as one in memory."""
     if hasattr(matrix, "to_memory"):
         return matrix.to_memory()
     return (
@@ -84,17 +111,27 @@ def _loaded(matrix: Any) -> Any:
 
 
 def expression(cells: Any) -> Columns | None:
-    """Return the cells × genes matrix, if there is one."""
-    if cells.X is None or not cells.n_vars:
-        return None
-    table, genes = numeric_columns(Representation("X").of(cells))
+    """Return the cells × genes matrix, if there is one. One that a file backs is not yet read."""
+    X = cells.X
+    return None if X is None or not cells.n_vars else Columns(X, _genes(cells))
+
+
+def in_memory(matrix: Columns) -> Columns:
+    """Return the result of `expression` as a dense, CSR or Dask array."""
+    try:
+        loaded = _loaded(matrix.table)
+    except RuntimeError:  # from h5py
+        raise InputError("The AnnData's file was closed before its genes were read.") from None
+    table, genes = numeric_columns(Columns(loaded, matrix.names))
     return Columns(table.tocsr() if is_sparse(table) else table, genes)
 
 
 def cell_annotations(cells: Any) -> dict[str, list[str]]:
     """Return the columns of `obs` as text, with a blank for what is missing."""
     annotations = {}
-    for name, column in cells.obs.items():
+    for name, column in _loaded(cells.obs).items():
+        if column.dtype == object:  # its values need not be hashable
+            column = column.map(str, na_action="ignore")
         codes, values = column.factorize()
         texts = np.array([*map(str, np.asarray(values)), ""], dtype=object)
         annotations[str(name)] = texts[codes].tolist()

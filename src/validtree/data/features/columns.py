@@ -1,13 +1,15 @@
 """Users' tables with their columns' names, and the matching of new rows' columns to old ones."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from validtree.data.labels import repeated
 from validtree.data.numbers import as_numbers, axis_labels, is_frame, is_lazy, is_sparse
-from validtree.runtime.arrays import Array
+from validtree.data.sparse import entry_position
+from validtree.runtime.arrays import Array, Bools
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
 
@@ -31,10 +33,37 @@ class NewRows(NamedTuple):
 
 
 class CellError(Exception):
-    """A value or a row that cannot be prepared. `Points` turns the numbers into names."""
+    """A value or a row that cannot be used. `naming_cells` turns the numbers into names."""
 
     def __init__(self, item: int, column: int | None, fault: str) -> None:
         self.item, self.column, self.fault = item, column, fault
+
+
+@contextmanager
+def naming_cells(name_item: Callable[[int], str], columns: Columns) -> Iterator[None]:
+    """Turn a `CellError` into an `InputError` that names the item and the column."""
+    try:
+        yield
+    except CellError as error:
+        item = name_item(error.item)
+        if error.column is None:
+            raise InputError(f"The row of {item} {error.fault}.") from None
+        column = columns.name(error.column)
+        raise InputError(f"The value of {item} in {column} {error.fault}.") from None
+
+
+def stored_values(table: Any) -> Array:
+    """Return a dense table as it is, and the entries of a CSR matrix."""
+    values: Array = table.data if is_sparse(table) else table
+    return values
+
+
+def refuse_cells(table: Any, wrong: Bools, fault: str) -> None:
+    """Raise a `CellError` for the first of the `stored_values` that is wrong, if any is."""
+    if wrong.any():
+        at = int(wrong.argmax())
+        item, column = entry_position(table, at) if is_sparse(table) else divmod(at, table.shape[1])
+        raise CellError(item, column, fault)
 
 
 def numeric_columns(X: Any) -> Columns:

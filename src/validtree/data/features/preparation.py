@@ -1,19 +1,18 @@
 """The way from what a user gives to the table that a metric reads, kept for new rows."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from validtree.data.features import anndata, coding
 from validtree.data.features.columns import (
-    CellError,
     Columns,
     NewRows,
     are_objects,
     format_weights,
     matching_columns,
     mixed_columns,
+    naming_cells,
     numeric_columns,
     object_column,
     row_labels,
@@ -34,7 +33,7 @@ class Preparation:
         coded: The metric for the codes, under Gower's distance or mismatches.
         is_coded: Whether the given table already holds those codes.
         given: The columns before any step.
-        genes: An `AnnData`'s expression matrix.
+        genes: An `AnnData`'s expression matrix, which may still be in its file.
     """
 
     metric: Metric
@@ -62,7 +61,8 @@ class Preparation:
             wants_genes = bool(self.transform) or self.most_variable is not None
             self._representation = anndata.Representation.chosen(X, self.use_rep, wants_genes)
             self.use_rep, self.labels = self._representation.key, list(X.obs_names)
-            self.genes, self.annotations = anndata.expression(X), anndata.cell_annotations(X)
+            self.annotations = anndata.cell_annotations(X)
+            self.genes = None if self.use_rep in ("X", "raw") else anndata.expression(X)
             X = self._representation.of(X)
         elif self.use_rep is not None:
             raise InputError("use_rep belongs to an AnnData only.")
@@ -76,9 +76,16 @@ class Preparation:
         else:
             self.given = numeric_columns(X)
 
+    def original(self) -> Columns:
+        """Return an `AnnData`'s expression matrix, and otherwise the given columns."""
+        if self.genes is None:
+            return self.given
+        self.genes = anndata.in_memory(self.genes)
+        return self.genes
+
     def fit(self, name_item: Callable[[int], str]) -> Columns:
         """Fit the steps to the given columns, and return the columns that they make of them."""
-        with self._naming(name_item):
+        with naming_cells(name_item, self.given):
             table, self._steps, kept = self._fitted()
         names = self.given.names
         if kept is not None:
@@ -107,6 +114,13 @@ class Preparation:
         result, self.coded = coding.coded_for_gower(self.given, self.weights)
         return result
 
+    def columns_of(self, other: "Preparation") -> Columns:
+        """Return the columns to take from other points: cells are projected, if they can be."""
+        own = self._representation
+        if own is None or own.offset is None or not (other.genes or other.use_rep == "X"):
+            return other.given
+        return own.projected(other.original())
+
     def take_new(self, new: Any) -> tuple[Any, Sequence[str] | None]:
         """Return new items' columns as the given ones were, and the items' labels."""
         old = self.given
@@ -125,7 +139,7 @@ class Preparation:
 
     def apply(self, table: Any, name_item: Callable[[int], str]) -> Any:
         """Return the result of `take_new` after the steps."""
-        with self._naming(name_item):
+        with naming_cells(name_item, self.given):
             for step in self._steps:
                 table = step(table)
         return table
@@ -146,7 +160,7 @@ class Preparation:
         """Return what `fit` starts from, in plain tuples, so that a pickle names no inner class."""
         coded = tuple(self.coded) if self.coded and self.is_coded else None
         settings = self.transform, self.most_variable, self.fills_means, self.weights, self.use_rep
-        parts = self.given, self.genes, self._representation
+        parts = self.given, self.genes and self.original(), self._representation
         return self.metric, coded, settings, *(part and tuple(part) for part in parts)
 
     @classmethod
@@ -159,14 +173,3 @@ class Preparation:
         made.given, made.genes = Columns(*given), genes and Columns(*genes)
         made._representation = representation and anndata.Representation(*representation)
         return made
-
-    @contextmanager
-    def _naming(self, name_item: Callable[[int], str]) -> Iterator[None]:
-        try:
-            yield
-        except CellError as error:
-            item = name_item(error.item)
-            if error.column is None:
-                raise InputError(f"The row of {item} {error.fault}.") from None
-            column = self.given.name(error.column)
-            raise InputError(f"The value of {item} in {column} {error.fault}.") from None

@@ -6,16 +6,16 @@ log-ratio Aitchison (J. R. Stat. Soc. B 44, 1982). Logarithms come from SciPy, b
 of NumPy's depends on the processor.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from validtree.data.features.columns import CellError
+from validtree.data.features.columns import CellError, refuse_cells, stored_values
 from validtree.data.numbers import is_sparse
-from validtree.data.sparse import canonical_csr, entry_position, with_values
-from validtree.runtime.arrays import Array, Bools, Floats, Ints
+from validtree.data.sparse import canonical_csr, with_values
+from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
 
@@ -43,7 +43,9 @@ class Transformed(NamedTuple):
 def resolve_transform(transform: str | Sequence[str] | None) -> tuple[str, ...]:
     """Return the names in one name, a list or `"log1p,standardize"`; none in `"none"`."""
     parts = transform.split(",") if isinstance(transform, str) else transform or ()
-    names = tuple(str(name).strip().lower() for name in parts if name != "none")
+    if not isinstance(parts, Iterable):
+        raise InputError("transform takes names. Apply a function to the table yourself.")
+    names = tuple(name for part in parts if (name := str(part).strip().lower()) != "none")
     for name in names:
         check_choice("transform", name, ["standardize", *_OF_ROWS])
     if len(names) > 1 and (names[0] not in _OF_ROWS or names[1:] != ("standardize",)):
@@ -92,7 +94,7 @@ def transformed(
 
 def _as_floats(table: Any) -> Any:
     table = canonical_csr(table) if is_sparse(table) else np.asarray(table)
-    _refuse(table, np.isinf(_stored(table)), "is infinite")
+    refuse_cells(table, np.isinf(stored_values(table)), "is infinite")
     return table.astype(np.float64)
 
 
@@ -108,21 +110,8 @@ def _dense(table: Any) -> Any:
     return table.toarray()
 
 
-def _stored(table: Any) -> Array:
-    values: Array = table.data if is_sparse(table) else table
-    return values
-
-
 def _with_stored(table: Any, values: Array) -> Any:
     return with_values(table, values) if is_sparse(table) else values
-
-
-def _refuse(table: Any, wrong: Bools, fault: str) -> None:
-    """Raise an error for the first of the `_stored` values that is wrong."""
-    if wrong.any():
-        at = int(wrong.argmax())
-        item, column = entry_position(table, at) if is_sparse(table) else divmod(at, table.shape[1])
-        raise CellError(item, column, fault)
 
 
 def _means(table: Any) -> Floats:
@@ -141,18 +130,19 @@ def _filled(means: Floats, table: Any) -> Floats:
 def _log1p(table: Any) -> Any:
     from scipy.special import log1p
 
-    _refuse(table, _stored(table) < 0, "is negative, and log1p is for counts and amounts")
-    return _with_stored(table, log1p(_stored(table)))
+    values = stored_values(table)
+    refuse_cells(table, values < 0, "is negative, and log1p is for counts and amounts")
+    return _with_stored(table, log1p(values))
 
 
 def _hellinger(table: Any) -> Any:
     """Return the square root of each value's share of its row."""
-    _refuse(table, _stored(table) < 0, "is negative, and so is no share of its row")
+    refuse_cells(table, stored_values(table) < 0, "is negative, and so is no share of its row")
     totals = np.ravel(table.sum(axis=1)) if is_sparse(table) else np.nansum(table, axis=1)
     if (totals == 0).any():
         raise CellError(int((totals == 0).argmax()), None, "is all zeros, and so has no shares")
     divisors = np.repeat(totals, np.diff(table.indptr)) if is_sparse(table) else totals[:, None]
-    return _with_stored(table, np.sqrt(_stored(table) / divisors))
+    return _with_stored(table, np.sqrt(stored_values(table) / divisors))
 
 
 def _clr(table: Any) -> Floats:
@@ -161,7 +151,7 @@ def _clr(table: Any) -> Floats:
 
     table = _dense(table)
     fault = "is not above 0, and so has no log-ratio. For counts, clr1p adds 1 to each"
-    _refuse(table, table <= 0, fault)
+    refuse_cells(table, table <= 0, fault)
     return _centred_rows(xlogy(1.0, table))
 
 
@@ -218,11 +208,11 @@ class _Standardizer(NamedTuple):
         origin = table[present.argmax(axis=0), np.arange(len(count))]
         values = table - origin
         values -= (mean := values.sum(axis=0, where=present) / np.maximum(count, 1))
-        largest = np.max(abs(values), axis=0, where=present, initial=0.0)
+        largest = np.max(np.abs(values, out=values), axis=0, where=present, initial=0.0)
         largest[largest == 0] = 1.0
         values /= largest
-        variance = np.sum(values**2, axis=0, where=present) / np.maximum(count - 1, 1)
-        return cls(origin, mean, largest, np.sqrt(variance))
+        squares = np.square(values, out=values).sum(axis=0, where=present)
+        return cls(origin, mean, largest, np.sqrt(squares / np.maximum(count - 1, 1)))
 
     def apply(self, table: Floats) -> Floats:
         values = table - self.origin
