@@ -40,7 +40,8 @@ class ValidClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     Args:
         method: `"robust"` for the groups that noise cannot explain, `"cluster"` for a group for
             every item, or `"finest"` for every valid cluster, exactly.
-        n_clusters, min_size: For `"cluster"`, the number of groups and the fewest items in one.
+        n_clusters: For `"cluster"`, the number of groups; by default, the data decides.
+        min_size: For `"cluster"`, the fewest items in a group.
         alpha: The false-alarm level of `"robust"` and `"cluster"`.
         neighbors: Their search: `"auto"`, `"exact"` or `"approximate"`.
         metric: Any that `Points` takes, or `"precomputed"` for a dense or sparse matrix of
@@ -216,7 +217,8 @@ class _Fitted:
         self._tree, self._grouping = tree, Grouping.of(tree.groups())
         self.data: Data | None = deepcopy(data) if isinstance(data, Points) else data
         if not isinstance(data, Points):
-            self._reach, *_ = group_reach(data, self._grouping), self.strength, self.medoids
+            self._reach = group_reach(data, self._grouping)
+            _ = self.strength, self.medoids  # cached while the matrix is at hand
             self.data = None
 
     def _loaded(self) -> Data:
@@ -242,6 +244,5 @@ class _Fitted:
         points = self._loaded()
         assert isinstance(points, Points)
         near = nearest_points(points, X)
-        return place(
-            grouping, near, group_reach(points, grouping, candidate_groups(grouping, near))
-        )[0]
+        reach = group_reach(points, grouping, candidate_groups(grouping, near))
+        return place(grouping, near, reach)[0]

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import linkage
 
 import validtree as vt
 from validtree.tree.marks import Level
-from validtree.tree.text import node_titles
+from validtree.tree.text import node_titles, shares_text
 
 LABELS = list("abcdefgh")
 NAN = np.nan
@@ -138,8 +138,36 @@ def test_a_printed_tree_shows_its_groups(tree):
         "├─ ● group 2: 3 items at 2 (stability 0.9): e, f, g",
         "└─ group 3: h",
         "Groups by level: 2, 4 (shown).",
-        "● distinct: noise cannot explain it   ○ only a convenient division",
+        "● distinct: noise cannot explain it",
+        "◐ stable: no clear gap, but it comes back in random halves of the data",
+        "○ convenient: only a convenient division",
     ]
+
+
+def test_text_frame_and_description_agree_on_how_sure_a_group_is(tree):
+    stability = np.where(np.arange(13) == tree.lca("b", "d"), 0.85, tree.values["stability"])
+    tree = tree.replace(values={**tree.values, "stability": stability})
+    X, words = np.arange(8.0)[:, None], ["convenient", "stable", "distinct"]
+    assert "◐ group 1" in str(tree)
+    frame = tree.to_frame()
+    assert frame.group.tolist() == [0, 1, 2, -1]
+    assert frame.sureness.tolist() == [*words, "distinct"]
+    assert vt.describe(tree, X).sureness.tolist() == [*words, "convenient"]
+    assert vt.describe(tree, X, groups=tree.levels()[0]).sureness.tolist() == ["distinct"] * 2
+    others = [0, 1, 2, 1, 3, 3, 3, 3]  # of which only (b, d) is a cluster
+    assert vt.describe(tree, X, groups=others).sureness[[1, 3]].tolist() == ["stable", ""]
+
+
+@pytest.mark.parametrize(
+    ("shares", "text"),
+    [
+        ({"oak": 0.29, "fir": 0.004}, "oak 29%, fir <1%"),
+        ({"3": 0.996, "other": 0.004}, "3 (99%), other (<1%)"),
+        ({"{T}1": 1.0}, "{T}1 (100%)"),
+    ],
+)
+def test_a_share_cannot_be_read_as_part_of_its_class(shares, text):
+    assert shares_text(shares) == text
 
 
 def test_titles_say_what_a_cluster_is():
@@ -156,4 +184,4 @@ def test_titles_say_what_a_cluster_is():
     assert node_titles(noted, nodes) == ["cat 99%", "dog 100%"]
     assert str(noted).splitlines()[1] == "├─ 200 items at 199: cat 99%"
     numbered = central.replace(annotations={"digit": [8] * 200 + [3] * 200})
-    assert node_titles(numbered, nodes) == ["digit 8, 100%", "digit 3, 100%"]
+    assert node_titles(numbered, nodes) == ["digit=8 (100%)", "digit=3 (100%)"]

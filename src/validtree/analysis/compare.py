@@ -30,15 +30,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """What `compare` found. It prints as words. The scores of the other kind of case are `None`.
+    """What `compare` found. It prints as words. A score that does not apply is `None`.
 
     Attributes:
         n_items: The number of items that both sides have, and that were compared.
         shared: The number of clusters that two trees both have, items and root aside.
         robinson_foulds: The number of clusters that only one of them has.
         cophenetic_correlation: The correlation of the heights at which pairs meet in the two.
-        ari, ami: The adjusted Rand index and adjusted mutual information of groups and classes:
-            1 if they are the same, and about 0 by chance.
+        ari: The adjusted Rand index of groups and classes: 1 if equal, and about 0 by chance.
+        ami: Their adjusted mutual information, on the same scale.
         notes: What was left out, chosen or sampled.
     """
 

@@ -19,10 +19,11 @@ from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import job
+from validtree.tree.sureness import sureness
 from validtree.tree.tree import Tree
 
 _LEAST_EFFECT = 0.5  # Cohen's "medium"
-_RESERVED = ("group", "size", "representative", "high", "low", "words")
+_RESERVED = ("group", "size", "sureness", "representative", "high", "low", "words")
 _BYTES_PER_ROW = 100
 
 
@@ -52,11 +53,17 @@ def describe(
         progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
 
     Returns:
-        A frame indexed by `group`, with `size`; `representative`, the medoid's label; `high` and
-        `low`, the features with an effect size of 0.5 or more, strongest first; for each
-        annotation, the commonest classes with their shares, the median of a measurement, or the
-        representative's text; and `words`, if the labels or an annotation are texts.
-        `attrs["notes"]` lists what was chosen or sampled.
+        A frame indexed by `group`, whose `attrs["notes"]` lists what was chosen or sampled. Its
+        columns are
+
+        - `size`;
+        - `sureness`, for a tree from `cluster`: `"distinct"`, `"stable"` or `"convenient"`, and
+          blank for a group that is none of the tree's clusters;
+        - `representative`: the label of the tree's own if it has one, and else of the medoid;
+        - `high` and `low`: the features with an effect size of 0.5 or more, strongest first;
+        - for each annotation, the commonest classes with their shares, the median of a
+          measurement, or the representative's text;
+        - `words`, if the labels or an annotation are texts.
     """
     check_choice("table", table, ("groups", "features"))
     if not isinstance(top, Integral) or top < 1:
@@ -71,10 +78,11 @@ def describe(
 def _by_group(found: Grouped, top: int) -> pd.DataFrame:
     tree, data, grouping, _ = found
     central = _representatives(found)
-    columns: dict[str, Any] = {
-        "size": grouping.size,
-        "representative": [tree.labels[item] for item in central],
-    }
+    columns: dict[str, Any] = {"size": grouping.size}
+    if (words := sureness(tree.values)) is not None:
+        nodes = grouping.nodes_in(tree)
+        columns["sureness"] = np.where(nodes >= 0, words[nodes], "").tolist()
+    columns["representative"] = [tree.labels[item] for item in central]
     if (features := features_of(data)) is not None:
         columns["high"], columns["low"] = _telling_features(features, grouping, top)
     texts = [tree.labels] if tree.has_labels and are_texts(tree.labels) else []

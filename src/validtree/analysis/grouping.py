@@ -12,13 +12,11 @@ from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Ints
 from validtree.runtime.errors import InputError
 from validtree.structures.sorting import stable_argsort
+from validtree.tree.annotations import MISSING_TEXTS
 from validtree.tree.marks import NO_GROUP
 from validtree.tree.matching import as_tree, matched
-from validtree.tree.traversal import inverse, numbered
+from validtree.tree.traversal import inverse, min_over_items, numbered
 from validtree.tree.tree import Tree
-
-BLANKS = ("", "nan", "NaN", "None", "NA", "<NA>", "NaT")
-"""What a missing value has become in an annotation, which holds only text."""
 
 
 class Grouping(NamedTuple):
@@ -37,7 +35,9 @@ class Grouping(NamedTuple):
     @classmethod
     def of(cls, labels: Array) -> "Grouping":
         """Index whole numbers or texts. A negative number, "-1" or a blank is no group."""
-        is_in = labels >= 0 if labels.dtype.kind == "i" else ~np.isin(labels, [*BLANKS, "-1"])
+        is_in = (
+            labels >= 0 if labels.dtype.kind == "i" else ~np.isin(labels, [*MISSING_TEXTS, "-1"])
+        )
         code = np.full(len(labels), NO_GROUP)
         names, code[is_in], size = np.unique(labels[is_in], return_inverse=True, return_counts=True)
         return cls(code, names, size)
@@ -50,6 +50,15 @@ class Grouping(NamedTuple):
         """Return each group's items, in ascending order."""
         order = stable_argsort(self.code.astype(np.float64))[len(self.code) - self.size.sum() :]
         return np.split(order, self.size.cumsum())[:-1]
+
+    def nodes_in(self, tree: Tree) -> Ints:
+        """Return the tree's node that has just each group's members, or −1 if there is none."""
+        least, greatest = (x * min_over_items(tree.parent, x * self.code) for x in (1, -1))
+        nodes = np.flatnonzero((least == greatest) & (least >= 0))
+        nodes = nodes[tree.size[nodes] == self.size[least[nodes]]]
+        found = np.full(len(self.size), -1)
+        found[least[nodes]] = nodes
+        return found
 
     def indicator(self) -> Any:
         """Return the sparse (k, n) matrix whose product with a table sums each group's rows."""

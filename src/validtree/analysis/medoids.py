@@ -42,10 +42,10 @@ def sample_of(members: Ints, size: int) -> Ints:
 
 def representatives(tree: Tree, source: Source, grouping: Grouping) -> Medoids:
     """Return the items that a tree already shows for these groups, or else their medoids."""
-    if tree.roles.get("representative") == "item" and np.array_equal(grouping.code, tree.groups()):
-        nodes = tree.group_nodes()
+    if tree.roles.get("representative") == "item":
+        nodes = grouping.nodes_in(tree)
         own = np.where(grouping.size == 1, nodes, tree.values["representative"][nodes])
-        if (own >= 0).all():
+        if (nodes >= 0).all() and (own >= 0).all():
             return Medoids(own, None)
     return _medoids(source, grouping)
 

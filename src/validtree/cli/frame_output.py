@@ -33,13 +33,11 @@ class FrameOutput:
 
 def cell_text(value: Any) -> str:
     """Return a list, or classes with their shares, as one line; anything else as it prints."""
+    from validtree.tree.text import shares_text
+
     if isinstance(value, dict):
-        return ", ".join(f"{name} {_percent(share)}" for name, share in value.items())
+        return shares_text(value)
     return ", ".join(value) if isinstance(value, list) else str(value)
-
-
-def _percent(share: float) -> str:
-    return "<1%" if share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _as_bytes(frame: pd.DataFrame, format: str) -> bytes:

@@ -1,1 +1,1 @@
-"""The second noun: one immutable class for binary and non-binary trees."""
+"""`Tree`: one immutable class for binary and non-binary trees."""

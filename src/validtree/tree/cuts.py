@@ -1,4 +1,4 @@
-"""Flat clusterings of a tree. Each rule marks the nodes to split, ancestors included."""
+"""Flat clusterings of a tree. Each rule picks the nodes to split, ancestors included."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ _COUNTS_OFFERED = 6
 
 
 def cut_marks(tree: Dendrogram, rule: str, value: Any) -> Bools:
-    """Mark the nodes that are left whole under one of the arguments of `Tree.cut`."""
+    """Return which nodes are left whole under one of the arguments of `Tree.cut`."""
     split = _RULES[rule](tree, value)
     split[: tree.n_items] = False
     whole = ~split & split[tree.parent]

@@ -1,4 +1,4 @@
-"""Where the two nouns meet: making a tree for some data, and matching a given tree to data."""
+"""Making a tree for some data, and matching a given tree to data."""
 
 import warnings
 from collections.abc import Mapping

@@ -1,29 +1,19 @@
 """Words for a tree and its clusters, which printed trees, figures and pages share."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from validtree.data.labels import printable
 from validtree.runtime.arrays import Ints
 from validtree.runtime.wording import counted
+from validtree.tree.annotations import Classes, best_annotation
 from validtree.tree.dendrogram import Dendrogram
 
 _LONGEST_LABEL = 60
 _MEMBERS_NAMED = 3
-_NO_CLASS = ("", "nan", "None", "<NA>")
 _NUMBER = re.compile(r"-?[\d.]+")
-_LEAST_AGREEMENT = 0.05  # beyond chance, for an annotation to say anything of the groups
-
-
-class _Classes(NamedTuple):
-    """An annotation: its distinct texts, and each item's place among them. Gaps come last."""
-
-    name: str
-    texts: list[str]
-    of_item: Ints
 
 
 def headline(tree: Dendrogram) -> str:
@@ -43,34 +33,42 @@ def _shortened(text: str) -> str:
     return f'"{text}"' if "," in text or text != text.strip() or not text else text
 
 
+def shares_text(shares: Mapping[str, float]) -> str:
+    """Return classes with their shares: `oak 88%, fir 9%`, or `3 (88%), 5 (9%)` if numbered.
+
+    A share is rounded down, so that 100% means all.
+    """
+    form = "{} ({})" if any(name[-1:].isdigit() for name in shares) else "{} {}"
+    percents = (int(round(100 * share, 9)) for share in shares.values())
+    return ", ".join(map(form.format, shares, (f"{x}%" if x else "<1%" for x in percents)))
+
+
 def node_titles(tree: Dendrogram, nodes: Iterable[int]) -> list[str]:
     """Return a few words on what each node holds. Each takes time in proportion to its size.
 
     A title is the first of these that the tree allows:
 
     - `Adelie 97%`: its commonest class, in the annotation that agrees best with `groups()`;
-      `digit 8, 97%` if the class is a number;
+      `digit=8 (97%)` if the class is a number;
     - `around x`: its `representative`;
     - `such as x, y, z`: its strongest members or, without `strength`, one from each third of it.
 
     An item's title is its label.
     """
-    classes = _best_annotation(tree)
+    classes = best_annotation(tree)
     return [_title(tree, int(node), classes) for node in nodes]
 
 
-def _title(tree: Dendrogram, node: int, classes: _Classes | None) -> str:
+def _title(tree: Dendrogram, node: int, classes: Classes | None) -> str:
     if node < tree.n_items:
         return short_label(tree, node)
     members = tree.order[tree.start[node] :][: tree.size[node]]
     if classes is not None:
         present, counts = np.unique(classes.of_item[members], return_counts=True)
         if (commonest := present[counts.argmax()]) < len(classes.texts):
-            percent = 100 * counts.max() // len(members)  # down, so that 100% means all
             text = _shortened(classes.texts[commonest])
-            if _NUMBER.fullmatch(text):
-                text = f"{_shortened(classes.name)} {text},"
-            return f"{text} {percent}%"
+            text = f"{_shortened(classes.name)}={text}" if _NUMBER.fullmatch(text) else text
+            return shares_text({text: counts.max() / len(members)})
     has_representatives = tree.roles.get("representative") == "item"
     if has_representatives and (item := tree.values["representative"][node]) >= 0:
         return f"around {short_label(tree, item)}"
@@ -84,33 +82,3 @@ def _telling(tree: Dendrogram, members: Ints) -> Ints:
     if (strength := tree.values.get("strength")) is not None and strength.dtype.kind == "f":
         return members[np.argsort(-strength[members], kind="stable")[:count]]
     return members[(2 * np.arange(count) + 1) * len(members) // (2 * count)]
-
-
-def _best_annotation(tree: Dendrogram) -> _Classes | None:
-    """Return the annotation that agrees best with the groups, unless none does."""
-    if not tree.annotations:
-        return None
-    groups = tree.groups()
-    best, best_agreement = None, _LEAST_AGREEMENT
-    for name, notes in tree.annotations.items():
-        texts = sorted(set(notes).difference(_NO_CLASS))
-        place = {text: index for index, text in enumerate(texts)}
-        classes = _Classes(name, texts, np.array([place.get(note, len(texts)) for note in notes]))
-        known = (groups >= 0) & (classes.of_item < len(texts))
-        if (agreement := _agreement(groups[known], classes.of_item[known])) > best_agreement:
-            best, best_agreement = classes, agreement
-    return best
-
-
-def _agreement(groups: Ints, classes: Ints) -> float:
-    """Return how often two members of a group share a class: 0 as by chance, and 1 if always."""
-
-    def n_pairs(labels: Ints) -> int:
-        counts = np.unique(labels, return_counts=True)[1]
-        return int((counts * (counts - 1)).sum())
-
-    if not (grouped := n_pairs(groups)):
-        return 0.0
-    observed = n_pairs(groups * (classes.max() + 1) + classes) / grouped
-    chance = n_pairs(classes) / (len(classes) * (len(classes) - 1))
-    return (observed - chance) / (1 - chance) if chance < 1 else 0.0

@@ -67,7 +67,7 @@ class Topology(Items):
 
     @property
     def child_lists(self) -> tuple[Ints, Ints]:
-        """`(bounds, nodes)`, where a node's children are `nodes[bounds[node]:bounds[node + 1]]`."""
+        """`(indptr, nodes)`, where a node's children are `nodes[indptr[node]:indptr[node + 1]]`."""
         return self._arrangement[:2]
 
     @property
@@ -81,21 +81,21 @@ class Topology(Items):
         return frozen(inverse(self.start[: self.n_items]))
 
     def children(self, node: int | str) -> Ints:
-        """A node's children, from left to right."""
-        node, (bounds, nodes) = self._node(node), self.child_lists
-        return nodes[bounds[node] : bounds[node + 1]]
+        """Return a node's children, from left to right."""
+        node, (indptr, nodes) = self._node(node), self.child_lists
+        return nodes[indptr[node] : indptr[node + 1]]
 
     def members(self, node: int | str) -> Ints:
-        """The items under a node, sorted."""
+        """Return the items under a node, sorted."""
         node = self._node(node)
         return np.sort(self.order[self.start[node] :][: self._size[node]])
 
     def clusters(self) -> Sequence[Ints]:
-        """The members of each of `cluster_nodes`, worked out as they are asked for."""
+        """Return the members of each of `cluster_nodes`, worked out as they are asked for."""
         return _Clusters(self, range(self.n_items, self.root))
 
     def lca(self, a: int | str, b: int | str) -> int:
-        """The lowest node that holds two nodes, given by number or, for items, by label."""
+        """Return the lowest node that holds two nodes, given by number or, for items, by label."""
         a, b = self._node(a), self._node(b)
         while a != b:
             a, b = int(self._parent[min(a, b)]), max(a, b)
@@ -110,7 +110,7 @@ class Topology(Items):
         return int(node)
 
     def shared_with(self, other: Topology) -> Bools:
-        """For each node, whether its members are a node of a tree over the same numbered items."""
+        """Return whether each node is also one of another tree over the same numbered items."""
         if self.n_items != other.n_items:
             raise InputError(f"The trees have {self.n_items:,} and {other.n_items:,} items.")
         table = cluster_table(LeafIntervals.of(other))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.data.labels import Items, are_matched_by_label
-from validtree.runtime.arrays import Bools, Floats, Ints
+from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.tree import cuts, heights, text
 from validtree.tree.dendrogram import Dendrogram
@@ -17,7 +17,9 @@ from validtree.tree.io import notebook
 from validtree.tree.io.newick_parser import parse_newick
 from validtree.tree.io.newick_writer import format_newick
 from validtree.tree.io.outline import outline
+from validtree.tree.marks import NO_GROUP
 from validtree.tree.parent_arrays import from_linkage_matrix, from_member_lists
+from validtree.tree.sureness import sureness
 from validtree.tree.topology import Topology
 
 if TYPE_CHECKING:
@@ -86,12 +88,28 @@ class Tree(Dendrogram):
         return heights.cophenetic(self, self.height)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each of `cluster_nodes`: its parent, size, height and `values`."""
+        """Return a row for each of `cluster_nodes`: its parent, size, height and `values`.
+
+        A marked tree adds each cluster's `group`, or −1 if it is none. One from `cluster` adds its
+        `sureness`: `"distinct"`, `"stable"` or `"convenient"`.
+        """
         import pandas as pd
 
         nodes = self.cluster_nodes
-        columns = {"parent": self.parent, "size": self.size, "height": self.height, **self.values}
-        rows = {name: column[nodes] for name, column in columns.items()}
+        columns: dict[str, Array] = {
+            "parent": self.parent,
+            "size": self.size,
+            "height": self.height,
+        }
+        if self.marked_levels:
+            level = self.level()
+            group = np.full(self.n_nodes, NO_GROUP)
+            group[level.nodes] = np.arange(len(level.nodes))
+            names = level.group_names
+            columns["group"] = np.array([*names, str(NO_GROUP)])[group] if names else group
+        if (words := sureness(self.values)) is not None:
+            columns["sureness"] = words
+        rows = {name: column[nodes] for name, column in {**columns, **self.values}.items()}
         return pd.DataFrame(rows, index=pd.Index(nodes, name="node"))
 
     # Comparisons

@@ -1,1 +1,1 @@
-"""What `compare` and `consensus` stand on."""
+"""Matching trees and classes by label, and scoring their agreement."""

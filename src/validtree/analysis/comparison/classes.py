@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from validtree.analysis.grouping import BLANKS
 from validtree.data.labels import repeated
 from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
+from validtree.tree.annotations import MISSING_TEXTS
 from validtree.tree.tree import Tree
 
 
@@ -36,7 +36,7 @@ def classes_of(tree: Tree, given: Any) -> Classes:
     if column.empty:
         raise InputError("There are no classes.")
     code, values = pd.factorize(column, sort=True)
-    code[np.isin(code, np.flatnonzero(values.astype(str).isin(BLANKS)))] = -1
+    code[np.isin(code, np.flatnonzero(values.astype(str).isin(MISSING_TEXTS)))] = -1
     row = _rows_by_label(tree, column.index) if is_indexed else None
     if row is None:
         if len(code) != tree.n_items:

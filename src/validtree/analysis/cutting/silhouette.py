@@ -135,7 +135,6 @@ def evenly_spaced(total: int, most: int) -> Ints:
 def _data_tiles(tree: Tree, data: Data, ranks: Ints) -> Callable[[Ints], Floats]:
     """Return a function from some places in `ranks` to their distances to all of them."""
     items = tree.order[ranks]
-
     return lambda rows: distance_tile(tree, data, items[rows], items)
 
 
@@ -151,7 +150,7 @@ def distance_tile(tree: Tree, data: Data, rows: Ints, columns: Ints) -> Floats:
 
 
 def _tree_tiles(tree: Tree, ranks: Ints) -> Callable[[Ints], Floats]:
-    """Return the same for the heights at which items meet: the highest step between their ranks."""
+    """Return such a function for the heights at which items meet, from the steps between ranks."""
     steps = tree.rising_height[adjacent_lcas(LeafIntervals.of(tree))[1 : ranks[-1] + 1]]
     steps = np.maximum.reduceat(steps, ranks[:-1])
 

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validtree.analysis.grouping import BLANKS, Grouping
-
-_FEW_CLASSES = 20
+from validtree.analysis.grouping import Grouping
+from validtree.tree.annotations import MISSING_TEXTS, annotation_kind
 
 
 def make_up(column: Sequence[str], grouping: Grouping, count: int) -> Any:
@@ -16,15 +15,14 @@ def make_up(column: Sequence[str], grouping: Grouping, count: int) -> Any:
 
     Measurements give each group's median instead, and identifiers give `None`.
     """
+    if (kind := annotation_kind(column)) == "identifiers":
+        return None
     code, classes = pd.factorize(np.array(column, dtype=object))
-    is_blank = pd.Index(classes).isin(BLANKS)
-    if len(classes) > _FEW_CLASSES:
-        numbers = pd.to_numeric(classes, errors="coerce").astype(np.float64)
-        if (is_blank | ~np.isnan(numbers)).all() and not _are_codes(numbers[~is_blank]):
-            medians = pd.Series(numbers[code]).groupby(grouping.code).median()
-            return medians.reindex(range(len(grouping.size))).to_numpy()
-        if 2 * len(classes) > len(column):
-            return None
+    is_blank = pd.Index(classes).isin(MISSING_TEXTS)
+    if kind == "measurements":
+        numbers = np.where(is_blank, "nan", classes).astype(np.float64)
+        medians = pd.Series(numbers[code]).groupby(grouping.code).median()
+        return medians.reindex(range(len(grouping.size))).to_numpy()
     is_counted = (grouping.code >= 0) & ~is_blank[code]
     cell, members = np.unique((grouping.code * len(classes) + code)[is_counted], return_counts=True)
     group, which = np.divmod(cell, len(classes))
@@ -34,8 +32,3 @@ def make_up(column: Sequence[str], grouping: Grouping, count: int) -> Any:
     for at, name, n_members in zip(group[best], classes[which[best]], members[best], strict=True):
         shares[at][name] = float(n_members / grouping.size[at])
     return shares
-
-
-def _are_codes(numbers: Any) -> bool:
-    """Return whether distinct numbers only count, from 0 or 1, as numbered classes do."""
-    return bool(numbers.min() in (0, 1) and (np.diff(np.sort(numbers)) == 1).all())

@@ -33,9 +33,11 @@ def effects(features: Features, grouping: Grouping) -> Iterator[Effects]:
     values, _, origin, present, column = features
     n = len(grouping.code) if present is None else present.sum(axis=0)[column]
     total, indicator = values.sum(axis=0), grouping.indicator()
-    squares = (values**2).sum(axis=0) - total**2 / np.maximum(n, 1)
+    step = 1 + _VALUES_PER_BLOCK // (len(origin) + 1)
+    squares = sum((values[slice(*rows)] ** 2).sum(axis=0) for rows in spans(values.shape[0], step))
+    squares = squares - total**2 / np.maximum(n, 1)
     gaps = None if present is None else sparse.csr_array(~present)
-    for start, stop in spans(len(grouping.size), 1 + _VALUES_PER_BLOCK // (len(origin) + 1)):
+    for start, stop in spans(len(grouping.size), step):
         rows, inside = indicator[start:stop], grouping.size[start:stop, None]
         if gaps is not None:
             inside = (inside - (rows @ gaps).toarray())[:, column]

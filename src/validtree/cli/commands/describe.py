@@ -66,7 +66,8 @@ def _lines(frame: pd.DataFrame) -> Iterator[str]:
     shown = frame[frame["size"].rank(method="first", ascending=False) <= _MOST_GROUPS_SHOWN]
     for group, row in shown.to_dict("index").items():
         size, central = row.pop("size"), row.pop("representative")
-        yield f"Group {group}: {counted(size, 'item')}, around {central}"
+        how_sure = f" ({word})" if (word := row.pop("sureness", "")) else ""
+        yield f"Group {group}{how_sure}: {counted(size, 'item')}, around {central}"
         for name, value in row.items():
             if text := f"median {value:.4g}" if isinstance(value, float) else cell_text(value):
                 yield f"  {name}: {text}"

@@ -10,6 +10,7 @@ from validtree.data.labels import printable
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.wording import counted
 from validtree.tree.dendrogram import Dendrogram
+from validtree.tree.sureness import CONVENIENT, DISTINCT, MEANINGS, STABLE, sureness
 from validtree.tree.text import node_titles, short_label
 from validtree.tree.traversal import max_up
 
@@ -18,8 +19,7 @@ _DEEPEST_SHOWN = 16
 _DEEPEST_INDENT = 24
 _VALUES_SHOWN = 5
 _NEARLY_ALL = 0.9
-_DISTINCT, _CONVENIENT = "●", "○"
-_KEY = f"{_DISTINCT} distinct: noise cannot explain it   {_CONVENIENT} only a convenient division"
+_SYMBOLS = {DISTINCT: "●", STABLE: "◐", CONVENIENT: "○"}
 
 
 def outline(tree: Dendrogram, max_clusters: int | None) -> str:
@@ -34,16 +34,13 @@ def outline(tree: Dendrogram, max_clusters: int | None) -> str:
         lines += _group_lines(tree, max_clusters)
     else:
         lines += _cluster_lines(tree, max_clusters)
-    return "\n".join(lines if _distinct(tree) is None else [*lines, _KEY])
+    if sureness(tree.values) is not None:
+        lines += [f"{_SYMBOLS[word]} {word}: {meaning}" for word, meaning in MEANINGS.items()]
+    return "\n".join(lines)
 
 
 def _is_small(tree: Dendrogram, max_clusters: int) -> bool:
     return tree.n_items <= 3 * max_clusters
-
-
-def _distinct(tree: Dendrogram) -> Bools | None:
-    column = tree.values.get("distinct")
-    return column if column is not None and column.dtype == bool else None
 
 
 def _cluster_lines(tree: Dendrogram, max_clusters: int) -> list[str]:
@@ -58,7 +55,7 @@ def _cluster_lines(tree: Dendrogram, max_clusters: int) -> list[str]:
 
 
 def _chain_links(tree: Dendrogram) -> Bools:
-    """Mark the clusters that are nearly all of their parents, and nearly all in one child."""
+    """Return which clusters are nearly all of their parents, and nearly all in one child."""
     heavy = tree.size >= _NEARLY_ALL * tree.size[tree.parent]
     heavy[-1] = False
     links = np.zeros(tree.n_nodes, dtype=bool)
@@ -109,6 +106,7 @@ class _Outline:
 
     def __init__(self, tree: Dendrogram, shown: Collection[int], is_complete: bool) -> None:
         self._tree, self._shown, self._is_complete = tree, shown, is_complete
+        self._sureness = sureness(tree.values)
         self._group_names: dict[int, str] = {}
         if tree.marked_levels:
             names = map(printable, tree.level().names())
@@ -142,10 +140,9 @@ class _Outline:
             else:
                 line, parts = self._entry(node, lead + self._heading(node), len(indent))
                 if self._is_complete and node in self._attached:
-                    lead = "attached: "
-                    room = _WIDTH - len(indent + lead) - 3
+                    room = _WIDTH - len(f"{indent}└─ attached: ")
                     rows = _rows(self._tree, np.array(self._attached[node]), room)
-                    parts += [lead + row for row in rows]
+                    parts += [f"attached: {row}" for row in rows]
                 lines.append(line)
                 for index, part in enumerate(reversed(parts)):
                     branch, trunk = ("├─ ", "│  ") if index else ("└─ ", "   ")
@@ -162,15 +159,15 @@ class _Outline:
             heading += f" and {len(self._attached[node]):,} attached"
         if node == tree.root:
             return heading
-        if (distinct := _distinct(tree)) is not None:
-            heading = f"{_DISTINCT if distinct[node] else _CONVENIENT} {heading}"
+        if self._sureness is not None:
+            heading = f"{_SYMBOLS[self._sureness[node]]} {heading}"
         results = [
             f"{printable(name)} {'yes' if value else 'no'}"
             if column.dtype.kind == "b"
             else f"{printable(name)} {value:.3g}"
             for name, column in tree.values.items()
             if column.dtype.kind in "bf"
-            and column is not distinct
+            and (name != "distinct" or self._sureness is None)
             and not name.endswith("_se")
             and (value := column[node]) == value
         ]
