@@ -68,7 +68,8 @@ def test_the_dynamic_cut_attaches_strays_and_keeps_them(tmp_path):
     assert chosen == tree
     assert len(chosen.level().attached)
     assert adjusted_rand_score(chosen.groups()[:150], TRUTH) == 1
-    assert "attached: i1" in str(chosen)
+    assert "and 2 attached" in str(chosen)
+    assert "attached: i1" in chosen.to_text(None)
     for name in "tree.json", "tree.nhx":
         vt.write(chosen, tmp_path / name)
         back = vt.read_tree(tmp_path / name).reorder(tree.labels)

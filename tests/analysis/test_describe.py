@@ -23,12 +23,15 @@ TREE = flat_tree(GROUPS)
 COUNTS = np.random.default_rng(0).poisson(1 + 4 * (GROUPS[:, None] == np.arange(6) % 4)) * 1.0
 
 
-@pytest.mark.parametrize("form", ["dense", "far from 0", "sparse", "gaps"])
+@pytest.mark.parametrize("form", ["dense", "far from 0", "sparse", "gaps", "dask"])
 def test_effect_sizes_are_cohens_d_against_all_other_items(form):
     X = COUNTS + 1e9 * (form == "far from 0")
     if form == "gaps":
         X[np.arange(40), np.arange(40) % 6] = np.nan
-    data = vt.Points(sparse.csr_array(X) if form == "sparse" else X, missing="pairwise")
+    if form == "dask":
+        data = vt.Points(pytest.importorskip("dask.array").from_array(X, chunks=(15, 6)))
+    else:
+        data = vt.Points(sparse.csr_array(X) if form == "sparse" else X, missing="pairwise")
     table, summary = vt.describe(TREE, data, "features"), vt.describe(TREE, data, top=2)
     assert summary["size"].tolist() == [12, 9, 15]
     for group in range(3):
@@ -105,6 +108,8 @@ def test_groups_keep_their_numbers_in_any_order_of_the_data():
     pd.testing.assert_frame_equal(vt.describe(tree, frame[::-1], "features"), expected)
     own = pd.Series(np.where(GROUPS == 1, 7, -1), frame.index).sample(frac=1, random_state=0)
     assert vt.describe(tree, frame[::-1], groups=own)["size"].to_dict() == {7: 9}
+    with pytest.raises(vt.InputError, match="'s3' is in the tree but not in the groups"):
+        vt.describe(tree, frame, groups=own.rename({"s3": "S3"}))
 
 
 def test_a_tree_without_groups_gives_no_rows():

@@ -111,10 +111,20 @@ def grouping_of(tree: Tree, groups: ArrayLike | None = None) -> Grouping:
     """Return a tree's own groups, or a user's for its items. A Series is matched by its index."""
     if groups is None:
         return level_grouping(tree)
-    labels = np.asarray(tree.aligned(groups))
+    labels = np.asarray(_in_order(tree, groups))
     if labels.shape != (tree.n_items,) or labels.dtype.kind not in "iuOU":
         raise InputError(
             f"groups needs a whole number or a name for each of the tree's {tree.n_items:,} items, "
             f"as from tree.cut(5); got {labels.dtype} of shape {labels.shape}."
         )
     return Grouping.of(labels.astype(np.int64 if labels.dtype.kind in "iu" else str))
+
+
+def _in_order(tree: Tree, groups: Any) -> Any:
+    """Return a Series in the tree's order. One that has only some of its labels is refused."""
+    if hasattr(groups, "iloc") and tree.has_labels:
+        index = tuple(map(str, groups.index))
+        is_default = index == tuple(map(str, range(len(index))))
+        if not is_default and index != tree.labels and not set(index).isdisjoint(tree.labels):
+            return groups.iloc[positions_of(tree.labels, index, "the tree", "the groups")]
+    return tree.aligned(groups)

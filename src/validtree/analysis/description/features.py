@@ -11,10 +11,12 @@ from scipy import sparse
 from validtree.data.base import Data
 from validtree.data.features.coding import CATEGORY, role_of
 from validtree.data.metrics.registry import CODED
-from validtree.data.numbers import is_frame, is_lazy
+from validtree.data.numbers import is_frame
 from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.memory import require_memory
+
+_BYTES_PER_VALUE = 10  # a float64 copy, and two masks of the gaps
 
 
 class Features(NamedTuple):
@@ -41,10 +43,10 @@ def features_of(data: Data) -> Features | None:
     names = names or list(map(str, range(table.shape[1])))
     if data.metric in CODED and data.use_rep is None:
         return _of_codes(data, names)
-    if is_lazy(table):
-        require_memory(table.nbytes, "Loading this Dask array", "Describe fewer features.")
-        table = table.compute()
-    return _of_sparse(table, names) if sparse.issparse(table) else _of_dense(table, names)
+    if sparse.issparse(table):
+        return _of_sparse(table, names)
+    require_memory(_BYTES_PER_VALUE * table.size, "Describing this table", "Give fewer features.")
+    return _of_dense(table, names)
 
 
 def _of_dense(table: Any, names: list[str]) -> Features:

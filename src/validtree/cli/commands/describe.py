@@ -69,7 +69,8 @@ def _lines(frame: pd.DataFrame) -> Iterator[str]:
         how_sure = f" ({word})" if (word := row.pop("sureness", "")) else ""
         yield f"Group {group}{how_sure}: {counted(size, 'item')}, around {central}"
         for name, value in row.items():
-            if text := f"median {value:.4g}" if isinstance(value, float) else cell_text(value):
+            text = f"median {value:.4g}" if isinstance(value, float) else cell_text(value)
+            if text and value == value:  # a median of gaps is NaN
                 yield f"  {name}: {text}"
     if frame.empty:
         yield "The tree has no groups."

@@ -39,10 +39,6 @@ def outline(tree: Dendrogram, max_clusters: int | None) -> str:
     return "\n".join(lines)
 
 
-def _is_small(tree: Dendrogram, max_clusters: int) -> bool:
-    return tree.n_items <= 3 * max_clusters
-
-
 def _cluster_lines(tree: Dendrogram, max_clusters: int) -> list[str]:
     notes = []
     is_long = len(tree.cluster_nodes) > max_clusters
@@ -51,7 +47,7 @@ def _cluster_lines(tree: Dendrogram, max_clusters: int) -> list[str]:
         notes = [f"Skipped: {skipped} in chains, where each holds nearly all of the one above."]
         tree = tree.restrict(~links)
     shown = _largest(tree, max_clusters)
-    return _Outline(tree, shown, _is_small(tree, max_clusters)).lines() + notes
+    return _Outline(tree, shown, is_complete=tree.n_items <= 3 * max_clusters).lines() + notes
 
 
 def _chain_links(tree: Dendrogram) -> Bools:
@@ -85,7 +81,7 @@ def _group_lines(tree: Dendrogram, max_clusters: int) -> list[str]:
     top = tree.restrict(tree.marks[: tree.default_level + 1].any(axis=0) & holds_group)
     # Nodes are numbered by size, so the largest ones come last, and include their ancestors.
     shown = range(top.n_items, top.n_nodes)[-max_clusters - 1 :]
-    lines = _Outline(top, shown, _is_small(tree, max_clusters)).lines()
+    lines = _Outline(top, shown, is_complete=tree.n_items <= max_clusters).lines()
     if len(tree.marked_levels) > 1:
         counts = [
             f"{len(level.nodes):,}"
