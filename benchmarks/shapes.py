@@ -10,8 +10,10 @@ Metrics have SciPy's names, so a peer can be given the same pair, but for those 
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import pdist
+from sklearn.datasets import make_blobs
 
 GROUPS = 20
 NUMERIC = (
@@ -178,3 +180,40 @@ GRAPHS = {
 def graph(name, n):
     """Symmetric sparse similarities between 0.5 and about 2."""
     return _graph(GRAPHS[name], n)
+
+
+def blobs(n, d, spread):
+    """Twenty Gaussian groups whose centres lie within ±`spread`, and each point's group."""
+    return make_blobs(n, d, centers=GROUPS, center_box=(-spread, spread), random_state=1)
+
+
+def planted_network(n):
+    """Communities of 500 nodes of degree 10, a fifth of the links at random; and each node's."""
+    rng = np.random.default_rng(0)
+    first = np.arange(n).repeat(5)
+    second = np.minimum(first // 500 * 500 + rng.integers(500, size=len(first)), n - 1)
+    second = np.where(rng.random(len(first)) < 0.2, rng.integers(n, size=len(first)), second)
+    number = rng.permutation(n)
+    links = sparse.csr_array((np.ones(len(first)), (number[first], number[second])), (n, n))
+    return (links + links.T).sign(), np.argsort(number) // 500
+
+
+def alleles(n, n_loci):
+    """Allele calls in which each isolate descends from an earlier one, by a few new alleles."""
+    rng = np.random.default_rng(0)
+    calls, n_alleles = np.ones((n, n_loci)), np.ones(n_loci)
+    for isolate in range(1, n):
+        share = 0.5 if rng.random() < 0.02 else 0.003  # some found a lineage
+        changed = rng.random(n_loci) < share
+        n_alleles += changed
+        calls[isolate] = np.where(changed, n_alleles, calls[rng.integers(isolate)])
+    return calls
+
+
+def survey(n):
+    """Ten numbers and ten categories, with 2% gaps."""
+    rng = np.random.default_rng(11)
+    X = groups(n, 20, apart=1.0)
+    words = np.array(["never", "seldom", "often", "always"])[np.digitize(X[:, 10:], [-1, 0, 1])]
+    frame = pd.DataFrame(X[:, :10]).add_prefix("x").join(pd.DataFrame(words).add_prefix("q"))
+    return frame.mask(rng.random(frame.shape) < 0.02)

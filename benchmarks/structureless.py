@@ -11,8 +11,6 @@ from sklearn.neighbors import kneighbors_graph
 
 import validtree as vt
 
-from harness import print_table
-
 Family = Callable[[np.random.Generator, int], object]
 
 
@@ -124,23 +122,7 @@ ROUNDED |= {
 FAMILIES = PLAIN | ODD | FOLDED | ROUNDED
 
 
-def has_cluster(data: object) -> bool:
-    return len(vt.robust(data).cluster_nodes) > 0
-
-
-def alarms(family: Family, n: int, draws: int, is_alarm=has_cluster, seed: int = 0) -> int:
+def alarms(family: Family, n: int, draws: int, is_alarm: Callable[[object], bool]) -> int:
     """Return the number of draws in which a cluster is reported."""
-    rng = np.random.default_rng([seed, n])
+    rng = np.random.default_rng([0, n])
     return sum(is_alarm(family(rng, n)) for _ in range(draws))
-
-
-def print_alarms(draws: dict[int, int], is_alarm=has_cluster) -> None:
-    """Print the families with any false alarm, and the rate over all."""
-    counts = {
-        name: [alarms(family, n, count, is_alarm) for n, count in draws.items()]
-        for name, family in FAMILIES.items()
-    }
-    header = ["False alarms", *(f"n = {n:,} (of {count})" for n, count in draws.items())]
-    print_table(header, ([name, *row] for name, row in counts.items() if any(row)))
-    rate = np.sum(list(counts.values())) / len(counts) / sum(draws.values())
-    print(f"\nOver all {len(counts)} families: {rate:.2%}")

@@ -1,6 +1,6 @@
 """The constants of `cluster`'s and `robust`'s rule, each with its reason.
 
-Those marked *calibrated* are set by `benchmarks/robust.py noise`; run it after any change here.
+Those marked *calibrated* are set by `benchmarks/quality.py noise`; run it after any change here.
 Sample sizes that only bound the time stand beside their code.
 """
 
