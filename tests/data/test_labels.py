@@ -44,3 +44,8 @@ def test_a_shuffled_column_with_a_misspelt_label_is_refused(form):
 
 def test_bytes_are_decoded():
     assert vt.Points([[0], [1]], labels=np.array([b"a", "é".encode()])).labels == ("a", "é")
+
+
+def test_a_missing_value_is_a_blank_and_the_word_none_is_not():
+    assert annotated([None, np.nan, "None"]) == ("", "", "None")
+    assert annotated([pd.NA, pd.NaT, np.str_("nan")]) == ("", "", "nan")

@@ -209,3 +209,21 @@ APART = [[1, 2, None, None], [None, None, 3, 4], [1, 2, 3, 4]]
 def test_refusals(table, options, message):
     with pytest.raises(vt.InputError, match=message):
         vt.Points(table, **options).condensed()
+
+
+def test_an_isolate_with_few_calls_is_refused():
+    """It would be within a few mismatches of every other, and so join all single-linkage groups."""
+    table = np.random.default_rng(0).integers(1, 9, (6, 100)).astype(float)
+    table[2, 50:] = np.nan
+    assert vt.linkage(vt.Points(table, "mismatches", missing="pairwise")).shape == (5, 4)
+    table[2, 49] = np.nan
+    with pytest.raises(vt.InputError, match=r"50 of the 100 features.*item 2"):
+        vt.linkage(vt.Points(table, "mismatches", missing="pairwise"))
+
+
+def test_a_column_of_names_is_no_category():
+    frame = pd.DataFrame({"id": [f"r{at}" for at in range(20)], "age": np.arange(20) % 7})
+    with pytest.raises(vt.InputError, match="No value repeats in column 'id'"):
+        vt.Points(frame, "gower")
+    ignored = vt.Points(frame, "gower", weights={"id": 0}).condensed()
+    assert np.array_equal(ignored, vt.Points(frame.set_index("id"), "gower").condensed())

@@ -14,6 +14,8 @@ COUNTS = np.random.default_rng(0).poisson(np.arange(1, 8), (25, 7)) * 1.0
 OLD, NEW = COUNTS[:20], COUNTS[20:]
 DEFINITIONS = {
     "log1p": lambda X: np.log(1 + X),
+    "lognormalize": lambda X: np.log(1 + X / X.sum(axis=1)[:, None] * np.median(OLD.sum(axis=1))),
+    "sqrt": np.sqrt,
     "hellinger": lambda X: np.sqrt(X / X.sum(axis=1, keepdims=True)),
     "clr1p": lambda X: np.log((X + 1) / stats.gmean(X + 1, axis=1, keepdims=True)),
     "standardize": lambda X: (X - OLD.mean(axis=0)) / OLD.std(axis=0, ddof=1),
@@ -69,6 +71,19 @@ def test_new_rows_leave_the_scale_as_it_was(metric, options):
     np.testing.assert_allclose(found, cdist(NEW, OLD, metric, **options))
 
 
+@pytest.mark.parametrize(("metric", "expected"), [("cosine", "cosine"), ("cityblock", "euclidean")])
+def test_the_prepared_features_become_items(metric, expected):
+    frame = pd.DataFrame(OLD, [f"s{at}" for at in range(20)], list("abcdefg"))
+    samples = vt.Points(frame, metric, transform="sqrt", most_variable=4)
+    genes = samples.transposed()
+    assert (list(genes.labels), genes.features) == (samples.features, list(frame.index))
+    np.testing.assert_allclose(genes.condensed(), pdist(frame[samples.features].T ** 0.5, expected))
+    genes = vt.Points(sparse.csr_array(OLD)).transposed("braycurtis")
+    np.testing.assert_allclose(genes.condensed(), pdist(OLD.T, "braycurtis"))
+    with pytest.raises(vt.InputError, match="table of numbers"):
+        vt.Points(frame, "gower").transposed()
+
+
 def test_new_rows_of_booleans():
     found = from_new_to_old(vt.Points(OLD > 2, "hamming"), NEW > 2)
     np.testing.assert_allclose(found, cdist(NEW > 2, OLD > 2, "hamming"))
@@ -106,6 +121,10 @@ def test_a_transform_keeps_the_ties_of_float32():
         ([[1, 2], [0, 0]], {"transform": "hellinger"}, "row of item 1 is all zeros"),
         ([[1, 2], [np.inf, 0]], {"transform": "hellinger"}, "item 1 in column 0 is infinite"),
         ([[1, 2], [np.nan, 1]], {"transform": "standardize"}, "item 1 in column 0 is missing"),
+        ([[1, 2], [0, 0]], {"transform": "lognormalize"}, "row of item 1 is all zeros"),
+        ([[1, 2], [-1, 2]], {"transform": "sqrt"}, "item 1 in column 0 is negative"),
+        (OLD, {"transform": np.log}, "takes names"),
+        (OLD, {"metric": "hellinger"}, "Set transform to 'hellinger'"),
         (OLD, {"transform": "log"}, "Did you mean 'log1p'"),
         (OLD, {"transform": "standardize,log1p"}, "Only standardize can follow"),
         (OLD, {"transform": "clr1p", "metric": "braycurtis"}, "not negative"),

@@ -1,7 +1,7 @@
 """Items' names: always text, in input order."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import zip_longest
@@ -16,22 +16,43 @@ Annotations: TypeAlias = Mapping[str, Labels]
 MATCH_BY = ("auto", "index", "label")
 
 _LABELS_SEARCHED = 10_000  # for a near miss
+_MISSING_VALUES = {"None", "nan", "<NA>", "NaT"}  # as they print, which spares importing pandas
 
 
 def as_labels(
     values: Iterable[object], count: int, what: str = "labels", of: str = "items"
 ) -> Labels:
     """Return one text per item, by position: the index of a pandas Series plays no part."""
+    return _as_texts(values, _as_text, count, what, of)
+
+
+def as_annotation(values: Iterable[object], count: int, name: object) -> Labels:
+    """Return one text per item as `as_labels` does, but a blank for `None`, NaN, NA and NaT."""
+    return _as_texts(values, _as_text_or_blank, count, f"values of {name!r}", "items")
+
+
+def _as_texts(
+    values: Iterable[object], as_text: Callable[[object], str], count: int, what: str, of: str
+) -> Labels:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(
             f"{what} must be a sequence with an entry for each of the {of}; got {values!r}."
         )
-    labels: Any = tuple(values)
-    if not {str}.issuperset(map(type, labels)):
-        labels = [x.decode(errors="replace") if isinstance(x, bytes) else str(x) for x in labels]
-    if len(labels) != count:
-        raise InputError(f"There are {len(labels):,} {what} for {count:,} {of}.")
-    return tuple(labels)
+    texts: Any = tuple(values)
+    if not {str}.issuperset(map(type, texts)):
+        texts = map(as_text, texts)
+    if len(texts := tuple(texts)) != count:
+        raise InputError(f"There are {len(texts):,} {what} for {count:,} {of}.")
+    return tuple(texts)
+
+
+def _as_text(value: object) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _as_text_or_blank(value: object) -> str:
+    text = _as_text(value)
+    return "" if text in _MISSING_VALUES and not isinstance(value, str | bytes) else text
 
 
 def in_order_of(labels: Labels, values: Any, owner: str = "the items") -> Any:
@@ -120,8 +141,7 @@ class Items:
             if not hasattr(annotations, "items"):
                 raise InputError('annotations must be named columns, as in {"species": values}.')
             for name, column in annotations.items():
-                notes = self.aligned(column)
-                self._annotations[str(name)] = as_labels(notes, n_items, f"values of {name!r}")
+                self._annotations[str(name)] = as_annotation(self.aligned(column), n_items, name)
 
     @property
     def n_items(self) -> int:

@@ -16,6 +16,7 @@ from validtree.data.labels import Items
 from validtree.data.lazy import LazyRows, check_chunks, with_dense_chunks
 from validtree.data.metrics.pair_by_pair import CustomMetric
 from validtree.data.metrics.registry import (
+    CODED,
     POOLED,
     STRETCH,
     Coded,
@@ -38,6 +39,7 @@ from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
 
 _EMBEDDING_METRICS = ("correlation", "cosine", "euclidean", "sqeuclidean")
+_METRICS_OF_SHAPE = ("abscorrelation", "correlation", "cosine", "spearman")
 
 
 class Points(Data):
@@ -55,12 +57,14 @@ class Points(Data):
         labels: A name for each item. By default, a frame's index.
         missing: `"error"`; `"mean"` to fill in each feature's mean; or `"pairwise"` to compare two
             items on the features that both have. Sums over features, other than mismatches, are
-            then scaled up to the full number. Of d features, an item needs at least √d.
+            then scaled up to the full number. Of d features, an item needs at least √d and, for
+            mismatches, half as many as the median item.
         p: The exponent of the `"minkowski"` metric; 2 by default.
         annotations: Named columns of text about the items, for tables and plots. A Series or a
             mapping is matched to the items by label.
-        transform: `"log1p"`, `"hellinger"`, `"clr"` (centred log-ratios) or `"clr1p"` (those of
-            the values plus 1); `"standardize"`; or one of the first and then that, in a list.
+        transform: `"log1p"`, `"lognormalize"` (that, of rows scaled to the median total), `"sqrt"`,
+            `"hellinger"`, `"clr"` (centred log-ratios) or `"clr1p"` (those of the values plus 1);
+            `"standardize"`; or one of the first and then that, in a list.
         most_variable: Keep this many features: those of greatest variance before standardising.
         weights: For `"gower"`, a weight for each column, or a mapping of some by name.
         use_rep: An `AnnData`'s matrix: `"X"`, `"raw"`, a layer or a key of `obsm`. By default, the
@@ -146,7 +150,8 @@ class Points(Data):
         super().validate()
         if self.incomplete and not is_lazy(self.values):
             coded = self._preparation.coded
-            check_overlap((coded.gaps if coded else np.isnan)(self.values), self.name_item)
+            gaps = coded.gaps(self.values) if coded else np.isnan(self.values)
+            check_overlap(gaps, self.metric, self.name_item)
 
     def loaded(self) -> "Points":
         """Return these points in this process's memory, where they are unless in a Dask array."""
@@ -187,6 +192,23 @@ class Points(Data):
         table, options = self._portable(stacked(self.values, rows))
         both = Columns(table, self.features) if table.ndim == 2 else table
         return Points(both, labels=self.labels + added.labels, **options)
+
+    def transposed(self, metric: Metric | None = None) -> "Points":
+        """Return the features as items, such as the genes of some samples.
+
+        The values are taken after any transform and choice of features. The items' labels become
+        the features' names, and the other way round.
+
+        Args:
+            metric: By default, these points' own if it is the cosine or a correlation, and
+                otherwise `"euclidean"`.
+        """
+        if self.values.ndim == 1 or self.metric in CODED:
+            raise InputError("Only a table of numbers can be transposed.")
+        if metric is None:
+            metric = self.metric if self.metric in _METRICS_OF_SHAPE else "euclidean"
+        table = Columns(self.loaded().values.T, list(self.labels) if self.has_labels else None)
+        return Points(table, metric, self.features, self.missing)
 
     def with_features(self, features: Ints) -> "Points":
         """Return these items on some columns of `values`, which may repeat, as in a resample."""

@@ -146,8 +146,10 @@ def _resample(
     return list(totals.values())
 
 
-def _check_settings(n_resamples: int, min_bp: float, seed: int) -> None:
-    if not isinstance(n_resamples, Integral) or n_resamples < 1:
+def _check_settings(n_resamples: object, min_bp: float, seed: int) -> None:
+    if isinstance(n_resamples, str):
+        raise InputError(f"The second argument is n_resamples. Write method={n_resamples!r}.")
+    if not isinstance(n_resamples, Integral) or int(n_resamples) < 1:
         raise InputError(f"n_resamples must be a whole number from 1; got {n_resamples!r}.")
     if not (isinstance(min_bp, Real) and 0 <= min_bp <= 1):
         raise InputError(f"min_bp must be from 0 to 1; got {min_bp!r}.")

@@ -21,6 +21,7 @@ NUMBER, CATEGORY, ORDERED, BOOLEAN = "number", "category", "ordered", "boolean"
 """The roles of a column under Gower's distance."""
 
 _BLOCK_VALUES = 2**20
+_FEWEST_NAMES = 20  # among fewer items, a true category may happen not to repeat
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _TIMES = ("datetime64", "datetime", "date")
 
@@ -156,10 +157,18 @@ def coded_for_gower(columns: Columns, weights: Any) -> tuple[Transformed, Gower]
     frame = columns.table
     loose = set(frame.attrs.get(ANY_SPELLING, ()))
     coding = [_GowerColumn.of(x, at, name in loose) for at, (name, x) in enumerate(frame.items())]
+    weights = column_weights(weights, columns)
+    for at, (how, (_, column)) in enumerate(zip(coding, frame.items(), strict=True)):
+        never_repeats = _FEWEST_NAMES <= len(how.codes) - 1 == len(frame)
+        if never_repeats and weights[at] and column.dtype.name != "category":
+            raise InputError(
+                f"No value repeats in {columns.name(at)}, so it names the items and says nothing "
+                "of how alike they are. Make it the index to use it as labels, or drop it."
+            )
     types = [getattr(dtype, "numpy_dtype", dtype) for dtype in frame.dtypes]
     rtol = max([FLOAT64_RTOL, *(default_rtol(t) for t in types if isinstance(t, np.dtype))])
     asymmetric = np.array([how.role == BOOLEAN for how in coding])
-    metric = Gower(column_weights(weights, columns), asymmetric, rtol)
+    metric = Gower(weights, asymmetric, rtol)
     step = partial(_encoded_for_gower, coding)
     return Transformed(step(frame), [step]), metric
 

@@ -1,7 +1,7 @@
 """The checks of a table's missing and infinite values."""
 
 from collections.abc import Callable
-from math import isfinite, isqrt
+from math import ceil, isfinite, isqrt
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from validtree.runtime.wording import counted
 USE_PAIRWISE = 'missing to "pairwise" to use the features that both items have'
 
 _MOST_ROWS_NAMED = 6
+# Under mismatches, shares of the median row's calls: the least that is allowed, and that is sound.
+_LEAST_CALLED, _WELL_CALLED = 0.5, 0.9
+_GAPS_FORGIVEN = 10  # so that a gap or two among a few loci is no failure
 
 
 def check_finite(table: Array, allows_nan: bool) -> bool:
@@ -28,13 +31,28 @@ def check_finite(table: Array, allows_nan: bool) -> bool:
     return True
 
 
-def check_overlap(gaps: Bools, name_item: Callable[[int], str]) -> None:
-    """Refuse rows with so few values that they would lie near items of every group.
+def fewest_values(gaps: Bools, metric: object, *, strict: bool = False) -> int:
+    """Return how many values a row needs, or it would lie near items of every group.
 
-    Two rows with under √d of the d features are expected to share less than one.
+    Two rows with under √d of the d features are expected to share less than one. Mismatches are
+    not scaled up for gaps, so there a row also needs half as many calls as the median row.
+
+    Args:
+        gaps: Which values of the table are missing.
+        strict: Ask for nine tenths in place of half, as is usual for bacterial isolates.
     """
     d = gaps.shape[1]
     needed = min(isqrt(d - 1) + 1, max(d - 1, 1))
+    if metric != "mismatches":
+        return needed
+    typical = d - float(np.median(gaps.sum(axis=1)))
+    share = _WELL_CALLED if strict else _LEAST_CALLED
+    return max(needed, ceil(min(share * typical, typical - _GAPS_FORGIVEN)))
+
+
+def check_overlap(gaps: Bools, metric: object, name_item: Callable[[int], str]) -> None:
+    """Refuse rows with under the `fewest_values`."""
+    d, needed = gaps.shape[1], fewest_values(gaps, metric)
     rows = np.flatnonzero(d - gaps.sum(axis=1) < needed)
     if len(rows):
         names = ", ".join(map(name_item, rows[:_MOST_ROWS_NAMED].tolist()))

@@ -79,6 +79,8 @@ def transformed(
     apply(_as_floats)
     if fill:
         apply(partial(_filled, _means(table)))
+    if "lognormalize" in names:
+        apply(partial(_scaled_to, float(np.median(_row_totals(table)))))
     if names and names[0] in _OF_ROWS:
         apply(_OF_ROWS[names[0]])
     if most_variable is not None:
@@ -135,14 +137,30 @@ def _log1p(table: Any) -> Any:
     return _with_stored(table, log1p(values))
 
 
-def _hellinger(table: Any) -> Any:
-    """Return the square root of each value's share of its row."""
+def _sqrt(table: Any) -> Any:
+    values = stored_values(table)
+    refuse_cells(table, values < 0, "is negative, and so has no square root")
+    return _with_stored(table, np.sqrt(values))
+
+
+def _row_totals(table: Any) -> Floats:
     refuse_cells(table, stored_values(table) < 0, "is negative, and so is no share of its row")
-    totals = np.ravel(table.sum(axis=1)) if is_sparse(table) else np.nansum(table, axis=1)
+    totals: Floats = np.ravel(table.sum(axis=1)) if is_sparse(table) else np.nansum(table, axis=1)
     if (totals == 0).any():
         raise CellError(int((totals == 0).argmax()), None, "is all zeros, and so has no shares")
+    return totals
+
+
+def _scaled_to(total: float, table: Any) -> Any:
+    """Return the table with each row scaled to this total."""
+    totals = _row_totals(table)
     divisors = np.repeat(totals, np.diff(table.indptr)) if is_sparse(table) else totals[:, None]
-    return _with_stored(table, np.sqrt(stored_values(table) / divisors))
+    return _with_stored(table, stored_values(table) / divisors * total)
+
+
+def _hellinger(table: Any) -> Any:
+    """Return the square root of each value's share of its row."""
+    return _sqrt(_scaled_to(1.0, table))
 
 
 def _clr(table: Any) -> Floats:
@@ -164,7 +182,14 @@ def _centred_rows(logs: Any) -> Floats:
     return np.asarray(logs - np.nansum(logs, axis=1, keepdims=True) / count)
 
 
-_OF_ROWS: dict[str, Step] = {"log1p": _log1p, "hellinger": _hellinger, "clr": _clr, "clr1p": _clr1p}
+_OF_ROWS: dict[str, Step] = {
+    "log1p": _log1p,
+    "lognormalize": _log1p,  # after `_scaled_to` the median total, which has to be fitted
+    "sqrt": _sqrt,
+    "hellinger": _hellinger,
+    "clr": _clr,
+    "clr1p": _clr1p,
+}
 
 
 def _most_variable(table: Any, count: int) -> Ints:

@@ -76,6 +76,7 @@ STRETCH = {
     **dict.fromkeys(["sqeuclidean", "cosine", "correlation", "spearman", "abscorrelation"], 4.0),
 }
 """`Data.stretch` for true metrics, and for their squares."""
+_EUCLIDEAN_AFTER = {"hellinger": "hellinger", "aitchison": "clr"}
 _NAMED_EXPONENTS = {1.0: "cityblock", 2.0: "euclidean", inf: "chebyshev"}
 _DENSE_ONLY = {"haversine", "spearman", *POOLED}
 _COMPLETE_ONLY = {"haversine", "jensenshannon", "mahalanobis", *FORMULAS} - {"hamming"}
@@ -86,6 +87,11 @@ def resolve_metric(metric: Metric, p: float | None) -> tuple[Metric, float | Non
     """Return a metric under its own name, and its exponent if it still needs one."""
     if not callable(metric):
         metric = ALIASES.get(str(metric).lower(), str(metric).lower())
+        if transform := _EUCLIDEAN_AFTER.get(metric):
+            raise InputError(
+                f"The {metric} distance is the euclidean one after the {transform} transform. "
+                f"Set transform to {transform!r}, and leave the metric."
+            )
         check_choice("metric", metric, NAMES)
     if metric != "minkowski":
         if p is not None:
