@@ -13,6 +13,7 @@ import pytest
 from scipy.spatial.distance import squareform
 
 import validtree as vt
+from validtree.data.features.spelling import plain_spelling
 
 RATINGS = ["none", "low", "fair", "good", "best"]
 WEIGHTS = {"age": 2.5, "colour": 0.5, "smoker": 3}
@@ -227,3 +228,9 @@ def test_a_column_of_names_is_no_category():
         vt.Points(frame, "gower")
     ignored = vt.Points(frame, "gower", weights={"id": 0}).condensed()
     assert np.array_equal(ignored, vt.Points(frame.set_index("id"), "gower").condensed())
+
+
+def test_spellings_of_one_answer_agree_and_codes_stay_apart():
+    assert len(set(map(plain_spelling, ["Don’t Know", "don't know.", "DON'T KNOW"]))) == 1
+    codes = ["Aa", "aa", "Aa Bb", "aa bb", "AaBb", "aabb"]
+    assert len(set(map(plain_spelling, codes))) == len(codes)

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 import validtree as vt
+from validtree.cli.commands.linkage import read_rule
 from validtree.cli.dask_client import scheduler_option
 from validtree.cli.inputs import DataFile, data_argument
-from validtree.cli.options import jobs_option, tell
+from validtree.cli.options import count_option, jobs_option, seed_option, tell
 from validtree.cli.outputs import Output, output_options
 
 _CONFIDENT = 0.95
@@ -17,23 +18,16 @@ _CONFIDENT = 0.95
 @click.command("bootstrap")
 @data_argument
 @click.option(
-    "--method", default="average", show_default=True, metavar="NAME", help="The linkage method."
-)
-@click.option(
-    "--resamples",
-    "n_resamples",
-    type=click.IntRange(min=1),
-    default=1000,
+    "-m",
+    "--method",
+    default="average",
     show_default=True,
-    metavar="N",
-    help="Resamples at each of ten scales.",
+    metavar="RULE",
+    callback=read_rule,
+    help="Any method or rule that linkage takes.",
 )
-@click.option(
-    "--blocks",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Draw runs of this many adjacent features together.",
-)
+@count_option("--resamples", "n_resamples", default=1000, help="Resamples at each of ten scales.")
+@count_option("--blocks", help="Draw runs of this many adjacent features together.")
 @click.option(
     "--min-bp",
     type=click.FloatRange(0, 1),
@@ -41,7 +35,7 @@ _CONFIDENT = 0.95
     metavar="X",
     help="Keep only the clusters with at least this bp, such as 0.95.",
 )
-@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The random seed.")
+@seed_option
 @output_options
 @jobs_option
 @scheduler_option

@@ -59,9 +59,10 @@ def write(
             `.nhx` for Newick with the values, `.csv`, `.tsv`, `.xlsx` or `.parquet` for a table,
             `.npy` for a linkage matrix, `.txt` for an outline, and `.png`, `.svg`, `.pdf` or
             `.html` for a picture. A further `.gz` compresses the file; `"-"` is standard output.
-        table: A table's rows: `"items"` (the default), `"clusters"` or `"linkage"`. An
-            unmarked tree's items are grouped by its best cut if it is binary, by its outermost
-            firm clusters if it is bootstrapped, and otherwise by `groups()`.
+        table: A table's rows: `"items"` (the default), `"clusters"` or `"linkage"`; or `"data"`,
+            for the items followed by the data's own columns. An unmarked tree's items are grouped
+            by its best cut if it is binary, by its outermost firm clusters if it is bootstrapped,
+            and otherwise by `groups()`.
         data: The data behind the tree, which lends its labels and is shown in pictures.
         format: `"newick"`, or an extension without its dot, in place of the path's.
         **options: For a picture, those of `plot`; a page also takes `coordinates` for its map.
@@ -95,11 +96,11 @@ def _content(
 
         return picture_bytes(tree, format, data, **options)
     if format in TABLE_WRITERS:
-        if table == "items":
+        if table in ("items", "data"):
             from validtree.analysis.cutting.default import with_default_groups
 
             tree = with_default_groups(tree, data)
-        return TABLE_WRITERS[format](table_of(tree, table))
+        return TABLE_WRITERS[format](table_of(tree, table, data))
     if format == "json":
         return format_json(tree)
     if format in _TEXTS:

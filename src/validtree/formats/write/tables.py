@@ -5,9 +5,16 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from validtree.data.base import Data
+from validtree.data.labels import as_annotation
+from validtree.data.numbers import is_frame, is_sparse
+from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Ints
+from validtree.runtime.errors import InputError
+from validtree.runtime.memory import require_memory
 from validtree.tree.item_values import renamed_items
 from validtree.tree.marks import NO_GROUP, Level
+from validtree.tree.sureness import sureness
 from validtree.tree.tree import Tree
 
 Column: TypeAlias = Array | Sequence[str]
@@ -19,14 +26,17 @@ Entry = TypeVar("Entry")
 FORMERLY = "_formerly"
 LINKAGE_COLUMNS = ["first", "second", "height", "size"]
 
+_BYTES_PER_CELL = 48  # as a number, and twice as text
 # The clusters of a deep tree hold quadratically many members, so their lists share a budget.
 _MEMBERS_CHARACTERS = 50_000_000
 _SHORTEST_LIST, _LONGEST_LIST = 50, 32_000  # the second fits in a spreadsheet's cell
 
 
-def table_of(tree: Tree, rows: str) -> Columns:
-    """Return the table of `"items"`, `"clusters"` or `"linkage"`."""
-    return {"items": _items, "clusters": _clusters, "linkage": _merges}[rows](tree)
+def table_of(tree: Tree, name: str, data: Data | None) -> Columns:
+    """Return the table of `"items"`, `"data"`, `"clusters"` or `"linkage"`."""
+    if name == "data":
+        return _extended(_items(tree), _features(data))
+    return {"items": _items, "clusters": _clusters, "linkage": _merges}[name](tree)
 
 
 def row_count(columns: Columns) -> int:
@@ -69,16 +79,37 @@ def _called(level: Level, groups: Ints) -> Column:
 
 
 def _confidence(tree: Tree) -> Columns:
-    """Return each item's `strength`, and its group's `distinct` and `stability`, if known."""
+    """Return each item's `strength` and the evidence for its group, as far as the tree has them."""
     values = {name: column for name, column in tree.values.items() if column.dtype.kind in "bf"}
+    nodes, groups = tree.group_nodes(), tree.groups()
     columns: Columns = {}
     if "strength" in values:
         columns["strength"] = values["strength"][: tree.n_items]
-    for name in "distinct", "stability":
+    for name in "distinct", "stability", "bp", "au":
         if name in values:
-            of_group = values[name][tree.group_nodes()]
-            absent = False if of_group.dtype == bool else np.nan
-            columns[name] = np.append(of_group, absent)[tree.groups()]
+            absent = False if values[name].dtype == bool else np.nan
+            columns[name] = np.append(values[name][nodes], absent)[groups]
+    if (words := sureness(tree.values)) is not None:
+        columns["sureness"] = np.array([*words[nodes].tolist(), ""], object)[groups].tolist()
+    return columns
+
+
+def _features(data: Data | None) -> Columns:
+    """Return the columns that the points were made from, before any transform or coding."""
+    if not isinstance(data, Points) or data.given.table.ndim == 1:
+        raise InputError("The table of data needs the table of features that the tree is of.")
+    table, names = data.given
+    n, d = table.shape
+    require_memory(_BYTES_PER_CELL * n * d, f"A table of {n:,} by {d:,} values", "Write the items.")
+    if not is_frame(table):
+        table = table.toarray() if is_sparse(table) else np.asarray(table)
+    columns: Columns = {}
+    for at, name in enumerate(names or map(str, range(d))):
+        column = table.iloc[:, at] if is_frame(table) else table[:, at]
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+            _extended(columns, {name: np.asarray(column)})
+        else:
+            _extended(columns, {name: as_annotation(column, n, name)})
     return columns
 
 
@@ -94,6 +125,8 @@ def _clusters(tree: Tree) -> Columns:
         group = np.full(tree.n_nodes, NO_GROUP)
         group[level.nodes] = np.arange(len(level.nodes))
         columns = _extended(columns, {name: _called(level, group[nodes])})
+    if (words := sureness(tree.values)) is not None:
+        columns = _extended(columns, {"sureness": words[nodes].tolist()})
     labels = np.array(tree.labels, dtype=object)
     values: Columns = {
         name: column[nodes] if column.dtype.kind in "biuf" else list(map(str, column[nodes]))
@@ -113,7 +146,7 @@ def _merges(tree: Tree) -> Columns:
 
 
 def _extended(columns: dict[str, Entry], more: Mapping[str, Entry]) -> dict[str, Entry]:
-    """Return both sets of columns. A name that is taken gains an underscore."""
+    """Add more columns to the first, and return those. A name that is taken gains an underscore."""
     for name, column in more.items():
         while name in columns:
             name += "_"

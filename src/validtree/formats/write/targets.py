@@ -12,7 +12,7 @@ from validtree.runtime.errors import InputError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
-TABLES = ("items", "clusters", "linkage")
+TABLES = ("items", "data", "clusters", "linkage")
 TABLE_FORMATS = ("csv", "tsv", "xlsx", "parquet")
 PICTURE_FORMATS = ("png", "svg", "pdf", "html")
 TEXT_FORMATS = ("newick", "nhx", "json", "csv", "tsv", "txt")
