@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import validtree as vt
+from validtree.analysis.cutting.marking import mark_cuts
 
 
 def blobs(n, d, seed=0):
@@ -135,3 +136,24 @@ def test_a_tree_without_groups_takes_nothing():
 def test_errors_name_their_cause(new, settings, message):
     with pytest.raises(vt.InputError, match=message):
         vt.assign(TREE, FRAME, new, **settings)
+
+
+@pytest.mark.parametrize(("method", "placed"), [("single", [0, -1]), ("complete", [-1, -1])])
+def test_only_single_linkage_reaches_as_far_as_the_height_of_its_cut(method, placed):
+    line = np.array([0, 1, 2.1, 3.3, 50, 51, 52.1, 53.3])[:, None]
+    tree = mark_cuts(vt.Tree.from_linkage(vt.linkage(line, method)), [], [10])
+    assert vt.assign(tree, line, [[-10], [-10.5]]).group.tolist() == placed
+
+
+def test_an_unseen_topic_is_out_of_reach_though_as_near_as_most_pairs_of_members():
+    rng = np.random.default_rng(0)
+    subtopics = rng.normal(size=(60, 200))
+    old, same = (
+        subtopics[rng.integers(40, size=n)] + rng.normal(0, 0.5, (n, 200)) for n in (1000, 99)
+    )
+    unseen = 0.7 * subtopics[40:]
+    assert cdist(unseen, old).min(axis=1).max() < cdist(old, old).mean()
+    tree = vt.Tree.from_clusters([range(500), range(500, 1000)], 1000)
+    found = vt.assign(tree, old, np.r_[same, unseen]).group
+    assert np.mean(found[:99] >= 0) > 0.95
+    assert (found[99:] == -1).all()

@@ -206,3 +206,19 @@ def test_the_command_prints_the_summary_first_and_writes_the_marks(tmp_path):
     assert table.distinct.all()
     for flag in "--n-clusters", "--k":
         assert CliRunner().invoke(main, ["cluster", str(path), flag, "2"]).stdout.startswith("2 gr")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_is_not_cut_into_crumbs(seed):
+    answers = np.random.default_rng(seed).integers(1, 6, (800, 12))
+    assert checked(vt.cluster(vt.Points(answers, "gower"))).groups().max() < 20
+
+
+@pytest.mark.parametrize("verb", [vt.cluster, vt.robust])
+def test_a_question_that_alone_divides_the_groups_is_named(verb):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(1, 6, (500, 8))).add_prefix("q")
+    frame = frame.assign(smoker=rng.choice(["yes", "no"], 500), country="Peru")
+    summary = verb(vt.Points(frame, "gower")).info["summary"]
+    assert summary.endswith("No group varies in column 'smoker', which alone may make the gaps.")
+    assert "varies" not in verb(blobs(9 * np.eye(3))[0]).info["summary"]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from validtree.analysis.assignment.nearest import nearest_in_rows, nearest_points
 from validtree.analysis.assignment.placement import candidate_groups, place
-from validtree.analysis.assignment.reach import Reach, group_reach
+from validtree.analysis.assignment.reach import Reach, group_reach, threshold
 from validtree.analysis.grouping import grouped
 from validtree.data.base import Data
 from validtree.data.features.columns import NewRows, matching_columns, numeric_columns
@@ -45,7 +45,8 @@ def assign(
             item and a column for each old one.
         groups: Other groups than the tree's own, such as `tree.cut(5)` or `tree.levels()[0]`.
         reach: The greatest distance to the nearest member, or the least similarity. By default,
-            each group has its own, from the distances among its members.
+            each group has its own, from the distances among its members. The groups of single
+            linkage that was cut at a height reach that far.
         n_jobs: The number of threads; by default, one for each usable core.
         progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
 
@@ -63,6 +64,8 @@ def assign(
         tree, data, grouping, notes = grouped(tree, data, groups)
         near = _nearest(data, new)
         own = group_reach(data, grouping, candidate_groups(grouping, near))
+        if reach is None and groups is None:
+            reach = threshold(tree, data)
     if reach is not None:
         limit = data.sign * reach + tree.tolerance.around(reach)
         own = Reach(np.minimum(own.usual, limit), np.full_like(own.limit, limit))

@@ -68,5 +68,7 @@ SHELL = 2.0
 
 HALVES = 6
 """The random halves of the items from which stability is estimated."""
+DISSOLVED = 0.6
+"""Below this stability, Hennig advises not to trust a cluster."""
 MAX_LEVELS, LEVEL_RATIO = 5, 1.2
 """The levels that are kept, and the least ratio between their numbers of groups."""

@@ -10,6 +10,7 @@ from validtree.data.coerce import as_data
 from validtree.groups.atoms import Atoms, atoms_by_group
 from validtree.groups.boundary.boundary_test import BoundaryTester
 from validtree.groups.candidates import find_candidates
+from validtree.groups.dividing_features import dividing_features_note
 from validtree.groups.graph.neighbor_graph import neighbor_graph
 from validtree.groups.nesting import group_samples, mean_within, nest
 from validtree.groups.separation import Rejected, separate, weakest_boundaries
@@ -17,6 +18,7 @@ from validtree.groups.settings import MIN_ITEMS, check_alpha
 from validtree.groups.strays import find_strays
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import job
+from validtree.runtime.wording import counted
 from validtree.tree.marks import NO_GROUP
 from validtree.tree.matching import tree_for
 from validtree.tree.tree import Tree
@@ -111,7 +113,20 @@ def _hierarchy(data: Data, atoms: Atoms, groups: _Groups, info: dict[str, Any]) 
     p_value[n:-1] = np.concatenate([groups.p_value, nesting.p_value[count:-1]])
     valley[n : n + count] = groups.valley
     values = {"p_value": p_value, "valley": valley}
+    info = info | {"summary": _summary(data, groups.label, len(nesting.parent), info["alpha"])}
     return tree_for(data, parent, height, info, values, marks=[~np.isnan(valley)])
+
+
+def _summary(data: Data, groups: Ints, n_clusters: int, alpha: float) -> str:
+    """Return the sentences that a printed tree starts with. `n_clusters` includes the root."""
+    count = groups.max() + 1
+    summary = (
+        f"{count:,} groups hold {(groups >= 0).sum():,} of the {data.n_items:,} items, "
+        f"at a false-alarm level of {alpha:g}."
+    )
+    if above := n_clusters - count - 1:
+        summary += f" They nest in {counted(above, 'larger cluster')}."
+    return summary + dividing_features_note(data, groups)
 
 
 def _star(data: Data, shuffled: Ints, info: dict[str, Any]) -> Tree:
@@ -122,9 +137,9 @@ def _star(data: Data, shuffled: Ints, info: dict[str, Any]) -> Tree:
 
 
 def _too_few(data: Data) -> str:
-    counted = "items" if data.n_items < MIN_ITEMS else "distinct items (copies count once)"
+    unit = "items" if data.n_items < MIN_ITEMS else "distinct items (copies count once)"
     return (
-        f"Telling groups from chance takes at least {MIN_ITEMS} {counted}. "
+        f"Telling groups from chance takes at least {MIN_ITEMS} {unit}. "
         "For the exact clusters of a few items, use finest or bootstrap."
     )
 

@@ -1,11 +1,14 @@
 """How far from its members each group takes in new items, by the data and not by the heights.
 
 A member's *spacing* is its distance to the nearest other one that is no copy of it. A group reaches
-to Tukey's far fence of those, Q3 + 3·IQR, or to the mean distance within it if that is more. The
-first decides in many dimensions, where all distances are alike, and the second in few. Both come
-from a sample of the members, each measured against all, so n items take O(n) distances.
+to the greatest of three lengths. Tukey's fence of the spacings, Q3 + 1.5·IQR, decides in many
+dimensions, where all distances are alike. The greatest spacing allows for a long tail. The mean
+distance within the group, less Q3, decides in few dimensions, where spacings shrink as the sample
+grows. All come from a sample of the members, each measured against all, so n items take O(n)
+distances.
 """
 
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +19,10 @@ from validtree.data.base import Data, rows_per_tile
 from validtree.data.graph import Graph
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_all, run_spans
+from validtree.tree.tree import Tree
 
 _LARGEST_SAMPLE = 64
-_LEAST_IQR = 0.1  # of Q3: a few members can be evenly spaced by chance
+_LEAST_IQR = 0.5  # of Q3, over the root of the sample's size: a few can be evenly spaced by chance
 _TYPICAL_GROUPS = 200
 
 
@@ -57,6 +61,25 @@ def group_reach(data: Data, grouping: Grouping, wanted: Ints | None = None) -> R
     return Reach(*reach)
 
 
+def threshold(tree: Tree, data: Data) -> float | None:
+    """Return the height at which the tree's groups were cut, if it is single linkage's.
+
+    There, and under no other rule, a node joins the tree at its distance to the nearest outsider.
+    That is checked for a sample of the items and pairs that join larger clusters.
+    """
+    rule, _, height = tree.level().name.partition("_")
+    if rule != "height":
+        return None
+    everyone = np.arange(tree.n_items)
+    small = np.flatnonzero((tree.size <= 2) & (tree.size[tree.parent] > 2))
+    for node in sample_of(small, _LARGEST_SAMPLE):
+        members = tree.members(node)
+        nearest = np.delete(data.source.tile(members, everyone), members, axis=1).min()
+        if data.sign * tree.height[tree.parent[node]] > nearest + tree.tolerance.around(nearest):
+            return None
+    return float(height)
+
+
 def _of_one(data: Data, members: Ints) -> tuple[float, float]:
     source = data.source
     sample = sample_of(members, min(_LARGEST_SAMPLE, sample_size(source)))
@@ -74,8 +97,9 @@ def _of_one(data: Data, members: Ints) -> tuple[float, float]:
     if not len(spacing := np.sort(spacing[count > 0])):
         return np.nan, np.nan
     low, high = spacing[len(spacing) // 4], spacing[3 * len(spacing) // 4]
-    fence = high + 3 * max(high - low, _LEAST_IQR * abs(high))
-    return high, max(fence, total.sum() / count.sum())
+    fence = high + 1.5 * max(high - low, _LEAST_IQR * abs(high) / sqrt(len(spacing)))
+    zero = 0.0 if data.sign > 0 else spacing[0]  # similarities have none of their own
+    return high, max(fence, spacing[-1], total.sum() / count.sum() - (high - zero))
 
 
 def _of_stored_pairs(graph: Graph, grouping: Grouping) -> tuple[Floats, Floats]:

@@ -9,30 +9,16 @@ import validtree as vt
 from validtree.cli.dask_client import scheduler_option
 from validtree.cli.group_options import alpha_option, neighbors_option
 from validtree.cli.inputs import DataFile, data_argument
-from validtree.cli.options import jobs_option, tell
+from validtree.cli.options import count_option, jobs_option, seed_option, tell
 from validtree.cli.outputs import Output, output_options
 
 
 @click.command("cluster")
 @data_argument
-@click.option(
-    "--n-clusters",
-    type=click.IntRange(1),
-    metavar="N",
-    help="The number of groups.  [default: the data decides]",
-)
-@click.option(
-    "--min-size", type=click.IntRange(1), metavar="N", help="The fewest items in any cluster."
-)
+@count_option("--n-clusters", help="The number of groups.  [default: the data decides]")
+@count_option("--min-size", help="The fewest items in any cluster.")
 @alpha_option
-@click.option(
-    "--seed",
-    type=click.IntRange(0),
-    default=0,
-    show_default=True,
-    metavar="N",
-    help="The same seed gives the same groups.",
-)
+@seed_option
 @neighbors_option
 @output_options
 @jobs_option

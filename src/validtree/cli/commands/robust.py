@@ -1,8 +1,6 @@
 """`validtree robust`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,9 +10,6 @@ from validtree.cli.group_options import alpha_option, neighbors_option
 from validtree.cli.inputs import DataFile, data_argument
 from validtree.cli.options import jobs_option, tell
 from validtree.cli.outputs import Output, output_options
-
-if TYPE_CHECKING:
-    from validtree.tree.tree import Tree
 
 
 @click.command("robust")
@@ -44,18 +39,5 @@ def command(
     data = data_file.read()
     tree = vt.robust(data, alpha=alpha, neighbors=neighbors, n_jobs=n_jobs, client=client)
     output.emit(tree, data)
-    tell(_summary(tree))
-
-
-def _summary(tree: Tree) -> str:
     if not len(tree.cluster_nodes):
-        return f"No cluster. {tree.info['reason']}"
-    groups = tree.groups()
-    summary = (
-        f"{groups.max() + 1:,} groups hold {(groups >= 0).sum():,} of the {tree.n_items:,} items, "
-        f"at a false-alarm level of {tree.info['alpha']:g}."
-    )
-    above = len(tree.cluster_nodes) - groups.max() - 1
-    if above:
-        summary += f" They nest in {above:,} larger cluster{'s' * int(above > 1)}."
-    return summary
+        tell(f"No cluster. {tree.info['reason']}")

@@ -3,6 +3,9 @@
 A level's score is its modularity, times the mean stability of its groups, times the square root of
 its silhouette. Each alone misleads: modularity cuts any large group up, the silhouette favours a
 few far groups, and a single group is always stable. A network has no silhouette.
+
+In noise, tiny groups have the best silhouette. So a level that is finer than modularity's peak
+scores 0 unless its groups come back under resampling.
 """
 
 from typing import NamedTuple
@@ -13,7 +16,7 @@ from scipy import sparse
 from validtree.groups.agglomeration import Agglomeration
 from validtree.groups.atoms import Atoms
 from validtree.groups.candidates import Candidates, renumbered
-from validtree.groups.constants import LEVEL_RATIO, MAX_LEVELS, MIN_GROUP
+from validtree.groups.constants import DISSOLVED, LEVEL_RATIO, MAX_LEVELS, MIN_GROUP
 from validtree.groups.levels.silhouette import silhouettes
 from validtree.groups.levels.stability import Half, stability
 from validtree.runtime.arrays import Floats, Ints
@@ -30,12 +33,15 @@ class Chosen(NamedTuple):
 
 def scores(atoms: Atoms, levels: Ints, halves: list[Half]) -> Floats:
     """Return the score of each of some nested levels. A single group scores lowest."""
-    score = np.array([max(0.0, atoms.modularity(level)) for level in levels])
+    modularity = np.array([max(0.0, atoms.modularity(level)) for level in levels])
+    mean_stability = np.empty(len(levels))
     for index, stable in enumerate(stability(atoms.atom, levels, halves)):
         size = np.bincount(levels[index], atoms.size)
-        score[index] *= stable[size >= min(MIN_GROUP // 2, size.max())].mean()
+        mean_stability[index] = stable[size >= min(MIN_GROUP // 2, size.max())].mean()
+    score = modularity * mean_stability
     if (lengths := atoms.graph.lengths) is not None:
         score *= np.sqrt(np.maximum(silhouettes(atoms, lengths, levels), np.finfo(float).eps))
+        score[(np.arange(len(levels)) > modularity.argmax()) & (mean_stability < DISSOLVED)] = 0.0
     return np.where(levels.any(axis=1), score, -1.0)
 
 

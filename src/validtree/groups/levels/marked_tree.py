@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from validtree.data.base import Data
 from validtree.data.graph import Graph
 from validtree.groups.atoms import Atoms, atoms_by_group
+from validtree.groups.dividing_features import dividing_features_note
 from validtree.groups.levels.choice import Chosen
 from validtree.groups.levels.clusters import unique_clusters
 from validtree.groups.nesting import group_samples, mean_within
@@ -62,7 +63,8 @@ def marked_tree(
         "strength": np.minimum(strength, 1.0),
         "representative": representative,
     }
-    info = {**info, "summary": _summary(values, marks[chosen.default])}
+    note = dividing_features_note(data, levels[chosen.default][item_atom])
+    info = {**info, "summary": _summary(values, marks[chosen.default]) + note}
     kept, parent = _without_lone_clusters(parent, marks, n)
     return tree_for(
         data,
