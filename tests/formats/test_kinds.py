@@ -134,10 +134,6 @@ def test_other_codes_for_no_call(read, corner, code, settings):
     assert read(text, metric="mismatches", **settings).condensed().tolist() == MISMATCHES
 
 
-def test_bare_alleles_are_pointed_out(read_with_notes):
-    assert "metric='mismatches'" in read_with_notes("FILE,a,b\nx,1,2\ny,3,1\nz,3,7\n")[1]
-
-
 def test_zero_is_a_value_elsewhere(read):
     for text in "id,a,b\nx,0,2\ny,1,0\n", "FILE,a,b\nx,0,1\ny,1,0\n":
         assert read(text, metric="mismatches").condensed().tolist() == [2]
@@ -193,31 +189,6 @@ def test_transforms_follow_transposing(read):
     assert (data.labels, data.features) == (("s1", "s2", "s3"), ["wide", "some"])
     expected = pdist(np.log1p([[0, 1], [90, 4], [7, 2]]), "seuclidean")
     np.testing.assert_allclose(data.condensed(), expected)
-
-
-def test_metadata_is_joined_by_label(read_with_notes, saved):
-    table = saved("host\tsample\tyear\ncow\tc\t2019\npig\tz\t2020\nhen\ta\t2021\n\tb\t007\n")
-    data, notes = read_with_notes(LINE, metadata=table)
-    assert data.annotations == {"host": ("hen", "", "cow", ""), "year": ("2021", "007", "2019", "")}
-    assert "no row for 1 item: 'd'" in notes
-    assert "1 row for no item: 'z'" in notes
-
-
-@pytest.mark.parametrize(
-    ("names", "expected"),
-    [
-        ("Blue tit\nSmith, Ann\n007\n", ("Blue tit", "Smith, Ann", "007")),
-        ("#FID\tIID\nf\ta\nf\tb\ng\tc\n", ("a", "b", "c")),
-        ('"","x"\n"1","a"\n"2","b"\n"3","c"\n', ("a", "b", "c")),
-    ],
-)
-def test_labels_from_a_file(read, saved, names, expected):
-    np.save(condensed := io.BytesIO(), [1.0, 4.0, 3.0])
-    assert read(condensed.getvalue(), "distances", labels=saved(names)).labels == expected
-    assert (
-        read("u,v,w\n1.5,5,2\n7,3.5,3\n", "points", transpose=True, labels=saved(names)).labels
-        == expected
-    )
 
 
 @pytest.mark.parametrize(

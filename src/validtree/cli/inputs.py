@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from validtree.data.base import Data
     from validtree.data.features.columns import NewRows
     from validtree.data.points import Points
+    from validtree.formats.read.new_rows import NewItems
     from validtree.tree.tree import Tree
 
 
@@ -86,13 +87,17 @@ class DataFile:
 
     def read_new(self, path: str, data: Points) -> NewRows:
         """Read the rows of another file as `data` was read from this one, for `data.with_new`."""
+        return self.read_new_items(path, data).rows
+
+    def read_new_items(self, path: str, data: Points, metadata: str | None = None) -> NewItems:
+        """Read another file as `data` was read from this one, with its own `metadata`."""
         from validtree.formats.read.new_rows import load_new
 
-        used = data.read_settings or {}
-        rows, notes = load_new(path, _settings({x: used.get(x) for x in self.given}), data)
+        used = {name: (data.read_settings or {}).get(name) for name in self.given}
+        items, notes = load_new(path, _settings(used | {"metadata": metadata}), data)
         if notes:
             tell("\n".join(f"{path}: {note}" for note in notes))
-        return rows
+        return items
 
     def _read(self, keywords: dict[str, Any]) -> Data:
         from validtree.formats.read.data import load
@@ -168,7 +173,7 @@ _READING = {
         "--missing",
         type=click.Choice(MISSING),
         help="For points with missing values: use the features that both have, drop the item, "
-        "or fill in the feature's mean.  [default: error]",
+        "or fill in the feature's mean or zero.  [default: error]",
     ),
     "na": click.option(
         "--na", multiple=True, metavar="CODES", help="Further codes for a missing value: -99,none."
@@ -189,11 +194,12 @@ _READING = {
     "ordered": click.option(
         "--ordered",
         multiple=True,
-        metavar="COLUMN=LEVELS",
-        help="For gower: a column's levels in order, as size=S,M,L.",
+        metavar="[COLUMNS=]LEVELS",
+        help="For gower: levels in order, as size=S,M,L. A scale alone, as never,sometimes,often, "
+        "orders every column that it fits.",
     ),
     "metadata": click.option(
-        "--metadata", type=InputPath(), help="A table of annotations, joined by label."
+        "--metadata", type=InputPath(), help="A table of annotations, joined by label or position."
     ),
     "labels": click.option("--labels", type=InputPath(), help="The items' names, one to a line."),
     "symmetrize": click.option(

@@ -14,6 +14,7 @@ from validtree.runtime.errors import InputError
 # Changing a setting voids the saved ones that only qualify it.
 _QUALIFIERS = {"metric": ("p", *FOR_GOWER), "kernel": ("neighbors", "search", "bandwidth")}
 _FOR_POINTS = ("metric", "standardize", "transpose", "transform", "most_variable")
+_LONGEST_FLAG = 80
 
 
 def inherited_settings(
@@ -66,8 +67,11 @@ def _as_option(path: str, name: str, value: Any) -> Any:
 
 
 def as_flags(settings: Mapping[str, Any]) -> str:
-    """Return settings as a user would type them."""
-    return " ".join(_flag(name, value) for name, value in settings.items())
+    """Return settings as a user would type them, with … for the value of a long one."""
+    flags = {name: _flag(name, value) for name, value in settings.items()}
+    return " ".join(
+        flag if len(flag) <= _LONGEST_FLAG else f"{_option(name)} …" for name, flag in flags.items()
+    )
 
 
 def _option(name: str) -> str:

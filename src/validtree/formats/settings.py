@@ -9,7 +9,7 @@ from validtree.runtime.errors import InputError, check_choice
 
 KINDS = ("points", "distances", "similarities")
 LAYOUTS = ("matrix", "pairs", "diagonal", "no-diagonal")
-MISSING = ("error", "pairwise", "drop", "mean")
+MISSING = ("error", "pairwise", "drop", "mean", "zero")
 FOR_GOWER = ("weights", "categorical", "ordered")
 _FOR_POINTS = (
     *("metric", "p", "annotate", "transpose", "standardize", "missing"),

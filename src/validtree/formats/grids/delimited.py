@@ -54,6 +54,10 @@ class Delimited(Grid):
         except csv.Error as error:
             raise InputError(f"Line {line:,} has a stray quote or a huge cell: {error}.") from None
 
+    def estimate_rows(self) -> int:
+        lines = list(islice(self._file.lines(), _LINES_SNIFFED))
+        return len(self._file.buffer) * len(lines) // sum(map(len, lines))
+
     def last_rows(self) -> list[Row]:
         rows: list[Row] = []
         for number, line in enumerate(reversed(self._last_lines()), 1):

@@ -52,6 +52,10 @@ class Grid(ABC):
     def rows(self) -> Iterator[Row]:
         """Yield the rows, from the top."""
 
+    @abstractmethod
+    def estimate_rows(self) -> int:
+        """Return about how many rows there are, without reading them."""
+
     def last_rows(self) -> list[Row]:
         """Return the last few rows, if they can be footnotes. Their lines count up to −1."""
         return []

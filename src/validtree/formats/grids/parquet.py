@@ -45,6 +45,9 @@ class Parquet(Grid):
             values = block.where(block.notna(), "NA").to_numpy().tolist()
             yield from typed_rows(values, start + 1)
 
+    def estimate_rows(self) -> int:
+        return len(self._frame)
+
     def body(self, request: BodyRequest) -> Body | None:
         numbers = self._frame.iloc[:, list(request.numbers)]
         dtypes = set(numbers.dtypes)

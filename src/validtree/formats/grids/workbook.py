@@ -38,6 +38,9 @@ class Workbook(Grid):
     def rows(self) -> Iterator[Row]:
         return typed_rows(self._values, 1)
 
+    def estimate_rows(self) -> int:
+        return len(self._values)
+
     def last_rows(self) -> list[Row]:
         last = self._values[-_LAST_ROWS:]
         return list(typed_rows(last, -len(last)))

@@ -1,4 +1,4 @@
-"""A table of calls, such as alleles at loci, and the codes that chewBBACA writes in one."""
+"""A table of calls, such as alleles at loci, and the codes of chewBBACA and EnteroBase."""
 
 import re
 from dataclasses import replace
@@ -19,25 +19,30 @@ from validtree.formats.tables.patterns import is_distinct
 from validtree.formats.tables.table import Table
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted
 
 _NO_CALL = ("LNF", "PLNF", "PLOT3", "PLOT5", "LOTSC", "NIPH", "NIPHEM", "PAMA", "ALM", "ASM")
 _NEW_ALLELE, _CORNER = "INF-", "FILE"
 _ALLELE = re.compile(r"(INF-)?([*~]?\d[\d.,;?]*|[0-9a-f]{32,})")  # a number, or a hash
-_TYPE = re.compile(r"#?((cg|wg|r)?ST|CC|clonal[_ ]complex|HC\d+.*|FILE)", re.IGNORECASE)
+_TYPE = re.compile(r"#?((cg|wg|r)?ST(_id)?|CC|clonal[_ ]complex|HC\d+.*|FILE)", re.IGNORECASE)
+# The first two names in a table of allele profiles, and in one that may hold anything else.
+_PROFILES = re.compile(r"(FILE|#Strain|#ST(_id)?|#?[cw]gST)\t.*|#.*\tST|.*\t[cw]gST")
+_MAYBE_PROFILES = re.compile(r"ST\t.*|.*\tST")
+_FEWEST_LOCI = 7  # of a scheme for MLST
+_MOST_CATEGORIES = 20  # more different numbers than this are alleles, and no coded answers
+_BELOW_ONE = re.compile(r"0|-\d+")
 _ROWS_SAMPLED, _COLUMNS_SAMPLED = 30, 500
 _SHARE_OF_ALLELES = 0.8
 _LONGEST_EXACT = 15  # digits, that a float holds
 
 
 def open_table(file: FileContent, settings: Settings) -> Table:
-    """Return the table in a file, under the settings that chewBBACA's codes in it imply."""
+    """Return the table in a file, under the settings that alleles in it imply."""
     grid = open_grid(file, settings)
     if not _is_from_chewbbaca(grid, settings):
         table = Table(grid, settings)
-        is_whole = all(all_whole(cells[1:_COLUMNS_SAMPLED]) for cells in table.sample)
-        if table.name(0) == _CORNER and is_whole and not (settings.metric or settings.kind):
-            mismatches = settings.spell("metric", "mismatches")
-            table.notes.append(f"If these numbers name alleles, use {mismatches}.")
+        if settings.metric is None and not settings.wants_matrix and _holds_profiles(table):
+            table.settings = replace(settings, metric="mismatches")
         return table
     implied = replace(
         settings, metric=settings.metric or "mismatches", na=(*settings.na, *_NO_CALL)
@@ -46,6 +51,29 @@ def open_table(file: FileContent, settings: Settings) -> Table:
         prefix = (grid.delimiter + _NEW_ALLELE).encode()
         grid = open_grid(FileContent(file.buffer[:].replace(prefix, prefix[:1])), settings)
     return Table(grid, implied)
+
+
+def _is_headed(table: Table, pattern: re.Pattern[str]) -> bool:
+    return bool(pattern.fullmatch("\t".join((table.header or [])[:2])))
+
+
+def _holds_profiles(table: Table) -> bool:
+    """Return whether a header shows that the whole numbers below it are alleles, or ask."""
+    is_sure = _is_headed(table, _PROFILES)
+    if not (is_sure or (_is_headed(table, _MAYBE_PROFILES) and table.width > _FEWEST_LOCI)):
+        return False
+    cells = [x for row in table.sample for x in row[1:_COLUMNS_SAMPLED] if x not in MISSING_TEXTS]
+    numbers = [as_integer(cell) for cell in cells if not is_word(cell)]
+    if not all_whole(numbers) or len(numbers) <= _SHARE_OF_ALLELES * len(cells):
+        return False
+    spell = table.settings.spell
+    if not is_sure:
+        raise InputError(
+            f"The column 'ST' suggests that these numbers name alleles. If they do, use "
+            f"{spell('metric', 'mismatches')}; if not, name another metric."
+        )
+    table.notes.append(f"By its header, these numbers name alleles. If not, use {spell('metric')}.")
+    return True
 
 
 def _is_from_chewbbaca(grid: Grid, settings: Settings) -> bool:
@@ -74,13 +102,32 @@ def read_calls(table: Table) -> FeatureTable:
     values, texts = _as_numbers(table, roles) or _as_texts(table, roles)
     if values.dtype.kind == "f":
         values, texts, _ = without_summary_rows(values, texts, table)
-    # chewBBACA masks with 0. Its tables of presence and absence have nothing above 1.
-    may_be_masked = values.dtype.kind == "f" and table.name(0) == _CORNER
-    if may_be_masked and (zeros := values == 0).any() and np.nanmax(values) > 1:
-        values = np.where(zeros, np.nan, values)
-        table.notes.append("As chewBBACA has no allele 0, that counts as missing.")
+        values = _without_masked_calls(values, table)
     names = list(map(table.name, roles.features)) if table.header else None
     return labelled(FeatureTable(values, None, names, metric="mismatches"), table, roles, texts)
+
+
+def _counts_from_one(table: Table) -> bool:
+    """Return whether the calls are alleles, which are numbered from 1, so that 0 is no call."""
+    if _is_headed(table, _PROFILES) or _is_headed(table, _MAYBE_PROFILES):
+        return True
+    calls = {as_integer(x) for row in table.sample for x in row[1:] if _ALLELE.fullmatch(x)}
+    return len(calls) > _MOST_CATEGORIES and table.missing_codes.issubset(_NO_CALL)
+
+
+def _note_masked_calls(table: Table, count: int) -> None:
+    table.notes.append(f"Took {counted(count, 'call')} of 0 or below for missing alleles.")
+    if not (_is_headed(table, _PROFILES) or _is_headed(table, _MAYBE_PROFILES)):
+        table.notes[-1] += f" If these are values, use {table.settings.spell('na', 'NA')}."
+
+
+def _without_masked_calls(values: Array, table: Table) -> Array:
+    """Return alleles with NaN for 0 and below. A table of presence and absence has none above 1."""
+    masked = values <= 0
+    if not (masked.any() and np.nanmax(values) > 1 and _counts_from_one(table)):
+        return values
+    _note_masked_calls(table, int(masked.sum()))
+    return np.where(masked, np.nan, values)
 
 
 def _roles(table: Table) -> Roles:
@@ -131,17 +178,23 @@ def _as_texts(table: Table, roles: Roles) -> tuple[Array, dict[int, list[str]]]:
     blank = MISSING_TEXTS | table.missing_codes
     first = [x for at in roles.features for x in table.column(at) if x not in blank]
     are_alleles = sum(map(bool, map(_ALLELE.fullmatch, first))) > _SHARE_OF_ALLELES * len(first)
-    columns = []
+    may_be_masked = are_alleles and _counts_from_one(table)
+    columns, n_masked = [], 0
     for at in roles.features:
         cells = texts.pop(at)
         calls = set(cells) - blank
+        masked = set(filter(_BELOW_ONE.fullmatch, calls)) if may_be_masked else set()
+        n_masked += sum(map(cells.count, masked))
+        calls -= masked
         if are_alleles and (strays := list(filterfalse(_ALLELE.fullmatch, calls))):
             raise InputError(
                 f"{table.describe(min(map(cells.index, strays)), at)}, which is no allele. "
                 f"If it stands for a missing call, name it with {table.settings.spell('na')}."
             )
-        meaning = dict.fromkeys(blank, "") | {
+        meaning = dict.fromkeys(blank | masked, "") | {
             x: as_integer(x.removeprefix(_NEW_ALLELE)) for x in calls
         }
         columns.append(list(map(meaning.__getitem__, cells)))
+    if n_masked:
+        _note_masked_calls(table, n_masked)
     return np.array(columns, dtype=object).T, texts

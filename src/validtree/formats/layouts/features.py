@@ -1,7 +1,8 @@
 """A table of points: its features, labels and annotations, without totals and empty columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from math import isqrt
 from typing import Any
 
@@ -11,7 +12,7 @@ from validtree.formats.layouts.columns import is_text
 from validtree.formats.layouts.pair_columns import LOOKS_LIKE_PAIRS, could_be_pairs
 from validtree.formats.layouts.roles import Roles, choose_roles
 from validtree.formats.layouts.squares import LOOKS_LIKE_MATRIX, could_be_matrix
-from validtree.formats.layouts.summaries import find_summaries, find_unnamed_sums
+from validtree.formats.layouts.summaries import READ_COUNTERS, find_summaries, find_unnamed_sums
 from validtree.formats.tables.table import Table
 from validtree.runtime.arrays import Array, Ints
 from validtree.runtime.errors import InputError
@@ -19,6 +20,7 @@ from validtree.runtime.parallel import run_spans
 from validtree.runtime.wording import counted, listed
 
 _BLOCK_VALUES = 2**19
+_SHARE_OF_ABSENCES = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,11 @@ class FeatureTable:
     """The metric that the file's content calls for."""
     has_words: bool = False
     """Whether some annotation was a column of words."""
+
+    @property
+    def n_items(self) -> int:
+        """The number of items."""
+        return int(self.values.shape[0])
 
 
 def read_features(table: Table) -> FeatureTable:
@@ -106,6 +113,14 @@ def _item_rows(values: Array, texts: list[list[str]], table: Table) -> range:
     def describe(rows: Sequence[int]) -> str:
         return listed(label_of(row) or f"row {row + 1:,} of the data" for row in rows)
 
+    def count_counters(rows: Iterable[int]) -> int:
+        return len(list(takewhile(lambda row: texts and texts[0][row] in READ_COUNTERS, rows)))
+
+    top, end = count_counters(range(n - 1)), n - count_counters(range(n - 1, 0, -1))
+    if 0 < top + n - end < n:
+        counters = describe([*range(top), *range(end, n)])
+        table.notes.append(f"Left out, as counts of reads that belong to no gene: {counters}.")
+        return range(top, end)
     below = find_summaries(values, label_of)
     if not below.n_rows:
         below = max(below, find_unnamed_sums(values))
@@ -159,5 +174,7 @@ def _check_finite(values: Array, table: Table, rows: range, columns: Ints) -> No
         if np.isinf(values[row, column]):
             raise InputError(f"{cell}, and a feature must be finite.")
         choices = settings.spell("missing", "pairwise", "drop", "mean")
+        if np.nanmin(values) > 0 and np.isnan(values).mean() > _SHARE_OF_ABSENCES:
+            choices += f"; or, if a blank is a count of 0, {settings.spell('missing', 'zero')}"
         total = counted(int(np.isnan(values).sum()), "missing value")
         raise InputError(f"{cell}. The table has {total}: choose {choices}.")

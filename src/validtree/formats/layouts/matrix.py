@@ -7,7 +7,7 @@ import numpy as np
 
 from validtree.data.base import Data
 from validtree.data.coerce import is_padded_with_zeros
-from validtree.data.matrices import Distances, Similarities
+from validtree.data.matrices import Distances, Similarities, count_items
 from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Array
 
@@ -22,6 +22,11 @@ class Matrix:
     annotations: dict[str, list[str]] = field(default_factory=dict)
     is_pair_list: bool = False
     """If so, the diagonal is not the file's."""
+
+    @property
+    def n_items(self) -> int:
+        """The number of items."""
+        return count_items(self.values.shape)
 
 
 def as_matrix(matrix: Matrix, settings: Settings, notes: list[str]) -> Data:

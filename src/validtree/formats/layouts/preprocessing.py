@@ -23,10 +23,14 @@ _DOMINANT_SHARE = 0.9
 _VALUES_SAMPLED, _FEWEST_ROWS_SAMPLED = 2**15, 8
 
 
-def transposed(table: FeatureTable, notes: list[str]) -> FeatureTable:
+def transposed(table: FeatureTable, settings: Settings, notes: list[str]) -> FeatureTable:
     """Return the table with its columns for items."""
     if table.annotations:
-        notes.append(f"Left out: {listed(table.annotations)}.")
+        notes.append(
+            f"These columns are no items, and are left out: {listed(table.annotations)}. "
+            f"{settings.spell('features')} chooses the items, and {settings.spell('label')} the "
+            "column that names the features."
+        )
     return FeatureTable(table.values.T, table.features, table.labels, metric=table.metric)
 
 
@@ -47,7 +51,7 @@ def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Poin
         table.values if are_cells else Columns(table.values, table.features),
         settings.metric or metric,
         table.labels,
-        "error" if missing == "drop" else missing,
+        "error" if missing in ("drop", "zero") else missing,
         p=settings.p,
         annotations=table.annotations,
         transform=transform,
@@ -65,13 +69,19 @@ def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Poin
 
 
 def completed(table: FeatureTable, settings: Settings, notes: list[str]) -> FeatureTable:
-    """Drop incomplete items if the settings say so, or note the values that are to be filled."""
+    """Drop incomplete items or fill their gaps, as the settings say. `Points` fills in means."""
     if is_sparse(table.values) or is_anndata(table.values):
         settings.refuse(["missing"], "sparse points" if is_sparse(table.values) else "an AnnData")
     elif settings.missing == "drop":
         return _without_incomplete_items(table, notes)
     elif settings.missing == "mean" and (n_absent := int(_gaps(table.values).sum())):
         notes.append(f"Filled {counted(n_absent, 'missing value')} with features' means.")
+    elif settings.missing == "zero":
+        if is_frame(table.values) or table.values.dtype.kind not in "biuf":
+            raise InputError(f"{settings.spell('missing', 'zero')} is for a table of numbers.")
+        if (gaps := _gaps(table.values)).any():
+            notes.append(f"Filled {counted(int(gaps.sum()), 'missing value')} with 0.")
+            return replace(table, values=np.where(gaps, 0, table.values))
     return table
 
 

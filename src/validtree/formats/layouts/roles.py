@@ -9,12 +9,17 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from validtree.formats.grids.cells import (
     MISSING_TEXTS,
     TRUTHS,
     all_whole,
     as_integer,
     is_date,
+    is_number,
+    match_number,
+    to_number,
     word_share,
 )
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
@@ -26,8 +31,11 @@ from validtree.formats.tables.table import Table
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
 
-_FEWEST_ROW_NUMBERS, _FEWEST_RISING = 4, 20
+_FEWEST_ROW_NUMBERS, _FEWEST_POSITIONS, _FEWEST_RISING = 4, 8, 20
 _FEWEST_DISTINCT_NAMES, _MOST_ANSWERS = 8, 5
+_MOST_ANNOTATIONS, _MOST_ANNOTATION_CELLS = 50, 2**21  # annotations are held as text
+_SHARE_OF_NAMES = 0.9
+_TIME_OF_DAY = re.compile(r"[T ](?!00:00)\d\d:")
 _SIDE_COLUMNS = 20  # farther from both sides, a column may count a word such as "name" or "type"
 _LEADING_ZERO = re.compile(r"0[0-9]+")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.\s]\d{3})+")  # as a spreadsheet may show an identifier
@@ -76,14 +84,16 @@ def choose_roles(table: Table, categories: Collection[int] | None = None) -> Rol
     if not features:
         raise _no_features(table, sorted(codes))
     if not chosen:
-        _refuse_row_numbers(table, [at for at in features if at not in (categories or ())])
-    elif unused := len(free) - len(texts | codes):
-        table.notes.append(f"Left out {counted(unused, 'other column')} of numbers.")
+        numbers = [at for at in features if at not in (categories or ())]
+        _refuse_row_numbers(table, numbers)
+        _refuse_positions(table, numbers)
+    else:
+        annotated += _other_numbers(table, sorted(set(free) - texts - codes))
     if label is None:
         label = _best_label(table, sorted(texts | codes))
     # Labels under a blank cell or an identifier's name are what anyone expects.
     expected = {at for at in codes if at == label and _names_labels(table, at)}
-    if not chosen and (inferred := sorted(codes - expected)):
+    if not (chosen or settings.transpose) and (inferred := sorted(codes - expected)):
         table.notes.append(
             f"These numbers seem to identify, class or locate the items, and are no features: "
             f"{listed(map(table.name, inferred))}. {settings.spell('features')} can choose them."
@@ -91,10 +101,19 @@ def choose_roles(table: Table, categories: Collection[int] | None = None) -> Rol
     return Roles(label, sorted({*texts, *codes, *annotated} - {label}), features)
 
 
+def _other_numbers(table: Table, columns: list[int]) -> list[int]:
+    """Return the numbers beside the chosen features to keep as annotations: all, unless many."""
+    settings, n_cells = table.settings, len(columns) * table.grid.estimate_rows()
+    is_few = len(columns) <= _MOST_ANNOTATIONS and n_cells <= _MOST_ANNOTATION_CELLS
+    if not columns or (is_few and not settings.transpose):
+        return columns
+    table.notes.append(f"Left out {counted(len(columns), 'other column')} of numbers.")
+    return []
+
+
 def _categories(table: Table, texts: set[int], label: int | None) -> set[int]:
     """Return the columns of text that describe the items, and do not just tell them apart."""
-    dates = {at for at in texts if any(map(is_date, table.column(at)))}
-    names = {at for at in texts - dates if is_distinct(table.column(at))}
+    names = {at for at in texts if _tells_items_apart(table.column(at))}
     if len(table.sample) < _FEWEST_DISTINCT_NAMES:  # in so few rows, a category may not repeat
         names = {at for at in names if (at == 0 and label is None) or _names_labels(table, at)}
     if _names_labels(table, 0):
@@ -103,6 +122,15 @@ def _categories(table: Table, texts: set[int], label: int | None) -> set[int]:
         if names_identifier(table.name(at)) and len(set(table.column(at))) > _MOST_ANSWERS:
             names.add(at)
     return texts - names
+
+
+def _tells_items_apart(cells: list[str]) -> bool:
+    """Return whether cells hardly repeat, as names, comments and timestamps do. Days measure."""
+    if any(map(is_date, cells)) and not any(map(_TIME_OF_DAY.search, cells)):
+        return False
+    filled = [cell for cell in cells if cell not in MISSING_TEXTS]
+    is_varied = _FEWEST_DISTINCT_NAMES <= len(set(filled)) >= _SHARE_OF_NAMES * len(filled)
+    return is_varied or is_distinct(cells)
 
 
 def _no_features(table: Table, codes: list[int]) -> InputError:
@@ -198,14 +226,30 @@ def _refuse_row_numbers(table: Table, features: list[int]) -> None:
     if len(features) < 2 or len(table.sample) < _FEWEST_ROW_NUMBERS:
         return
     for index in features:
-        if counts_up(cells := table.column(index)) or (index == 0 and _may_number_rows(table)):
-            name = (table.header and table.header[index]) or str(index + 1)
-            label = table.settings.spell("label", name)
-            keep = table.settings.spell("features", f"{features[0] + 1}:{features[-1] + 1}")
-            raise InputError(
-                f"Column {name!r} reads {', '.join(cells[:3])}, … like a row number. If it is one, "
-                f"use {label}; if it is a feature, {keep}."
-            )
+        if counts_up(table.column(index)) or (index == 0 and _may_number_rows(table)):
+            raise _ask_role(table, index, features, "a row number")
+
+
+def _refuse_positions(table: Table, features: list[int]) -> None:
+    """Ask about a first feature that could order the samples, as the depth along a core does."""
+    if len(features) < 2 or not column_names.names_position(table.name(features[0])):
+        return
+    cells = table.column(features[0])[:-1]  # the last row may be one of totals
+    if len(cells) < _FEWEST_POSITIONS or not all(map(is_number, cells)):
+        return
+    steps = np.diff([to_number(x, "." if match_number(x, ".") else ",") for x in cells])
+    if (steps > 0).all() or (steps < 0).all():
+        raise _ask_role(table, features[0], features, "a position in a series")
+
+
+def _ask_role(table: Table, index: int, features: list[int], what: str) -> InputError:
+    name = (table.header and table.header[index]) or str(index + 1)
+    label = table.settings.spell("label" if table.settings.label is None else "annotate", name)
+    keep = table.settings.spell("features", f"{features[0] + 1}:{features[-1] + 1}")
+    return InputError(
+        f"Column {name!r} reads {', '.join(table.column(index)[:3])}, … like {what}. If it is one, "
+        f"use {label}; if it is a feature, {keep}."
+    )
 
 
 def _may_number_rows(table: Table) -> bool:

@@ -14,6 +14,12 @@ import numpy as np
 
 from validtree.runtime.arrays import Array
 
+READ_COUNTERS = {
+    *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
+    *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
+}
+"""The rows that htseq-count and STAR add to the genes. Their names alone are proof."""
+
 _NAMES = {
     "sum": "totals? (sub|grand)totals? sums? all overall σ ∑ gesamt\\w* insgesamt summ[ea] somm[ea]"
     " ensemble tota(al|le|les|lt|is) totaux s[ou]ma som razem ogółem celkem összesen toplam"

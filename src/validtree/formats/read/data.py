@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from validtree.data.base import Data
@@ -12,7 +11,7 @@ from validtree.formats.content import naming
 from validtree.formats.layouts.matrix import Matrix, as_matrix
 from validtree.formats.layouts.preprocessing import as_points
 from validtree.formats.read.dispatch import parse_path
-from validtree.formats.read.side_files import read_metadata
+from validtree.formats.read.side_files import with_metadata
 from validtree.formats.read.summary import describe_annotations, describe_points
 from validtree.formats.settings import Settings
 from validtree.formats.write.targets import StrPath
@@ -52,7 +51,7 @@ def read(
     most_variable: int | None = None,
     weights: Mapping[str, float] | Iterable[str | float] = (),
     categorical: ColumnList = (),
-    ordered: Mapping[str, Iterable[object]] | Iterable[str] = (),
+    ordered: Mapping[str, Iterable[object]] | Iterable[Iterable[object]] = (),
     metadata: StrPath | None = None,
     labels: StrPath | None = None,
     symmetrize: str | None = None,
@@ -76,20 +75,21 @@ def read(
         metric, p, transform, most_variable, weights: As for `Points`. The metric is by default
             `"mismatches"` for FASTA and chewBBACA's tables, and otherwise `"euclidean"`.
         label: The column that names the items. By default, a column of distinct words.
-        features: The columns to cluster on. By default, those that hold measurements. In a list
-            of pairs, the column of values.
+        features: The columns to cluster on. By default, those that hold measurements. The others
+            become annotations. In a list of pairs, the column of values.
         annotate: Columns of numbers to keep as annotations. Columns of words always are.
         items: The two columns that name the items in a list of pairs. By default, the first two.
         transpose: Cluster the columns instead of the rows.
         standardize: Scale each feature to mean 0 and standard deviation 1.
         missing: `"error"`, `"pairwise"` as for `Points`, `"drop"` to leave incomplete items out,
-            or `"mean"` to fill in each feature's mean. By default, `"error"`; but `"gower"` and
-            `"mismatches"` compare pairwise.
+            `"mean"` to fill in each feature's mean, or `"zero"`. By default, `"error"`; but
+            `"gower"` and `"mismatches"` compare pairwise.
         na: Further codes for a missing value, such as `-99` or `"refused"`.
         categorical: For `"gower"`, columns of numbers that stand for categories.
-        ordered: For `"gower"`, the levels of ordered columns, as in `{"size": ["S", "M", "L"]}`.
+        ordered: For `"gower"`, the levels of ordered columns, as in `{"size": ["S", "M", "L"]}`;
+            or scales, as in `[["never", "sometimes", "often"]]`, for every column that they fit.
         metadata: A table with a header, whose columns become annotations. It is joined by the
-            column that holds the items' labels.
+            column that holds the items' labels or, if they have none, by position.
         labels: A file with the items' names in order, one to a line.
         symmetrize: As for `Distances`.
         layout, header, delimiter, decimal: Settle a file that the error calls ambiguous.
@@ -141,14 +141,19 @@ def _as_names(values: Any) -> tuple[str, ...]:
 
 
 def _as_assignments(values: Any) -> tuple[str, ...]:
-    """Return a mapping as it is typed in a shell and saved: `name=value` or `name=a,b,c`."""
-    if not isinstance(values, Mapping):
-        return _as_names(values)
+    """Return a mapping or lists as they are typed in a shell and saved: `name=a,b,c` or `a,b,c`."""
 
-    def quoted(text: str) -> str:
-        return '"{}"'.format(text.replace('"', '""')) if {",", '"'} & set(text) else text
+    def joined(parts: Any) -> str:
+        texts = _as_names(parts)
+        return ",".join(
+            '"{}"'.format(x.replace('"', '""')) if set(x) & set(',"=') else x for x in texts
+        )
 
-    return tuple(f"{key}={','.join(map(quoted, _as_names(x)))}" for key, x in values.items())
+    if isinstance(values, Mapping):
+        return tuple(f"{key}={joined(parts)}" for key, parts in values.items())
+    if isinstance(values, list | tuple):
+        return tuple(joined(x) if isinstance(x, list | tuple) else str(x) for x in values)
+    return _as_names(values)
 
 
 def _as_path(name: str, path: StrPath | None) -> str | None:
@@ -171,13 +176,10 @@ def _read(path: StrPath, settings: Settings, *, mapped: bool) -> _Reading:
     with naming(path) as name:
         found = parse_path(path, settings, notes, mapped=mapped)
         own = [describe_annotations(found, settings)] if found.annotations else []
-        joined = {}
+        joined = []
         if settings.metadata is not None:
-            for key, cells in read_metadata(
-                settings.metadata, found.labels, settings, notes
-            ).items():
-                joined[f"{key} (metadata)" if key in found.annotations else key] = cells
-            found = replace(found, annotations=found.annotations | joined)
+            before, found = found, with_metadata(found, settings.metadata, settings, notes)
+            joined = [name for name in found.annotations if name not in before.annotations]
         data: Data
         if isinstance(found, Matrix):
             data = as_matrix(found, settings, notes)

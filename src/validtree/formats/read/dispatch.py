@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from validtree.data.matrices import count_items
 from validtree.data.numbers import is_sparse
 from validtree.formats.content import FileContent, open_file
 from validtree.formats.grids.cells import all_whole
@@ -22,6 +21,7 @@ from validtree.formats.layouts.squares import (
 )
 from validtree.formats.parsers.arrays import StoredArray, read_array
 from validtree.formats.parsers.fasta import is_fasta, read_fasta
+from validtree.formats.parsers.geo import is_series_matrix, series_table
 from validtree.formats.parsers.h5ad import read_h5ad
 from validtree.formats.parsers.matrix_market import is_matrix_market, read_matrix_market
 from validtree.formats.parsers.mega import is_mega, read_mega
@@ -47,13 +47,12 @@ def parse_path(
     if status is not None:
         protect(status)
     if isinstance(found, FeatureTable) and settings.transpose:
-        found = transposed(found, notes)
+        found = transposed(found, settings, notes)
     if settings.labels is not None:
         if isinstance(found, Matrix) and found.is_pair_list and not all_whole(found.labels or ()):
             settings.refuse(["labels"], "pairs of named items, which have no order")
-        shape = found.values.shape
-        n_items = count_items(shape) if isinstance(found, Matrix) else shape[0]
-        found = replace(found, labels=read_labels(settings.labels, n_items, settings, notes))
+        labels = read_labels(settings.labels, found.n_items, settings, notes)
+        found = replace(found, labels=labels)
     return found
 
 
@@ -72,6 +71,8 @@ def _parse_file(
         return read_h5ad(file, settings)
     if file.container == "text":
         file = file.as_utf8(settings, notes)
+        if is_series_matrix(file):
+            file = series_table(file, notes)
         if is_fasta(file):
             return read_fasta(file, settings, notes)
         if is_matrix_market(file):

@@ -1,6 +1,7 @@
 """A file of further items, read as the points that they are to join were."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from validtree.data.features.anndata import is_anndata
 from validtree.data.features.coding import CATEGORY, role_of
@@ -12,20 +13,30 @@ from validtree.formats.content import naming
 from validtree.formats.layouts.features import FeatureTable
 from validtree.formats.layouts.preprocessing import completed
 from validtree.formats.read.dispatch import parse_path
+from validtree.formats.read.side_files import with_metadata
 from validtree.formats.settings import Settings
 from validtree.formats.write.targets import StrPath
 
 
-def load_new(path: StrPath, settings: Settings, points: Points) -> tuple[NewRows, list[str]]:
-    """Return a file's rows for `points.with_new`, and notes. `settings` are those of the points."""
+class NewItems(NamedTuple):
+    """Rows for `Points.with_new`, and the text that came with them."""
+
+    rows: NewRows
+    annotations: dict[str, list[str]]
+
+
+def load_new(path: StrPath, settings: Settings, points: Points) -> tuple[NewItems, list[str]]:
+    """Return a file's items and notes. `settings` are those of the points, but for `metadata`."""
     settings = _for_new_rows(settings, points)
     notes: list[str] = []
     with naming(path):
         found = parse_path(path, settings, notes, mapped=True)
+        if settings.metadata is not None:
+            found = with_metadata(found, settings.metadata, settings, notes)
         assert isinstance(found, FeatureTable)
         found = completed(found, settings, notes)
     rows = found.values if is_anndata(found.values) else Columns(found.values, found.features)
-    return NewRows(rows, found.labels), notes
+    return NewItems(NewRows(rows, found.labels), found.annotations), notes
 
 
 def _for_new_rows(settings: Settings, points: Points) -> Settings:
@@ -48,6 +59,5 @@ def _for_new_rows(settings: Settings, points: Points) -> Settings:
         categorical=categorical,
         annotate=(),
         labels=None,
-        metadata=None,
         as_new_rows=True,
     )

@@ -13,7 +13,7 @@ _ROLES = {
     CATEGORY: "Categories",
     BOOLEAN: "Booleans, of which two that are false do not count",
 }
-_MOST_ROLES_NAMED = 40
+_MOST_FEATURES_LISTED, _MOST_ROLES_NAMED = 20, 40
 
 
 def describe_points(
@@ -24,7 +24,9 @@ def describe_points(
     if points.use_rep:
         features += f" of {points.use_rep}"
     if points.features and points.metric != "gower":
-        features += f" ({listed(points.features)})"
+        names = points.features
+        is_long = len(names) > _MOST_FEATURES_LISTED
+        features += f" ({listed(names[:2])}, …)" if is_long else f" ({listed(names)})"
     metric = getattr(points.metric, "__name__", points.metric)
     items = counted(points.n_items, "item")
     lines = [f"Read {name}: {items} with {features}, under the {metric} metric."]

@@ -55,6 +55,7 @@ _AXES = _one_of(
     "year years yr jahr année año date time timepoint month week day hour quarter wave dose",
     "replicate rep unit units",
 )
+_POSITIONS = _one_of("depth distance dist position age time year yr day hour")
 
 
 @lru_cache(maxsize=64)  # each name is put to several tests in a row
@@ -124,6 +125,11 @@ def _counts(words: Sequence[str]) -> bool:
 def names_axis(name: str) -> bool:
     """Return whether a name, such as `year` or `unit`, tells repeated measurements apart."""
     return "".join(words_of(name)) in _AXES
+
+
+def names_position(name: str) -> bool:
+    """Return whether a name, such as `depth_cm` or `Age (BP)`, may place samples in a series."""
+    return not _POSITIONS.isdisjoint(words_of(name))
 
 
 def names_pair(first: str, second: str) -> bool:

@@ -74,9 +74,11 @@ def is_header(first: Cells, below: Sequence[Cells]) -> bool | None:
         return True
     if not is_number(first[0]) and _repeats_labels(first[1:], column(below, 0)):
         return _heads_matrix(first, below)
+    names = first[numeric[0] : filled_width(first)]
+    if first[0] == "" and numeric[0] > 0 and all(column(below, 0)) and is_distinct(names):
+        return True  # it alone has no label
     if words:
         return None
-    names = first[numeric[0] : filled_width(first)]
     if first[0] == "" and all(column(below, 0)) and all_whole(filter(None, names)):
         return counts_up(first[1 : filled_width(first)]) or numeric[0] > 0 or None
     if _stands_over_matrix(first, below):
@@ -84,6 +86,11 @@ def is_header(first: Cells, below: Sequence[Cells]) -> bool | None:
     if is_constant(diagonal([first, *below], is_word(first[0]))):
         return False  # it is a matrix's first row
     return _are_names(names, [cells[numeric[0] :] for cells in below])
+
+
+def is_from_qualtrics(rows: Sequence[Cells]) -> bool:
+    """Return whether a header is followed by a row of questions and one of Qualtrics' own ids."""
+    return len(rows) > 2 and rows[2][0].startswith('{"ImportId"')
 
 
 def heads_categories(first: Cells, below: Sequence[Cells]) -> bool:
@@ -123,8 +130,11 @@ def _are_names(first: Cells, below: Sequence[Cells]) -> bool | None:
         return False
     if list(first[1:3]) == column(below, 0)[:2]:
         return False  # it is a symmetric matrix's first row
-    if not _steps_evenly(first):
-        return False
+    if not _steps_evenly(first):  # then only as samples' numbers, over nothing but fractions
+        has_fractions = (
+            not all_whole(filter(is_number, cells[:COLUMNS_TESTED])) for cells in below
+        )
+        return None if len(first) > 4 and len(below) > 4 and all(has_fractions) else False
     if counts_up(first) and first[0] == "0" and not any(all_whole(cells[:1]) for cells in below):
         return len(first) > 2 or None  # pandas' default names, over fractions
     are_years = len(first) > 2 and _YEAR.fullmatch(first[0])

@@ -12,6 +12,7 @@ from validtree.formats.grids.cells import (
     to_number,
     to_numbers,
     unescape_formula,
+    word_share,
 )
 from validtree.formats.grids.grid import Body, BodyRequest, Grid, Row
 from validtree.formats.grids.texts import as_list
@@ -20,6 +21,7 @@ from validtree.formats.tables.decimal_separator import DecimalMark, refuse_split
 from validtree.formats.tables.header_inference import (
     continues_header,
     heads_categories,
+    is_from_qualtrics,
     is_header,
     joined_names,
     names_of_columns,
@@ -62,7 +64,10 @@ class Table:
         refuse_split_decimals(rows, grid.delimiter, settings)
         self._margin = 0 if grid.has_header else _blank_margin(rows)
         rows = [self._indented(row) for row in rows]
-        if not grid.has_header and (titles := count_titles(rows, settings.kind)):
+        if is_from_qualtrics([row.cells for row in rows]):
+            self.notes.append("Skipped the two rows that Qualtrics writes below the header.")
+            del rows[1:3]
+        elif not grid.has_header and (titles := count_titles(rows, settings.kind)):
             self.notes.append(f"Skipped {counted(titles, 'row')} above the table.")
             rows = rows[titles:]
         if self._missing_words:
@@ -232,11 +237,21 @@ class Table:
             return InputError(
                 f"{message} with the decimal mark {self._mark.character!r} that the others have."
             )
-        advice = (
-            f" If the column is no feature, use {spell('label')} or {spell('annotate')}; "
-            f"if this stands for a missing value, {spell('na')}."
+        if self.header is None and row.line == self._first_line:
+            return InputError(
+                f"{message}. If this row names the columns, use {spell('header', True)}."
+            )
+        if self.settings.wants_matrix:
+            return InputError(f"{message}.")
+        message += (
+            f". If the column is no feature, use {spell('label')} or {spell('annotate')}; "
+            f"if this stands for a missing value, {spell('na')}"
         )
-        return InputError(f"{message}.{advice * (not self.settings.wants_matrix)}")
+        if self.settings.metric == "gower":
+            message += f"; if it is a category, {spell('categorical')} or {spell('ordered')}"
+        elif word_share(row.cells) > 0.5:
+            message += f". To cluster on words too, use {spell('metric', 'gower')}"
+        return InputError(f"{message}.")
 
     def describe(self, number: int, index: int) -> str:
         """Return the place and text of a cell, by its row's number in the body and its column."""

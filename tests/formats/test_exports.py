@@ -1,0 +1,154 @@
+"""Tables as the programs of surveys, sequencing and typing export them."""
+
+import numpy as np
+import pytest
+
+import validtree as vt
+
+SCALE = ["never", "rarely", "often", "always"]
+SURVEY = """\
+id,age,q1,q2,q3,town
+p,30,never,always,often,Ely
+q,41,rarely,often,always,Rye
+r,30,often,rarely,never,Ely
+s,52,always,never,rarely,Rye
+t,41,never,never,never,Ely
+"""
+RANKS = [[0, 3, 2], [1, 2, 3], [2, 1, 0], [3, 0, 1], [0, 0, 0]]
+GENES = "gene\tc\tt\ngA\t10\t50\ngB\t80\t5\ngC\t3\t9\n"
+COUNTS = [[10, 80, 3], [50, 5, 9]]
+
+
+def table(header, rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in [header, *rows])
+
+
+@pytest.mark.parametrize("ordered", [[SCALE], ",".join(SCALE), {"q1:q3": SCALE}])
+def test_one_scale_orders_many_columns(read, ordered):
+    data = read(
+        SURVEY.replace("52,always", "52,Always"), metric="gower", ordered=ordered, features="q1:q3"
+    )
+    np.testing.assert_allclose(data.condensed(), vt.Points(RANKS, "cityblock").condensed() / 9)
+
+
+def test_a_scale_leaves_other_columns_alone(read):
+    named = read(SURVEY, metric="gower", ordered={"q1:q3": SCALE})
+    assert np.array_equal(
+        read(SURVEY, metric="gower", ordered=[SCALE]).condensed(), named.condensed()
+    )
+
+
+def test_a_scale_whose_levels_hold_signs(read):
+    text = 'id,q\np,1 = low\nq,"2 = so, so"\nr,3 = high\ns,1 = low\n'
+    data = read(text, metric="gower", ordered=[["1 = low", "2 = so, so", "3 = high"]])
+    assert data.condensed()[:3].tolist() == [0.5, 1, 0]
+
+
+def test_an_answer_off_the_scale_is_asked_about(read):
+    text = SURVEY.replace("t,41,never", "t,41,Refused")
+    with pytest.raises(vt.InputError, match=r"'q1' has answers outside its order: 'Refused'.*na="):
+        read(text, metric="gower", ordered=[SCALE])
+    assert read(text, metric="gower", ordered=[SCALE], na="refused").incomplete
+    with pytest.raises(vt.InputError, match="No feature has its answers on the scale 'low'"):
+        read(SURVEY, metric="gower", ordered=[["low", "high"]])
+
+
+def test_shared_answers_are_pointed_out(read_with_notes):
+    assert "'q1', 'q2', 'q3' have the same answers" in read_with_notes(SURVEY, metric="gower")[1]
+
+
+def test_numbers_beside_the_chosen_features_are_annotations(read, read_with_notes):
+    assert list(read(SURVEY, metric="gower", features="q1:q3").annotations) == ["age", "town"]
+    wide = table([f"x{at}" for at in range(90)], np.arange(270).reshape(3, 90) / 4)
+    data, notes = read_with_notes(wide, features="x0,x1")
+    assert (dict(data.annotations), "Left out 88 other columns" in notes) == ({}, True)
+
+
+def test_qualtrics(read):
+    header, body = SURVEY.split("\n", 1)
+    ids = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in header.split(","))
+    data = read(f"{header}\nResponse,Age?,One?,Two?,Three?,Where?\n{ids}\n{body}", metric="gower")
+    assert np.array_equal(data.condensed(), read(SURVEY, metric="gower").condensed())
+
+
+def test_timestamps_and_comments_are_no_answers(read):
+    rows = [
+        [f"2026-03-01 09:{at:02}:00", at % 3, f"2026-01-{at + 1:02}", f"remark {at}" * (at % 2)]
+        for at in range(20)
+    ]
+    assert read(table(["sent", "x", "born", "why"], rows), metric="gower").features == ["x", "born"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GENES + "__no_feature\t900\t800\n__ambiguous\t7\t0\n",
+        GENES.replace("gA", "N_unmapped\t900\t800\nN_noFeature\t7\t0\ngA"),
+        "!Series_title\tx\n"
+        + "!Sample_age\t4\t7\n" * 150
+        + f"!series_matrix_table_begin\n{GENES}!series_matrix_table_end\n",
+    ],
+    ids=["htseq", "STAR", "GEO"],
+)
+def test_rows_that_are_no_genes(read, text):
+    data = read(text, transpose=True)
+    assert (data.features, data.values.tolist()) == (["gA", "gB", "gC"], COUNTS)
+
+
+def test_a_series_matrix_that_is_cut_short(read):
+    with pytest.raises(vt.InputError, match="cut short"):
+        read(f"!Series_title\tx\n!series_matrix_table_begin\n{GENES}")
+
+
+def test_samples_that_are_numbered(read):
+    rows = [[f"g{at}", *(np.arange(6) + at / 8 + 0.05)] for at in range(7)]
+    names = ["01005", "01010", "3002", "4006", "LAL5", "77"]
+    assert read(table(["", *names], rows), transpose=True).labels == tuple(names)
+    for header in names, [*names[:4], "9", "77"]:
+        with pytest.raises(vt.InputError, match="header=True"):
+            read(table(["probe", *header], rows), transpose=True)
+
+
+PROFILES = [[4, 1, 2, 3, 1, 1, 1], [4, 0, 2, 9, 1, 1, 1], [5, 1, -1, 3, 1, 1, 1]]
+LOCI = [f"locus{at}" for at in range(7)]
+
+
+@pytest.mark.parametrize("names", [["#Name", "ST"], ["#ST_id"], ["FILE"], ["isolate", "cgST"]])
+@pytest.mark.parametrize("spelling", ["9", "*9"])
+def test_profiles_are_known_by_their_header(read_with_notes, names, spelling):
+    rows = [[*[at + 70] * len(names), *row] for at, row in enumerate(PROFILES)]
+    data, notes = read_with_notes(table(names + LOCI, rows).replace(",9,", f",{spelling},"))
+    assert (data.metric, data.condensed().tolist()) == ("mismatches", [1, 1, 2])
+    assert "2 calls of 0 or below" in notes
+
+
+def test_a_column_named_st_is_asked_about(read):
+    text = table(["ST", *LOCI], [[f"s{at}", *row] for at, row in enumerate(PROFILES)])
+    with pytest.raises(vt.InputError, match="metric='mismatches'"):
+        read(text)
+    assert read(text, metric="euclidean").metric == "euclidean"
+
+
+def test_zero_among_many_alleles_is_no_call(read):
+    text = table(
+        ["id", *(f"l{x}" for x in range(30))], [["a", *range(30)], ["b", 5, *range(1, 30)]]
+    )
+    assert read(text, metric="mismatches").condensed().tolist() == [0]
+    assert read(text, metric="mismatches", na="NA").condensed().tolist() == [1]
+
+
+def test_the_depth_along_a_core_is_asked_about(read):
+    text = table(["depth_m", "oak", "elm"], [[at / 4, at % 3, at % 4] for at in range(12)])
+    with pytest.raises(vt.InputError, match="label='depth_m'; if it is a feature, features='1:3'"):
+        read(text)
+    assert read(text, label="depth_m").features == ["oak", "elm"]
+    assert read(text.replace("0.5,", "7.5,")).n_features == 3
+
+
+def test_blanks_that_are_absent_species(read):
+    text = "site,oak,elm\na,3,\nb,,5\nc,1,2\n"
+    with pytest.raises(vt.InputError, match="missing='zero'"):
+        read(text)
+    assert read(text, missing="zero").values.tolist() == [[3, 0], [0, 5], [1, 2]]
+    with pytest.raises(vt.InputError, match="is for a table of numbers"):
+        read(SURVEY, metric="gower", missing="zero")

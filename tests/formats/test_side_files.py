@@ -1,0 +1,77 @@
+"""Labels and metadata from other files."""
+
+import io
+
+import numpy as np
+import pytest
+
+import validtree as vt
+
+LINE = "name,x\na,0\nb,1\nc,4\nd,10\n"
+BARE = "1.5,5\n7,3\n4,4\n"
+
+
+def test_metadata_is_joined_by_label(read_with_notes, saved):
+    table = saved("host\tsample\tyear\ncow\tc\t2019\npig\tz\t2020\nhen\ta\t2021\n\tb\t007\n")
+    data, notes = read_with_notes(LINE, metadata=table)
+    assert data.annotations == {"host": ("hen", "", "cow", ""), "year": ("2021", "007", "2019", "")}
+    assert "no row for 1 item: 'd'" in notes
+    assert "1 row for no item: 'z'" in notes
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("Blue tit\nSmith, Ann\n007\n", ("Blue tit", "Smith, Ann", "007")),
+        ("#FID\tIID\nf\ta\nf\tb\ng\tc\n", ("a", "b", "c")),
+        ('"Yes," he said\n#1\n"open\n', ('"Yes," he said', "#1", '"open')),
+        ("a\n\nc\n", ("a", "", "c")),
+        ("a\n\nb\nc\n\n", ("a", "b", "c")),
+        ('text\n"a, b"\n"c\nd"\n""\n', ("a, b", "c\nd", "")),
+        ('"","x"\n"1","a"\n"2","b"\n"3","c"\n', ("a", "b", "c")),
+    ],
+)
+def test_labels_from_a_file(read, saved, names, expected):
+    np.save(condensed := io.BytesIO(), [1.0, 4.0, 3.0])
+    assert read(condensed.getvalue(), "distances", labels=saved(names)).labels == expected
+    assert (
+        read("u,v,w\n1.5,5,2\n7,3.5,3\n", "points", transpose=True, labels=saved(names)).labels
+        == expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("table", "labels", "annotations"),
+    [
+        (",topic,id\n0,x,17\n1,y,4\n2,x,9\n", ("17", "4", "9"), {"topic": ("x", "y", "x")}),
+        ("say,n\nhi,1.5\nho,2\nhi,7\n", None, {"say": ("hi", "ho", "hi"), "n": ("1.5", "2", "7")}),
+        ("to be\nor not\nto be\n", None, {"text": ("to be", "or not", "to be")}),
+        ("line\nto be\nor not\nat all\n", ("to be", "or not", "at all"), {}),
+    ],
+)
+def test_items_without_labels_are_joined_by_position(read, saved, table, labels, annotations):
+    data = read(BARE, metadata=saved(table))
+    assert (data.labels if data.has_labels else None, data.annotations) == (labels, annotations)
+
+
+def test_names_that_repeat_come_before_row_numbers(read, saved):
+    assert read(BARE, labels=saved(",text,topic\n0,a,x\n1,b,x\n2,a,x\n")).labels == ("a", "b", "a")
+
+
+def test_repeated_labels_in_the_same_order_are_joined(read, saved):
+    path = saved("say,topic\nhi,x\nho,x\nhi,y\n")
+    assert read(BARE, labels=path, metadata=path).annotations == {"topic": ("x", "x", "y")}
+
+
+def test_columns_that_add_nothing_are_left_out(read, saved):
+    path = saved(",name,ST,none,host\n1,b,u,,pig\n2,a,v,,cow\n3,c,u,,hen\n")
+    data = read("name,ST,x\na,v,0\nb,u,1\nc,u,4\n", metadata=path)
+    assert list(data.annotations) == ["ST", "host"]
+
+
+def test_samples_that_are_named_by_their_files(read, saved):
+    text = "gene,bam/c_1.sorted.bam,bam/t_1.sorted.bam\ngA,1,5\ngB,7,2\ngC,4,4\n"
+    sheet = saved("sample,arm\nt_1,drug\nc_1,none\n")
+    assert read(text, transpose=True, metadata=sheet).annotations == {"arm": ("none", "drug")}
+    with pytest.raises(vt.InputError, match="transpose=True"):
+        read("gene,c_1,t_1\ngA,1,5\ngB,7,2\ngC,4,4\n", metadata=sheet)
