@@ -152,3 +152,38 @@ def test_blanks_that_are_absent_species(read):
     assert read(text, missing="zero").values.tolist() == [[3, 0], [0, 5], [1, 2]]
     with pytest.raises(vt.InputError, match="is for a table of numbers"):
         read(SURVEY, metric="gower", missing="zero")
+
+
+def test_a_respondent_who_broke_off_is_left_out(read_with_notes):
+    data, notes = read_with_notes(SURVEY + "u,19,,,,\nv,19,,often,never,\n", metric="gower")
+    assert data.labels == tuple("pqrstv")
+    assert "Dropped 1 item with under 3 of the 5 values: 'u'" in notes
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_files_put_end_to_end(read_with_notes, end):
+    data, notes = read_with_notes((GENES * 3).replace("\n", end))
+    assert data.values.T.tolist() == [row * 3 for row in COUNTS]
+    assert "Skipped 2 repeats of the header" in notes
+
+
+LONG = "plot,species,count\na,oak,3\na,elm,1\nb,elm,5\nb,ash,2\nc,oak,1\nc,ash,7\n"
+
+
+def test_the_long_form(read):
+    with pytest.raises(vt.InputError, match="layout='long'"):
+        read(LONG, metric="braycurtis")
+    with pytest.raises(vt.InputError, match="3 values would be missing: choose missing='zero'"):
+        read(LONG, layout="long")
+    with pytest.raises(vt.InputError, match="'a', 'oak' is listed 2 times"):
+        read(LONG + "a,oak,4\n", layout="long")
+    data = read(LONG, layout="long", missing="zero")
+    assert (data.labels, data.features) == (tuple("abc"), ["oak", "elm", "ash"])
+    assert data.values.tolist() == [[3, 1, 0], [0, 5, 2], [1, 0, 7]]
+    by_species = read(LONG, layout="long", missing="zero", label="species")
+    assert by_species.values.T.tolist() == data.values.tolist()
+    assert read(LONG, features=3).n_items == 6
+
+
+def test_choosing_more_features_than_there_are_is_pointed_out(read_with_notes):
+    assert "transpose=True" in read_with_notes(GENES, most_variable=2)[1]

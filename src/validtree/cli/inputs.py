@@ -181,8 +181,8 @@ _READING = {
     "transform": click.option(
         "--transform",
         metavar="NAME",
-        help="log1p, hellinger, clr (centred log-ratios), clr1p (those of the values plus 1), "
-        "or none.",
+        help="log1p, sqrt, lognormalize (counts of unequal depth), hellinger, clr (centred "
+        "log-ratios), clr1p (those of the values plus 1), or none.",
     ),
     "most_variable": count_option(
         "--most-variable", help="Keep the N features of greatest variance."
@@ -211,7 +211,7 @@ _READING = {
         "--layout",
         type=click.Choice(LAYOUTS),
         help="Whether the file is a matrix or a list of pairs; for a bare triangle, whether it has "
-        "its diagonal or no-diagonal.",
+        "its diagonal or no-diagonal; long for points with a row for each item and feature.",
     ),
     "header": click.option(
         "--header/--no-header", default=None, help="Whether the first row names the columns."

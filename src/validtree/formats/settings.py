@@ -8,7 +8,7 @@ from typing import Any
 from validtree.runtime.errors import InputError, check_choice
 
 KINDS = ("points", "distances", "similarities")
-LAYOUTS = ("matrix", "pairs", "diagonal", "no-diagonal")
+LAYOUTS = ("matrix", "pairs", "diagonal", "no-diagonal", "long")
 MISSING = ("error", "pairwise", "drop", "mean", "zero")
 FOR_GOWER = ("weights", "categorical", "ordered")
 _FOR_POINTS = (
@@ -71,6 +71,8 @@ class Settings:
                 raise InputError(f"No encoding is named {self.encoding!r}. Try {known}.") from None
         if self.wants_matrix:
             self.refuse(_FOR_POINTS, f"{self.kind}, only to points")
+            if self.layout == "long":
+                raise InputError(f"{self.spell('layout', 'long')} is for points. Use 'pairs'.")
         elif self.kind == "points":
             self.refuse(["items"], "points, only to a list of pairs")
         if self.metric == "gower":

@@ -72,6 +72,16 @@ class Delimited(Grid):
         n_bytes = sum(map(len, self._last_lines()[row.line :]))
         self._file = FileContent(self._file.buffer[:-n_bytes].rstrip(b"\r\n"))
 
+    def blank_repeats(self, row: Row) -> int:
+        *above, line = islice(self._file.lines(), row.line)
+        copy, content = b"\n" + line.encode(), self._file.buffer
+        start = len("".join([*above, line]).encode())
+        if line.count('"') % 2 or content.find(copy, start) < 0:
+            return 0
+        parts = content[start:].split(copy)
+        self._file = FileContent(content[:start] + b"\n\n".join(parts))
+        return len(parts) - 1
+
     def _last_lines(self) -> list[bytes]:
         is_cut = len(self._file.buffer) > _LAST_BYTES
         return self._file.buffer[-_LAST_BYTES:].splitlines(keepends=True)[is_cut:]

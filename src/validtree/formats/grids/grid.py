@@ -64,6 +64,10 @@ class Grid(ABC):
         """Remove one of `last_rows`, and all below it."""
         raise NotImplementedError
 
+    def blank_repeats(self, row: Row) -> int:
+        """Blank out later copies of a row, as in files put end to end; return their number."""
+        return 0
+
     def body(self, request: BodyRequest) -> Body | None:
         """Return the table's body, if there is a quicker way to it than row by row."""
         return None

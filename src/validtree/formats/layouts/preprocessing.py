@@ -1,7 +1,4 @@
-"""From a table of features to `Points`: transposing, missing values and transforms."""
-
-from dataclasses import replace
-from typing import Any
+"""From a table of features to `Points`: transposing and transforms."""
 
 import numpy as np
 
@@ -9,12 +6,11 @@ from validtree.data.features.anndata import is_anndata
 from validtree.data.features.columns import Columns, parse_weights
 from validtree.data.features.transforms import refuse_centring, resolve_transform
 from validtree.data.metrics.registry import CODED, resolve_metric
-from validtree.data.numbers import is_frame, is_sparse
+from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
 from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.layouts.gaps import completed
 from validtree.formats.settings import Settings
-from validtree.runtime.arrays import Bools, Ints
-from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
 
 # The metrics that add up differences in the features' own units, and the power of each.
@@ -36,7 +32,9 @@ def transposed(table: FeatureTable, settings: Settings, notes: list[str]) -> Fea
 
 def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Points:
     """Return the table as points, completed and transformed as the settings say."""
-    settings.refuse(["symmetrize", "layout"], "points")
+    settings.refuse(
+        ["symmetrize"] if settings.layout == "long" else ["symmetrize", "layout"], "points"
+    )
     metric = resolve_metric(settings.metric or table.metric or "euclidean", settings.p)[0]
     if metric in CODED:
         settings.refuse(["standardize", "transform", "most_variable"], f"the {metric} metric")
@@ -65,50 +63,14 @@ def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Poin
             f"One feature, {name}, makes nearly all of every distance. If the features are in "
             f"different units, use {settings.spell('standardize', True)}."
         )
+    n_kept = settings.most_variable
+    if n_kept and points.given.table.shape[1] <= n_kept < points.n_items:
+        advice = settings.spell("transpose", not settings.transpose)
+        notes.append(
+            f"All {counted(points.n_features, 'feature')} are kept. To choose {n_kept:,} of the "
+            f"items instead, and cluster the features, use {advice}."
+        )
     return points
-
-
-def completed(table: FeatureTable, settings: Settings, notes: list[str]) -> FeatureTable:
-    """Drop incomplete items or fill their gaps, as the settings say. `Points` fills in means."""
-    if is_sparse(table.values) or is_anndata(table.values):
-        settings.refuse(["missing"], "sparse points" if is_sparse(table.values) else "an AnnData")
-    elif settings.missing == "drop":
-        return _without_incomplete_items(table, notes)
-    elif settings.missing == "mean" and (n_absent := int(_gaps(table.values).sum())):
-        notes.append(f"Filled {counted(n_absent, 'missing value')} with features' means.")
-    elif settings.missing == "zero":
-        if is_frame(table.values) or table.values.dtype.kind not in "biuf":
-            raise InputError(f"{settings.spell('missing', 'zero')} is for a table of numbers.")
-        if (gaps := _gaps(table.values)).any():
-            notes.append(f"Filled {counted(int(gaps.sum()), 'missing value')} with 0.")
-            return replace(table, values=np.where(gaps, 0, table.values))
-    return table
-
-
-def _gaps(values: Any) -> Bools:
-    if is_frame(values):
-        return np.asarray(values.isna())
-    blank = {"S": b"", "O": ""}.get(values.dtype.kind)
-    return np.asarray(np.isnan(values) if blank is None else values == blank)
-
-
-def _without_incomplete_items(table: FeatureTable, notes: list[str]) -> FeatureTable:
-    """Drop the items with missing values. Unlabelled items keep their numbers as labels."""
-    incomplete = _gaps(table.values).any(axis=1)
-    if not incomplete.any():
-        return table
-    if incomplete.all():
-        raise InputError("Every item has a missing value, so dropping those would leave none.")
-
-    def pick(texts: list[str], rows: Ints) -> list[str]:
-        return [texts[row] for row in rows]
-
-    labels = table.labels or list(map(str, range(len(table.values))))
-    dropped, kept = pick(labels, np.flatnonzero(incomplete)), np.flatnonzero(~incomplete)
-    notes.append(f"Dropped {counted(len(dropped), 'item')} with missing values: {listed(dropped)}.")
-    annotations = {name: pick(texts, kept) for name, texts in table.annotations.items()}
-    values = table.values.take(kept, axis=0)
-    return replace(table, values=values, labels=pick(labels, kept), annotations=annotations)
 
 
 def _dominant_feature(points: Points) -> int | None:

@@ -83,7 +83,8 @@ def read(
         standardize: Scale each feature to mean 0 and standard deviation 1.
         missing: `"error"`, `"pairwise"` as for `Points`, `"drop"` to leave incomplete items out,
             `"mean"` to fill in each feature's mean, or `"zero"`. By default, `"error"`; but
-            `"gower"` and `"mismatches"` compare pairwise.
+            `"gower"` and `"mismatches"` compare pairwise. That leaves out any item with too few
+            values.
         na: Further codes for a missing value, such as `-99` or `"refused"`.
         categorical: For `"gower"`, columns of numbers that stand for categories.
         ordered: For `"gower"`, the levels of ordered columns, as in `{"size": ["S", "M", "L"]}`;
@@ -92,7 +93,11 @@ def read(
             column that holds the items' labels or, if they have none, by position.
         labels: A file with the items' names in order, one to a line.
         symmetrize: As for `Distances`.
-        layout, header, delimiter, decimal: Settle a file that the error calls ambiguous.
+        layout: `"long"` for points with a row for each item and feature. `"matrix"`, `"pairs"`,
+            `"diagonal"` and `"no-diagonal"` settle an ambiguous file of distances or similarities.
+        header: Whether the first row names the columns. By default, this is inferred.
+        delimiter: The character between cells, or `"tab"`. By default, it is detected.
+        decimal: The decimal mark, `"."` or `","`. By default, it is detected.
         sheet: A workbook's sheet, an array of an .npz file, or an .h5ad file's `use_rep`.
         encoding: A text's encoding, such as `"cp1251"`. By default, it is detected.
 

@@ -7,6 +7,7 @@ from validtree.formats.content import FileContent, open_file
 from validtree.formats.grids.cells import all_whole
 from validtree.formats.layouts.alleles import open_table, read_calls
 from validtree.formats.layouts.features import FeatureTable, read_features
+from validtree.formats.layouts.long import read_long, refuse_long_form
 from validtree.formats.layouts.matrix import Matrix
 from validtree.formats.layouts.mixed import read_mixed
 from validtree.formats.layouts.pair_columns import LOOKS_LIKE_PAIRS, holds_pairs, looks_like_pairs
@@ -106,6 +107,8 @@ def parse_table(table: Table) -> Matrix | FeatureTable:
                 f"pairs, name its two columns of items with {settings.spell('items')}."
             )
         return read_matrix(table)
+    if settings.layout == "long":
+        return read_long(table)
     if settings.metric == "gower":
         return read_mixed(table)
     if settings.metric == "mismatches":
@@ -115,6 +118,7 @@ def parse_table(table: Table) -> Matrix | FeatureTable:
             raise settings.ask_kind(LOOKS_LIKE_MATRIX)
         if looks_like_pairs(table):
             raise settings.ask_kind(LOOKS_LIKE_PAIRS)
+    refuse_long_form(table)
     return read_features(table)
 
 

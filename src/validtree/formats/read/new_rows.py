@@ -11,7 +11,7 @@ from validtree.data.numbers import is_frame
 from validtree.data.points import Points
 from validtree.formats.content import naming
 from validtree.formats.layouts.features import FeatureTable
-from validtree.formats.layouts.preprocessing import completed
+from validtree.formats.layouts.gaps import completed
 from validtree.formats.read.dispatch import parse_path
 from validtree.formats.read.side_files import with_metadata
 from validtree.formats.settings import Settings
@@ -43,10 +43,11 @@ def _for_new_rows(settings: Settings, points: Points) -> Settings:
     """Return settings that give the points' own features and categories, and infer neither."""
     table, names = points.given
     features, categorical = settings.features, settings.categorical
-    if settings.transpose:  # `features` then chose the old items
-        features = ()
-    elif names and not points.use_rep and not repeated(tuple(names)):
-        features = tuple(names)
+    if settings.layout != "long":  # where `features` names the column of values
+        if settings.transpose:  # `features` then chose the old items
+            features = ()
+        elif names and not points.use_rep and not repeated(tuple(names)):
+            features = tuple(names)
     if points.metric == "gower" and is_frame(table) and names:
         columns = zip(names, table.items(), strict=True)
         categorical = tuple(name for name, (_, column) in columns if role_of(column) == CATEGORY)

@@ -73,7 +73,8 @@ class Table:
         if self._missing_words:
             rows[1:] = [Row(line, self._with_gaps(cells)) for line, cells in rows[1:]]
         self.header = self._header(rows)
-        rows = rows[self.header is not None :]
+        if self.header:
+            rows = self._below_header(rows)
         if self.header and self._continues_header(self.header, rows):
             self.header = joined_names(self.header, self.unescaped(rows.pop(0).cells))
             if filled_width(rows[0].cells) == 1:  # pandas gives its index's name a row of its own
@@ -99,6 +100,14 @@ class Table:
                 f"{listed(first)}. Say which with {self.settings.spell('header', True, False)}."
             )
         return self.unescaped(names_of_columns(first, below)) if found else None
+
+    def _below_header(self, rows: list[Row]) -> list[Row]:
+        """Return the rows after the first, without its copies from files put end to end."""
+        header, *below = rows
+        if len(header.cells) < 3 or not (count := self.grid.blank_repeats(header)):
+            return below
+        self.notes.append(f"Skipped {counted(count, 'repeat')} of the header.")
+        return [row for row in below if row.cells != header.cells]
 
     def _continues_header(self, header: list[str], rows: list[Row]) -> bool:
         if self.grid.has_header or self.settings.header or len(rows) < 3:

@@ -1,0 +1,64 @@
+"""What the `missing` setting does to a table of features."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from validtree.data.features.anndata import is_anndata
+from validtree.data.features.missing import fewest_values
+from validtree.data.metrics.registry import CODED
+from validtree.data.numbers import is_frame, is_sparse
+from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.settings import Settings
+from validtree.runtime.arrays import Bools, Ints
+from validtree.runtime.errors import InputError
+from validtree.runtime.wording import counted, listed
+
+
+def completed(table: FeatureTable, settings: Settings, notes: list[str]) -> FeatureTable:
+    """Drop incomplete items or fill their gaps, as the settings say. `Points` fills in means."""
+    if is_sparse(table.values) or is_anndata(table.values):
+        settings.refuse(["missing"], "sparse points" if is_sparse(table.values) else "an AnnData")
+        return table
+    metric = settings.metric or table.metric
+    missing = settings.missing or ("pairwise" if metric in CODED else "error")
+    if missing == "zero" and (is_frame(table.values) or table.values.dtype.kind not in "biuf"):
+        raise InputError(f"{settings.spell('missing', 'zero')} is for a table of numbers.")
+    if missing == "error" or not (gaps := _gaps(table.values)).any():
+        return table
+    if missing == "drop":
+        return _without_items(table, gaps.sum(axis=1) > 0, "missing values", notes)
+    if missing == "pairwise":
+        width = gaps.shape[1]
+        needed = fewest_values(gaps, metric, strict=False)
+        too_few = width - gaps.sum(axis=1) < needed
+        return _without_items(table, too_few, f"under {needed:,} of the {width:,} values", notes)
+    filling = "0" if missing == "zero" else "features' means"
+    notes.append(f"Filled {counted(int(gaps.sum()), 'missing value')} with {filling}.")
+    return replace(table, values=np.where(gaps, 0, table.values)) if missing == "zero" else table
+
+
+def _gaps(values: Any) -> Bools:
+    if is_frame(values):
+        return np.asarray(values.isna())
+    blank = {"S": b"", "O": ""}.get(values.dtype.kind)
+    return np.asarray(np.isnan(values) if blank is None else values == blank)
+
+
+def _without_items(table: FeatureTable, unfit: Bools, fault: str, notes: list[str]) -> FeatureTable:
+    """Drop the items that have this fault. Unlabelled items keep their numbers as labels."""
+    if not unfit.any():
+        return table
+    if unfit.all():
+        raise InputError(f"Every item has {fault}, so dropping those would leave none.")
+
+    def pick(texts: list[str], rows: Ints) -> list[str]:
+        return [texts[row] for row in rows]
+
+    labels = table.labels or list(map(str, range(table.n_items)))
+    dropped, kept = pick(labels, np.flatnonzero(unfit)), np.flatnonzero(~unfit)
+    notes.append(f"Dropped {counted(len(dropped), 'item')} with {fault}: {listed(dropped)}.")
+    annotations = {name: pick(texts, kept) for name, texts in table.annotations.items()}
+    values = table.values.take(kept, axis=0)
+    return replace(table, values=values, labels=pick(labels, kept), annotations=annotations)
