@@ -71,7 +71,8 @@ def _check_versions(client: Any) -> None:
     """Refuse workers whose validtree is not this one. The question needs none of its code."""
     versions = client.run(resolve_name, "validtree:__version__", on_error="return")
     for worker, version in versions.items():
-        if version != __version__:
+        # An OSError is a lost connection. The scheduler hands that worker's tasks to the others.
+        if version != __version__ and not isinstance(version, OSError):
             found = f"has validtree {version}" if isinstance(version, str) else "lacks validtree"
             raise InputError(
                 f"The Dask worker at {worker} {found}, and this process has {__version__}. "
