@@ -61,12 +61,12 @@ def linkage(
     """Merge the two closest clusters until one is left, as `scipy.cluster.hierarchy.linkage` does.
 
     Of equally close pairs, the one with the earliest item merges first, and then the one whose
-    other cluster has the earliest item. (Single linkage of over 1,000 items takes equal merges as
-    its spanning tree lists them.) `prune(linkage(data, method), data)` keeps the valid clusters.
+    other cluster has the earliest item. (Single linkage of over 1,000 items, or with a
+    connectivity, takes equal merges as its spanning tree lists them.)
 
     Single linkage needs only linear memory. So do Ward, centroid and median on Euclidean points,
     and complete and average on a sparse matrix. All else works on one copy of the distances, 4n²
-    bytes. The input is never changed.
+    bytes. The input is never changed. To keep only the valid clusters, pass the result to `prune`.
 
     Args:
         y: Condensed distances, a table of points, or `Points`, `Distances` or `Similarities`.

@@ -57,7 +57,7 @@ def _plain_function(value: Any) -> Any:
 def lance_williams(
     alpha1: Coefficient, alpha2: Coefficient, beta: Coefficient = 0.0, gamma: Coefficient = 0.0
 ) -> Rule:
-    """Return the rule `alpha1·d13 + alpha2·d23 + beta·d12 + gamma·|d13 − d23|`.
+    """Return the rule `alpha1·d13 + alpha2·d23 + beta·d12 + gamma·|d13 − d23|`, for `linkage`.
 
     Each coefficient is a number, or a function of the three clusters' sizes `(n1, n2, n3)`.
     Flexible linkage is `lance_williams((1 - beta) / 2, (1 - beta) / 2, beta)`. The rule can be

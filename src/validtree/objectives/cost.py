@@ -45,7 +45,10 @@ def node_costs(
     *,
     n_jobs: int | None = None,
 ) -> Floats:
-    """Return each node's share of `cost`, indexed like the tree's `parent`; 0 for items."""
+    """Return each node's share of the cost, indexed like the tree's `parent`; 0 for items.
+
+    The arguments are those of `cost`.
+    """
     data, objective = as_similarities(data), as_objective(objective)
     given, line = as_tree(tree), objective.line
     tree = as_tree(given, data)

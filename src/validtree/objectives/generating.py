@@ -21,7 +21,7 @@ def generating_tree(
     """Return a binary tree in which each pair meets at its own distance or similarity.
 
     Where several sides tie, this is one of many such trees, and `finest` is what they all share.
-    `rtol` is as there.
+    The arguments are those of `finest`.
 
     Raises:
         InputError: If the data is not ultrametric, and so has no such tree.
@@ -51,7 +51,8 @@ def generates(
 ) -> bool:
     """Return whether the tree can be given monotone heights at which each pair has its own value.
 
-    The tree's present heights play no part, and it need not be binary. `rtol` is as in `finest`.
+    The tree's present heights play no part, and it need not be binary. The other arguments are
+    those of `finest`.
     """
     with job(n_jobs, progress):
         tree, data = matched(tree, data)

@@ -34,7 +34,9 @@ class Objective:
 
     Args:
         g: A symmetric function of the two sides' sizes: a polynomial in `a` and `b` as text, such
-            as `"a + b"`, or a Python function of two integers.
+            as `"a + b"`, or a Python function of two integers. Text is parsed, never run. It may
+            hold numbers, brackets, `+ - * /` and `**` or `^`; divisions must cancel, and 0.1 is
+            exactly a tenth. The limits are 2,000 characters, degree 32 and 100 digits.
         kind: Whether the similarity across a split is the `"sum"` over its pairs or their `"max"`.
 
     Attributes:
@@ -140,6 +142,11 @@ class Objective:
 
         A failure has a similarity matrix as its `counterexample`, and two `trees`. The first
         generates the matrix. The second costs less, or costs the same and does not generate it.
+        A polynomial's counterexample is a smallest one; past 2,000 items only its sizes are given.
+
+        Raises:
+            TooLargeError: If a polynomial stays so near the edge of admissibility, over so wide a
+                range of sizes, that 100,000 steps do not decide it.
         """
         if self.terms is None:
             return check_function(self, self.kind, max_items)

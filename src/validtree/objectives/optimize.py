@@ -55,21 +55,29 @@ def optimize(
         method: `"auto"` is exact on up to 16 items, and otherwise improves several starts by local
             search. Without `within` it is never worse than average linkage, and for an admissible
             objective it returns a generating tree if there is one. `"exact"` takes up to 20 items.
-            `"sparsest-cut"` splits recursively, and reports `phi` in the tree's `info`.
+            `"sparsest-cut"` splits recursively.
         within: A tree whose clusters must all be kept, such as `finest(data)`. The limits on items
             then apply to the sides of each of its splits.
         seed: The same seed gives the same tree, on any number of threads.
-        time_limit: Seconds for `"auto"` to search, in place of its usual effort. The tree then
-            depends on the machine's speed.
-        cut: For `"sparsest-cut"`, a function that takes the similarity matrix of a set of items
-            and returns one side, as a boolean mask or as row numbers.
+        time_limit: Seconds for `"auto"` to search, in place of its usual effort, but never
+            less than average linkage takes. The tree then depends on the machine's speed.
+        cut: For `"sparsest-cut"`, a function that takes the similarity matrix of three or more
+            items, dense or sparse as the data is, and returns one side, as a boolean mask or as row
+            numbers. A cluster that `within` keeps is one row of sums.
         n_jobs: The number of threads; by default, all usable cores.
         progress: Whether to show a bar; by default, on a terminal or in a notebook.
 
     Returns:
         A tree whose heights are the mean similarity across each split or, for a max-type
-        objective, the largest. `values["cost"]` is each split's cost. `info` has the total `cost`,
-        and whether it is proved `optimal` among the trees that keep `within`.
+        objective, the largest; they need not be monotone. `values["cost"]` is each split's cost.
+        `info` has the total `cost`, and whether it is proved `optimal` among the trees that keep
+        `within`. For `"sparsest-cut"` it also has:
+
+        - `phi`: no cut's density is over φ times the least. `None` if no bound was found.
+        - `phi_certified`: whether exact cuts or dense eigenvalues (of up to 400 items) prove φ.
+          Otherwise it is an estimate.
+        - `guarantee`: whether the O(φ) approximation applies. It does for `Objective.family` with
+          λ ≥ 0, μ ≥ 0 and λ + 2μ + ν > 0, if no cluster is kept.
     """
     _check_settings(method, seed, time_limit, cut)
     deadline = time.monotonic() + (np.inf if time_limit is None else time_limit)

@@ -52,11 +52,18 @@ def explain(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Explanation:
-    """A group's worst violating triple, and a small set of items that spoil it.
+    """Return a group's worst violating triple, and a small set of items that spoil it.
 
-    The group is labels, item numbers or a boolean mask; the settings are those of `finest`. The
-    time is that of reading each member's distances to all items. The set to remove keeps at least
-    two members, and is found greedily, so a smaller one may exist.
+    Without that set, the rest of the group is valid, and has at least two members. The set is found
+    greedily, so a smaller one may exist. The search pairs each failing member with every member,
+    and with about as many outsiders as the set has items. Past 10⁸ such pairs it takes the smallest
+    answer at hand, which may be all the failing members, or all the intruding outsiders.
+
+    The other arguments are those of `finest`.
+
+    Args:
+        members: The group, as labels, item numbers or a boolean mask. It names no item twice.
+        data: `Points`, `Distances` or `Similarities`. Each member's row of distances is read.
     """
     with job(n_jobs, progress):
         data = as_data(data)

@@ -58,10 +58,14 @@ def is_valid(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> bool:
-    """Whether a group, or every cluster of a tree or linkage matrix, is valid.
+    """Return whether a group, or every cluster of a tree, is valid.
 
-    A group is item numbers, labels or a boolean mask. One item alone and all items together are
-    always valid. The settings are those of `finest`.
+    One item alone and all items together are always valid. The other arguments are those of
+    `finest`.
+
+    Args:
+        members: A group, as labels, item numbers or a boolean mask; or a `Tree` or linkage matrix.
+        data: `Points`, `Distances` or `Similarities`.
     """
     with job(n_jobs, progress):
         if isinstance(members, Tree) or _dimensions(members) == 2:

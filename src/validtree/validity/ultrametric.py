@@ -35,10 +35,11 @@ def is_ultrametric(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> bool:
-    """Whether, in every triple of items, the two pairs that are farthest apart tie.
+    """Return whether, in every triple of items, the two pairs that are farthest apart tie.
 
     That holds exactly when no pair is farther apart than the height at which single linkage joins
-    it. `finest` then reproduces the data: its `cophenetic()` is the matrix. `rtol` is as there.
+    it. `finest` then reproduces the data: its `cophenetic()` is the matrix. The arguments are
+    those of `finest`.
     """
     with job(n_jobs, progress):
         data = as_data(data)

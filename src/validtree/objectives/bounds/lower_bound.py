@@ -40,8 +40,10 @@ def lower_bound(
 ) -> float:
     """Return a cost that no tree can go below, up to rounding, under a sum-type objective.
 
-    On up to 16 items it is the optimum. Above that it is the best of several bounds, close on dense
-    similarities and loose on sparse ones: a tree far above it may still be optimal.
+    On up to 16 items it is the optimum. Above that it is the best of three bounds: from each item's
+    ranked neighbours, from the Laplacian's spectrum (in blocks above 2,400 items) and, for
+    Dasgupta's cost, from triples (if dense, of up to about 4,900 items). It is close on dense
+    similarities and loose on sparse ones, where a tree far above it may still be optimal.
 
     Args:
         data: `Similarities`, dense or sparse, none of them negative.

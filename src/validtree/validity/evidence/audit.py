@@ -78,19 +78,28 @@ def audit(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Tree:
-    """The same tree, or that of a SciPy linkage matrix, with the evidence for each cluster.
+    """Return the same tree, with the evidence for each cluster in its `values`.
 
-    Takes quadratic time, for at most 300,000 items. These `values` are added:
+    It reads every pair, and so takes at most 300,000 items. These `values` are added:
 
-    - `valid`: whether the cluster is valid, with `margin` and `rtol` as in `finest`.
+    - `valid`: whether the cluster is valid.
     - `gap`: the least out(x) − in(x) over its members.
     - `diameter`: the distance or similarity of its two members that are farthest apart.
-    - `support`: the mean share of a member's |C| − 1 nearest items that are members, with ties
-      counted against. It is 1 exactly when the cluster is valid. It describes, and does not test.
+    - `support`: in a cluster of s items, the mean share of a member's s − 1 nearest that are
+      members, with ties counted against. It is 1 exactly when the cluster is valid.
     - `support_se`: only above 25,000 items, where the support of a cluster of more than 400 comes
-      from about 400 of its members, drawn by `seed`.
+      from about 400 of its members. The other values stay exact.
     - `member`, `fellow`, `outsider`: for an invalid cluster, the items of its worst violating
       triple: the member is not clearly closer to the fellow than to the outsider. Otherwise −1.
+
+    Args:
+        tree: A `Tree` or a SciPy linkage matrix.
+        data: The items' data. They are matched by label where both have labels.
+        margin: As in `finest`.
+        rtol: As in `finest`.
+        seed: Draws the members from which a support is estimated.
+        n_jobs: The number of threads; by default, one for each usable core.
+        progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
     """
     with job(n_jobs, progress):
         tree, data = matched(tree, data)

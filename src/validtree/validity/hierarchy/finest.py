@@ -39,7 +39,7 @@ def finest(
     progress: bool | None = None,
     client: Any = None,
 ) -> Tree:
-    """Every valid cluster, exactly, as one tree.
+    """Return every valid cluster, exactly, as one tree.
 
     For a member x of a cluster, let in(x) be its distance to the farthest other member and out(x)
     to the nearest outsider; for similarities, reverse the order. The cluster is valid if, for
@@ -83,10 +83,13 @@ def prune(
     progress: bool | None = None,
     client: Any = None,
 ) -> Tree:
-    """The valid clusters of any tree or SciPy linkage matrix.
+    """Return a tree with only its valid clusters left.
 
-    Items are matched by label where both have labels. The settings, the cost and the meaning of
-    the heights are those of `finest`; the tree's per-node `values` are kept.
+    The other arguments, the cost and the meaning of the heights are those of `finest`.
+
+    Args:
+        tree: A `Tree`, whose per-node `values` are kept, or a SciPy linkage matrix.
+        data: The items' data. They are matched by label where both have labels.
     """
     with job(n_jobs, progress, client):
         tree, data = matched(tree, data)

@@ -38,11 +38,12 @@ _ORDERS = (0, 1, 2, 3), (0, 1, 3, 2), (2, 3, 0, 1)
 
 
 def check_rule(rule: str | Rule, kind: str = "distances") -> Verdict:
-    """Whether pruning this rule's tree always gives the finest valid hierarchy.
+    """Return whether pruning this rule's tree always gives the finest valid hierarchy.
 
     That is so exactly if the rule meets two conditions, monotonicity across merges and dominance
     preservation. They are proved for single, complete, average and weighted linkage. Any other
-    rule is tried on a fixed set of cases, over many orders of magnitude and of cluster size.
+    rule gets 160,000 fixed trials, with values from about 10⁻¹⁶ to 10¹⁷, gaps down to 10⁻⁸ of the
+    values, and clusters of up to 256 items. Trials in which it gives no number are left out.
 
     Args:
         rule: A method's name or a function `f(d12, d13, d23, n1, n2, n3)`, as for `linkage`.
