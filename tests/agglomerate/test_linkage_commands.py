@@ -76,3 +76,10 @@ def test_check_rule_prints_a_matrix_that_loses_a_cluster():
 def test_check_rule_passes():
     result = run("check-rule", "average", "--kind", "similarities")
     assert (result.exit_code, result.stdout[:6]) == (0, "Proved")
+
+
+def test_a_row_of_nearly_all_gaps_is_refused_as_in_python(tmp_path):
+    (path := tmp_path / "gaps.csv").write_text("id,w,x,y,z\na,1,2,3,4\nb,5,6,7,9\nc,1,,,\n")
+    result = run("linkage", path, "--missing", "pairwise")
+    assert result.exit_code == 1
+    assert "1 row has fewer: 'c'" in result.stderr

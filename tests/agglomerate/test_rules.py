@@ -145,6 +145,8 @@ def test_bad_coefficients(beta):
         (" ward", "ward"),
         ("ward.D2", "ward"),
         ("mcquitty", "weighted"),
+        ("UPGMA", "average"),
+        ("wpgma", "weighted"),
         ("(n1*d13 + n2*d23) / (n1 + n2)", "average"),
         ("n1/(n1+n2), n2/(n1+n2)", "average"),
         ("0.5,1/2,0,-0.5", "single"),

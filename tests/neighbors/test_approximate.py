@@ -181,8 +181,8 @@ def test_grouped_centres_give_nearly_the_nearest():
 @pytest.mark.parametrize(
     ("n", "d", "neighbors", "method"),
     [
-        (20_000, 12, "auto", "approximate"),
-        (20_000, 12, "exact", "exact"),
+        (20_000, 16, "auto", "approximate"),
+        (20_000, 16, "exact", "exact"),
         (20_000, 3, "auto", "exact"),
         (8000, 12, "auto", "exact"),
         (8000, 12, "approximate", "approximate"),

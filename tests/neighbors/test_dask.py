@@ -71,9 +71,9 @@ def test_approximate_lists_equal_the_local_ones(client, metric, lazy, vote_round
 
 
 def test_a_dask_array_is_searched_approximately_without_being_fetched(client, monkeypatch):
-    X = groups(np.random.default_rng(0), 20_000, 12)
+    X = groups(np.random.default_rng(0), 20_000, 16)
     expected = search_neighbors(vt.Points(X), 5)
-    points = vt.Points(da.from_array(X, (3000, 12)))
+    points = vt.Points(da.from_array(X, (3000, 16)))
     monkeypatch.setattr(vt.Points, "loaded", lambda _: pytest.fail("fetched"))
     with job(client=client):
         np.testing.assert_equal(search_neighbors(points, 5), expected)

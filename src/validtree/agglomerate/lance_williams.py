@@ -11,6 +11,7 @@ METHODS = ("single", "complete", "average", "weighted", "ward", "centroid", "med
 SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(len(METHODS))
 CODES = {name: code for code, name in enumerate(METHODS)}
 CODES |= {"mcquitty": WEIGHTED, "ward.D2": WARD}  # as R's hclust calls them
+CODES |= {"upgma": AVERAGE, "UPGMA": AVERAGE, "wpgma": WEIGHTED, "WPGMA": WEIGHTED}
 
 
 @helper

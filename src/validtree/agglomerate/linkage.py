@@ -71,10 +71,11 @@ def linkage(
     Args:
         y: Condensed distances, a table of points, or `Points`, `Distances` or `Similarities`.
         method: `"single"`, `"complete"`, `"average"`, `"weighted"`, `"ward"`, `"centroid"` or
-            `"median"`, or R's `"mcquitty"` or `"ward.D2"`. Ward, centroid and median need points or
-            dense distances, and run their formulas on the squared distances of any metric. Or a
-            rule `f(d12, d13, d23, n1, n2, n3)`: the value between the union of clusters 1 and 2 and
-            a cluster 3, from the data's own, unsquared values and the sizes. See `lance_williams`.
+            `"median"`; also `"upgma"`, `"wpgma"`, and R's `"mcquitty"` and `"ward.D2"`. Ward,
+            centroid and median need points or dense distances, and run their formulas on the
+            squared distances of any metric. Or a rule `f(d12, d13, d23, n1, n2, n3)`: the value
+            between the union of clusters 1 and 2 and a cluster 3, from the data's own, unsquared
+            values and the sizes. See `lance_williams`.
         metric: The metric for a bare table of points; see `Points`.
         optimal_ordering: Swap children so that neighbouring items are, in sum, as close as the
             tree allows. This takes cubic time, and 12n² bytes.
@@ -113,6 +114,7 @@ def linkage(
 def linkage_tree(data: Data, method: str | Rule, connectivity: Any = None) -> Tree:
     """Return the merges of `linkage` as a labelled tree, with heights in the data's own units."""
     check_method(method)
+    data.validate()
     info = {"verb": "linkage", "method": name_of(method)}
     if connectivity is not None:
         info["connectivity"] = "ordered" if is_ordered(connectivity) else "graph"

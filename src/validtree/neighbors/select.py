@@ -39,7 +39,8 @@ _MIN_SPARSE_FEATURES, _MAX_SPARSE_DENSITY = 300, 0.05
 _BYTES_PER_ENTRY = 40  # while a table is made sparse
 _BYTES_PER_ITEM, _BYTES_PER_NEIGHBOR = 240, 32
 _MIN_APPROXIMATED_ITEMS = 20_000
-_ALWAYS_EXACT = 8  # features, up to which the k-d tree is as quick as cells
+_ALWAYS_EXACT = 8  # features, up to which the k-d tree is as quick as cells on any data
+_APPROXIMATE_QUERY_COST = 15_000  # the `query_cost` at which a k-d tree takes as long as cells
 _APPROXIMATED_METRICS = (
     *("correlation", "cosine", "euclidean", "haversine", "mahalanobis", "seuclidean"),
     *("spearman", "sqeuclidean"),
@@ -69,6 +70,8 @@ def search_neighbors(
     if neighbors == "auto" and (n < _MIN_APPROXIMATED_ITEMS or data.n_features <= _ALWAYS_EXACT):
         return nearest_neighbors(data, k), {"method": "exact"}
     _check_size(n, _BYTES_PER_ITEM + k * _BYTES_PER_NEIGHBOR)
+    if neighbors == "auto" and (index := _kd_tree_if_as_quick_as_cells(data)) is not None:
+        return index.neighbors_in_data_order(k), {"method": "exact"}
     search = _approximate_search(data, seed)
     found = search.neighbors(k)
     if search.recall is None:
@@ -140,6 +143,28 @@ def _approximate_search(points: Points, seed: int) -> ApproximateSearch:
     return ApproximateSearch(store, BlockIndex(tiles_for(_sparse_if_faster(vectors))), seed)
 
 
+def _kd_tree_if_as_quick_as_cells(points: Points) -> KDTreeIndex | None:
+    """Return a k-d tree, if a few trial searches show that approximation would gain nothing.
+
+    The approximate search compares each point with a few cells, whatever the data. A tree's search
+    grows with the data's intrinsic dimension, which the number of features does not tell. With more
+    features than the tree has levels, it wins too seldom to repay building and compiling it.
+    """
+    n, d = points.n_items, points.n_features
+    if d > log2(n):
+        return None
+    require_memory(_kd_tree_bytes(points), f"Searching {n:,} points", _ADVICE)
+    vectors = points.loaded().source
+    assert isinstance(vectors, MetricRows)
+    index = KDTreeIndex(vectors)
+    return index if index.query_cost <= _APPROXIMATE_QUERY_COST else None
+
+
+def _kd_tree_bytes(points: Points) -> int:
+    """Return the memory for a search of a k-d tree, which holds two float64 copies."""
+    return points.n_items * (16 * points.n_features + _BYTES_PER_ITEM)
+
+
 def _has_few_dimensions(points: Points) -> bool:
     """Return whether 2ᵈ, the points that a k-d tree's search may visit, are few of the n."""
     return points.n_features <= log2(points.n_items) - 3
@@ -172,7 +197,7 @@ def _kd_tree_if_faster(vectors: MetricRows, points: Points) -> KDTreeIndex | Non
     worth_a_trial = _has_few_dimensions(points) or d <= min(_MAX_KD_FEATURES, n / 256)
     if not (is_norm and worth_a_trial):
         return None
-    n_bytes = n * (16 * d + _BYTES_PER_ITEM)
+    n_bytes = _kd_tree_bytes(points)
     if _has_few_dimensions(points):
         require_memory(n_bytes, f"Searching {n:,} points", _ADVICE)
     elif not fits_in_memory(n_bytes):

@@ -128,7 +128,7 @@ class Objective:
 
     @property
     def line(self) -> tuple[float, float] | None:
-        """(α, β) if this is the sum-type g = α(a + b) + β, α > 0: Dasgupta's in other units."""
+        """(α, β) if this is Dasgupta's objective in other units, g = α(a + b) + β with α > 0."""
         terms = self.terms or {}
         if self.kind == "sum" and terms.keys() <= {(1, 0), (0, 0)} and terms.get((1, 0), 0) > 0:
             return float(terms[1, 0]), float(terms.get((0, 0), 0))

@@ -59,8 +59,8 @@ def _read_graph(path: str) -> Data:
     show_default=True,
     metavar="RULE",
     callback=read_rule,
-    help="single, complete, average, weighted, ward, centroid or median; a formula in d12, d13, "
-    "d23, n1, n2 and n3; or Lance-Williams coefficients, as alpha1,alpha2,beta,gamma.",
+    help="single, complete, average (upgma), weighted (wpgma), ward, centroid or median; a formula "
+    "in d12, d13, d23, n1, n2 and n3; or Lance-Williams coefficients, as alpha1,alpha2,beta,gamma.",
 )
 @click.option(
     "--connectivity",
