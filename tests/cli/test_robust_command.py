@@ -18,7 +18,7 @@ def test_it_writes_the_tree_and_sums_it_up(tmp_path):
     result = run(tmp_path, points, "--alpha", "0.02", "-o", str(tmp_path / "tree.json"))
     assert result.exit_code == 0
     assert "4 groups hold" in result.stdout
-    assert "level of 0.02. They nest in 2 larger clusters." in result.stderr
+    assert "level of 0.02. They nest in 2 larger clusters." in result.stdout
     assert vt.read_tree(tmp_path / "tree.json") == vt.robust(points, alpha=0.02)
 
 
