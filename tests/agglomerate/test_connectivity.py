@@ -52,6 +52,14 @@ def test_every_form_gives_the_same_tree(form):
             vt.linkage(X, connectivity=connectivity)
 
 
+def test_a_mapping_may_give_one_neighbour_bare():
+    names = ["1", "2", "12", "21"]
+    sites = vt.Points([[0], [10], [1], [12]], labels=names)
+    downstream = {"1": "12", "12": "21", "21": 2}
+    expected = vt.linkage(sites, connectivity=[("1", "12"), ("12", "21"), ("21", "2")])
+    np.testing.assert_array_equal(vt.linkage(sites, connectivity=downstream), expected)
+
+
 def test_numbers_are_labels_before_they_are_positions():
     from_one = pd.DataFrame(X, range(1, 6))
     assert vt.linkage(from_one, connectivity=np.array(NUMBERED) + 1).tolist() == EXPECTED

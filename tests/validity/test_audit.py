@@ -88,6 +88,11 @@ def test_sampling_keeps_small_clusters_exact_among_ties(shape):
     assert sampled.support.eq(exact.support)[exact["size"] <= 10].all()
 
 
+def test_a_bad_seed_is_refused_at_any_size():
+    with pytest.raises(vt.InputError, match="seed must be a whole number from 0"):
+        vt.audit(vt.Tree([3, 3, 3, 3]), np.eye(3, 2), seed=-1)
+
+
 def test_audit_refuses_past_its_limit():
     n = 300_001
     with pytest.raises(vt.TooLargeError, match="prune"):

@@ -1,6 +1,6 @@
 """From points or distances to the similarities that objectives need."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from validtree.neighbors.lists import Neighbors
 from validtree.neighbors.select import SEARCHES, search_neighbors
 from validtree.objectives.bandwidth import median_bandwidth
 from validtree.runtime.arrays import Floats, Ints
-from validtree.runtime.errors import InputError, check_choice
+from validtree.runtime.errors import InputError, check_choice, check_whole
 from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import job, run_spans
 from validtree.tree.matching import settings_of
@@ -165,8 +165,8 @@ def _check_search(search: str, neighbors: int | None) -> None:
 
 def _check_settings(data: Data, kernel: str, neighbors: object, bandwidth: object) -> None:
     check_choice("kernel", kernel, KERNELS)
-    if neighbors is not None and not (isinstance(neighbors, Integral) and int(neighbors) > 0):
-        raise InputError(f"neighbors must be a whole number from 1; got {neighbors!r}.")
+    if neighbors is not None:
+        check_whole("neighbors", neighbors, 1)
     if bandwidth is not None:
         if not (isinstance(bandwidth, Real) and 0 < float(bandwidth) < np.inf):
             raise InputError(f"bandwidth must be a positive number; got {bandwidth!r}.")

@@ -1,7 +1,7 @@
 """`optimize`: finding a binary tree of low cost."""
 
 import time
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ from validtree.objectives.solvers.polytomies import polytomy_widths, resolve_pol
 from validtree.objectives.solvers.problem import Problem, leaf_intervals
 from validtree.runtime.arrays import Ints
 from validtree.runtime.blas import single_threaded_blas
-from validtree.runtime.errors import InputError, TooLargeError, check_choice
+from validtree.runtime.errors import InputError, TooLargeError, check_choice, check_whole
 from validtree.runtime.parallel import job
 from validtree.tree.matching import as_tree, tree_for
 from validtree.tree.tree import Tree
@@ -168,8 +168,7 @@ def _check_exact(objective: Objective, kept: Tree) -> None:
 
 def _check_settings(method: str, seed: int, time_limit: float | None, cut: object) -> None:
     check_choice("method", method, METHODS)
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed must be a whole number from 0; got {seed!r}.")
+    check_whole("seed", seed, 0)
     if time_limit is not None:
         if not (isinstance(time_limit, Real) and 0 < time_limit < np.inf):
             raise InputError(

@@ -58,10 +58,16 @@ def _pairs(given: Any, data: Data) -> Ints:
     if hasattr(given, "adjacency"):  # NetworkX
         return _named_pairs(given.edges(), data, also_named=given)
     if isinstance(given, Mapping):
-        return _named_pairs(((a, b) for a in given for b in given[a]), data, also_named=given)
+        pairs = ((name, other) for name in given for other in _as_several(given[name]))
+        return _named_pairs(pairs, data, also_named=given)
     if not np.iterable(given):
         raise InputError(f"{_FORMS}; got {given!r}.")
     return _pairs_of_table(given, data)
+
+
+def _as_several(neighbors: Any) -> Iterable[Any]:
+    """Return a mapping's value as names. It may be a single one, which must not be spelled out."""
+    return [neighbors] if isinstance(neighbors, str) or not np.iterable(neighbors) else neighbors
 
 
 def _pairs_of_table(given: Any, data: Data) -> Ints:

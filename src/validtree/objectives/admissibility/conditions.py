@@ -13,14 +13,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
-from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
 
 from validtree.objectives.admissibility.growth import Sizes, first_violation
 from validtree.objectives.admissibility.polynomial import Terms, degree
-from validtree.runtime.errors import InputError, TooLargeError
+from validtree.runtime.errors import TooLargeError, check_whole
 from validtree.tree.tree import Tree
 from validtree.validity.verdict import Verdict
 
@@ -47,8 +46,7 @@ def decide_polynomial(g: _ScalingFunction, kind: str, terms: Terms) -> Verdict:
 
 def check_function(g: _ScalingFunction, kind: str, max_items: int) -> Verdict:
     """Return the verdict on any function, from all cases of up to `max_items` items."""
-    if not isinstance(max_items, Integral) or max_items < 3:
-        raise InputError(f"max_items must be a whole number from 3; got {max_items!r}.")
+    check_whole("max_items", max_items, 3)
     if max_items > _MAX_CHECKED_ITEMS[kind]:
         raise TooLargeError(
             f"A {kind}-type function can be checked on {_MAX_CHECKED_ITEMS[kind]:,} items at most. "

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data, rows_per_tile
 from validtree.neighbors.level_extremes import NO_POSITION, argmax_in_ranges
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
-from validtree.runtime.errors import TooLargeError
+from validtree.runtime.errors import TooLargeError, check_whole
 from validtree.runtime.jit import kernel
 from validtree.runtime.parallel import job, run_spans
 from validtree.tree.intervals.leaf_intervals import LeafIntervals, sibling_ranges
@@ -101,6 +101,7 @@ def audit(
         n_jobs: The number of threads; by default, one for each usable core.
         progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
     """
+    check_whole("seed", seed, 0)
     with job(n_jobs, progress):
         tree, data = matched(tree, data)
         if (n := data.n_items) > _MAX_ITEMS:
