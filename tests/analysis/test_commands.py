@@ -55,6 +55,7 @@ def test_assign_scales_new_rows_as_the_saved_trees_were(run, rows):
     assert placed.group.tolist() == [0, 2, 1][-rows:]
     assert placed.distance.max() < 1e-12
     assert f"In a group: {rows} of {rows} new" in result.stderr
+    assert result.stderr.endswith("  group 1: 1\n")
     new[["a", "b"]].to_csv("new.csv")
     assert "'c'" in run("assign ward.json old.csv new.csv", 1).stderr
 

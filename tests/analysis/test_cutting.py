@@ -135,6 +135,50 @@ def test_a_tables_default_groups(tmp_path):
     )
 
 
+def test_choose_marks_given_cuts_with_the_datas_labels_and_annotations():
+    data = vt.Points(X, labels=[f"i{i}" for i in range(150)], annotations={"truth": TRUTH})
+    Z = linkage(X, "average")
+    plain, tree = vt.Tree.from_linkage(Z), vt.choose(Z, data, n_clusters=3, height=[1, 99])
+    assert [level.name for level in tree.marked_levels] == ["height_99", "k_3", "height_1"]
+    assert np.array_equal(tree.groups(), plain.cut(3))
+    assert np.array_equal(tree.levels()[2], plain.cut(height=1))
+    assert (tree.labels, tree.annotations) == (data.labels, data.annotations)
+    with pytest.raises(vt.InputError, match="either a method"):
+        vt.choose(Z, data, "dynamic", height=1)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_broken_stick_cut_follows_its_definition(seed):
+    rng = np.random.default_rng(seed)
+    core = rng.normal(size=(40, 6)) + seed / 3 * rng.normal(size=(5, 6)).repeat(8, axis=0)
+    tree = vt.Tree.from_linkage(vt.linkage(core, "ward", connectivity="ordered"))
+
+    def squares(k):
+        groups = tree.cut(k)
+        return sum(core[groups == g].var(axis=0).sum() * (groups == g).sum() for g in range(k))
+
+    k = 1
+    while squares(k) - squares(k + 1) > squares(1) * sum(1 / i for i in range(k, 40)) / 39:
+        k += 1
+    assert np.array_equal(vt.choose(tree, method="broken-stick").groups(), tree.cut(k))
+
+
+@pytest.mark.parametrize("form", ["tree", "table", "series"])
+@pytest.mark.parametrize("heights", [[2], [2, 5]])
+def test_a_tree_keeps_the_names_of_an_earlier_run(form, heights, tmp_path):
+    def run(**places):
+        data = vt.Points([[x] for x in places.values()], labels=list(places))
+        return vt.choose(vt.linkage(data), data, height=heights)
+
+    last = run(a=0, b=1, c=10, d=11).rename_groups({0: "C1", 1: "C2"})
+    vt.write(last, tmp_path / "last.csv")
+    table = pd.read_csv(tmp_path / "last.csv")
+    earlier = {"tree": last, "table": table, "series": table.set_index("item").group}[form]
+    named = vt.keep_names(run(new=50, c=10, d=11, e=12, a=0, b=1), earlier)
+    assert named.level().names() == ("C3", "C2", "C1")
+    assert named.info["name_changes"]["height_2"] == ["C2 grew from 2 to 3 items"]
+
+
 def test_too_few_items_give_no_dynamic_group():
     assert vt.choose(linkage(X[:9]), X[:9], "dynamic").groups().tolist() == [-1] * 9
 

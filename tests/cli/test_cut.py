@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+import validtree as vt
 from validtree.cli.main import main
+from validtree.tree.text import node_titles
 
 
 def run(line, code=0):
@@ -56,6 +58,52 @@ def test_names_last_and_a_retired_one_is_not_reused(table):
     third = pd.read_csv("third.csv", index_col="item").loc[["a", "f", "newer"]]
     assert third[["height_2", "height_5"]].to_numpy().tolist() == [[0, 0], [1, 1], [4, 3]]
     assert third.loc["f", "height_2_formerly"] == 2
+
+
+def test_the_weekly_run_tells_what_grew_and_not_of_lone_items():
+    save("two.csv", lone=50, x=70, y=71, a=0, b=1, more=2, c=10, d=11, e=14, f=15)
+    told = run("linkage two.csv --height 2 --names-from first.csv").stderr.splitlines()
+    assert told[-3:] == [
+        "Names in height_2: kept, with 0 merges, 0 splits, 1 new and 0 gone.",
+        "  4 is new, with 2 items",
+        "  0 grew from 2 to 3 items",
+    ]
+
+
+def test_a_cut_that_the_tree_marks_keeps_its_names_in_every_command():
+    save("two.csv", new=50, a=0, b=1, c=10, d=11, e=14, f=15)
+    run("linkage two.csv --height 5,2 --names-from first.csv -o t.json -o t.csv")
+    saved = pd.read_csv("t.csv", index_col="item").height_2
+    assert saved["new"] == 3
+    for words in "cut t.json --height 2", "assign t.json two.csv two.csv --height 2":
+        assert pd.read_csv(StringIO(run(words).stdout)).group.tolist() == saved.tolist()
+    described = pd.read_csv(StringIO(run("describe t.json two.csv --height 2 -o -").stdout))
+    assert described.group.tolist() == [0, 1, 2, 3]
+    assert described.representative.tolist() == ["a", "c", "e", "new"]
+
+
+def test_min_size_leaves_small_groups_out_of_a_given_cut():
+    save("two.csv", lone=50, a=0, b=1, c=10, d=11, e=14, f=15)
+    assert "4 groups (1 of one item)" in run("linkage two.csv --height 2 -o t.json").stdout
+    table = pd.read_csv(StringIO(run("cut t.json --height 2,5,60 --min-size 2").stdout))
+    assert table.group.tolist() == [-1, 0, 0, 1, 1, 2, 2]
+    assert list(table)[2:5] == ["height_60", "height_5", "height_2"]
+
+
+def test_a_table_of_groups_names_them():
+    Path("names.csv").write_text("group,size,name\n0,2,Games\n1,2,\n2,2,Fonts\n")
+    run("cut tree.nwk --k 3 --names-from names.csv -o named.json")
+    groups = pd.read_csv(StringIO(run("assign named.json one.csv one.csv").stdout)).group
+    assert groups.tolist()[::2] == ["Games", "1", "Fonts"]
+
+
+def test_zones_of_a_sequence_are_cut_by_the_broken_stick_and_named_by_their_ends():
+    save("core.csv", **{f"d{i}": 9 * (i // 8 == 1) + i % 2 for i in range(24)})
+    printed = run("linkage core.csv -m ward --connectivity ordered --best").stdout
+    assert printed.startswith("3 groups: the splits that beat a broken stick.")
+    run("linkage core.csv -m ward --connectivity ordered -o zones.json")
+    tree = vt.choose(vt.read_tree("zones.json"))
+    assert node_titles(tree, tree.group_nodes()) == ["d0 to d7", "d8 to d15", "d16 to d23"]
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,14 @@ def test_groups_keep_their_numbers_through_changes(tree):
         assert (by_label(other), other.default_level) == (by_label(tree), 1)
 
 
+def test_groups_can_be_renamed(tree):
+    named = tree.rename_groups({0: "x", "2": "y"}).rename_groups({"x": "z"})
+    assert (named.level().names(), by_label(named)) == (("z", "1", "y", "3"), by_label(tree))
+    for names, cause in ({4: "x"}, "no group '4'"), ({0: 1}, "two groups"), ({0: -1}, "means none"):
+        with pytest.raises(vt.InputError, match=cause):
+            tree.rename_groups(names)
+
+
 def test_a_group_goes_with_its_cluster(tree):
     named = tree.replace(marks=[Level(tree.group_nodes(), "fine", tuple("wxyz"))])
     fewer = named.restrict(np.arange(13) != tree.lca("b", "d"))
@@ -183,5 +191,9 @@ def test_titles_say_what_a_cluster_is():
     noted = central.replace(annotations=unrelated | {"kind": ["cat"] * 199 + ["dog"] * 201})
     assert node_titles(noted, nodes) == ["cat 99%", "dog 100%"]
     assert str(noted).splitlines()[1] == "├─ 200 items at 199: cat 99%"
+    for no_title in [0.5] * 200 + [1.5] * 200, np.arange(400) // 50:
+        assert node_titles(central.replace(annotations={"x": no_title}), nodes)[0] == "around 5"
+    texts = {"text": [f"this is text {item}" for item in range(400)]}
+    assert node_titles(central.replace(annotations=texts), nodes)[0] == "around this is text 5"
     numbered = central.replace(annotations={"digit": [8] * 200 + [3] * 200})
     assert node_titles(numbered, nodes) == ["digit=8 (100%)", "digit=3 (100%)"]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from validtree.analysis.description.classes import make_up
 from validtree.analysis.description.effects import Effects, effects
 from validtree.analysis.description.features import Features, features_of
-from validtree.analysis.description.words import are_texts, telling_words
+from validtree.analysis.description.words import telling_words
 from validtree.analysis.grouping import Grouped, Grouping, grouped
 from validtree.analysis.medoids import representatives
 from validtree.data.base import Data
@@ -19,6 +19,7 @@ from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import job
+from validtree.tree.annotations import are_texts
 from validtree.tree.sureness import sureness
 from validtree.tree.tree import Tree
 
@@ -47,7 +48,8 @@ def describe(
             `AnnData`'s as genes, and a category's as `column=value`. A matrix has none.
         table: `"groups"`, or `"features"` for a row for each group and feature, with the `mean`,
             the `mean_elsewhere`, and Cohen's d between the two as `effect_size`.
-        groups: Other groups than the tree's own, such as `tree.cut(5)` or `tree.levels()[0]`.
+        groups: Other groups than the tree's own, such as `tree.cut(5)`, `tree.levels()[0]` or the
+            name of an annotation.
         top: The most features, classes or words to list for a group.
         n_jobs: The number of threads; by default, one for each usable core.
         progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
@@ -86,7 +88,7 @@ def _by_group(found: Grouped, top: int) -> pd.DataFrame:
     if (features := features_of(data)) is not None:
         columns["high"], columns["low"] = _telling_features(features, grouping, top)
     texts = [tree.labels] if tree.has_labels and are_texts(tree.labels) else []
-    for name, column in {**tree.annotations, **data.annotations}.items():
+    for name, column in tree.annotations.items():
         while name in columns or name in _RESERVED:
             name += "_"
         if are_texts(column):

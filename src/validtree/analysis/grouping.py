@@ -1,5 +1,6 @@
 """Which groups a verb speaks of, and what it calls them."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from validtree.data.base import Data
 from validtree.data.labels import are_matched_by_label, positions_of
 from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Ints
-from validtree.runtime.errors import InputError
+from validtree.runtime.errors import InputError, check_choice
 from validtree.structures.sorting import stable_argsort
 from validtree.tree.annotations import MISSING_TEXTS
 from validtree.tree.marks import NO_GROUP
@@ -40,7 +41,18 @@ class Grouping(NamedTuple):
         )
         code = np.full(len(labels), NO_GROUP)
         names, code[is_in], size = np.unique(labels[is_in], return_inverse=True, return_counts=True)
-        return cls(code, names, size)
+        return cls(code, names, size).in_natural_order()
+
+    def in_natural_order(self) -> "Grouping":
+        """Return the groups in the order of their names, in which C2 comes before C10."""
+        if self.names.dtype.kind == "i":
+            return self
+        keys = [
+            re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), x) for x in self.names.tolist()
+        ]
+        order = np.argsort(keys, kind="stable")
+        code = np.append(inverse(order), NO_GROUP)[self.code]
+        return Grouping(code, self.names[order], self.size[order])
 
     def named(self, code: Ints) -> Array:
         """Return what these groups are called. No group is −1, as a number or as text."""
@@ -90,6 +102,8 @@ def grouped(tree: Tree | ArrayLike, data: Any, groups: ArrayLike | None) -> Grou
     order = np.arange(tree.n_items)
     if are_matched_by_label(given, data) and given.labels != data.labels:
         order[:] = positions_of(data.labels, given.labels, "the data", "the tree")
+    if isinstance(groups, str):  # an annotation, which the data may have lent
+        return Grouped(tree, data, grouping_of(tree, groups), [])
     if groups is not None or (cut := with_default_groups(tree, data)) is tree:
         grouping = grouping_of(given, groups)
         return Grouped(tree, data, grouping._replace(code=grouping.code[order]), [])
@@ -103,20 +117,26 @@ def grouped(tree: Tree | ArrayLike, data: Any, groups: ArrayLike | None) -> Grou
 def level_grouping(tree: Tree, index: int | None = None) -> Grouping:
     """Return the groups of one of a tree's levels, by default that of `groups()`."""
     level = tree.level(index)
-    own = Grouping.of(tree.groups() if index is None else tree.levels()[index])
-    return own if level.group_names is None else own._replace(names=np.array(level.group_names))
+    own = Grouping.of(level.groups(tree))
+    names = own.names if level.group_names is None else np.array(level.group_names)
+    return own._replace(names=names).in_natural_order()
 
 
 def grouping_of(tree: Tree, groups: ArrayLike | None = None) -> Grouping:
     """Return a tree's own groups, or a user's for its items. A Series is matched by its index."""
     if groups is None:
         return level_grouping(tree)
+    if isinstance(groups, str):
+        check_choice("groups, as an annotation's name,", groups, tree.annotations)
+        groups = tree.annotations[groups]
     labels = np.asarray(_in_order(tree, groups))
     if labels.shape != (tree.n_items,) or labels.dtype.kind not in "iuOU":
         raise InputError(
             f"groups needs a whole number or a name for each of the tree's {tree.n_items:,} items, "
             f"as from tree.cut(5); got {labels.dtype} of shape {labels.shape}."
         )
+    if labels.dtype == object:
+        labels = np.array(["" if label is None else str(label) for label in labels])
     return Grouping.of(labels.astype(np.int64 if labels.dtype.kind in "iu" else str))
 
 

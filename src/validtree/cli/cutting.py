@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass
 from math import isnan
 from typing import TYPE_CHECKING, Any
@@ -10,16 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from validtree.cli.inputs import InputPath
-from validtree.cli.options import bundle, tell
-from validtree.runtime.wording import counted
+from validtree.cli.options import bundle, count_option, tell
 
 if TYPE_CHECKING:
-    from validtree.analysis.cutting.names import Change
     from validtree.data.base import Data
     from validtree.formats.read.groups import EarlierRun
     from validtree.tree.tree import Tree
-
-_CHANGES_TOLD = 20
 
 
 @dataclass(frozen=True)
@@ -29,7 +24,7 @@ class Cut:
     counts: tuple[int, ...] = ()
     heights: tuple[float, ...] = ()
     method: str | None = None
-    """`"outermost"`, or one of `choose`'s."""
+    """`"outermost"`, `"best"` or `"dynamic"`."""
     earlier: EarlierRun | None = None
     min_size: int | None = None
     deep_split: int = 1
@@ -47,33 +42,28 @@ class Cut:
         from validtree.analysis.cutting.marking import mark_cuts, mark_outermost
 
         if self.counts or self.heights:
-            return mark_cuts(tree, self.counts, self.heights)
+            return mark_cuts(tree, self.counts, self.heights, self.min_size)
         if self.method == "outermost":
             return mark_outermost(tree, self.min_bp)
         if self.method is not None:
-            return choose(tree, data, self.method, self.min_size, deep_split=self.deep_split)
+            method = None if self.method == "best" else self.method
+            return choose(tree, data, method, self.min_size, deep_split=self.deep_split)
         return with_default_groups(tree, data, self.min_bp)
 
     def _named(self, tree: Tree) -> Tree:
         if self.earlier is None:
             return tree
-        from validtree.formats.read.groups import with_earlier_names
+        from validtree.analysis.cutting.names import EarlierRun, with_earlier_names
+        from validtree.formats.grids.cells import as_seen
 
-        tree, changes = with_earlier_names(tree, self.earlier)
-        for column, found in changes.items():
-            tell(f"Names in {column}: {_told(found)}")
+        run = EarlierRun(*self.earlier)
+        if next(iter(run.columns)) == "group" and "name" in run.columns:  # a row for each group
+            pairs = zip(run.groups("group").values(), run.columns["name"], strict=True)
+            return tree.rename_groups({group: name for group, name in pairs if name})
+        labels = tuple(as_seen(label).strip() for label in tree.labels)
+        tree, told = with_earlier_names(tree, labels, run)
+        tell("\n".join(told))
         return tree
-
-
-def _told(changes: list[Change] | None) -> str:
-    if changes is None:
-        return "all new, since the earlier table has no such column."
-    kinds = Counter(change.kind for change in changes)
-    counts = f"{counted(kinds['merge'], 'merge')}, {counted(kinds['split'], 'split')}"
-    lines = [f"kept, with {counts}, {kinds['new']:,} new and {kinds['gone']:,} gone."]
-    events = [f"  {change}" for change in changes if change.kind in ("merge", "split")]
-    more = [f"  and {len(events) - _CHANGES_TOLD:,} more"] if len(events) > _CHANGES_TOLD else []
-    return "\n".join(lines + events[:_CHANGES_TOLD] + more)
 
 
 class _Numbers(click.ParamType):  # type: ignore[type-arg]
@@ -95,11 +85,16 @@ def _checked_cut(
     cut_counts: tuple[list[int], ...],
     cut_heights: tuple[list[float], ...],
     names_from: str | None,
+    min_size: int | None = None,
     **methods: bool,
 ) -> Cut:
     chosen = [method for method, is_given in methods.items() if is_given]
     if len(chosen) + bool(cut_counts or cut_heights) > 1:
         raise click.UsageError("Give only one of --k or --height, --outermost, --best, --dynamic.")
+    if min_size and not (cut_counts or cut_heights or methods["best"] or methods["dynamic"]):
+        raise click.UsageError(
+            "--min-size has an effect only with --k, --height, --best, --dynamic."
+        )
     earlier = None
     if names_from is not None:  # a bad table is refused before the work is done
         from validtree.formats.read.groups import read_earlier_run
@@ -107,13 +102,11 @@ def _checked_cut(
         earlier = read_earlier_run(names_from)
     counts = tuple(count for given in cut_counts for count in given)
     heights = tuple(height for given in cut_heights for height in given)
-    return Cut(counts, heights, chosen[0] if chosen else None, earlier)
+    return Cut(counts, heights, chosen[0] if chosen else None, earlier, min_size)
 
 
-cut_options = bundle(
-    "cut",
-    _checked_cut,
-    cut_counts=click.option(
+_CUTTING = {
+    "cut_counts": click.option(
         "--k",
         "cut_counts",
         type=_Numbers(click.IntRange(min=1)),
@@ -121,7 +114,7 @@ cut_options = bundle(
         metavar="N,...",
         help="Cut into this many groups. A table gets a column for each count.",
     ),
-    cut_heights=click.option(
+    "cut_heights": click.option(
         "--height",
         "cut_heights",
         type=_Numbers(click.FLOAT),
@@ -130,22 +123,39 @@ cut_options = bundle(
         help="Cut at these heights, such as 5,10,25. A table gets a column for each. "
         "For the items that are linked within a threshold, cut a single linkage.",
     ),
-    outermost=click.option(
+    "outermost": click.option(
         "--outermost",
         is_flag=True,
         help="Take the largest clusters; after a bootstrap or an audit, the largest that passed.",
     ),
-    silhouette=click.option(
-        "--best", "silhouette", is_flag=True, help="Take the cut with the best silhouette."
+    "best": click.option(
+        "--best",
+        is_flag=True,
+        help="Take the cut with the best silhouette; for Ward's zones of a sequence, the "
+        "broken-stick rule.",
     ),
-    dynamic=click.option(
+    "dynamic": click.option(
         "--dynamic", is_flag=True, help="Cut each branch by its shape, as R's dynamicTreeCut does."
     ),
-    names_from=click.option(
+    "names_from": click.option(
         "--names-from",
         type=InputPath(),
         metavar="TABLE",
-        help="Keep the groups' names from an earlier run's table of items.",
+        help="Keep the groups' names from an earlier run's table of items. Or name them from a "
+        "table with a row for each group, and the columns group (first) and name.",
+    ),
+}
+
+cut_options = bundle("cut", _checked_cut, **_CUTTING)
+"""`--k`, `--height`, `--outermost`, `--best`, `--dynamic` and `--names-from`, as `cut: Cut`."""
+
+sized_cut_options = bundle(
+    "cut",
+    _checked_cut,
+    **_CUTTING,
+    min_size=count_option(
+        "--min-size",
+        help="The fewest items in a group; the rest get -1.  [default: 20 for --dynamic]",
     ),
 )
-"""`--k`, `--height`, `--outermost`, `--best`, `--dynamic` and `--names-from`, as `cut: Cut`."""
+"""Those and `--min-size`, for a command that has no other use for that name."""

@@ -11,7 +11,6 @@ from validtree.cli.options import bundle, count_option
 if TYPE_CHECKING:
     from validtree.cli.inputs import DataFile
     from validtree.data.base import Data
-    from validtree.runtime.arrays import Array
     from validtree.tree.tree import Tree
 
 
@@ -22,14 +21,15 @@ class GroupChoice(NamedTuple):
     height: float | None
     level: int | None
 
-    def of(self, tree: Tree) -> Array | None:
-        """Return each item's group, or `None` for the tree's own."""
-        from validtree.analysis.grouping import level_grouping
+    def apply(self, tree: Tree) -> Tree:
+        """Return the tree with the chosen groups as its `groups()`."""
+        from validtree.analysis.cutting.marking import mark_cuts
 
         if self.level is not None:
-            grouping = level_grouping(tree, self.level)
-            return grouping.named(grouping.code)
-        return None if self == (None, None, None) else tree.cut(self.k, height=self.height)
+            return tree.replace(marks=[tree.level(self.level)])
+        if self.k is not None:
+            return mark_cuts(tree, [self.k], [])
+        return tree if self.height is None else mark_cuts(tree, [], [self.height])
 
 
 def read_as_saved(tree_path: str, data_file: DataFile) -> tuple[Tree, Data]:

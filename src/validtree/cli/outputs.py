@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from validtree.cli.cutting import Cut, cut_options
+from validtree.cli.cutting import Cut, cut_options, sized_cut_options
 from validtree.cli.inputs import input_paths
 from validtree.cli.options import bundle, paths_option, tell
 from validtree.formats.write.targets import (
@@ -75,22 +75,24 @@ def _checked_output(
     return Output(files, format or ("newick" if "-" in paths else None), table, cut)
 
 
-output_options = bundle(
-    "output",
-    _checked_output,
-    paths=paths_option(
+_WRITING = {
+    "paths": paths_option(
         "Write a table of each item's group (.csv, .tsv, .xlsx, .parquet), a page to explore "
         "(.html), a figure (.pdf, .svg, .png), the whole tree for other commands (.json), or the "
         "tree for other programs (.nwk, .nhx, .npy, .txt)."
     ),
-    format=click.option(
+    "format": click.option(
         "--format",
         type=click.Choice(TEXT_FORMATS),
         help="Print the tree in this format, for a pipe.  [default: a short outline]",
     ),
-    table=click.option(
+    "table": click.option(
         "--table", type=click.Choice(TABLES), help="What a table has a row for.  [default: items]"
     ),
-    cut=cut_options,
-)
+}
+
+output_options = bundle("output", _checked_output, **_WRITING, cut=cut_options)
 """`-o`, `--format`, `--table` and the options that cut, as `output: Output`."""
+
+sized_output_options = bundle("output", _checked_output, **_WRITING, cut=sized_cut_options)
+"""The same with `--min-size`."""

@@ -1,7 +1,9 @@
 """What an annotation holds, judged from its texts, and which one tells the groups apart best."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +11,13 @@ import numpy as np
 from validtree.runtime.arrays import Floats, Ints
 from validtree.tree.dendrogram import Dendrogram
 
-MISSING_TEXTS = frozenset({"", "nan", "NaN", "None", "NA", "<NA>", "NaT"})
+MISSING_TEXTS = frozenset({"", "nan", "NaN", "NA", "<NA>", "NaT"})
 """What a missing value has become in an annotation, which holds only text."""
 
-_FEW_FRACTIONS, _FEW_CLASSES = 10, 20
+_DATE = re.compile(r"\d{4}-[\dX]{2}(-[\dX]{2}([ T][\d:.+Z-]+)?)?|(?P<year>\d{4})")
+_NAME_OF_CODES = re.compile(r"(?:^|[\W_])(?:id|code|zip|st|cgst)(?: \(.*\))?$", re.IGNORECASE)
+_FEW_CLASSES = 20
+_TEXTS_JUDGED, _FEWEST_WORDS = 1000, 3
 _LEAST_AGREEMENT = 0.05  # beyond chance, for an annotation to say anything of the groups
 
 
@@ -24,22 +29,36 @@ class Classes(NamedTuple):
     of_item: Ints
 
 
-def annotation_kind(column: Sequence[str]) -> str:
-    """Return whether an annotation holds `"classes"`, `"measurements"` or `"identifiers"`."""
+def annotation_kind(column: Sequence[str], name: str = "") -> str:
+    """Return whether an annotation holds `"classes"`, `"measurements"` or `"identifiers"`.
+
+    Numbers under a name such as `patient_id` or `ST` measure nothing.
+    """
     counts = Counter(text for text in column if text not in MISSING_TEXTS)
-    try:
-        if _are_measurements(np.array([float(text) for text in counts]), counts.total()):
+    with suppress(ValueError):  # if some text is no number
+        numbers = np.array([float(text) for text in counts])
+        if _are_measurements(numbers, counts.total()) and not _NAME_OF_CODES.search(name):
             return "measurements"
-    except ValueError:  # some text is no number
-        pass
     return "identifiers" if len(counts) > max(_FEW_CLASSES, len(column) / 2) else "classes"
 
 
+def are_dates(column: Sequence[str]) -> bool:
+    """Return whether all entries are ISO dates, which sort as text. Some may be only years."""
+    found = [_DATE.fullmatch(text) for text in set(column) - MISSING_TEXTS]
+    return all(found) and any(date and not date["year"] for date in found)
+
+
+def are_texts(column: Sequence[str]) -> bool:
+    """Return whether most entries are distinct and of several words, unlike names and classes."""
+    sample = [text for text in column[:: 1 + len(column) // _TEXTS_JUDGED] if text]
+    return 2 * len({text for text in sample if len(text.split()) >= _FEWEST_WORDS}) > len(sample)
+
+
 def _are_measurements(distinct: Floats, n_values: int) -> bool:
-    """Numbered classes are few, or else repeat and count up from 0 or 1, with −1 for none."""
+    """Numbered classes are whole. They are few, or repeat and count up from −1, 0 or 1."""
     distinct = distinct[np.isfinite(distinct)]
     if (distinct % 1).any():
-        return len(distinct) > _FEW_FRACTIONS
+        return True
     if len(distinct) <= _FEW_CLASSES:
         return False
     counts_up = -1 <= distinct.min() <= 1 and np.ptp(distinct) < len(distinct)
@@ -53,6 +72,8 @@ def best_annotation(tree: Dendrogram) -> Classes | None:
     groups = tree.groups()
     best, best_agreement = None, _LEAST_AGREEMENT
     for name, notes in tree.annotations.items():
+        if annotation_kind(notes, name) == "measurements" or are_dates(notes):
+            continue
         texts = sorted(set(notes) - MISSING_TEXTS)
         place = {text: index for index, text in enumerate(texts)}
         classes = Classes(name, texts, np.array([place.get(note, len(texts)) for note in notes]))

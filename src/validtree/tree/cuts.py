@@ -20,7 +20,11 @@ _COUNTS_OFFERED = 6
 
 def cut_marks(tree: Dendrogram, rule: str, value: Any) -> Bools:
     """Return which nodes are left whole under one of the arguments of `Tree.cut`."""
-    split = _RULES[rule](tree, value)
+    return whole_nodes(tree, _RULES[rule](tree, value))
+
+
+def whole_nodes(tree: Dendrogram, split: Bools) -> Bools:
+    """Return which nodes are left whole when these clusters are split, ancestors included."""
     split[: tree.n_items] = False
     whole = ~split & split[tree.parent]
     whole[-1] = not split[-1]
@@ -29,15 +33,19 @@ def cut_marks(tree: Dendrogram, rule: str, value: Any) -> Bools:
 
 def flat_labels(tree: Dendrogram, rule: str, value: Any) -> Ints:
     """Return each item's cluster or, for a list of values, a column of those for each."""
+    columns = [
+        item_groups(tree, level_of(tree, cut_marks(tree, rule, one)).nodes)
+        for one in cut_values(rule, value)
+    ]
+    return np.column_stack(columns) if np.iterable(value) else columns[0]
 
-    def labels(value: Any) -> Ints:
-        return item_groups(tree, level_of(tree, cut_marks(tree, rule, value)).nodes)
 
-    if isinstance(value, str) or not np.iterable(value):
-        return labels(value)
-    if not (columns := list(map(labels, value))):
+def cut_values(rule: str, given: Any) -> list[Any]:
+    """Return one value to cut at, or several, as a list."""
+    values = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+    if not values:
         raise InputError(f"{rule} is an empty list: give at least one value.")
-    return np.column_stack(columns)
+    return values
 
 
 def _split_by_height(tree: Dendrogram, height: Any) -> Bools:

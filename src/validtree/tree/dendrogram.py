@@ -191,6 +191,11 @@ class Dendrogram(Topology):
         index = self._default_level if index is None else self._level_index(index)
         return self._levels[index] if self._levels else innermost_level(self)
 
+    def level_name(self, index: int) -> str:
+        """Return a level's column in a table, such as `height_5`, `level_0` or `group`."""
+        name = self._levels[self._level_index(index)].name if self._levels else ""
+        return name or ("group" if index == self._default_level else f"level_{index}")
+
     def group_nodes(self, level: int | None = None) -> Ints:
         """Return each group's node, by its number in `groups()` or else in `levels()[level]`."""
         return self.level(level).nodes
@@ -256,6 +261,18 @@ class Dendrogram(Topology):
             match_by="auto",
             **self._moved_marks(nodes),
         )
+
+    def rename_groups(self, names: Mapping[Any, object]) -> Self:
+        """Return the tree with names for some of its groups, such as `{0: "Games"}`.
+
+        Each key is a group's present name or number. Tables, pictures, `describe` and `assign`
+        then use the names, and `groups()` still gives the numbers.
+        """
+        if not self._levels and self.is_binary:
+            raise InputError("This tree marks no groups to name. First cut it with choose.")
+        levels = list(self._levels or [self.level()])
+        levels[self._default_level] = self.level().renamed(names)
+        return self.replace(marks=levels, default_level=self._default_level)
 
     def _moved_marks(self, nodes: Ints) -> dict[str, Any]:
         """Return the arguments that mark a tree made of these nodes, in this order."""

@@ -12,13 +12,16 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validtree.data.labels import Labels, as_labels
+from validtree.data.labels import Labels, as_labels, repeated
 from validtree.runtime.arrays import Bools, Ints, frozen
 from validtree.runtime.errors import InputError
+from validtree.runtime.wording import listed
 from validtree.tree.topology import Topology
 from validtree.tree.traversal import inverse, min_over_items, sum_down
 
 NO_GROUP = -1
+FORMERLY = "_formerly"
+"""What a table adds to a level's name, for the column of its `former_names`."""
 
 
 class Level(NamedTuple):
@@ -45,6 +48,19 @@ class Level(NamedTuple):
         if self.attached is not None:
             groups[self.attached[:, 0]] = self.attached[:, 1]
         return groups
+
+    def renamed(self, names: Mapping[Any, object]) -> "Level":
+        """Return the level with some groups under new names, which are keyed by the present."""
+        if not hasattr(names, "items"):
+            raise InputError('Give each group with its new name, as in {0: "Games"}.')
+        present, new = self.names(), {str(old): str(name) for old, name in names.items()}
+        if unknown := new.keys() - set(present):
+            raise InputError(f"There is no group {min(unknown)!r}, only {listed(present)}.")
+        result = tuple(new.get(name, name) for name in present)
+        if (twice := repeated((*result, "", str(NO_GROUP)))) is not None:
+            cause = "two groups" if result.count(twice) > 1 else "a group: it means none"
+            raise InputError(f"{twice!r} cannot be the name of {cause}.")
+        return self._replace(group_names=result)
 
     def renumbered(self, number: Ints) -> "Level":
         """Return the level with each node i as `number[i]`, and without it if that is −1."""

@@ -92,13 +92,22 @@ def settings_of(data: Data) -> dict[str, Any]:
 
 
 def as_tree(tree: Tree | ArrayLike, data: Data | None = None) -> Tree:
-    """Return a tree, linkage matrix or fitted estimator as a `Tree`, over the data's items."""
+    """Return a tree, linkage matrix or fitted estimator as a `Tree`.
+
+    Given data, the tree gets its items' order, labels and annotations.
+    """
     if hasattr(tree, "fit"):
         tree = _tree_of_estimator(tree)
     elif not isinstance(tree, Tree):
         tree = Tree.from_linkage(tree)
     if data is None:
         return tree
+    tree = _over_items(tree, data)
+    annotations = {**tree.annotations, **data.annotations}
+    return tree if annotations == tree.annotations else tree.replace(annotations=annotations)
+
+
+def _over_items(tree: Tree, data: Data) -> Tree:
     if are_matched_by_label(tree, data):
         return tree.reorder(data.labels, "the data")
     if tree.n_items != data.n_items:

@@ -8,11 +8,12 @@ import numpy as np
 from validtree.data.labels import printable
 from validtree.runtime.arrays import Ints
 from validtree.runtime.wording import counted
-from validtree.tree.annotations import Classes, best_annotation
+from validtree.tree.annotations import Classes, are_texts, best_annotation
 from validtree.tree.dendrogram import Dendrogram
 
 _LONGEST_LABEL = 60
 _MEMBERS_NAMED = 3
+_LEAST_SHARE = 1 / 3  # for a class to name a cluster
 _NUMBER = re.compile(r"-?[\d.]+")
 
 
@@ -48,32 +49,45 @@ def node_titles(tree: Dendrogram, nodes: Iterable[int]) -> list[str]:
 
     A title is the first of these that the tree allows:
 
-    - `Adelie 97%`: its commonest class, in the annotation that agrees best with `groups()`;
-      `digit=8 (97%)` if the class is a number;
+    - `0.1 to 4.1`: its ends, if only successive items could merge;
+    - `Adelie 97%`: its commonest class, if a third have it, in the annotation that agrees best
+      with `groups()`; `digit=8 (97%)` if the class is a number;
     - `around x`: its `representative`;
     - `such as x, y, z`: its strongest members or, without `strength`, one from each third of it.
 
-    An item's title is its label.
+    An item's title is its label. Items without labels go by their texts, if an annotation has any.
     """
-    classes = best_annotation(tree)
-    return [_title(tree, int(node), classes) for node in nodes]
-
-
-def _title(tree: Dendrogram, node: int, classes: Classes | None) -> str:
-    if node < tree.n_items:
-        return short_label(tree, node)
-    members = tree.order[tree.start[node] :][: tree.size[node]]
-    if classes is not None:
-        present, counts = np.unique(classes.of_item[members], return_counts=True)
-        if (commonest := present[counts.argmax()]) < len(classes.texts):
-            text = _shortened(classes.texts[commonest])
-            text = f"{_shortened(classes.name)}={text}" if _NUMBER.fullmatch(text) else text
-            return shares_text({text: counts.max() / len(members)})
+    classes, is_sequence = best_annotation(tree), tree.info.get("connectivity") == "ordered"
+    texts = None if tree.has_labels else next(filter(are_texts, tree.annotations.values()), None)
     has_representatives = tree.roles.get("representative") == "item"
-    if has_representatives and (item := tree.values["representative"][node]) >= 0:
-        return f"around {short_label(tree, item)}"
-    names = ", ".join(short_label(tree, item) for item in _telling(tree, members).tolist())
-    return names if len(members) <= _MEMBERS_NAMED else f"such as {names}"
+
+    def name(item: int) -> str:
+        return short_label(tree, item) if texts is None else _shortened(texts[item])
+
+    def title(node: int) -> str:
+        if node < tree.n_items:
+            return name(node)
+        members = tree.order[tree.start[node] :][: tree.size[node]]
+        if is_sequence and np.ptp(members) < len(members):
+            return f"{name(members.min())} to {name(members.max())}"
+        if classes is not None and (text := _commonest_class(classes, members)):
+            return text
+        if has_representatives and (item := tree.values["representative"][node]) >= 0:
+            return f"around {name(item)}"
+        names = ", ".join(map(name, _telling(tree, members).tolist()))
+        return names if len(members) <= _MEMBERS_NAMED else f"such as {names}"
+
+    return [title(int(node)) for node in nodes]
+
+
+def _commonest_class(classes: Classes, members: Ints) -> str | None:
+    present, counts = np.unique(classes.of_item[members], return_counts=True)
+    commonest, share = present[counts.argmax()], counts.max() / len(members)
+    if commonest == len(classes.texts) or share < _LEAST_SHARE:
+        return None
+    text = _shortened(classes.texts[commonest])
+    text = f"{_shortened(classes.name)}={text}" if _NUMBER.fullmatch(text) else text
+    return shares_text({text: share})
 
 
 def _telling(tree: Dendrogram, members: Ints) -> Ints:

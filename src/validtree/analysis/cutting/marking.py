@@ -20,9 +20,13 @@ def marked(
     tree: Tree, level: Level, how: str, record: Mapping[str, Any], levels: Sequence[Level] = ()
 ) -> Tree:
     """Return the tree with `level` as its groups, among any `levels`. Its summary says `how`."""
-    levels = sorted(levels or [level], key=lambda level: len(level.nodes))
-    summary = f"{counted(len(level.nodes), 'group')}: {how}."
-    if n_left := int((level.groups(tree) < 0).sum()):
+    levels = sorted(levels or [level], key=lambda level: _fineness(tree, level))
+    groups = level.groups(tree)
+    summary = counted(len(level.nodes), "group")
+    if n_lone := int((np.bincount(groups + 1)[1:] == 1).sum()):
+        summary += f" ({n_lone:,} of one item)"
+    summary += f": {how}."
+    if n_left := int((groups < 0).sum()):
         summary += f" In no group: {n_left:,} of {counted(tree.n_items, 'item')}."
     return tree.replace(
         marks=levels,
@@ -31,18 +35,39 @@ def marked(
     )
 
 
-def mark_cuts(tree: Tree, counts: Sequence[int], heights: Sequence[float]) -> Tree:
-    """Mark a level for each count of groups and each height. The first one is the default."""
-    levels = [level_of(tree, cut_marks(tree, "n_clusters", k), f"k_{k}") for k in counts]
-    levels += [level_of(tree, cut_marks(tree, "height", h), f"height_{h:.15g}") for h in heights]
-    by_name = {level.name: level for level in levels}
+def _fineness(tree: Tree, level: Level) -> int:
+    """Return the number of a level's groups, with each item that is in none as one more."""
+    return len(level.nodes) + tree.n_items - int(tree.size[level.nodes].sum())
+
+
+def cut_name(rule: str, value: float) -> str:
+    """Return the name of a cut's level, and so of its column: `k_3` or `height_2.5`."""
+    return f"{'k' if rule == 'n_clusters' else rule}_{value:.15g}"
+
+
+def mark_cuts(
+    tree: Tree, counts: Sequence[int], heights: Sequence[float], min_size: int | None = None
+) -> Tree:
+    """Mark a level for each count of groups and each height. The first one is the default.
+
+    A cut that the tree already marks keeps its groups' numbers and names.
+    """
+    known = {} if min_size else {level.name: level for level in tree.marked_levels}
+    levels, looseness = {}, {}
+    for rule, values in ("n_clusters", counts), ("height", heights):
+        for value in values:
+            whole = cut_marks(tree, rule, value) & (tree.size >= (min_size or 1))
+            name = cut_name(rule, value)
+            levels[name] = known.get(name) or level_of(tree, whole, name)
+            looseness[name] = tree.sign * value if rule == "height" else 0
     # Two heights may give the same groups, and the looser one should still come first.
-    looseness = {f"height_{h:.15g}": tree.sign * h for h in heights}
-    ordered = sorted(by_name.values(), key=lambda level: -looseness.get(level.name, 0))
-    first = by_name[levels[0].name]
-    how = "the cut into that many" if counts else f"the cut at height {heights[0]:.15g}"
-    record = {"method": "given", "n_clusters": list(counts), "height": list(heights)}
-    return marked(tree, first, how, record, ordered)
+    ordered = [levels[name] for name in sorted(levels, key=lambda name: -looseness[name])]
+    how = "as asked" if counts else f"the cut at height {heights[0]:.15g}"
+    record: dict[str, Any] = {"method": "given", "n_clusters": list(map(int, counts))}
+    record["height"] = list(map(float, heights))
+    if min_size:
+        how, record["min_size"] = f"{how}, without those under {min_size:,} items", min_size
+    return marked(tree, next(iter(levels.values())), how, record, ordered)
 
 
 def is_bootstrapped(tree: Tree) -> bool:

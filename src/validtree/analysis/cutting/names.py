@@ -10,17 +10,25 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
+from validtree.analysis.cutting.default import with_default_groups
 from validtree.data.labels import Labels, printable, repeated
 from validtree.runtime.errors import InputError
-from validtree.tree.marks import NO_GROUP
+from validtree.runtime.wording import counted, listed
+from validtree.tree.marks import FORMERLY, NO_GROUP, Level
+from validtree.tree.tree import Tree
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _UNGROUPED = (NO_GROUP, str(NO_GROUP), "", None)
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})", re.DOTALL)
+_CUT_COLUMN = re.compile(r"k_\d+|height_-?(?:\d[\d.e+-]*|inf)")
+LEVEL_COLUMN = re.compile(rf"group|level_\d+|{_CUT_COLUMN.pattern}")
+_MISSING = ("NA", "NaN", "nan")
+_SEPARATOR = " | "
+_CHANGES_TOLD = 20
 
 
 class Change(NamedTuple):
@@ -48,9 +56,33 @@ class Naming(NamedTuple):
     changes: list[Change]
 
 
+class EarlierRun(NamedTuple):
+    """A table of items: its labels, and all its columns as text."""
+
+    items: Labels
+    columns: dict[str, list[str]]
+
+    def groups(self, column: str) -> dict[str, str]:
+        """Return each item's group. A spreadsheet or pandas may have spelled 3 as 3.0."""
+        cells = self.columns[column]
+        name = {cell: re.sub(r"^(-?\d+)\.0$", r"\1", cell) for cell in set(cells)}
+        name |= dict.fromkeys(_MISSING, "")
+        return by_item(self.items, [name[cell] for cell in cells], "the earlier table")
+
+    def former_names(self, column: str) -> dict[str, list[str]]:
+        """Return the names that each group's members had in still earlier runs."""
+        texts = self.columns.get(column + FORMERLY, ())
+        pairs = zip(self.groups(column).values(), texts, strict=False)
+        return {name: text.split(_SEPARATOR) for name, text in pairs if text not in ("", *_MISSING)}
+
+
+@overload
+def keep_names(groups: Tree, earlier: Any, *, retired: Iterable[object] = ()) -> Tree: ...
+@overload
 def keep_names(
     groups: pd.Series[Any], earlier: pd.Series[Any], *, retired: Iterable[object] = ()
-) -> pd.Series[Any]:
+) -> pd.Series[Any]: ...
+def keep_names(groups: Any, earlier: Any, *, retired: Iterable[object] = ()) -> Any:
     """Return the groups under their earlier names, so that adding items renumbers nothing.
 
     When groups merge, the one with the most items in the result lends its name. When one splits,
@@ -58,14 +90,19 @@ def keep_names(
     names' prefix if they share one, as in `C12`.
 
     Args:
-        groups: Each item's group, indexed by item. −1 or a missing value is none, and becomes −1.
-        earlier: The same from the last run, with numbers or text. Items may have come and gone.
+        groups: A tree. Or a Series of each item's group, in which −1 or a missing value is none.
+        earlier: The last run's Series, with numbers or text. For a tree, it may also be that run's
+            tree, or its table of items as a data frame. Items may have come and gone.
         retired: Names from still earlier runs, which must not be given out again.
 
     Returns:
-        A Series like `groups`. Its `attrs["changes"]` lists each merge, split, new group and lost
-        one as `(kind, earlier, now)`.
+        The tree with all its levels named, and their changes in `info["name_changes"]`. Or a Series
+        like `groups`, whose `attrs["changes"]` lists each merge, split, new group and lost one as
+        `(kind, earlier, now)`.
     """
+    if isinstance(groups, Tree):
+        tree = with_default_groups(groups, None)
+        return with_earlier_names(tree, tree.labels, _as_run(earlier), retired)[0]
     import pandas as pd
 
     now, before = _by_item(groups, "groups"), _by_item(earlier, "earlier")
@@ -76,6 +113,100 @@ def keep_names(
     named = pd.Series(names, groups.index, name=groups.name)
     named.attrs["changes"] = naming.changes
     return named
+
+
+def _as_run(earlier: Any) -> EarlierRun:
+    """Return a tree's levels, a data frame's columns, or a Series as the column `group`."""
+    if isinstance(earlier, Tree):
+        earlier, columns = with_default_groups(earlier, None), {}
+        for index, level in enumerate(earlier.marked_levels or [earlier.level()]):
+            name, groups = earlier.level_name(index), level.groups(earlier).tolist()
+            for column, texts in (name, level.names()), (name + FORMERLY, level.former_names):
+                if texts is not None:
+                    columns[column] = ["" if group < 0 else texts[group] for group in groups]
+        columns["group"] = columns[earlier.level_name(earlier.default_level)]
+        return EarlierRun(earlier.labels, columns)
+    if not hasattr(earlier, "iloc"):
+        raise InputError(
+            f"earlier must be a tree, a data frame or a Series; got {type(earlier).__name__}."
+        )
+    frame = earlier.to_frame("group") if earlier.ndim == 1 else earlier
+    frame = frame.set_index("item") if "item" in frame.columns else frame
+    cells = {str(name): _by_item(column, "earlier").values() for name, column in frame.items()}
+    columns = {name: ["" if x is None else str(x) for x in own] for name, own in cells.items()}
+    return EarlierRun(tuple(map(str, frame.index)), columns)
+
+
+def with_earlier_names(
+    tree: Tree, labels: Labels, run: EarlierRun, retired: Iterable[object] = ()
+) -> tuple[Tree, list[str]]:
+    """Return the tree with its groups named, and lines that tell what changed.
+
+    `labels` are the tree's, spelled as the run's are. A level takes its names from the column of
+    its own name, such as `height_5`. The default level falls back on `group`, unless that column
+    stands for another cut.
+    """
+    levels, retired = list(tree.marked_levels or [tree.level()]), list(retired)
+    has_named_cuts = any(map(_CUT_COLUMN.fullmatch, run.columns))
+    changes: dict[str, list[str]] = {}
+    told = []
+    for index, level in enumerate(levels):
+        column = source = tree.level_name(index)
+        if column not in run.columns and index == tree.default_level and not has_named_cuts:
+            source = "group"
+        if source not in run.columns:
+            told.append(f"Names in {column}: all new, since the earlier table has no such column.")
+            continue
+        now, before = by_item(labels, level.groups(tree).tolist(), "the tree"), run.groups(source)
+        former = run.former_names(source)
+        naming = match_names(now, before, [*retired, *(x for xs in former.values() for x in xs)])
+        levels[index] = _with_names(level, naming, former)
+        summary, changes[column] = _news(naming, Counter(before.values()), Counter(now.values()))
+        told += [f"Names in {column}: {summary}", *_first_lines(changes[column])]
+    if not changes:
+        wanted = listed(map(tree.level_name, range(len(levels))))
+        known = listed(filter(LEVEL_COLUMN.fullmatch, run.columns)) or "others"
+        raise InputError(f"The earlier table has none of the columns {wanted}, only {known}.")
+    info = tree.info | {"name_changes": {name: lines for name, lines in changes.items() if lines}}
+    return tree.replace(marks=levels, default_level=tree.default_level, info=info), told
+
+
+def _with_names(level: Level, naming: Naming, former: dict[str, list[str]]) -> Level:
+    names = tuple(str(naming.name[group]) for group in range(len(level.nodes)))
+    histories = [
+        dict.fromkeys(name for old in naming.sources[group] for name in (old, *former.get(old, ())))
+        for group in range(len(names))
+    ]
+    texts = tuple(
+        _SEPARATOR.join(old for old in history if old != name)
+        for name, history in zip(names, histories, strict=True)
+    )
+    return level._replace(group_names=names, former_names=texts)
+
+
+def _news(naming: Naming, before: Counter[Any], now: Counter[Any]) -> tuple[str, list[str]]:
+    """Return a summary and a line for each change, from the groups' sizes in the two runs.
+
+    A lone item that comes or goes is no news.
+    """
+    size = {name: now[group] for group, name in naming.name.items()}
+    changes = [
+        change
+        for change in naming.changes
+        if sum(before[name] for name in change.earlier) + sum(map(size.__getitem__, change.now)) > 1
+    ]
+    lines = [f"{x}, with {size[x.now[0]]:,} items" if x.kind == "new" else str(x) for x in changes]
+    grown = [name for name in size if 0 < before[name] < size[name]]
+    for name in sorted(grown, key=lambda name: before[name] - size[name]):
+        lines.append(f"{printable(name)} grew from {before[name]:,} to {size[name]:,} items")
+    kinds = Counter(change.kind for change in changes)
+    counts = f"{counted(kinds['merge'], 'merge')}, {counted(kinds['split'], 'split')}"
+    return f"kept, with {counts}, {kinds['new']:,} new and {kinds['gone']:,} gone.", lines
+
+
+def _first_lines(lines: list[str]) -> list[str]:
+    more = [f"and {len(lines) - _CHANGES_TOLD:,} more"] if len(lines) > _CHANGES_TOLD else []
+    return [f"  {line}" for line in lines[:_CHANGES_TOLD] + more]
 
 
 def _by_item(series: Any, what: str) -> dict[str, Any]:

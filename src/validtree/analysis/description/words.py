@@ -2,8 +2,8 @@
 
 A word that is in a share p of the group's texts, and q of all texts, has the term p·log(p/q) in
 their Kullback-Leibler divergence (Tomokiyo and Hurst, 2003). Its score is that times its inverse
-document frequency, log(1/q). Common words score little, so no language needs a list of stop words.
-The time is linear in the texts' length.
+document frequency, log(1/q). Common words score little in any language, and English stop words
+are dropped too. The time is linear in the texts' length.
 """
 
 from collections.abc import Sequence
@@ -11,23 +11,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from validtree.analysis.grouping import Grouping
+from validtree.tree.annotations import are_texts as are_texts
 
-_TEXTS_JUDGED = 1000
-_FEWEST_WORDS = 3
 _LEAST_RATIO = 1.5  # of p to q
-
-
-def are_texts(column: Sequence[str]) -> bool:
-    """Return whether most entries are distinct and of several words, unlike names and classes."""
-    sample = [text for text in column[:: 1 + len(column) // _TEXTS_JUDGED] if text]
-    return 2 * len({text for text in sample if len(text.split()) >= _FEWEST_WORDS}) > len(sample)
+# scikit-learn's stop words lack the first of these sets, and the second can name a topic.
+_MORE_STOP_WORDS = {"did", "does", "doing", "having", "just"}
+_TOPIC_WORDS = {"amount", "back", "bill", "call", "fire", "interest", "mill", "name", "system"}
 
 
 def telling_words(texts: Sequence[str], grouping: Grouping, count: int) -> list[list[str]]:
     """Return each group's best words, among those that two of its texts have, or its only one."""
-    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-    vectorizer = CountVectorizer(binary=True, token_pattern=r"\w[\w'’]*\w")
+    stop_words = sorted((ENGLISH_STOP_WORDS | _MORE_STOP_WORDS) - _TOPIC_WORDS)
+    # A word ends at an apostrophe, so that "it's" and "l'eau" leave "it" and "eau"; "don't" goes.
+    pattern = r"\b\w\w+\b(?!['’]t\b)(?<!['’](?:ll|re|ve))"
+    vectorizer = CountVectorizer(binary=True, token_pattern=pattern, stop_words=stop_words)
     words: list[list[str]] = [[] for _ in grouping.size]
     if not any(map(vectorizer.build_analyzer(), texts)):
         return words
@@ -39,7 +38,9 @@ def telling_words(texts: Sequence[str], grouping: Grouping, count: int) -> list[
     is_telling = (p >= _LEAST_RATIO * q) & (found.data >= np.minimum(size, 2))
     group, word = found.row[is_telling], found.col[is_telling]
     order = np.lexsort([word, -score[is_telling], group])
-    best = order[np.arange(len(order)) - group[order].searchsorted(group[order]) < count]
+    best = order[np.arange(len(order)) - group[order].searchsorted(group[order]) < 2 * count]
     for at, text in zip(group[best], vectorizer.get_feature_names_out()[word[best]], strict=True):
-        words[at].append(text)
+        is_new = {f"{text}s", text.removesuffix("s")}.isdisjoint(words[at])
+        if len(words[at]) < count and is_new:
+            words[at].append(text)
     return words

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import click
@@ -11,11 +13,17 @@ from validtree.cli.frame_output import FrameOutput, frame_options
 from validtree.cli.group_choice import GroupChoice, choice_options, read_as_saved
 from validtree.cli.inputs import DataFile, InputPath, tree_argument, tree_data_argument
 from validtree.cli.options import jobs_option, tell
+from validtree.data.labels import printable
 from validtree.runtime.wording import counted
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from validtree.data.base import Data
     from validtree.data.points import Points
+
+_WEAK = 0.5
+_MOST_GROUPS_TOLD = 20
 
 
 @click.command("assign")
@@ -53,12 +61,26 @@ def command(
     """
     tree, data = read_as_saved(tree_path, data_file)
     new = data_file.read_new(new_path, data if isinstance(data, vt.Points) else _as_columns(data))
-    frame = vt.assign(tree, data, new, groups=groups.of(tree), reach=reach, n_jobs=n_jobs)
+    frame = vt.assign(groups.apply(tree), data, new, reach=reach, n_jobs=n_jobs)
     for note in frame.attrs["notes"]:
         tell(note)
+    if not output.paths and output.format is None and sys.stdout.isatty():
+        frame = frame.map(lambda x: float(f"{x:.4g}") if isinstance(x, float) else x)
     output.emit(frame.rename_axis("item"), None if output.paths else "csv")
-    left = int(frame["group"].isin([-1, "-1"]).sum())
-    tell(f"In a group: {len(frame) - left:,} of {counted(len(frame), 'new item')}.")
+    tell(_summary(frame))
+
+
+def _summary(frame: pd.DataFrame) -> str:
+    """Count the items that were placed, those that only just were, and each group's."""
+    placed = frame[~frame["group"].isin([-1, "-1"])]
+    summary = f"In a group: {len(placed):,} of {counted(len(frame), 'new item')}."
+    if n_weak := int((placed["strength"] < _WEAK).sum()):
+        summary += f" With a strength under {_WEAK}: {n_weak:,}."
+    counts = Counter(placed["group"]).most_common()
+    lines = [f"  group {printable(str(group))}: {n:,}" for group, n in counts[:_MOST_GROUPS_TOLD]]
+    if len(counts) > len(lines):
+        lines.append(f"  and {counted(len(counts) - len(lines), 'more group')}")
+    return "\n".join([summary, *lines])
 
 
 def _as_columns(matrix: Data) -> Points:

@@ -58,13 +58,17 @@ def command(
         raise click.UsageError("Give a second tree, or --classes.")
     if label is not None and None in (other, classes):
         raise click.UsageError("--label belongs to a table of classes.")
+    if classes is None and groups != (None, None, None):
+        raise click.UsageError(
+            "--k, --height and --level choose the groups to compare with --classes."
+        )
     tree = vt.read_tree(tree_path)
     against: Any = classes
     if other is not None:
         against = (
             vt.read_tree(other) if classes is None else read_classes(other, classes, label, tree)
         )
-    found = vt.compare(tree, against, groups=groups.of(tree))
+    found = vt.compare(groups.apply(tree), against)
     (click.echo if output.format is None else tell)(str(found))
     if classes is None:
         scores = "n_items", "shared", "robinson_foulds", "cophenetic_correlation"

@@ -6,8 +6,8 @@ import click
 
 import validtree as vt
 from validtree.cli.inputs import DataFile, tree_argument, tree_data_option
-from validtree.cli.options import count_option, jobs_option
-from validtree.cli.outputs import Output, output_options
+from validtree.cli.options import jobs_option
+from validtree.cli.outputs import Output, sized_output_options
 
 
 def _as_data_option(context: click.Context, _: click.Parameter, path: str | None) -> None:
@@ -26,11 +26,7 @@ def _as_data_option(context: click.Context, _: click.Parameter, path: str | None
     is_eager=True,
     callback=_as_data_option,
 )
-@output_options
-@count_option(
-    "--min-size",
-    help="The fewest items in a group, for --best or --dynamic.  [default: 20 for --dynamic]",
-)
+@sized_output_options
 @click.option(
     "--deep-split",
     type=click.IntRange(0, 4),
@@ -49,7 +45,6 @@ def command(
     tree_path: str,
     data_file: DataFile | None,
     output: Output,
-    min_size: int | None,
     deep_split: int | None,
     min_bp: float | None,
     n_jobs: int | None,
@@ -65,13 +60,13 @@ def command(
     Examples:
       validtree cut tree.nwk --k 3,5
       validtree cut tree.json --height 5,10,25 --names-from last_week.csv -o this_week.csv
+      validtree cut tree.json --names-from topic_names.csv -o named.json
       validtree cut tree.json genes.csv --dynamic --min-size 30 -o modules.csv
     """
     from validtree.runtime.parallel import job
 
     method = output.cut.method
     for option, value, flags, applies in (
-        ("--min-size", min_size, "--best or --dynamic", method in ("silhouette", "dynamic")),
         ("--deep-split", deep_split, "--dynamic", method == "dynamic"),
         ("--min-bp", min_bp, "--outermost", method == "outermost"),
     ):
@@ -84,7 +79,7 @@ def command(
     else:
         data, (tree,), _ = data_file.read_with([tree_path])
     split = output.cut.deep_split if deep_split is None else deep_split
-    cut = replace(output.cut, min_size=min_size, deep_split=split, min_bp=min_bp)
+    cut = replace(output.cut, deep_split=split, min_bp=min_bp)
     format = output.format or (None if output.paths else "csv")
     with job(n_jobs):
         replace(output, cut=cut, format=format).emit(tree, data, needs_groups=True)

@@ -53,7 +53,7 @@ def command(
       validtree describe tree.json measurements.csv -o groups.xlsx
     """
     tree, data = read_as_saved(tree_path, data_file)
-    frame = vt.describe(tree, data, table, groups=groups.of(tree), top=top, n_jobs=n_jobs)
+    frame = vt.describe(groups.apply(tree), data, table, top=top, n_jobs=n_jobs)
     for note in frame.attrs["notes"]:
         tell(note)
     output.emit(frame, "csv" if table == "features" and not output.paths else None)
