@@ -34,25 +34,29 @@ class Output:
     table: str | None
     cut: Cut
 
-    def emit(self, tree: Tree, data: Data | None = None, needs_groups: bool = False) -> None:
+    def emit(self, tree: Tree, data: Data | None = None, needs_groups: bool = False) -> Tree:
         """Choose the groups, write each `-o` file, and then print the tree. Pictures show the data.
 
         A table of items always needs groups, so all the outputs of that run then show them.
+        Returns the tree with its groups.
         """
         from validtree.formats.write.dispatch import write
 
         formats = {self.format, *map(format_of, self.paths)}
-        has_item_table = self.table in (None, "items") and not formats.isdisjoint(TABLE_FORMATS)
+        has_item_table = self.table in (None, "items", "data") and not formats.isdisjoint(
+            TABLE_FORMATS
+        )
         marked = self.cut.apply(tree, data, needs_groups or has_item_table)
         for path in self.paths:
             write(marked, path, table=self.table, data=data)
             tell(f"Wrote {path}.")
         if self.format is None:
             click.echo(marked)
-            return
-        write(marked, "-", table=self.table, format=self.format)
+            return marked
+        write(marked, "-", table=self.table, format=self.format, data=data)
         if (summary := marked.info.get("summary")) != tree.info.get("summary"):
             tell(str(summary))
+        return marked
 
 
 def checked_format(path: str) -> str:

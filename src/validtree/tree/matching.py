@@ -85,7 +85,9 @@ def settings_of(data: Data) -> dict[str, Any]:
     measured: dict[str, Any] = {"metric": f"function {name}" if callable(data.metric) else name}
     if data.p is not None:
         measured["p"] = data.p
-    if data.missing != "error":
+    # Under mismatches, `read` keeps other items if `missing` is given than if it is its default.
+    is_default = data.metric == "mismatches" and data.read_settings is not None
+    if data.missing != "error" and not is_default:
         measured["missing"] = data.missing
     read = {key: value for key, value in (data.read_settings or {}).items() if key != "p"}
     return dict(sorted((read | measured).items()))
@@ -171,7 +173,7 @@ def _measured_like(settings: Mapping[str, Any], table: Any) -> Data:
             f"The tree's data was read with {unknown[0]}=, which cannot be repeated on a bare "
             "table. Give the data that it was made from."
         )
-    missing = settings.get("missing")
+    missing = settings.get("missing", "pairwise" if metric == "mismatches" else None)
     data = as_data(
         table,
         metric=metric,
