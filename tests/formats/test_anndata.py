@@ -138,6 +138,8 @@ def test_odd_cells():
     cells = cells_of(range(2))
     cells.obs["chains"] = [["a", "b"], None]
     assert vt.Points(cells).annotations["chains"] == ("['a', 'b']", "")
+    more = pd.DataFrame({"site": ["b", "a"]}, ["cell1", "cell0"])
+    assert vt.Points(cells, annotations=more).annotations["site"] == ("a", "b")
     with pytest.raises(vt.InputError, match="no items"):
         vt.Points(cells[:0])
     with pytest.raises(vt.InputError, match="obsp"):

@@ -106,7 +106,7 @@ class Points(Data):
         self._preparation = how = Preparation(self.metric, coded, *steps, weights, use_rep)
         how.take(X)
         if how.annotations:
-            annotations = {**how.annotations, **(annotations or {})}
+            annotations = {**how.annotations, **({} if annotations is None else annotations)}
         labels = how.labels if labels is None else labels
         super().__init__(how.given.table.shape[0], labels, annotations, is_frame(X))
 
