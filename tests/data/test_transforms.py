@@ -48,6 +48,7 @@ def test_features_are_chosen_after_the_logarithm_and_before_standardizing(form):
     points = vt.Points(form(OLD), transform=["log1p", "standardize"], most_variable=3)
     kept = np.sort(np.argsort(-np.log1p(OLD).var(axis=0))[:3])
     assert points.features == list(map(str, kept))
+    assert np.array_equal(points.kept_features, kept)
     old, new = np.log1p(OLD[:, kept]), np.log1p(NEW[:, kept])
     expected = cdist(new, old, "seuclidean", V=old.var(axis=0, ddof=1))
     np.testing.assert_allclose(from_new_to_old(pickle.loads(pickle.dumps(points)), NEW), expected)
@@ -128,7 +129,7 @@ def test_a_transform_keeps_the_ties_of_float32():
         (OLD, {"transform": "log"}, "Did you mean 'log1p'"),
         (OLD, {"transform": "standardize,log1p"}, "Only standardize can follow"),
         (OLD, {"transform": "clr1p", "metric": "braycurtis"}, "not negative"),
-        (OLD, {"most_variable": 0}, "1 or more"),
+        (OLD, {"most_variable": 0}, "whole number from 1"),
         (OLD, {"use_rep": "X"}, "AnnData only"),
     ],
 )

@@ -137,6 +137,11 @@ class Points(Data):
         return self._preparation.given
 
     @property
+    def kept_features(self) -> Ints | None:
+        """The numbers of the `given` columns that `most_variable` kept, or `None` without it."""
+        return self._preparation.kept
+
+    @property
     def use_rep(self) -> str | None:
         """The matrix that was taken from an `AnnData`."""
         return self._preparation.use_rep

@@ -23,7 +23,7 @@ from validtree.resampling.multiscale import fit
 from validtree.resampling.support import JACCARD_UNIT, Batch, Support, SupportCounter
 from validtree.runtime.arrays import Ints
 from validtree.runtime.blas import single_threaded_blas
-from validtree.runtime.errors import InputError
+from validtree.runtime.errors import InputError, check_whole
 from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import current_client, job, run_all, spans, thread_count
 from validtree.runtime.remote import cluster_threads, run_remotely, send
@@ -149,12 +149,10 @@ def _resample(
 def _check_settings(n_resamples: object, min_bp: float, seed: int) -> None:
     if isinstance(n_resamples, str):
         raise InputError(f"The second argument is n_resamples. Write method={n_resamples!r}.")
-    if not isinstance(n_resamples, Integral) or int(n_resamples) < 1:
-        raise InputError(f"n_resamples must be a whole number from 1; got {n_resamples!r}.")
+    check_whole("n_resamples", n_resamples, 1)
     if not (isinstance(min_bp, Real) and 0 <= min_bp <= 1):
         raise InputError(f"min_bp must be from 0 to 1; got {min_bp!r}.")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed must be a whole number from 0; got {seed!r}.")
+    check_whole("seed", seed, 0)
 
 
 def _block_numbers(blocks: int | Iterable[object] | None, points: Points) -> Ints:

@@ -13,6 +13,7 @@ from validtree.cli.options import count_option, jobs_option, seed_option, tell
 from validtree.cli.outputs import Output, output_options
 
 _CONFIDENT = 0.95
+_STABLE = 0.75  # Hennig's threshold
 
 
 @click.command("bootstrap")
@@ -51,6 +52,21 @@ def command(data_file: DataFile, output: Output, **settings: Any) -> None:
     """
     data = data_file.read()
     tree = vt.bootstrap(data, **settings)
-    replace(output, cut=replace(output.cut, min_bp=settings["min_bp"] or None)).emit(tree, data)
-    bp = tree.values["bp"][tree.cluster_nodes]
-    tell(f"Clusters with bp of {_CONFIDENT} or more: {(bp >= _CONFIDENT).sum():,} of {len(bp):,}.")
+    output = replace(output, cut=replace(output.cut, min_bp=settings["min_bp"] or None))
+    if verdict := _verdict(output.emit(tree, data)):
+        tell(verdict)
+
+
+def _verdict(tree: "vt.Tree") -> str | None:
+    """Return how many groups of a cut are stable or, without a cut, how many clusters recur."""
+    if not tree.marked_levels:
+        bp = tree.values["bp"][tree.cluster_nodes]
+        return f"Clusters with bp of {_CONFIDENT} or more: {_share(bp >= _CONFIDENT)}."
+    if tree.info["cut"]["method"] == "outermost":  # its summary gives the rule that they passed
+        return None
+    stability = tree.values["stability"][tree.group_nodes()]
+    return f"Groups with stability of {_STABLE} or more: {_share(stability >= _STABLE)}."
+
+
+def _share(passed: Any) -> str:
+    return f"{passed.sum():,} of {len(passed):,}"

@@ -22,6 +22,7 @@ from validtree.data.metrics.categorical.gower import Gower
 from validtree.data.metrics.categorical.mismatches import Mismatches
 from validtree.data.metrics.registry import CODED, Coded, Metric
 from validtree.data.numbers import is_lazy
+from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError
 
 
@@ -34,6 +35,7 @@ class Preparation:
         is_coded: Whether the given table already holds those codes.
         given: The columns before any step.
         genes: An `AnnData`'s expression matrix, which may still be in its file.
+        kept: The given columns that `most_variable` chose.
     """
 
     metric: Metric
@@ -46,6 +48,7 @@ class Preparation:
     is_coded: bool = field(init=False)
     given: Columns = field(init=False)
     genes: Columns | None = None
+    kept: Ints | None = None
     labels: Sequence[str] | None = None
     annotations: dict[str, list[str]] = field(default_factory=dict)
     _representation: anndata.Representation | None = None
@@ -86,10 +89,10 @@ class Preparation:
     def fit(self, name_item: Callable[[int], str]) -> Columns:
         """Fit the steps to the given columns, and return the columns that they make of them."""
         with naming_cells(name_item, self.given):
-            table, self._steps, kept = self._fitted()
+            table, self._steps, self.kept = self._fitted()
         names = self.given.names
-        if kept is not None:
-            names = [names[at] if names else str(at) for at in kept.tolist()]
+        if self.kept is not None:
+            names = [names[at] if names else str(at) for at in self.kept.tolist()]
         return Columns(table, names)
 
     def _fitted(self) -> Transformed:

@@ -16,7 +16,7 @@ from validtree.data.features.columns import CellError, refuse_cells, stored_valu
 from validtree.data.numbers import is_sparse
 from validtree.data.sparse import canonical_csr, with_values
 from validtree.runtime.arrays import Array, Floats, Ints
-from validtree.runtime.errors import InputError, check_choice
+from validtree.runtime.errors import InputError, check_choice, check_whole
 from validtree.runtime.memory import require_memory
 
 Step: TypeAlias = Callable[[Any], Any]
@@ -194,8 +194,7 @@ _OF_ROWS: dict[str, Step] = {
 
 def _most_variable(table: Any, count: int) -> Ints:
     """Return the columns of greatest variance, in the table's order. The first wins a tie."""
-    if isinstance(count, bool) or not hasattr(count, "__index__") or count < 1:
-        raise InputError(f"most_variable must be a number of features, 1 or more; got {count!r}.")
+    check_whole("most_variable", count, 1)
     if is_sparse(table):
         n, d = table.shape
         mean = np.bincount(table.indices, table.data, d) / n
