@@ -170,6 +170,14 @@ def test_files_put_end_to_end(read_with_notes, end):
 LONG = "plot,species,count\na,oak,3\na,elm,1\nb,elm,5\nb,ash,2\nc,oak,1\nc,ash,7\n"
 
 
+def test_slips_in_the_long_form(read_with_notes, read):
+    settings = {"layout": "long", "missing": "zero"}
+    assert "different: 'oak', 'Oak'" in read_with_notes(LONG + "d,Oak,1\n", **settings)[1]
+    assert read(LONG + "d,chêne,1\ne,che\u0302ne,2\n", **settings).n_features == 4
+    with pytest.raises(vt.InputError, match=r"Line 8, column 2 \('species'\) is blank"):
+        read(LONG + "Total,,19\n", **settings)
+
+
 def test_the_long_form(read):
     with pytest.raises(vt.InputError, match="layout='long'"):
         read(LONG, metric="braycurtis")

@@ -45,6 +45,7 @@ def test_labels_from_a_file(read, saved, names, expected):
     [
         (",topic,id\n0,x,17\n1,y,4\n2,x,9\n", ("17", "4", "9"), {"topic": ("x", "y", "x")}),
         ("say,n\nhi,1.5\nho,2\nhi,7\n", None, {"say": ("hi", "ho", "hi"), "n": ("1.5", "2", "7")}),
+        ("id, topic\na, x\nb, y\nc, x\n", ("a", "b", "c"), {"topic": ("x", "y", "x")}),
         ("to be\nor not\nto be\n", None, {"text": ("to be", "or not", "to be")}),
         ("line\nto be\nor not\nat all\n", ("to be", "or not", "at all"), {}),
     ],

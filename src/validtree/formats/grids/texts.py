@@ -3,10 +3,14 @@
 from collections import defaultdict
 from itertools import chain, count
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
+from validtree.data.labels import repeated
 from validtree.runtime.arrays import Ints
+
+_BETWEEN = "\uffff"  # no character
 
 
 def as_list(column: Any, has_repeats: bool) -> list[str]:
@@ -34,3 +38,16 @@ def factorize(*columns: Any) -> tuple[list[str], Ints]:
     by_rows = pa.Array.from_buffers(pa.int64(), len(places), [None, pa.py_buffer(places)])
     coded = together.take(by_rows).dictionary_encode()
     return coded.dictionary.to_pylist(), np.asarray(np.from_dlpack(coded.indices), np.int32)
+
+
+def look_alikes(labels: list[str]) -> tuple[list[str], int]:
+    """Return two labels that differ only in case, `_` or `.`, and how many differ by more."""
+    text = _BETWEEN.join(labels)
+    folded = normalize("NFKC", text).casefold().replace("_", " ")
+    if folded == text and "." not in text:
+        return [], len(labels)
+    keys = [key.strip(".") for key in folded.split(_BETWEEN)]
+    if len(keys) > len(labels) or (key := repeated(tuple(keys))) is None:
+        return [], len(labels)
+    alike = [label for label, own in zip(labels, keys, strict=True) if own == key]
+    return alike[:2], len(set(keys))

@@ -25,9 +25,10 @@ _NO_CALL = ("LNF", "PLNF", "PLOT3", "PLOT5", "LOTSC", "NIPH", "NIPHEM", "PAMA", 
 _NEW_ALLELE, _CORNER = "INF-", "FILE"
 _ALLELE = re.compile(r"(INF-)?([*~]?\d[\d.,;?]*|[0-9a-f]{32,})")  # a number, or a hash
 _TYPE = re.compile(r"#?((cg|wg|r)?ST(_id)?|CC|clonal[_ ]complex|HC\d+.*|FILE)", re.IGNORECASE)
-# The first two names in a table of allele profiles, and in one that may hold anything else.
-_PROFILES = re.compile(r"(FILE|#Strain|#ST(_id)?|#?[cw]gST)\t.*|#.*\tST|.*\t[cw]gST")
-_MAYBE_PROFILES = re.compile(r"ST\t.*|.*\tST")
+_PROFILES = re.compile(  # the first two names in a table of allele profiles
+    r"(FILE|(?i:#Strain|#ST(_id)?|#?[cw]gST))\t.*|#.*\t(?i:ST)|.*\t[cw]gST"
+)
+_SIDE_COLUMNS = 3
 _FEWEST_LOCI = 7  # of a scheme for MLST
 _MOST_CATEGORIES = 20  # more different numbers than this are alleles, and no coded answers
 _BELOW_ONE = re.compile(r"0|-\d+")
@@ -53,18 +54,23 @@ def open_table(file: FileContent, settings: Settings) -> Table:
     return Table(grid, implied)
 
 
-def _is_headed(table: Table, pattern: re.Pattern[str]) -> bool:
-    return bool(pattern.fullmatch("\t".join((table.header or [])[:2])))
+def _heads_profiles(table: Table) -> bool:
+    return bool(_PROFILES.fullmatch("\t".join((table.header or [])[:2])))
+
+
+def _may_head_profiles(table: Table) -> bool:
+    """Return whether a header is that of profiles, or has `ST`, which may also be a station."""
+    names = table.header or []
+    return _heads_profiles(table) or "ST" in [*names[:_SIDE_COLUMNS], *names[-_SIDE_COLUMNS:]]
 
 
 def _holds_profiles(table: Table) -> bool:
     """Return whether a header shows that the whole numbers below it are alleles, or ask."""
-    is_sure = _is_headed(table, _PROFILES)
-    if not (is_sure or (_is_headed(table, _MAYBE_PROFILES) and table.width > _FEWEST_LOCI)):
+    is_sure = _heads_profiles(table)
+    if not (is_sure or (_may_head_profiles(table) and table.width > _FEWEST_LOCI)):
         return False
     cells = [x for row in table.sample for x in row[1:_COLUMNS_SAMPLED] if x not in MISSING_TEXTS]
-    numbers = [as_integer(cell) for cell in cells if not is_word(cell)]
-    if not all_whole(numbers) or len(numbers) <= _SHARE_OF_ALLELES * len(cells):
+    if sum(all_whole([as_integer(cell)]) for cell in cells) <= _SHARE_OF_ALLELES * len(cells):
         return False
     spell = table.settings.spell
     if not is_sure:
@@ -109,7 +115,7 @@ def read_calls(table: Table) -> FeatureTable:
 
 def _counts_from_one(table: Table) -> bool:
     """Return whether the calls are alleles, which are numbered from 1, so that 0 is no call."""
-    if _is_headed(table, _PROFILES) or _is_headed(table, _MAYBE_PROFILES):
+    if _may_head_profiles(table):
         return True
     calls = {as_integer(x) for row in table.sample for x in row[1:] if _ALLELE.fullmatch(x)}
     return len(calls) > _MOST_CATEGORIES and table.missing_codes.issubset(_NO_CALL)
@@ -117,7 +123,7 @@ def _counts_from_one(table: Table) -> bool:
 
 def _note_masked_calls(table: Table, count: int) -> None:
     table.notes.append(f"Took {counted(count, 'call')} of 0 or below for missing alleles.")
-    if not (_is_headed(table, _PROFILES) or _is_headed(table, _MAYBE_PROFILES)):
+    if not _may_head_profiles(table):
         table.notes[-1] += f" If these are values, use {table.settings.spell('na', 'NA')}."
 
 

@@ -1,12 +1,16 @@
 """Points in long form, with a row for each item and feature: `plot,species,count`."""
 
+from typing import Any
+
 import numpy as np
 
-from validtree.formats.grids.texts import factorize
+from validtree.formats.grids.cells import as_seen
+from validtree.formats.grids.texts import factorize, look_alikes
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
 from validtree.formats.layouts.features import FeatureTable
 from validtree.formats.tables.patterns import is_distinct
 from validtree.formats.tables.table import Table
+from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
 from validtree.runtime.wording import counted, listed
@@ -33,7 +37,7 @@ def read_long(table: Table) -> FeatureTable:
     """Return the table with a row for each item. What is not listed is missing."""
     item, feature, value = _columns(table)
     numbers, texts = table.body([value], [item, feature])
-    (labels, rows), (names, columns) = factorize(texts[item]), factorize(texts[feature])
+    (labels, rows), (names, columns) = (_names(table, at, texts[at]) for at in (item, feature))
     places = rows * np.int64(len(names)) + columns
     distinct, counts = np.unique(places, return_counts=True)
     if len(distinct) < len(places):
@@ -48,6 +52,17 @@ def read_long(table: Table) -> FeatureTable:
         choices = table.settings.spell("missing", "zero", "pairwise", "drop", "mean")
         raise InputError(f"{counted(n_absent, 'value')} would be missing: choose {choices}.")
     return FeatureTable(values, labels, names, label_column=listed([table.name(item)]))
+
+
+def _names(table: Table, index: int, cells: Any) -> tuple[list[str], Ints]:
+    """Return a column's distinct names, and each row's code."""
+    spellings, codes = factorize(cells)
+    names, merged = factorize(list(map(as_seen, spellings)))
+    if "" in spellings:
+        raise InputError(f"{table.describe(int((codes == spellings.index('')).argmax()), index)}.")
+    if both := look_alikes(names)[0]:
+        table.notes.append(f"In {table.name(index)!r}, took these for different: {listed(both)}.")
+    return names, merged[codes]
 
 
 def _columns(table: Table) -> tuple[int, int, int]:

@@ -3,13 +3,11 @@
 import re
 from math import comb
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
-from validtree.data.labels import repeated
 from validtree.formats.grids.cells import all_whole, as_integer, as_seen, is_word
-from validtree.formats.grids.texts import factorize
+from validtree.formats.grids.texts import factorize, look_alikes
 from validtree.formats.layouts.matrix import Matrix, with_exact_integers
 from validtree.formats.layouts.pair_columns import item_columns, value_column
 from validtree.formats.tables.column_names import names_pair_member
@@ -18,7 +16,6 @@ from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
 
-_BETWEEN = "\uffff"  # no character
 _LABELS_COMPARED = 100
 
 
@@ -135,17 +132,14 @@ def _distinct_pairs(pairs: _Pairs, table: Table, value: int) -> tuple[Ints, Ints
 
 def _check_look_alikes(labels: list[str], n_pairs: int, table: Table) -> None:
     """Report labels that differ only by a slip of the pen, which makes a new item."""
-    text = _BETWEEN.join(labels)
-    folded = normalize("NFKC", text).casefold().replace("_", " ")
-    if folded == text and "." not in text:
+    both, n_distinct = look_alikes(labels)
+    if not both:
         return
-    keys = [key.strip(".") for key in folded.split(_BETWEEN)]
-    if len(keys) > len(labels) or (key := repeated(tuple(keys))) is None:
-        return
-    both = listed([label for label, own in zip(labels, keys, strict=True) if own == key][:2])
-    if n_pairs == comb(len(set(keys)), 2):
-        raise InputError(f"Every pair would be listed if {both} were one item. Spell them alike.")
-    table.notes.append(f"Took these for two different items: {both}.")
+    if n_pairs == comb(n_distinct, 2):
+        raise InputError(
+            f"Every pair would be listed if {listed(both)} were one item. Spell them alike."
+        )
+    table.notes.append(f"Took these for two different items: {listed(both)}.")
 
 
 def _matrix(values: Floats, places: tuple[Ints, Ints], labels: list[str], table: Table) -> Matrix:

@@ -65,7 +65,7 @@ def _rows_of_names(lines: list[str]) -> list[list[str]]:
     for mark in "\t;,":
         with suppress(csv.Error):
             rows = list(csv.reader(lines, delimiter=mark, strict=True))
-            rows = [[] if len(row) == 1 and row[0].isspace() else row for row in rows]
+            rows = [row if row == [""] or "".join(row).strip() else [] for row in rows]
             # A space follows the comma in `Smith, Ann`, and in a sentence.
             is_table = all(any(x[:1] != " " for x in row[1:]) for row in filter(None, rows))
             if is_table or (mark == "," and max(map(len, rows)) == 1):
@@ -114,9 +114,12 @@ def _columns_of(
     """Return the names and cells of metadata: a table, or a text for each item without a label."""
     if found.labels is None and file.container == "text":
         rows = _without_blank_lines(_rows_of_names(list(file.lines())), found.n_items)
-        if {0, 1}.issuperset(map(len, rows)) and len(rows) - found.n_items in (0, 1):
-            cells = list(map(str.strip, column(rows, 0)))
-            return [cells.pop(0) if len(cells) > found.n_items else "text"], {0: cells}
+        cells = list(map(str.strip, column(rows, 0)))
+        if {0, 1}.issuperset(map(len, rows)):
+            if len(cells) == found.n_items:
+                return ["text"], {0: cells}
+            if len(cells) == found.n_items + 1 and "," not in cells[0]:
+                return cells[:1], {0: cells[1:]}
     own = Settings(header=True, as_flags=settings.as_flags)
     table = Table(open_grid(file, own), own)
     return table.header or [], table.read([], range(table.width), ragged=True)[1]
