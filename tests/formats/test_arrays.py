@@ -127,3 +127,10 @@ def test_an_archives_single_values_are_no_tables(read):
 def test_an_array_of_objects_is_named(read):
     with pytest.raises(vt.InputError, match=r"'names' holds Python objects.*dtype=str"):
         read(binary(np.savez, X=SQUARE[:, :2], names=np.array(NAMES, dtype=object)))
+
+
+def test_sparse_points_have_no_gaps_to_fill(read):
+    content = binary(sparse.save_npz, sparse.csr_array(SQUARE[:, :3]))
+    assert read(content, missing="pairwise").n_items == 5
+    with pytest.raises(vt.InputError, match="missing= does not apply to sparse points"):
+        read(content, missing="mean")

@@ -195,3 +195,15 @@ def test_the_long_form(read):
 
 def test_choosing_more_features_than_there_are_is_pointed_out(read_with_notes):
     assert "transpose=True" in read_with_notes(GENES, most_variable=2)[1]
+
+
+def test_a_poorly_called_isolate_is_left_out_unless_asked_for(read_with_notes, read):
+    rows = [
+        [name, *["LNF"] * n_gaps, *[1] * (200 - n_gaps)]
+        for name, n_gaps in zip("abcde", [0, 0, 5, 40, 150], strict=True)
+    ]
+    text = table(["FILE", *(f"l{at}" for at in range(200))], rows)
+    data, notes = read_with_notes(text)
+    assert (data.labels, "missing='pairwise' keeps" in notes) == (tuple("abc"), True)
+    assert read(text, missing="pairwise").labels == tuple("abcd")
+    assert read(text, **vt.finest(data).data_settings).labels == tuple("abc")

@@ -19,7 +19,8 @@ from validtree.runtime.wording import counted, listed
 def completed(table: FeatureTable, settings: Settings, notes: list[str]) -> FeatureTable:
     """Drop incomplete items or fill their gaps, as the settings say. `Points` fills in means."""
     if is_sparse(table.values) or is_anndata(table.values):
-        settings.refuse(["missing"], "sparse points" if is_sparse(table.values) else "an AnnData")
+        if settings.missing not in ("error", "pairwise"):
+            settings.refuse(["missing"], "sparse points or an AnnData")
         return table
     metric = settings.metric or table.metric
     missing = settings.missing or ("pairwise" if metric in CODED else "error")
@@ -30,10 +31,7 @@ def completed(table: FeatureTable, settings: Settings, notes: list[str]) -> Feat
     if missing == "drop":
         return _without_items(table, gaps.sum(axis=1) > 0, "missing values", notes)
     if missing == "pairwise":
-        width = gaps.shape[1]
-        needed = fewest_values(gaps, metric, strict=False)
-        too_few = width - gaps.sum(axis=1) < needed
-        return _without_items(table, too_few, f"under {needed:,} of the {width:,} values", notes)
+        return _without_scant_items(table, gaps, metric, settings, notes)
     filling = "0" if missing == "zero" else "features' means"
     notes.append(f"Filled {counted(int(gaps.sum()), 'missing value')} with {filling}.")
     return replace(table, values=np.where(gaps, 0, table.values)) if missing == "zero" else table
@@ -44,6 +42,20 @@ def _gaps(values: Any) -> Bools:
         return np.asarray(values.isna())
     blank = {"S": b"", "O": ""}.get(values.dtype.kind)
     return np.asarray(np.isnan(values) if blank is None else values == blank)
+
+
+def _without_scant_items(
+    table: FeatureTable, gaps: Bools, metric: object, settings: Settings, notes: list[str]
+) -> FeatureTable:
+    """Drop the items with too few values to compare. The default asks more of alleles."""
+    width = gaps.shape[1]
+    n_values = width - gaps.sum(axis=1)
+    needed = fewest_values(gaps, metric, strict=settings.missing is None)
+    too_few, least = n_values < needed, fewest_values(gaps, metric)
+    table = _without_items(table, too_few, f"under {needed:,} of the {width:,} values", notes)
+    if (n_values[too_few] >= least).any():
+        notes[-1] += f" {settings.spell('missing', 'pairwise')} keeps those with {least:,} or more."
+    return table
 
 
 def _without_items(table: FeatureTable, unfit: Bools, fault: str, notes: list[str]) -> FeatureTable:
