@@ -144,3 +144,18 @@ def test_odd_cells():
         vt.Points(cells[:0])
     with pytest.raises(vt.InputError, match="obsp"):
         vt.Distances(cells)
+
+
+def test_genes_can_be_chosen_from_a_file(tmp_path):
+    cells = cells_of(range(30))
+    cells.raw = cells
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        cells[:, :4].copy().write_h5ad(path := tmp_path / "cells.h5ad")
+    for genes, sheet in ([2, 0], None), ([7, 1], "raw"):
+        points = vt.read(path, features=[GENES[at] for at in genes], sheet=sheet)
+        np.testing.assert_allclose(points.condensed(), pdist(COUNTS[:30, genes]))
+        assert "kind" in points.annotations
+    with pytest.raises(vt.InputError, match=r"X lacks the genes 'gene7'\. All are in sheet='raw'"):
+        vt.read(path, features="gene7")
+    with pytest.raises(vt.InputError, match="X_pca has no genes"):
+        vt.read(path, features="gene1", sheet="X_pca")

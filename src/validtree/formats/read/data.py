@@ -76,7 +76,7 @@ def read(
             `"mismatches"` for FASTA and chewBBACA's tables, and otherwise `"euclidean"`.
         label: The column that names the items. By default, a column of distinct words.
         features: The columns to cluster on. By default, those that hold measurements. The others
-            become annotations. In a list of pairs, the column of values.
+            become annotations. In a list of pairs, the column of values; in an .h5ad file, genes.
         annotate: Columns of numbers to keep as annotations. Columns of words always are.
         items: The two columns that name the items in a list of pairs. By default, the first two.
         transpose: Cluster the columns instead of the rows.
