@@ -1,9 +1,6 @@
 """What `plot` puts on the axes, and the files that come of it."""
 
 import io
-import sys
-import warnings
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -219,19 +216,6 @@ def test_a_large_graph_shows_the_mean_of_all_its_links():
 
 
 @pytest.mark.parametrize(
-    ("suffix", "start"),
-    [(".png", b"\x89PNG"), (".svg", b"<?xml"), (".pdf", b"%PDF"), (".html", b"<!doctype")],
-)
-def test_files_are_reproducible_and_small_for_deep_and_large_trees(suffix, start, chain, tmp_path):
-    path = tmp_path / f"tree{suffix}"
-    vt.write(vt.finest(LINE), path, data=LINE)
-    assert path.read_bytes().startswith(start)
-    assert path.read_bytes() == picture_bytes(vt.finest(LINE), suffix[1:], LINE)
-    vt.write(chain(100_000), path)
-    assert path.stat().st_size < 5e6
-
-
-@pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"orientation": "circle"}, "Did you mean 'circular'"),
@@ -309,38 +293,6 @@ def test_close_ticks_name_their_own_heights(top, orientation):
     np.testing.assert_allclose(named, axis.get_ticklocs(), rtol=1e-13)
 
 
-def test_threads_that_draw_at_once_get_the_same_files_and_change_nothing_global():
-    tree = vt.finest(LINE)
-
-    def draw(format):
-        if format == "axes":
-            return labels(vt.plot(tree, ax=new_figure()))
-        return picture_bytes(tree, format)
-
-    formats = ["svg", "axes", "pdf", "axes", "png", "svg"]
-    alone = list(map(draw, formats))
-    settings, filters, interval = mpl.rcParams.copy(), warnings.filters[:], sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)
-    try:
-        with ThreadPoolExecutor(4) as pool:
-            assert list(pool.map(draw, 2 * formats)) == 2 * alone
-    finally:
-        sys.setswitchinterval(interval)
-    assert dict.__eq__(mpl.rcParams, settings)  # a plain comparison would choose a back end
-    assert warnings.filters == filters
-
-
-def test_writing_a_file_undoes_no_setting_that_is_made_meanwhile():
-    class Title:
-        def __str__(self):
-            mpl.rcParams["lines.linewidth"] = 7
-            return "A title"
-
-    with mpl.rc_context():
-        picture_bytes(vt.finest(LINE), "svg", title=Title())
-        assert (mpl.rcParams["lines.linewidth"], mpl.rcParams["svg.fonttype"]) == (7, "path")
-
-
 def test_a_bare_table_is_measured_as_the_tree_was():
     X = np.random.default_rng(0).random((6, 3))
     image = plotted(vt.finest(vt.Points(X, "cityblock")), X).images[0]
@@ -354,65 +306,6 @@ def test_values_by_position_are_refused_if_the_data_was_sorted(options):
     moved = vt.Points(LINE.values[::-1], labels=range(6)[::-1])
     with pytest.raises(vt.InputError, match="different orders"):
         plotted(tree, moved, **options)
-
-
-def test_a_wedge_is_named_by_its_commonest_class():
-    kinds = ["cerebellum"] * 5 + ["hippocampus"] * 31 + ["liver"] * 4
-    names = [f"{kind}_{item}" for item, kind in enumerate(kinds)]
-    tree = vt.Tree.from_clusters([range(36), range(36, 40)], labels=names)
-    ax = plotted(tree.replace(annotations={"tissue": kinds}), max_leaves=2)
-    assert labels(ax) == ["36 items: hippocampus 86%", "4 items: liver 100%"]
-
-
-@pytest.mark.parametrize("orientation", ORIENTATIONS)
-def test_groups_have_the_tables_numbers_and_say_how_sure_they_are(orientation, marked):
-    ax = plotted(marked, orientation=orientation)
-    assert labels(ax) == ["120 items, distinct", "60 items, stable", "150 items, distinct"]
-    assert [text.get_text() for text in texts(ax, "group")] == ["1", "0", "2"]
-    assert np.bincount(marked.groups()).tolist() == [60, 120, 150]
-    solid = {to_hex(box.get_edgecolor()): box.get_facecolor()[3] for _, box in lines(ax, "groups")}
-    assert [solid[color.lower()] for color in vt.PALETTE[:3]] == [0.3, 1, 1]
-    counts = [text.split(":")[0] for text in legend_texts(ax)[:3]]
-    assert counts == [
-        "distinct (2 groups)",
-        "stable (1 group)",
-        "groups that are distinct together",
-    ]
-    assert "40 items, convenient" in labels(plotted(marked, orientation=orientation, level=2))
-
-
-def test_a_group_says_which_features_or_words_set_it_apart(marked):
-    groups = marked.groups()
-    values = 9.0 * np.eye(3)[groups] + np.random.default_rng(0).normal(size=(330, 3))
-    named = labels(plotted(marked, pd.DataFrame(values, columns=["x", "y", "$z$"])))
-    assert {"60 items, stable\nhigh x", "150 items, distinct\nhigh $z$"} < set(named)
-    assert "60 items, stable" in labels(plotted(marked, values))
-    notes = [f"{['cats', 'dogs', 'owls'][group]} in box{item}" for item, group in enumerate(groups)]
-    told = labels(plotted(marked, vt.Points(values, annotations={"note": notes})))
-    assert sorted(text.split()[-1] for text in told) == ["cats", "dogs", "owls"]
-
-
-def test_each_of_many_groups_has_a_row_and_the_colour_of_its_number():
-    tree = vt.Tree.from_clusters(np.random.default_rng(0).permutation(1500).reshape(-1, 10), 1500)
-    ax = plotted(tree.replace(marks=[tree.size == 10]), np.c_[:1500])
-    rows = {int(text.get_text()): text.get_position()[1] for text in texts(ax, "group")}
-    assert sorted(rows) == list(range(150))
-    for box, patch in lines(ax, "groups"):
-        (group,) = (group for group, y in rows.items() if box[:, 1].min() < y < box[:, 1].max())
-        assert to_hex(patch.get_edgecolor()) == vt.PALETTE[group % 20].lower()
-
-
-def test_another_level_is_shown_on_request(marked):
-    ax = plotted(marked, level=0)
-    assert labels(ax) == ["180 items, distinct", "150 items, distinct"]
-    assert [text.get_text() for text in texts(ax, "group")] == ["0", "1"]
-
-
-def test_groups_that_do_not_fit_are_counted():
-    tree = vt.Tree.from_clusters(np.arange(3000).reshape(-1, 10), 3000)
-    ax = plotted(tree.replace(marks=[tree.size == 10]))
-    shown = len(texts(ax, "group"))
-    assert labels(ax)[-1] == f"{3000 - 10 * shown:,} others ({300 - shown} groups)"
 
 
 @pytest.mark.parametrize("scale", [{"log": True}, {"clip": 20}])

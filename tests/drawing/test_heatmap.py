@@ -192,7 +192,84 @@ def test_bad_options_are_named(frame, options, message):
         drawn(frame, **options)
 
 
-def test_gowers_distance_shows_the_numbers_and_refuses_categories(frame):
+def test_gowers_distance_shows_numbers_and_each_answer_as_a_column(frame):
     assert_shows(drawn(vt.Points(frame, "gower")), frame)
-    with pytest.raises(vt.InputError, match="categories"):
-        drawn(vt.Points(frame.assign(kind=list("ab") * 5), "gower"))
+    mixed = frame.assign(kind=[*"ababababa", None])
+    expected = frame.assign(**{"kind=a": [1, 0] * 4 + [1, np.nan]})
+    assert_shows(drawn(vt.Points(mixed, "gower"), scale="none"), expected)
+    with pytest.raises(vt.InputError, match="letters or alleles"):
+        drawn(vt.Points([list("AC"), list("AG")], "mismatches"))
+
+
+@pytest.fixture
+def genes():
+    """Genes by samples, in three modules, with levels that differ by more than their patterns."""
+    rng = np.random.default_rng(0)
+    patterns = 3 * np.eye(3).repeat(4, axis=1)[np.arange(150) % 3]
+    values = patterns + rng.normal(0, 0.3, (150, 12)) + rng.uniform(0, 20, (150, 1))
+    return pd.DataFrame(values, [f"g{i}" for i in range(150)], [f"s{j}" for j in range(12)])
+
+
+def test_profiles_of_different_levels_are_scaled_but_ratings_are_not(genes):
+    assert vt.heatmap(genes, figure=new_figure()).row_tree.groups().tolist() == [0, 1, 2] * 50
+    ratings = (genes / 5).round()
+    assert drawn(ratings).images[0].get_clim()[0] >= 0
+
+
+def test_items_are_the_columns_if_their_tree_is_given_for_those(genes):
+    samples = vt.Points(genes.T, transform="standardize", annotations={"kind": list("aab") * 4})
+    ax = drawn(samples, columns=vt.finest(samples), annotations="kind")
+    assert set(places(ax, True)) == set(genes.columns)
+    assert {"kind", "z-score"} <= {text.get_text() for text in ax.texts}
+    assert [text.split(",")[0] for text in places(ax, False)] == ["50 features"] * 3
+    assert ax.figure.row_tree.groups().tolist() == [0, 1, 2] * 50
+    few = genes[:7]
+    ax = drawn(few.T, columns=linkage(few.T), scale="rows")
+    assert_shows(ax, few.apply(lambda row: (row - row.mean()) / row.std(), axis=1))
+
+
+def test_the_trees_come_back_marked_as_they_are_drawn(frame):
+    figure = vt.heatmap(frame, columns=False, row_groups=2, figure=new_figure())
+    assert figure.row_tree.groups().tolist() == [0, 1] * 5
+    assert figure.column_tree is None
+
+
+def test_abundances_show_a_diagonal_and_only_absence_is_white():
+    counts = pd.DataFrame(np.maximum(0, 9 - 4 * abs(np.c_[:12] - np.arange(12))) ** 3)
+    shuffled = counts[np.random.default_rng(0).permutation(12)].rename(columns=str)
+    ax = drawn(shuffled, vt.Tree.from_clusters([range(k) for k in range(2, 12)], 12))
+    assert list(cells(ax).columns) == list(cells(ax).index)
+    assert ax.images[0].to_rgba(0.0)[:3] == (1, 1, 1)
+    assert min(ax.images[0].to_rgba(1.0)[:3]) < 0.85
+
+
+def test_means_are_coloured_as_z_scores_and_written_in_their_own_units(marked):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(marked.groups()), "y": rng.normal(500, 90, 330)})
+    tree = marked.replace(
+        marks=[marked.level()._replace(nodes=marked.level().nodes[1:])], default_level=0
+    )
+    ax = drawn(vt.Points(frame, transform="standardize"), tree, means=True)
+    groups = [int(text.get_text()) for text in texts(ax, "group")]
+    scores = ((frame - frame.mean()) / frame.std()).groupby(tree.groups()).mean()
+    np.testing.assert_allclose(cells(ax), scores.loc[groups], rtol=1e-5)
+    means = frame.groupby(tree.groups()).mean().loc[groups]
+    written = [text for x, y in means.to_numpy() for text in (f"{x:.2f}", f"{y:.0f}")]
+    assert [text.get_text() for text in texts(ax, "mean")] == written
+    assert "In no group, and not shown: 60" in legend_texts(ax)
+    with pytest.raises(vt.InputError, match="Means need groups"):
+        drawn(frame[:9], means=True)
+
+
+@pytest.mark.parametrize("as_table", [np.asarray, sparse.csr_matrix])
+def test_cells_show_their_groups_marker_genes_and_not_their_components(marked, as_table):
+    anndata, groups = pytest.importorskip("anndata"), marked.groups()
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(1 + 9 * (np.arange(120) // 5 == groups[:, None])).astype(np.float32)
+    data = anndata.AnnData(as_table(counts), obsm={"X_pca": rng.normal(size=(330, 4))})
+    data.var_names = [f"{gene // 5}-{gene}" for gene in range(120)]
+    ax = drawn(data, marked, means=True)
+    along = [text.get_text() for text in texts(ax, "group")]
+    assert [gene.split("-")[0] for gene in cells(ax).columns] == list(np.repeat(along, 5))
+    assert set(places(drawn(data[:, 50:53], marked), True)) == set(data.var_names[50:53])
+    assert set(data.var_names[:15]) < set(places(drawn(data, False), True))

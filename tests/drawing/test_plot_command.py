@@ -79,11 +79,23 @@ def test_the_heatmap_command_keeps_gaps_and_takes_saved_trees(saved, tmp_path):
     assert run("heatmap", table, "-o", tmp_path / "map.html").exit_code == 2
 
 
+def test_the_heatmap_command_draws_samples_as_columns_and_saves_the_rows_groups(tmp_path):
+    table, samples, modules = tmp_path / "genes.csv", tmp_path / "s.json", tmp_path / "modules.csv"
+    table.write_text("gene,a,b,c\nup,1,5,9\nflat,2,2,2.1\nrise,0,4,9\ndown,9,4,1\n")
+    assert run("linkage", table, "--transpose", "--most-variable", 3, "-o", samples).exit_code == 0
+    flags = "--columns", samples, "--row-groups", 2, "--save-rows", modules
+    result = run("heatmap", table, *flags, "-o", tmp_path / "map.svg")
+    assert result.exit_code == 0, result.output
+    rows = [line.split(",")[:2] for line in modules.read_text("utf-8-sig").splitlines()[1:]]
+    assert rows == [["up", "0"], ["rise", "0"], ["down", "1"]]
+
+
 @pytest.mark.parametrize(
     ("name", "options", "code", "message"),
     [
         ("tree.csv", [], 2, "no picture"),
         ("nowhere/tree.png", [], 2, "no folder"),
+        ("tree.png", ["--class-color", "red"], 2, "CLASS=COLOR"),
         ("tree.png", ["--color", "red"], 2, "a number of clusters"),
         ("tree.png", ["--color", "2"], 1, "does not determine 2 clusters"),
         ("tree.png", ["--value", "bp"], 1, "values must be one of"),

@@ -11,7 +11,7 @@ from sklearn.datasets import make_blobs
 
 import validtree as vt
 from validtree.drawing.method_text import method_text
-from validtree.drawing.palette import CATEGORIES, MISSING, OTHER, PALETTE
+from validtree.drawing.palette import CATEGORIES, MISSING, OTHER, PALETTE, RAMPS
 from validtree.drawing.scene.block_means import block_means
 from validtree.drawing.scene.colors import node_groups
 from validtree.drawing.scene.layout import WEDGE_SPACE, lay_out
@@ -84,6 +84,11 @@ def test_the_method_tells_each_step_in_order():
     text = method_text(vt.audit(vt.prune(vt.finest(data, margin=0.25), data), data))
     facts = vt.__version__, "9 items", "cosine", "finest", "margin = 0.25", "kept", "tested"
     assert sorted(facts, key=text.index) == list(facts)
+
+
+def test_the_method_says_how_the_items_were_measured():
+    data = vt.Points(np.arange(1, 13).reshape(4, 3), transform="hellinger")
+    assert "Euclidean distance (transform = hellinger)," in method_text(vt.finest(data))
 
 
 def all_orders(tree):
@@ -176,7 +181,8 @@ def test_strips_sort_bin_and_lump_their_classes():
         "name": tuple(f"x{i}" for i in range(60)),
         "same": ("a",) * 60,
     }
-    digit, age, site = strips_for(None, known, 60)
+    assert [strip.name for strip in strips_for(None, known, 60)] == ["digit", "site"]
+    digit, age, site = strips_for(["digit", "age", "site"], known, 60)
     assert digit.classes == list(map(str, range(1, 11)))
     assert [digit.classes[place] for place in digit.class_of] == list(known["digit"])
     assert age.classes == ["1 to 11", "12 to 23", "24 to 34", "35 to 46", "47 to 59", "missing"]
@@ -190,7 +196,8 @@ def test_strips_sort_bin_and_lump_their_classes():
     [
         (245_551, 1, "245551 to 245554"),
         (2001, 1, "2001 to 2004"),
-        (1.23401, 1e-5, "1.23401 to 1.23404"),
+        (1.23401, 1e-5, "under 1.23405"),
+        (20.17, 2.03, "under 30"),
     ],
 )
 def test_a_strips_ranges_are_told_apart(first, step, lowest):
@@ -211,6 +218,37 @@ def test_numbered_classes_stay_classes_and_no_two_strips_share_a_colour():
     assert year.classes[0] == "2000 to 2003"
     colors = [color for strip in strips for color in strip.colors]
     assert len({*colors, *PALETTE}) == len(colors) + len(PALETTE)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_each_number_lies_in_the_range_that_names_it(seed):
+    rng = np.random.default_rng(seed)
+    numbers = 0.25 + rng.lognormal(size=40).round(rng.integers(3)) * 10.0 ** rng.integers(-3, 3)
+    (strip,) = strips_for({"x": numbers}, {}, 40)
+    for number, place in zip(numbers, strip.class_of, strict=True):
+        name = strip.classes[place].replace("under", "0 to").replace("or more", "to inf")
+        low, high = map(float, name.replace(",", "").split(" to "))
+        assert low <= number < high
+
+
+def test_dates_fall_into_ranges_in_their_order():
+    days = [str(np.datetime64("2020-12-20") + day) for day in range(49, -1, -1)]
+    (strip,) = strips_for(None, {"date": ("", *days)}, 51)
+    assert strip.classes[0] == "2020-12-20 to 2020-12-28"
+    assert strip.class_of.tolist() == sorted(strip.class_of, reverse=True)
+    assert strip.colors[:5] == list(RAMPS[0])
+
+
+def test_a_word_has_one_colour_in_every_strip_which_the_user_may_choose():
+    known = {"a": ("None", "ill", "1"), "b": ("well", "None", "1")}
+    a, b = strips_for(["a", "b"], known, 3, {"ill": "red"})
+    first, second = (dict(zip(strip.classes, strip.colors, strict=True)) for strip in (a, b))
+    assert first["None"] == second["None"] != MISSING
+    assert first["1"] != second["1"]
+    assert first["ill"] == "#ff0000"
+    assert strips_for(["b", "a"], known, 3, {"ill": "red"})[0].colors == b.colors
+    with pytest.raises(vt.InputError, match="colour of 'ill' is 'rde'"):
+        strips_for(["a"], known, 3, {"ill": "rde"})
 
 
 def test_large_groups_are_coloured_and_shown_whole_in_spite_of_the_pairs_in_them():

@@ -1,5 +1,6 @@
 """How a tree was made, in words for a paper."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from validtree.drawing.number_format import format_number
@@ -22,7 +23,15 @@ _LATER_STEPS = {
     "prune": f"only the valid clusters were kept, in which {_VALID}",
     "audit": f"each cluster was tested for validity, which means that {_VALID}",
 }
-_PROPER_NAMES = {"euclidean": "Euclidean", "abscorrelation": "absolute correlation"}
+_PROPER_NAMES = {
+    "euclidean": "Euclidean",
+    "gower": "Gower's",
+    "abscorrelation": "absolute correlation",
+}
+_OF_MEASURING = (
+    *("p", "transform", "standardize", "most_variable", "missing"),
+    *("weights", "categorical", "ordered"),
+)
 _TOLD_ELSEWHERE = ("verb", "version", "data", "metric", "source", "summary")
 
 
@@ -34,16 +43,18 @@ def method_text(tree: Tree) -> str:
         later.insert(0, f", and then {_LATER_STEPS[first['verb']]}{_settings(first)}")
         first = first.get("source", {})
     if first.get("verb") in _FIRST_STEPS:
-        items = f"the {tree.n_items:,} items{_compared(first)}"
+        items = f"the {tree.n_items:,} items{_compared(first, tree.data_settings)}"
         start = f"{items} were clustered {_FIRST_STEPS[first['verb']]}{_settings(first)}"
     else:
-        start = f"a tree of {tree.n_items:,} items{_compared(last)} was read"
+        start = f"a tree of {tree.n_items:,} items{_compared(last, tree.data_settings)} was read"
     return f"With validtree {last['version']}, {start}{''.join(later)}."
 
 
-def _compared(info: dict[str, Any]) -> str:
+def _compared(info: dict[str, Any], settings: Mapping[str, Any]) -> str:
     if "metric" in info:
-        return f", compared by {_PROPER_NAMES.get(info['metric'], info['metric'])} distance,"
+        metric = _PROPER_NAMES.get(info["metric"], info["metric"])
+        measured = {name: settings.get(name) or None for name in _OF_MEASURING}
+        return f", compared by {metric} distance{_settings(measured)},"
     if info.get("data") in ("distances", "similarities"):
         return f", given as pairwise {info['data']},"
     return ""

@@ -4,5 +4,10 @@ FIGURE_FORMATS = ("png", "svg", "pdf")
 ORIENTATIONS = ("sideways", "upright", "circular")
 SCALES = ("auto", "rows", "columns", "none")
 MOST_LEAVES = 1000
-PAGE_OPTIONS = ("color", "annotations", "values", "title", "level", "order", "cuts", "log", "clip")
+LABELLED_ITEMS = 100
+"""A new figure has room for the labels of so many items."""
+PAGE_OPTIONS = (
+    *("color", "annotations", "class_colors", "values", "title"),
+    *("level", "order", "cuts", "log", "clip"),
+)
 """The options of `plot` that the HTML page takes too."""

@@ -23,15 +23,14 @@ from validtree.drawing.scene.colors import Color
 from validtree.drawing.scene.height_axis import Scale
 from validtree.drawing.scene.leaf_order import Order
 from validtree.drawing.scene.node_values import chosen_values
-from validtree.drawing.scene.scene import compose
-from validtree.drawing.scene.strips import StripChoice
+from validtree.drawing.scene.scene import compose_in_full
+from validtree.drawing.scene.strips import ClassColors, StripChoice
 from validtree.drawing.scene.subject import subject_of
 from validtree.runtime.arrays import Array
 from validtree.tree.text import headline
 from validtree.tree.tree import Tree
 
 _SCRIPTS = ("text", "labels", "model", "axis", "view", "map", "panel", "tables", "main")
-_ORDERED_LEAVES = 200
 # A notebook saves each output in its own file, and a page takes up to 60 bytes an item.
 _NOTEBOOK_ITEMS = 20_000
 _FRAME_ROW, _FRAME_MARGINS, _FRAME_HEIGHTS = 20, 230, (560, 760)
@@ -43,6 +42,7 @@ def page_html(
     *,
     color: Color = "auto",
     annotations: StripChoice = None,
+    class_colors: ClassColors = None,
     values: str | Iterable[str] | None = None,
     title: str | None = None,
     level: int | None = None,
@@ -58,8 +58,10 @@ def page_html(
     options are those of `plot`.
     """
     scale = Scale.checked(log, clip, cuts)
-    tree, data, color, strips = subject_of(tree, data, color, annotations, level, scale)
-    scene = compose(tree, data, color, _ORDERED_LEAVES, True, order)
+    tree, data, color, strips, scale = subject_of(
+        tree, data, color, annotations, class_colors, level, scale
+    )
+    scene = compose_in_full(tree, data, color, True, order)
     if isinstance(data, Points) and is_lazy(data.values):
         data = None  # it may not fit in memory
     content = {

@@ -1,16 +1,30 @@
 """`validtree heatmap`."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import validtree as vt
-from validtree.cli.commands.plot import names_or_none, picture_formats
+from validtree.cli.commands.plot import (
+    class_colors_option,
+    names_option,
+    picture_formats,
+    title_option,
+)
 from validtree.cli.inputs import DataFile, InputPath, tree_data_argument
-from validtree.cli.options import Decorator, jobs_option, tell
+from validtree.cli.options import Decorator, jobs_option, paths_option, tell
+from validtree.cli.outputs import checked_format
 from validtree.drawing.options import FIGURE_FORMATS, SCALES
 from validtree.formats.write.targets import replace_file
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from validtree.data.base import Data
+    from validtree.tree.tree import Tree
 
 
 class _TreePath(InputPath):
@@ -20,9 +34,14 @@ class _TreePath(InputPath):
         return "none" if value == "none" else super().convert(value, param, ctx)
 
 
-def _tree_option(name: str, things: str) -> Decorator:
-    text = f"The {things}' tree, or none to keep their order.  [default: made here]"
-    return click.option(name, type=_TreePath(), metavar="TREE|none", help=text)
+def _tree_option(side: str) -> Decorator:
+    text = f"The {side}' tree, or none to keep their order.  [default: made here]"
+    return click.option(f"--{side}", type=_TreePath(), metavar="TREE|none", help=text)
+
+
+def _save_option(side: str) -> Decorator:
+    text = f"Write the {side}' groups to a table, or their tree to a .json file. May be repeated."
+    return click.option(f"--save-{side}", multiple=True, metavar="PATH", help=text)
 
 
 def _groups_option(side: str) -> Decorator:
@@ -31,37 +50,31 @@ def _groups_option(side: str) -> Decorator:
 
 
 @click.command("heatmap")
-@click.option(
-    "-o",
-    "--output",
-    "paths",
-    multiple=True,
-    required=True,
-    metavar="PATH",
-    help="Write a .png, .svg or .pdf figure. May be repeated.",
-)
-@_tree_option("--rows", "items")
-@_tree_option("--columns", "features")
+@paths_option("Write a .png, .svg or .pdf figure.", required=True)
+@_tree_option("rows")
+@_tree_option("columns")
 @_groups_option("row")
 @_groups_option("column")
+@_save_option("rows")
+@_save_option("columns")
+@click.option("--means", is_flag=True, help="Show each group of items as one row of means.")
 @click.option(
     "--scale",
     type=click.Choice(SCALES),
     default="auto",
-    help="Show z-scores by row or by column.  [default: by column, if their levels differ]",
+    help="Show z-scores by row or by column.  [default: if their means differ widely]",
 )
-@click.option(
+@names_option(
     "--strip",
     "annotations",
-    multiple=True,
-    metavar="NAME|none",
-    callback=names_or_none,
-    help="Show this annotation beside the rows. May be repeated.  [default: the first four]",
+    "Show this annotation of the items. May be repeated.  [default: the first four]",
 )
+@names_option("--column-strip", "column_annotations", "The same, for those of the --columns tree.")
+@class_colors_option
 @click.option("--cmap", metavar="NAME", help="One of matplotlib's colour maps.")
 @click.option("--limits", type=(float, float), metavar="LOW HIGH", help="The colour scale's ends.")
 @click.option("--size", type=(float, float), metavar="W H", help="The cells' size, in inches.")
-@click.option("--title", metavar="TEXT", help="A line above the picture.")
+@title_option
 @tree_data_argument
 @jobs_option
 def command(
@@ -69,31 +82,66 @@ def command(
     paths: tuple[str, ...],
     rows: str | None,
     columns: str | None,
+    save_rows: tuple[str, ...],
+    save_columns: tuple[str, ...],
     **options: Any,
 ) -> None:
     """Draw items by features as a clustered heatmap.
 
     The trees show which clusters are supported, and marked groups stand apart. FILE holds points,
-    whose missing values are drawn in grey, or a matrix such as one of correlations.
+    whose missing values are drawn in grey, or a matrix such as one of correlations. The items
+    are the rows, unless --columns has their tree.
 
     \b
     Examples:
       validtree heatmap expression.csv --transpose --scale columns -o heatmap.pdf
+      validtree heatmap expression.csv --columns samples.json --save-rows modules.csv -o genes.pdf
       validtree heatmap correlations.csv --kind similarities --row-groups 4 -o heatmap.png
     """
     formats = picture_formats(paths, FIGURE_FORMATS)
+    for path in *save_rows, *save_columns:
+        checked_format(path)
+    for side, tree, saved in ("rows", rows, save_rows), ("columns", columns, save_columns):
+        if tree == "none" and saved:
+            raise click.UsageError(f"With --{side} none, there is no tree to save.")
     from validtree.drawing.figure_file import figure_files
 
-    if rows is None or rows == "none":
-        data, row_tree = _allowing_gaps(data_file).read(), None
-    else:
-        data, (row_tree,), _ = data_file.read_with([rows])
-    column_tree = None if columns is None or columns == "none" else vt.read_tree(columns)
-    trees = (rows != "none" and row_tree, columns != "none" and column_tree)
-    files = figure_files(formats, lambda figure: vt.heatmap(data, *trees, figure=figure, **options))
-    for path, content in zip(paths, files, strict=True):
+    data, row_tree, column_tree = _read(data_file, rows, columns)
+    trees, drawn = (rows != "none" and row_tree, columns != "none" and column_tree), {}
+
+    def draw(figure: Figure) -> None:
+        drawn.update(vars(vt.heatmap(data, *trees, figure=figure, **options)))
+
+    for path, content in zip(paths, figure_files(formats, draw), strict=True):
         replace_file(path, content)
         tell(f"Wrote {path}.")
+    for side, saved in ("row", save_rows), ("column", save_columns):
+        for path in saved:
+            if (tree := drawn[f"{side}_tree"]) is None:
+                raise click.UsageError(f"The {side}s have no tree. Give --{side}-groups for one.")
+            vt.write(tree, path)
+            tell(f"Wrote {path}.")
+
+
+def _read(
+    data_file: DataFile, rows: str | None, columns: str | None
+) -> tuple[Data, Tree | None, Tree | None]:
+    """Read the trees, and the data with the settings of the tree that is of its items."""
+    from validtree.drawing.heatmap.sides import is_of_items
+
+    column_tree = None if columns is None or columns == "none" else vt.read_tree(columns)
+    if rows is not None and rows != "none":
+        data, (row_tree,), _ = data_file.read_with([rows])
+        return data, row_tree, column_tree
+    if columns is None or column_tree is None:
+        return _allowing_gaps(data_file).read(), None, None
+    is_transposed = column_tree.data_settings.get("transpose") and not data_file.ignores_saved
+    if not is_transposed or data_file.given["transpose"] is False:
+        data = _allowing_gaps(data_file).read()
+        if not is_of_items(column_tree, data):
+            return data, None, column_tree
+    data, (column_tree,), _ = data_file.read_for([(columns, column_tree)])
+    return data, None, column_tree
 
 
 def _allowing_gaps(data_file: DataFile) -> DataFile:

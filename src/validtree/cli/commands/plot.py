@@ -8,7 +8,7 @@ import click
 
 import validtree as vt
 from validtree.cli.inputs import DataFile, InputPath, tree_argument, tree_data_option
-from validtree.cli.options import tell
+from validtree.cli.options import Decorator, choice_option, count_option, paths_option, tell
 from validtree.cli.outputs import checked_format
 from validtree.drawing.options import FIGURE_FORMATS, MOST_LEAVES, ORIENTATIONS, PAGE_OPTIONS
 from validtree.formats.write.targets import PICTURE_FORMATS, replace_file
@@ -30,11 +30,31 @@ def _columns(_: click.Context, __: click.Parameter, text: str | None) -> list[st
     return None if text is None else [] if text == "none" else next(csv.reader([text]), [])
 
 
-def names_or_none(
-    _: click.Context, __: click.Parameter, texts: tuple[str, ...]
-) -> list[str] | None:
-    """Parse a repeated option in which the word none stands for an empty list."""
-    return [text for text in texts if text != "none"] if texts else None
+def _class_colors(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise click.BadParameter(f"give CLASS=COLOR, such as Normal=green; got {text!r}.")
+    return {text.rpartition("=")[0]: text.rpartition("=")[2] for text in texts}
+
+
+def names_option(flag: str, name: str, help: str) -> Decorator:
+    """Return a repeated option for names, in which the word none stands for an empty list."""
+
+    def parsed(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
+        return [text for text in texts if text != "none"] if texts else None
+
+    return click.option(flag, name, multiple=True, metavar="NAME|none", callback=parsed, help=help)
+
+
+title_option = click.option("--title", metavar="TEXT", help="A line above the picture.")
+class_colors_option = click.option(
+    "--class-color",
+    "class_colors",
+    multiple=True,
+    metavar="CLASS=COLOR",
+    callback=_class_colors,
+    help="The colour of a class in the strips, such as Normal=green. May be repeated.",
+)
 
 
 def picture_formats(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
@@ -50,18 +70,8 @@ def picture_formats(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
 
 @click.command("plot")
 @tree_argument
-@click.option(
-    "-o",
-    "--output",
-    "paths",
-    multiple=True,
-    required=True,
-    metavar="PATH",
-    help="Write a .png, .svg or .pdf figure, or an .html page to explore. May be repeated.",
-)
-@click.option(
-    "--orientation", type=click.Choice(ORIENTATIONS), default="sideways", show_default=True
-)
+@paths_option("Write a .png, .svg or .pdf figure, or an .html page to explore.", required=True)
+@choice_option("--orientation", ORIENTATIONS, help="Where the leaves stand.")
 @click.option(
     "--color",
     default="auto",
@@ -69,21 +79,16 @@ def picture_formats(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
     callback=_color,
     help="Colour the groups, nothing, or a cut into K clusters.",
 )
-@click.option(
+@names_option(
     "--strip",
     "annotations",
-    multiple=True,
-    metavar="NAME|none",
-    callback=names_or_none,
-    help="Show this annotation beside the leaves. May be repeated.  [default: the first four]",
+    "Show this annotation beside the leaves. May be repeated.  [default: the first four]",
 )
-@click.option(
+@class_colors_option
+@names_option(
     "--value",
     "values",
-    multiple=True,
-    metavar="NAME|none",
-    callback=names_or_none,
-    help="Write this result, such as au, at the clusters. May be repeated.  [default: bp]",
+    "Write this result, such as au, at the clusters. May be repeated.  [default: bp]",
 )
 @click.option("--heatmap/--no-heatmap", default=True, help="Draw --data beside the tree.")
 @click.option(
@@ -92,9 +97,7 @@ def picture_formats(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
     metavar="N",
     help="Collapse the tree to this many labels.  [default: what is legible]",
 )
-@click.option(
-    "--level", type=click.IntRange(min=0), metavar="N", help="Show this level's groups, from 0."
-)
+@count_option("--level", least=0, help="Show this level's groups, from 0.")
 @click.option(
     "--order",
     default="auto",
@@ -109,7 +112,8 @@ def picture_formats(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
     type=float,
     multiple=True,
     metavar="HEIGHT",
-    help="Draw a line across the tree at this height. May be repeated.",
+    callback=lambda _, __, heights: heights or None,
+    help="Draw a line at this height. May be repeated.  [default: where the tree was cut]",
 )
 @click.option("--log", is_flag=True, help="Make the height axis logarithmic.")
 @click.option("--clip", type=float, metavar="HEIGHT", help="End the height axis here.")
@@ -123,7 +127,7 @@ def picture_formats(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
     callback=_columns,
     help="The columns for a page's map of the items.  [default: two principal components]",
 )
-@click.option("--title", metavar="TEXT", help="A line above the picture.")
+@title_option
 @tree_data_option
 def command(
     tree_path: str,

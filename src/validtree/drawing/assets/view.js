@@ -259,7 +259,7 @@ class View {
     const { model } = this;
     if (mark.isRemainder) return "";
     const group = model.isGroup(mark.node) ? model.groupOf[mark.node] : -1;
-    const told = [model.level?.titles[group], model.level?.gists[group]].filter(Boolean);
+    const told = [model.level?.gists[group], model.level?.titles[group]].filter(Boolean);
     return told.join(" · ") || (mark.title ??= titleOf(model, model.members(mark.node)));
   }
 

@@ -8,7 +8,6 @@ from matplotlib import rcParams
 from matplotlib.colors import to_rgba
 
 from validtree.drawing.figure.canvas import Canvas
-from validtree.drawing.figure.size import LEGIBLE_PITCH
 from validtree.drawing.palette import FADED_COLOR_OPACITY, FADED_OPACITY, PALETTE
 from validtree.drawing.scene.layout import Layout
 from validtree.drawing.scene.scene import Scene
@@ -75,7 +74,9 @@ def draw_branches(scene: Scene, layout: Layout, canvas: Canvas) -> list[Floats]:
     return [line for lines in (*brackets.values(), *wedges.values()) for line in lines]
 
 
-def draw_to_scale(scene: Scene, canvas: Canvas, low: Floats, high: Floats) -> None:
+def draw_to_scale(
+    scene: Scene, canvas: Canvas, low: Floats, high: Floats, shows_items: bool
+) -> None:
     """Draw the full tree over items that lie between `low` and `high`, which are given by rank.
 
     No item is magnified. A cluster whose children are all too narrow to see is a wedge.
@@ -87,7 +88,7 @@ def draw_to_scale(scene: Scene, canvas: Canvas, low: Floats, high: Floats) -> No
     is_wide = last - first >= least
     is_open = np.zeros(tree.n_nodes, dtype=bool)
     is_open[parent[:-1][is_wide[:-1]]] = True
-    if (high[0] - low[0]) * canvas.pitch < LEGIBLE_PITCH:  # a star would be a dense comb
+    if not shows_items:  # a star would be a dense comb
         is_open &= (size == 2) | np.isin(np.arange(tree.n_nodes), parent[tree.n_items : -1])
         if scene.numbered is not None and not tree.is_binary:  # and finer levels a thicket
             is_open &= scene.group == NO_GROUP

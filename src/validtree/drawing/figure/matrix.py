@@ -15,9 +15,10 @@ from validtree.drawing.figure.branches import line_style
 from validtree.drawing.figure.canvas import Band, Canvas
 from validtree.drawing.figure.text.fonts import FONT, display_text, literal_style
 from validtree.drawing.palette import PALETTE
+from validtree.drawing.quantities import distance_name
 from validtree.drawing.scene.block_means import block_means
 from validtree.drawing.scene.colors import group_roots, is_selective
-from validtree.drawing.scene.height_axis import distance_name, needs_logarithm
+from validtree.drawing.scene.height_axis import needs_logarithm
 from validtree.drawing.scene.layout import CELLS_PER_LEAF, Layout
 from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Bools, Floats, Ints
@@ -42,8 +43,10 @@ class Heatmap(NamedTuple):
     extend: str
 
 
-def draw_heatmap(scene: Scene, layout: Layout, canvas: Canvas, data: Data, band: Band) -> Heatmap:
-    """Draw the matrix and its boxes in a band beside the leaves."""
+def draw_heatmap(
+    scene: Scene, layout: Layout, canvas: Canvas, data: Data, band: Band, clip: float | None
+) -> Heatmap:
+    """Draw the matrix and its boxes in a band beside the leaves. Distances are shaded to `clip`."""
     block_of_cell, indptr = _cell_blocks(scene, layout)
     values = data.sign * block_means(data, scene.items_by_leaf, indptr, sample=1)
     is_coarse = len(values) < data.n_items
@@ -52,6 +55,8 @@ def draw_heatmap(scene: Scene, layout: Layout, canvas: Canvas, data: Data, band:
     is_sampled = is_coarse and not isinstance(data.source, Graph)
     norm = _norm(values, is_log, is_sampled)
     low, high = np.array([norm.vmin, norm.vmax], dtype=float)
+    if is_clipped := clip is not None and data.sign > 0 and low < clip < high:
+        norm.vmax = high = clip
     cells = np.clip(np.where(np.isnan(values), low if data.sign > 0 else high, values), low, high)
     (x0, y0), (x1, y1) = canvas.to_data([0, canvas.length], [band.top, band.top - band.depth])
     image = canvas.ax.imshow(
@@ -64,7 +69,7 @@ def draw_heatmap(scene: Scene, layout: Layout, canvas: Canvas, data: Data, band:
         interpolation="none",
     )
     _draw_boxes(scene, layout, canvas, band)
-    extend = "max" if is_log else "both" if is_sampled else "neither"
+    extend = "both" if is_sampled else "max" if is_log or is_clipped else "neither"
     return Heatmap(image, _quantity_name(data, is_coarse), band, extend)
 
 
@@ -121,7 +126,8 @@ def _norm(values: Floats, logarithmic: bool, is_sampled: bool) -> Normalize:
 
 def _quantity_name(data: Data, is_coarse: bool) -> str:
     metric = getattr(data, "metric", None)
-    name = distance_name(getattr(metric, "__name__", metric)) if data.sign > 0 else "Similarity"
+    metric = getattr(metric, "__name__", metric)
+    name = distance_name(metric, data.read_settings or {}) if data.sign > 0 else "Similarity"
     if not is_coarse:
         return name
     return f"Mean {name.lower()}" if isinstance(data.source, Graph) else f"{name}, sampled items"

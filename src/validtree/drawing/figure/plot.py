@@ -37,7 +37,7 @@ from validtree.drawing.scene.layout import Layout, lay_out
 from validtree.drawing.scene.leaf_order import Order
 from validtree.drawing.scene.node_values import chosen_values, values_title
 from validtree.drawing.scene.scene import Scene, compose
-from validtree.drawing.scene.strips import Strip, StripChoice
+from validtree.drawing.scene.strips import ClassColors, Strip, StripChoice
 from validtree.drawing.scene.subject import subject_of
 from validtree.drawing.tanglegram.draw import draw_tanglegram, tanglegram_of
 from validtree.runtime.errors import InputError, check_choice
@@ -53,6 +53,7 @@ def plot(
     orientation: str = "sideways",
     color: Color = "auto",
     annotations: StripChoice = None,
+    class_colors: ClassColors = None,
     values: str | Iterable[str] | None = None,
     heatmap: bool = True,
     max_leaves: int | None = None,
@@ -85,6 +86,7 @@ def plot(
             or else the main clusters, unless the tree is binary by construction.
         annotations: Strips beside the leaves: names of the tree's or the data's annotations, or a
             mapping from a name to a value for each item. By default, the tree's own.
+        class_colors: Colours for some of the strips' classes, such as `{"Normal": "green"}`.
         values: The names of results to write at the clusters, such as `["au", "bp"]`, or of
             `"size"`, `"height"` or `"node"`. By default `bp`, if there is one.
         heatmap: With `False`, the data only orders the siblings.
@@ -95,9 +97,11 @@ def plot(
         order: `"items"` to keep the items as they are numbered, or a list of all their labels.
             `"auto"` chooses, but keeps the sequence of `connectivity="ordered"`.
         flip: Put the root on the right, or at the bottom.
-        cuts: Heights at which to draw a line across the tree.
+        cuts: Heights at which to draw a line across the tree. By default, those at which the
+            command line marked its groups.
         log: Make the height axis logarithmic.
-        clip: End the axis at this height. The clusters beyond it are drawn at one level.
+        clip: End the axis at this height. The clusters beyond it are drawn at one level. By
+            default, twice the highest of the tree's own cuts, if they are all low.
         against: A second tree over the same items, to draw a tanglegram. It takes only `ax`,
             `title`, `order` for the first tree, and `cuts`, `log` and `clip` for both.
 
@@ -115,7 +119,7 @@ def plot(
             data=data is not None,
             orientation=orientation != "sideways",
             color=not isinstance(color, str) or color != "auto",
-            annotations=annotations is not None,
+            annotations=annotations is not None or bool(class_colors),
             values=values is not None,
             max_leaves=max_leaves is not None,
             level=level is not None,
@@ -124,7 +128,9 @@ def plot(
         pair = tanglegram_of(as_tree(tree), as_tree(against), order)
         return _on_axes(ax, lambda on: draw_tanglegram(on, pair, scale, title, area.size is None))
 
-    tree, data, color, strips = subject_of(tree, data, color, annotations, level, scale)
+    tree, data, color, strips, scale = subject_of(
+        tree, data, color, annotations, class_colors, level, scale
+    )
     matrix = data if heatmap and orientation != "circular" and tree.n_items > 1 else None
     has_room_for_words = orientation == "sideways" and area.size is None
     described = data if has_room_for_words else None
@@ -168,10 +174,13 @@ def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, area: Drawing
     """Draw tree, strips, heatmap and labels, from the root outward. Return their box, in pixels."""
     n_values, has_heatmap = len(extras.values), extras.heatmap_data is not None
     tops, below = strip_tops(len(extras.strips), 0)  # points taken below the tips, so far
-    group_space = group_strip_space(scene)
+    levels = scene.boxed_levels
+    group_space = sum(map(group_strip_space, levels))
     above = STRIP_GAP + node_label_space(n_values, upright=area.orientation == "upright")
     heights = height_axis(scene.tree, scene.collapsed.full_node, extras.scale)
-    contents = Contents(layout.edges[-1], below + group_space + above, has_heatmap, n_values)
+    contents = Contents(
+        layout.edges[-1], below + group_space + above, has_heatmap, n_values, scene.has_group_wedges
+    )
     canvas, heatmap_depth = area.canvas(ax, heights, contents)
 
     lines, heatmap = draw_branches(scene, layout, canvas), None
@@ -182,10 +191,13 @@ def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, area: Drawing
         draw_strip(canvas, strip, class_spans(scene, layout, strip), top)
     if extras.heatmap_data is not None:
         band = Band(-below - STRIP_GAP, heatmap_depth)
-        heatmap = draw_heatmap(scene, layout, canvas, extras.heatmap_data, band)
+        heatmap = draw_heatmap(scene, layout, canvas, extras.heatmap_data, band, extras.scale.clip)
         below += STRIP_GAP + heatmap_depth
-    draw_group_strip(scene, canvas, group_spans(scene, layout), -below - STRIP_GAP)
-    below += group_space
+    for level in levels:
+        draw_group_strip(
+            scene, level, canvas, group_spans(scene, level, layout), -below - STRIP_GAP
+        )
+        below += group_strip_space(level)
     texts = leaf_texts(scene, extras.described_data)
     label_ends = draw_labels(canvas, texts, layout.along[: len(texts)], -below - STRIP_GAP)
 

@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from validtree.drawing.figure.canvas import OPENING, Canvas, CircularCanvas
-from validtree.drawing.options import MOST_LEAVES
+from validtree.drawing.options import LABELLED_ITEMS, MOST_LEAVES
+from validtree.drawing.scene.colors import are_boxed
 from validtree.drawing.scene.height_axis import HeightAxis
 from validtree.drawing.scene.layout import WEDGE_SPACE
 from validtree.runtime.errors import InputError, TooLargeError
@@ -20,7 +21,8 @@ _MOST_GROUPS = 201  # for which a figure grows past a page, with one leaf for lo
 MIN_PITCH, _MAX_PITCH = 7.2, 14.0
 LEGIBLE_PITCH = 5.0
 # Of a new figure, which is at most about a page:
-_USUAL_LENGTH, _MAX_LENGTH = 440.0, 100 * MIN_PITCH
+_USUAL_LENGTH, _MAX_LENGTH = 440.0, LABELLED_ITEMS * MIN_PITCH
+_LENGTH_OF_GROUPS = 340.0
 _DEPTH, _DEPTH_BY_HEATMAP = 250.0, 140.0
 _DEPTH_PER_VALUE = 45.0
 _MIN_RADIUS, _MAX_RADIUS = 105.0, 245.0
@@ -36,6 +38,13 @@ def length_for(n_items: int, max_pitch: float = _MAX_PITCH) -> float:
     return max(min(_USUAL_LENGTH, n_items * max_pitch), labelled if labelled <= _MAX_LENGTH else 0)
 
 
+def _leaves_for_groups(tree: Tree) -> int:
+    """Return a leaf for each group and, if there are loose items, for some beside each group."""
+    sizes = tree.size[tree.level().nodes[are_boxed(tree, tree.level())]]
+    has_loose = tree.is_binary and sizes.sum() < tree.n_items
+    return len(sizes) * (2 if has_loose else 1) + 1
+
+
 class Contents(NamedTuple):
     """What a figure has to hold.
 
@@ -43,12 +52,14 @@ class Contents(NamedTuple):
         length: The extent along the leaves, counted in leaves.
         margins: The points across the leaves that strips and gaps take.
         n_values: How many values each node's label has.
+        has_group_wedges: Whether groups are collapsed, so that their captions matter most.
     """
 
     length: float
     margins: float
     has_heatmap: bool
     n_values: int
+    has_group_wedges: bool
 
 
 class DrawingArea(NamedTuple):
@@ -87,7 +98,7 @@ class DrawingArea(NamedTuple):
             if n_items <= fitting:
                 return n_items
             fill = _COLLAPSED_FILL if self.size is None else 1
-            n_groups = len(tree.group_nodes()) + 1 if tree.marked_levels else 0
+            n_groups = _leaves_for_groups(tree) if tree.marked_levels else 0
             usual = max(2, int(fill * fitting / (1 + WEDGE_SPACE)))
             can_grow = self.size is None and self.orientation != "circular"
             most_groups = _MOST_GROUPS if can_grow else fitting / (1 + WEDGE_SPACE)
@@ -108,6 +119,8 @@ class DrawingArea(NamedTuple):
             return CircularCanvas.fitting(ax, heights, length, pitch), 0.0
 
         heatmap_depth = length * pitch if length * pitch <= _MAX_LENGTH + 1 else _USUAL_LENGTH
+        if contents.has_group_wedges:
+            heatmap_depth = min(heatmap_depth, _LENGTH_OF_GROUPS)
         heatmap_depth *= contents.has_heatmap
         if self.size is None:
             depth = _DEPTH_BY_HEATMAP if contents.has_heatmap else _DEPTH
@@ -124,7 +137,8 @@ class DrawingArea(NamedTuple):
         """Return the points per leaf."""
         if self.size is not None:
             return self.max_length / contents.length
-        pitch = float(np.clip(_USUAL_LENGTH / contents.length, MIN_PITCH, _MAX_PITCH))
+        usual = _LENGTH_OF_GROUPS if contents.has_group_wedges else _USUAL_LENGTH
+        pitch = float(np.clip(usual / contents.length, MIN_PITCH, _MAX_PITCH))
         if self.orientation == "circular":
             return max(pitch, _MIN_RADIUS * (2 * np.pi - OPENING) / contents.length)
         return max(pitch, _DEPTH_BY_HEATMAP / contents.length) if contents.has_heatmap else pitch

@@ -1,7 +1,7 @@
 """Drawing strips beside the leaves: the groups with their numbers, and annotations."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rcParams
@@ -10,14 +10,17 @@ from matplotlib.colors import to_rgb, to_rgba
 from validtree.drawing.figure.axis import MARGIN
 from validtree.drawing.figure.canvas import Canvas, CircularCanvas
 from validtree.drawing.figure.text.fonts import SMALL_FONT, display_text, literal_style, text_widths
-from validtree.drawing.palette import PALETTE
+from validtree.drawing.palette import OTHER, PALETTE
+from validtree.drawing.scene.colors import are_boxed
 from validtree.drawing.scene.layout import Layout
 from validtree.drawing.scene.scene import Scene, fill_opacities
 from validtree.drawing.scene.strips import Strip
 from validtree.runtime.arrays import Floats, Ints
+from validtree.tree.marks import NO_GROUP, Level
 
 STRIP_DEPTH, STRIP_GAP = 8.0, 3.0
-_MAX_NAME_LENGTH, _MAX_GROUP_NAME_LENGTH = 24, 16
+MAX_GROUP_NAME_LENGTH = 12
+_MAX_NAME_LENGTH = 24
 _GROUP_FONT, _GROUP_PADDING, _GROUP_INSET = 6.5, 3.0, 0.6
 _LUMA, _LIGHT = (0.299, 0.587, 0.114), 0.56
 
@@ -36,27 +39,37 @@ def strip_tops(n_strips: int, taken: float) -> tuple[list[float], float]:
     return (-ends[:-1] - STRIP_GAP).tolist(), float(ends[-1])
 
 
-def group_strip_space(scene: Scene | None) -> float:
-    """Return the points that the groups' boxes take, with the gap before them; 0 for none."""
-    if scene is None or scene.numbered is None or not len(scene.numbered.nodes):
-        return 0.0
-    longest = display_text(max(scene.numbered.names(), key=len), _MAX_GROUP_NAME_LENGTH)
+def group_strip_space(level: Level) -> float:
+    """Return the points that a level's boxes take, with the gap before them."""
+    longest = display_text(max(level.names(), key=len), MAX_GROUP_NAME_LENGTH)
     return float(STRIP_GAP + _GROUP_FONT * text_widths([longest])[0] + 2 * _GROUP_PADDING)
 
 
 def class_spans(scene: Scene, layout: Layout, strip: Strip) -> Spans:
     """Return a strip's cells. Beside a wedge, each class takes its share of the width."""
-    collapsed, k = scene.collapsed, len(strip.classes)
-    cells, counts = np.unique(collapsed.leaf_of * k + strip.class_of, return_counts=True)
-    edges = np.interp(np.cumsum([0, *counts]), np.cumsum([0, *collapsed.leaf_sizes]), layout.edges)
-    return Spans(edges[:-1], edges[1:], cells % k)
+    return shared_spans(scene.collapsed.leaf_of, strip.class_of, layout.edges)
 
 
-def group_spans(scene: Scene, layout: Layout) -> Spans:
-    """Return where the numbered groups stand, of those that are not collapsed into others."""
-    nodes = scene.collapsed.full_node
-    drawn = np.flatnonzero(scene.is_group[nodes] & ~scene.collapsed.is_remainder)
-    return Spans(layout.low[drawn], layout.high[drawn], scene.group[nodes[drawn]])
+def shared_spans(block_of: Ints, class_of: Ints, edges: Floats) -> Spans:
+    """Divide each block, which lies between two `edges`, among the classes of its items."""
+    k = class_of.max() + 1
+    cells, counts = np.unique(block_of * k + class_of, return_counts=True)
+    ends = np.interp(np.cumsum([0, *counts]), np.cumsum([0, *np.bincount(block_of)]), edges)
+    return Spans(ends[:-1], ends[1:], cells % k)
+
+
+def ink_on(color: Any) -> str:
+    """Return the colour of text that can be read on this one."""
+    return "black" if np.dot(to_rgb(color), _LUMA) > _LIGHT else "white"
+
+
+def group_spans(scene: Scene, level: Level, layout: Layout) -> Spans:
+    """Return where a level's groups stand, of those that are not collapsed into others."""
+    group = np.full(scene.tree.n_nodes, NO_GROUP)
+    group[level.nodes] = np.arange(len(level.nodes))
+    group = group[scene.collapsed.full_node]
+    drawn = np.flatnonzero((group != NO_GROUP) & ~scene.collapsed.is_remainder)
+    return Spans(layout.low[drawn], layout.high[drawn], group[drawn])
 
 
 def draw_strip(canvas: Canvas, strip: Strip, cells: Spans, top: float) -> None:
@@ -73,31 +86,34 @@ def draw_strip(canvas: Canvas, strip: Strip, cells: Spans, top: float) -> None:
     _draw_name(canvas, strip.name, top - STRIP_DEPTH / 2)
 
 
-def draw_group_strip(scene: Scene, canvas: Canvas, spans: Spans, top: float) -> None:
-    """Draw a box with each group's number. The surer the group, the fuller its colour."""
-    if scene.numbered is None or (depth := group_strip_space(scene) - STRIP_GAP) < 0:
-        return
-    names, nodes = scene.numbered.names(), scene.numbered.nodes
-    opacities = fill_opacities(scene, scene.numbered)
+def draw_group_strip(scene: Scene, level: Level, canvas: Canvas, spans: Spans, top: float) -> None:
+    """Draw a box with each group's number. The surer the group, the fuller its colour.
+
+    The boxes of any other level than the coloured one are grey.
+    """
+    names, is_boxed = level.names(), are_boxed(scene.tree, level)
+    opacities, depth = fill_opacities(scene, level), group_strip_space(level) - STRIP_GAP
     boxes, inset = defaultdict(list), _GROUP_INSET / canvas.pitch
-    for low, high, group in zip(*spans, strict=True):
-        color, opacity = PALETTE[scene.color[nodes[group]]], opacities[group]
+    for low, high, group in zip(*(part[is_boxed[spans.shown]] for part in spans), strict=True):
+        color = PALETTE[scene.color[level.nodes[group]]] if level is scene.numbered else OTHER
+        opacity = opacities[group]
         if high - low > 2 * inset:
             outline = canvas.rectangle(low + inset, high - inset, top, top - depth)
             boxes[color, opacity].append(outline)
         if (high - low) * canvas.pitch > _GROUP_FONT:
-            name, middle = display_text(names[group], _MAX_GROUP_NAME_LENGTH), (low + high) / 2
-            ink = "black" if np.dot(to_rgb(color), _LUMA) > _LIGHT else "white"
+            name, middle = display_text(names[group], MAX_GROUP_NAME_LENGTH), (low + high) / 2
+            ink = rcParams["text.color"] if opacity < 1 else ink_on(color)
             style = literal_style([name]) | canvas.outward_style(middle)
             style |= {"ha": "center", "va": "center_baseline", "fontsize": _GROUP_FONT}
-            style |= {"color": rcParams["text.color"] if opacity < 1 else ink, "in_layout": False}
+            style |= {"color": ink, "in_layout": False}
             if canvas.upright and (high - low) * canvas.pitch > depth:
                 style["rotation"] = 0
             canvas.draw_text(middle, top - depth / 2, name, label="_group", **style)
     for (color, opacity), outlines in boxes.items():
         fill = to_rgba(color, opacity)
         canvas.draw_lines(outlines, "groups", edgecolor=color, facecolor=fill, linewidth=0.6)
-    _draw_name(canvas, scene.numbered.name or "group", top - depth / 2)
+    is_plain = len(scene.tree.marked_levels) < 2 and level.name.startswith("k_")
+    _draw_name(canvas, "group" if is_plain or not level.name else level.name, top - depth / 2)
 
 
 def _draw_name(canvas: Canvas, name: str, up: float) -> None:

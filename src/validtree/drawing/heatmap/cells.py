@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import Colormap, ListedColormap, Normalize
+from matplotlib.colors import Colormap, ListedColormap, Normalize, PowerNorm
 from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
@@ -15,11 +15,13 @@ from validtree.drawing.figure.text.fonts import FONT, literal_style
 from validtree.drawing.heatmap.side import NO_BLOCK, Side
 from validtree.drawing.heatmap.table import Table
 from validtree.drawing.number_format import typeset
+from validtree.drawing.quantities import PLAIN_VALUE
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_choice
 
 GAP_COLOR = "#8C8C8C"
 _CLIPPED = 0.01  # the share of values that may lie beyond the scale, so that outliers do not set it
+_SHADES = 1023  # so that only a millionth of the scale is as white as 0
 _MAX_SAMPLE = 1_000_000
 _BAR_WIDTH, _BAR_LENGTH, _BAR_HEADING = 8.0, 72.0, 18.0
 
@@ -33,10 +35,14 @@ class ColorScale(NamedTuple):
 
 
 def color_scale(
-    table: Table, cmap: str | Colormap | None, limits: tuple[float, float] | None
+    table: Table, values: Floats, cmap: str | Colormap | None, limits: tuple[float, float] | None
 ) -> ColorScale:
-    """Return a scale that diverges from 0 if the values have both signs, and else runs one way."""
-    known = table.values[np.isfinite(table.values)]
+    """Return a scale for a table's `values`, or for their means.
+
+    It diverges from 0 if they have both signs, and else runs one way. For abundances it is white at
+    0, so that a low count differs from none, and follows the square root of untransformed ones.
+    """
+    known = values[np.isfinite(values)]
     least, most = (known.min(), known.max()) if len(known) else (0, 0)
     if limits is None:
         low, high = _default_limits(table, known, least, most)
@@ -48,7 +54,12 @@ def color_scale(
         low, high = limits
     else:
         raise InputError(f"limits must be a lower and a higher number; got {limits!r}.")
-    if cmap is None:
+    is_white_at_0 = cmap is None and low == 0 and table.holds_abundances
+    is_root = is_white_at_0 and table.name == PLAIN_VALUE
+    if is_white_at_0:
+        shades = colormaps["YlGnBu"](np.linspace(0.08, 1, _SHADES))
+        cmap = ListedColormap(np.vstack([np.ones(4), shades]))
+    elif cmap is None:
         cmap = "RdBu_r" if low < 0 < high else "YlGnBu_r" if _is_distances(table) else "YlGnBu"
         if low < 0 < high:  # the part of the map that puts white at 0
             first, last = (1 + np.array([low, high]) / max(-low, high)) / 2
@@ -56,17 +67,18 @@ def color_scale(
     if not isinstance(cmap, Colormap):
         check_choice("cmap", cmap, list(colormaps))
     extend = ("neither", "min", "max", "both")[int(least < low) + 2 * int(most > high)]
-    return ColorScale(colormaps.get_cmap(cmap), Normalize(low, high), extend)
+    norm = PowerNorm(0.5, low, high) if is_root else Normalize(low, high)
+    return ColorScale(colormaps.get_cmap(cmap), norm, extend)
 
 
 def _is_distances(table: Table) -> bool:
-    return table.rows.kind == "distances"
+    return table.items.kind == "distances"
 
 
 def _default_limits(table: Table, known: Floats, least: float, most: float) -> tuple[float, float]:
     if least == most:
         return min(least, 0), max(most, 0) or (0 if least else 1)
-    if table.rows is table.columns:  # pairs, among which the close ones matter most
+    if table.is_of_pairs:  # pairs, among which the close ones matter most
         reach = max(-least, most)
         return (-reach, reach) if least < 0 else (least, most)
     sample = known[:: 1 + len(known) // _MAX_SAMPLE]
@@ -78,23 +90,26 @@ def _default_limits(table: Table, known: Floats, least: float, most: float) -> t
     return (low, high) if low < high else (least, most)
 
 
-def draw_cells(
-    ax: Axes, values: Floats, rows: Side, columns: Side, scale: ColorScale
-) -> tuple[AxesImage, bool]:
-    """Draw the cells, and return their image and whether any of them shows a missing value.
-
-    Items that share a pixel show the mean of their values.
-    """
-    (row_starts, row_of), (column_starts, column_of) = rows.blocks(), columns.blocks()
+def block_means(values: Floats, rows: Side, columns: Side) -> Floats:
+    """Return the mean of each block of rows in each block of columns; NaN if it is all gaps."""
+    row_starts, column_starts = rows.blocks()[0], columns.blocks()[0]
     ordered = values[np.ix_(rows.order, columns.order)]
     is_known = ~np.isnan(ordered)
     sums, counts = (
         np.add.reduceat(np.add.reduceat(part, row_starts, 0, float), column_starts, 1)
         for part in (np.where(is_known, ordered, 0), is_known)
     )
-    pixels = np.ix_(row_of, column_of)
+    return np.asarray(sums / np.where(counts > 0, counts, np.nan))
+
+
+def draw_cells(
+    ax: Axes, means: Floats, rows: Side, columns: Side, scale: ColorScale
+) -> tuple[AxesImage, bool]:
+    """Draw the blocks' means, and return their image and whether any of them is missing."""
+    row_of, column_of = rows.blocks()[1], columns.blocks()[1]
+    pixels = means[np.ix_(row_of, column_of)]
     is_space = (row_of == NO_BLOCK)[:, None] | (column_of == NO_BLOCK)
-    is_missing = (counts == 0)[pixels] & ~is_space
+    is_missing = np.isnan(pixels) & ~is_space
 
     def draw(cells: Floats, cmap: Colormap, norm: Normalize | None) -> AxesImage:
         extent = (0, columns.length, rows.length, 0)
@@ -103,8 +118,7 @@ def draw_cells(
             cells, cmap, norm, aspect="auto", interpolation="none", origin="upper", extent=extent
         )
 
-    means = (sums / np.maximum(counts, 1))[pixels]
-    image = draw(np.where(is_space | is_missing, np.nan, means), scale.cmap, scale.norm)
+    image = draw(np.where(is_space, np.nan, pixels), scale.cmap, scale.norm)
     if is_missing.any():
         draw(np.where(is_missing, 0, np.nan), ListedColormap([GAP_COLOR]), None)
     return image, bool(is_missing.any())

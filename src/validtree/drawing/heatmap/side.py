@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import ceil
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -61,14 +60,16 @@ def _heights(tree: Tree) -> HeightAxis:
     return heights._replace(low=max(low, heights.low)) if low < heights.high else heights
 
 
-class Side(NamedTuple):
+@dataclass(frozen=True)
+class Side:
     """The rows or the columns of a heatmap.
 
     Attributes:
         order: The item at each rank.
-        low: Where each rank begins, in pixels.
+        low, high: Where each rank begins and ends, in pixels.
         width: The pixels of one item: a whole number, or one over that.
         pitch: Points per pixel.
+        noun: What a caption calls an item.
     """
 
     items: Items
@@ -76,16 +77,28 @@ class Side(NamedTuple):
     strips: list[Strip]
     order: Ints
     low: Floats
+    high: Floats
     width: float
     pitch: float
+    noun: str
 
     @classmethod
     def of(
-        cls, items: Items, scene: Scene | None, strips: list[Strip], length: float | None
+        cls,
+        items: Items,
+        scene: Scene | None,
+        strips: list[Strip],
+        length: float | None,
+        order: Ints | None = None,
+        noun: str = "item",
     ) -> Side:
-        """Lay out the items over `length` points and the gaps; by default, so that labels fit."""
+        """Lay out the items over `length` points and the gaps; by default, so that labels fit.
+
+        They stand in the `order` that is given, or else in the scene's.
+        """
         n = items.n_items
-        order = np.arange(n) if scene is None else scene.intervals.order()
+        if order is None:
+            order = np.arange(n) if scene is None else scene.intervals.order()
         if length is None:
             length = length_for(n, _MAX_PITCH)
         repeats, shared = ceil(length / n / _COARSEST_PIXEL), ceil(n * _FINEST_PIXEL / length)
@@ -93,8 +106,8 @@ class Side(NamedTuple):
         group = np.zeros(n) if scene is None or scene.numbered is None else scene.group[order]
         n_gaps = np.cumsum(np.diff(group, prepend=group[0]) != 0)
         gap = round(_GAP / pitch) if n_gaps[-1] <= _MAX_GAPS else 0
-        low = np.arange(n) * repeats / shared + gap * n_gaps
-        return cls(items, scene, strips, order, low, repeats / shared, pitch)
+        low, width = np.arange(n) * repeats / shared + gap * n_gaps, repeats / shared
+        return cls(items, scene, strips, order, low, low + width, width, pitch, noun)
 
     @property
     def n_pixels(self) -> int:
@@ -109,7 +122,12 @@ class Side(NamedTuple):
     def depth(self) -> float:
         """That of the tree and the strips, in points."""
         tree = 0 if self.scene is None else _TREE_DEPTH + 1
-        return tree + strip_tops(len(self.strips), group_strip_space(self.scene))[1] + STRIP_GAP
+        return tree + self._strip_tops()[1] + STRIP_GAP
+
+    @property
+    def shows_items(self) -> bool:
+        """Whether each item has room for its label and its branch."""
+        return self.width * self.pitch >= LEGIBLE_PITCH
 
     def blocks(self) -> tuple[Ints, Ints]:
         """Return where each block of items that share pixels starts, and each pixel's block."""
@@ -118,25 +136,33 @@ class Side(NamedTuple):
         block_of_pixel[pixels[:, None] + np.arange(ceil(self.width))] = np.c_[: len(pixels)]
         return first_ranks, block_of_pixel
 
+    def strip_cells(self, strip: Strip) -> Spans:
+        """Return the class that each block shows, which is its first item's."""
+        ranks = self.blocks()[0]
+        pixels = np.floor(self.low[ranks])
+        return Spans(pixels, pixels + ceil(self.width), strip.class_of[self.order[ranks]])
+
     def draw(self, ax: Axes, upright: bool, across: float) -> None:
         """Draw the tree and the strips before the cells, and labels `across` points behind."""
         scene = self.scene
-        tops, depth = strip_tops(len(self.strips), group_strip_space(scene))
+        tops, depth = self._strip_tops()
         heights = _heights(Tree([0]) if scene is None else scene.tree)
         place = ax, heights, upright, self.n_pixels, self.pitch, _TREE_DEPTH
         canvas = _SideCanvas(*place, offset=depth + STRIP_GAP)
         groups = self._group_spans()
         if scene is not None:
-            draw_to_scale(scene, canvas, self.low, self.low + self.width)
-            draw_group_strip(scene, canvas, groups, -STRIP_GAP)
-        ranks = self.blocks()[0]
-        pixels = np.floor(self.low[ranks])
+            draw_to_scale(scene, canvas, self.low, self.high, self.shows_items)
+            if scene.numbered is not None and len(groups.shown):
+                draw_group_strip(scene, scene.numbered, canvas, groups, -STRIP_GAP)
         for strip, top in zip(self.strips, tops, strict=True):
-            cells = Spans(pixels, pixels + ceil(self.width), strip.class_of[self.order[ranks]])
-            draw_strip(canvas, strip, cells, top)
+            draw_strip(canvas, strip, self.strip_cells(strip), top)
         texts, alongs = self._labels(groups)
         if any(texts):
             draw_labels(canvas, texts, alongs, -depth - across - 2 * STRIP_GAP, max_font=FONT)
+
+    def _strip_tops(self) -> tuple[list[float], float]:
+        level = self.scene.numbered if self.scene and self.scene.boxed_levels else None
+        return strip_tops(len(self.strips), 0 if level is None else group_strip_space(level))
 
     def _group_spans(self) -> Spans:
         """Return where the numbered groups stand, in their order along the side."""
@@ -146,15 +172,17 @@ class Side(NamedTuple):
         groups = np.argsort(start[self.scene.numbered.nodes], kind="stable")
         nodes = self.scene.numbered.nodes[groups]
         last = start[nodes] + size[nodes] - 1
-        return Spans(self.low[start[nodes]], self.low[last] + self.width, groups)
+        return Spans(self.low[start[nodes]], self.high[last], groups)
 
     def _labels(self, groups: Spans) -> tuple[list[str], Floats]:
         """Return every item's label if all fit, and else the captions of the groups with room."""
-        if self.width * self.pitch >= LEGIBLE_PITCH:
+        if self.shows_items:
             labels = self.items.labels
             return [display_text(labels[item]) for item in self.order], self.low + self.width / 2
         if self.scene is None or self.scene.numbered is None:
             return [], np.empty(0)
-        has_room = (groups.high - groups.low) * self.pitch >= MIN_PITCH
+        has_room = (groups.high - groups.low) * self.pitch >= MIN_PITCH - 1e-6
         nodes = self.scene.numbered.nodes[groups.shown[has_room]]
-        return captions(self.scene, None, nodes), (groups.low + groups.high)[has_room] / 2
+        return captions(self.scene, None, nodes, self.noun), (groups.low + groups.high)[
+            has_room
+        ] / 2

@@ -1,58 +1,71 @@
-"""The numbers that a heatmap shows, and its rows and columns as data to cluster."""
+"""The numbers that a heatmap shows, and its items and features as data to cluster."""
 
 import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from validtree.analysis.description.features import features_of
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
+from validtree.data.features.anndata import is_anndata
+from validtree.data.features.columns import Columns
 from validtree.data.matrices import Similarities
 from validtree.data.numbers import as_numbers, is_lazy, is_sparse
 from validtree.data.points import Points
-from validtree.drawing.options import SCALES
-from validtree.runtime.arrays import Array, Floats
-from validtree.runtime.errors import InputError, check_choice
+from validtree.drawing.quantities import value_name
+from validtree.drawing.scene.subject import dense
+from validtree.runtime.arrays import Floats
+from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
 
 _ROUNDING = 1e-6
-_BYTES_PER_CELL = 32  # for the values, their z-scores, and those transposed and reordered
+_BYTES_PER_CELL = 40  # for the values, their z-scores, and those transposed and reordered
 _METRICS_OF_SHAPE = ("correlation", "spearman", "abscorrelation", "cosine")
+_LEAST_ZEROS = 0.4  # as a share of a table of abundances
+_SHORTEST_PROFILE = 6
+_MOST_RATINGS = 20  # distinct values
 
 
 class Table(NamedTuple):
     """What the cells show.
 
     Attributes:
-        values: (rows, columns), with NaN for gaps.
-        rows, columns: Each as data. A matrix of pairs has the same object for both.
+        values: (items, features), with NaN for gaps.
+        unscaled: The same in the user's own units, before any transform.
+        items, features: Each as data. A matrix of pairs has the same object for both.
+        scaled: Whether the values are z-scores of the `"items"`, the `"features"`, or `"none"`.
     """
 
     values: Floats
+    unscaled: Any
     name: str
-    rows: Data
-    columns: Data
+    items: Data
+    features: Data
+    scaled: str = "none"
+
+    @property
+    def is_of_pairs(self) -> bool:
+        return self.items is self.features
+
+    @property
+    def holds_abundances(self) -> bool:
+        """Whether the values are amounts of which many are 0, as in a table of species."""
+        if self.is_of_pairs or self.scaled != "none" or (self.values < 0).any():
+            return False
+        return bool(_LEAST_ZEROS <= np.mean(self.values == 0) < 1)
 
 
-def table_of(given: Any, scale: str) -> Table:
-    """Return the table of points, scaled if need be, or the square of a matrix."""
-    check_choice("scale", scale, SCALES)
+def heatmap_data(given: Any) -> tuple[Data, bool]:
+    """Return the data, with its gaps, and whether it was given as a bare table of correlations."""
     is_correlations = _is_correlations(given)
     data = as_data(Similarities(given) if is_correlations else given, missing="pairwise")
-    width = data.n_features if isinstance(data, Points) else data.n_items
-    task = f"A heatmap of {data.n_items:,} by {width:,} values"
-    require_memory(_BYTES_PER_CELL * data.n_items * width, task, "Choose fewer items or features.")
-    if isinstance(data, Points):
-        return _of_points(data.loaded(), scale)
-    if scale in ("rows", "columns"):
-        raise InputError(f"These {data.kind} are between pairs of items, and cannot be scaled.")
-    table = _of_pairs(data)
-    return table._replace(name="Correlation") if is_correlations else table
+    return data, is_correlations
 
 
 def _is_correlations(given: Any) -> bool:
     """Return whether a bare table is symmetric, with ones on its diagonal and nothing larger."""
-    if isinstance(given, Data) or is_sparse(given) or is_lazy(given):
+    if isinstance(given, Data) or is_anndata(given) or is_sparse(given) or is_lazy(given):
         return False
     values = as_numbers(given)
     if values.ndim != 2 or not 1 < len(values) == values.shape[1]:
@@ -61,49 +74,107 @@ def _is_correlations(given: Any) -> bool:
     return bool(is_bounded and np.allclose(values, values.T))
 
 
-def _of_pairs(data: Data) -> Table:
+def _require_cells(n_items: int, n_features: int) -> None:
+    task = f"A heatmap of {n_items:,} by {n_features:,} values"
+    require_memory(_BYTES_PER_CELL * n_items * n_features, task, "Choose fewer items or features.")
+
+
+def table_of_pairs(data: Data, is_correlations: bool) -> Table:
+    """Return the square of a matrix."""
     from scipy.spatial.distance import squareform
 
+    _require_cells(data.n_items, data.n_items)
     values = squareform(data.condensed())
     if data.sign > 0:
-        return Table(np.where(np.isinf(values), np.nan, values), "Distance", data, data)
+        values[np.isinf(values)] = np.nan
+        return Table(values, values, "Distance", data, data)
     # The data holds no diagonal. An item is at least as like itself as like any other.
     is_bounded = abs(values).max() <= 1 + _ROUNDING
     np.fill_diagonal(values, 1 if is_bounded else values.max())
-    return Table(values, "Similarity", data, data)
+    return Table(values, values, "Correlation" if is_correlations else "Similarity", data, data)
 
 
-def _of_points(points: Points, scale: str) -> Table:
-    values = _numbers(points)
-    values, name, rows = values.astype(np.float64), "Value", points
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a column of gaps
-        if scale == "auto":
-            is_striped = np.nanvar(np.nanmean(values, 0)) > np.nanmean(np.nanvar(values, 0)) > 0
-            scale = "columns" if is_striped else "none"
-        if scale != "none":
-            values, name = _z_scores(values, int(scale == "rows")), f"z-score by {scale[:-1]}"
-    if scale != "none" and points.metric == "euclidean":
-        labels = points.labels if points.has_labels else None
-        rows = Points(values, labels=labels, missing="pairwise", annotations=points.annotations)
-        rows.match_by = points.match_by
-    is_by_shape = points.metric in _METRICS_OF_SHAPE and _all_vary(values)
-    metric = points.metric if is_by_shape else "euclidean"
-    return Table(values, name, rows, Points(values.T, metric, points.features, "pairwise"))
+def table_of_points(points: Points, scale: str, may_scale_items: bool) -> Table:
+    """Return the table that the metric reads, as z-scores of the `"items"` or the `"features"`.
 
-
-def _numbers(points: Points) -> Array:
-    """Return the table that the metric reads or, if that holds mere codes, the one it was given."""
+    `scale` may also be `"none"` or `"auto"`, which scales the items only if it may.
+    """
     if points.values.ndim == 1:
         raise InputError("These items are objects, which have no features to show.")
-    if points.metric not in ("gower", "mismatches"):
-        return np.asarray(points.values.toarray() if is_sparse(points.values) else points.values)
+    _require_cells(points.n_items, points.n_features)
+    points = points.loaded()
+    if points.metric in ("gower", "mismatches"):
+        shown, is_mixed = _decoded(points)
+        scale, unscaled = "features" if scale == "auto" and is_mixed else scale, shown.table
+    else:
+        shown, unscaled = Columns(points.values, points.features), _untransformed(points)
+    name = value_name(points.read_settings or {})
+    table = scaled_table(points, shown, name, scale, may_scale_items)._replace(unscaled=unscaled)
+    if table.scaled == "none" or points.metric != "euclidean":
+        return table
+    labels = points.labels if points.has_labels else None
+    items = Points(table.values, labels=labels, missing="pairwise", annotations=points.annotations)
+    items.match_by = points.match_by
+    return table._replace(items=items)
+
+
+def scaled_table(
+    points: Points, shown: Columns, name: str, scale: str, may_scale_items: bool = False
+) -> Table:
+    """Return the table of these columns of some points, whose items stay as they are."""
+    unscaled = dense(shown.table)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a column of gaps
+        if scale == "auto":
+            scale = _needed_scale(unscaled, may_scale_items)
+        values = unscaled if scale == "none" else _z_scores(unscaled, int(scale == "items"))
+    is_by_shape = points.metric in _METRICS_OF_SHAPE and _all_vary(values)
+    features = Points(
+        values.T, points.metric if is_by_shape else "euclidean", shown.names, "pairwise"
+    )
+    return Table(values, unscaled, name, points, features, scale)
+
+
+def _needed_scale(values: Floats, may_scale_items: bool) -> str:
+    """Return the side whose means differ by more than its values do, which would show stripes.
+
+    Items are scaled only if they are many profiles, as of genes. In ratings, and in a table that
+    is centred already, an item's level is what the reader looks for.
+    """
+
+    def is_striped(axis: int) -> bool:
+        return bool(np.nanvar(np.nanmean(values, axis)) > np.nanmean(np.nanvar(values, axis)) > 0)
+
+    if is_striped(0):
+        return "features"
+    if may_scale_items and len(values) > values.shape[1] >= _SHORTEST_PROFILE and is_striped(1):
+        is_centred = np.nanmax(abs(np.nanmean(values, 0))) < 1e-3 * np.nanstd(values)
+        return "none" if is_centred or len(np.unique(values)) <= _MOST_RATINGS else "items"
+    return "none"
+
+
+def _untransformed(points: Points) -> Any:
+    """Return the columns that became `points.values`."""
+    table, names = points.given
+    if table.shape[1] == points.n_features:
+        return table
+    place = {name: at for at, name in enumerate(names or map(str, range(table.shape[1])))}
+    table = table.tocsc() if is_sparse(table) else table
+    return table[:, [place[name] for name in points.features or ()]]
+
+
+def _decoded(points: Points) -> tuple[Columns, bool]:
+    """Return coded points' features as `describe` has them, and whether any was no number."""
     try:
-        return as_numbers(points.given.table)
+        return Columns(as_numbers(points.given.table), points.features), False
     except InputError:
-        raise InputError(
-            "A heatmap shows numbers, and some of these features are categories. "
-            "Give it the numeric features, and the others as annotations."
-        ) from None
+        features = features_of(points) if points.metric == "gower" else None
+    if features is None:
+        raise InputError("A heatmap shows amounts, and these features are letters or alleles.")
+    _require_cells(*features.values.shape)
+    values = dense(features.values) + features.origin
+    if features.present is not None:
+        values[~features.present[:, features.column]] = np.nan
+    return Columns(values, features.names), True
 
 
 def _z_scores(values: Floats, axis: int) -> Floats:

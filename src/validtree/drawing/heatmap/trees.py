@@ -1,16 +1,14 @@
 """The tree along one side of a heatmap: made if none is given, and ordered down to its items."""
 
-from typing import Any, TypeAlias, cast
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from validtree.agglomerate.linkage import linkage_tree
 from validtree.data.base import Data
 from validtree.data.points import Points
+from validtree.drawing.options import LABELLED_ITEMS
 from validtree.drawing.scene.leaf_order import sorted_by_rank
-from validtree.drawing.scene.scene import Scene, compose
-from validtree.drawing.scene.subject import annotated
+from validtree.drawing.scene.scene import Scene, compose_in_full
+from validtree.drawing.scene.subject import annotated, with_table_groups
 from validtree.groups.cluster import cluster
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
@@ -19,15 +17,11 @@ from validtree.tree.traversal import inverse
 from validtree.tree.tree import Tree
 from validtree.validity.hierarchy.finest import finest
 
-TreeChoice: TypeAlias = Tree | ArrayLike | bool | None
-
-_FEW_ITEMS = 100
-_ORDERED_LEAVES = 200
 _MAX_ORDERED_ITEMS = 5_000  # of one wedge; Ward's method takes quadratic time
 
 
 def scene_for(
-    side: str, choice: TreeChoice, n_groups: int | None, data: Data, values: Floats
+    side: str, choice: Tree | bool | None, n_groups: int | None, data: Data, values: Floats
 ) -> Scene | None:
     """Return the scene of the `"rows"` or the `"columns"`, whose `values` have a row for each."""
     if choice is False or data.n_items == 1:
@@ -35,10 +29,11 @@ def scene_for(
             raise InputError(f"The {side} have no tree to cut into groups.")
         return None
     try:
-        is_made = choice is None or choice is True
-        tree = _made_tree(side, data, n_groups) if is_made else as_tree(cast(Any, choice), data)
-        color = "auto" if n_groups is None or (is_made and tree.marked_levels) else n_groups
-        scene = compose(annotated(tree, data), data, color, _ORDERED_LEAVES, fill=False)
+        tree = as_tree(choice, data) if isinstance(choice, Tree) else _made_tree(data, n_groups)
+        tree = with_table_groups(tree, data)
+        has_its_groups = not isinstance(choice, Tree) and tree.marked_levels
+        color = "auto" if n_groups is None or has_its_groups else n_groups
+        scene = compose_in_full(annotated(tree, data), data, color, fill=False)
     except InputError as error:
         raise InputError(f"The tree of the {side}: {error}") from None
     if scene.keeps_order or tree.is_binary:
@@ -46,13 +41,13 @@ def scene_for(
     return scene._replace(intervals=sorted_by_rank(tree, inverse(_fine_order(scene, values))))
 
 
-def _made_tree(side: str, data: Data, n_groups: int | None) -> Tree:
+def _made_tree(data: Data, n_groups: int | None) -> Tree:
     """Return a tree that says which of its clusters are supported.
 
     Among many items, hardly any cluster but pairs is valid, and the reader looks for groups. A few
-    items, and features, show their patterns better in the fine order of a linkage tree.
+    show their patterns better in the fine order of a linkage tree.
     """
-    if side == "rows" and data.n_items > _FEW_ITEMS:
+    if data.n_items > LABELLED_ITEMS:
         return cluster(data, n_groups)
     is_euclidean = isinstance(data, Points) and data.metric == "euclidean"
     tree = linkage_tree(data, "ward" if is_euclidean else "average")

@@ -10,7 +10,8 @@ from validtree.drawing.scene.colors import node_sureness
 from validtree.drawing.scene.height_axis import TIP_MARGIN, Scale, height_axis
 from validtree.drawing.scene.node_values import value_texts, values_title
 from validtree.drawing.scene.scene import Scene
-from validtree.drawing.scene.strips import MISSING_TEXTS, Strip, annotation_kind
+from validtree.drawing.scene.strips import Strip
+from validtree.tree.annotations import MISSING_TEXTS, annotation_kind
 from validtree.tree.sureness import MEANINGS
 from validtree.tree.tree import Tree
 
@@ -60,7 +61,7 @@ def annotations_of(tree: Tree, strips: list[Strip]) -> dict[str, Any]:
     """Return all the annotations in full, and the strips."""
     return {
         "annotations": [
-            {"name": name, "kind": annotation_kind(column), "values": column}
+            {"name": name, "kind": annotation_kind(column, name), "values": column}
             for name, column in tree.annotations.items()
         ],
         "missingTexts": sorted(MISSING_TEXTS),

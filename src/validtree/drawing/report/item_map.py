@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
-from validtree.drawing.scene.strips import MISSING_TEXTS
+from validtree.drawing.scene.subject import dense
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_choice
+from validtree.tree.annotations import MISSING_TEXTS
 from validtree.tree.tree import Tree
 
 _STEPS = 1000  # along the map's longer side
@@ -62,7 +62,7 @@ def _named(tree: Tree, data: Data | None, name: str) -> Floats:
         raise InputError(f"There is no column {name!r} to draw a map by. Give the data too.")
     check_choice("A map's column", name, [*tree.annotations, *features])
     if isinstance(data, Points) and name not in tree.annotations:
-        return _dense(data.values[:, [features.index(name)]])[:, 0]
+        return dense(data.values[:, [features.index(name)]])[:, 0]
     try:
         return np.array(
             [np.nan if x in MISSING_TEXTS else float(x) for x in tree.annotations[name]]
@@ -76,9 +76,9 @@ def _own_places(points: Points) -> _Places:
     if table.ndim == 1 or points.metric in ("gower", "mismatches"):
         return _principal_coordinates(points)
     if points.metric == "haversine":
-        return _Places(_dense(table)[:, ::-1], ["longitude", "latitude"], True)
+        return _Places(dense(table)[:, ::-1], ["longitude", "latitude"], True)
     if points.n_features == 2:
-        return _Places(_dense(table), points.features or ["feature 0", "feature 1"], True)
+        return _Places(dense(table), points.features or ["feature 0", "feature 1"], True)
     if points.incomplete:
         means = np.nansum(table, axis=0) / np.maximum(1, (~np.isnan(table)).sum(axis=0))
         table = np.where(np.isnan(table), means, table)
@@ -116,7 +116,3 @@ def _principal_coordinates(points: Points) -> _Places:
 def _upright(axes: Floats) -> Floats:
     """Return two axes with their largest entries positive, whichever way LAPACK turned them."""
     return np.asarray(axes * np.sign(axes[abs(axes).argmax(axis=0), [0, 1]]))
-
-
-def _dense(table: Any) -> Floats:
-    return np.asarray(table.toarray() if is_sparse(table) else table, dtype=np.float64)

@@ -6,6 +6,7 @@ import numpy as np
 
 from validtree.data.base import Data
 from validtree.drawing.scene.colors import (
+    boxed_groups,
     is_selective,
     node_groups,
     node_sureness,
@@ -58,5 +59,7 @@ def _level(scene: Scene, level: Level, data: Data | None) -> dict[str, Any]:
         "fill": fill_opacities(scene, level),
     }
     if scene.numbered is not None and level is not scene.numbered:
-        content["color"] = palette_indices(node_groups(tree, level.groups(tree)))
+        content["color"] = palette_indices(
+            tree, node_groups(tree, boxed_groups(tree, level)), level
+        )
     return content

@@ -72,6 +72,18 @@ def numbered_groups(tree: Tree, color: Color) -> Level | None:
     return tree.level() if has_groups and is_own else None
 
 
+def are_boxed(tree: Tree, level: Level) -> Bools:
+    """Mark the groups that get a box and a colour: not those of one item, if most are such."""
+    is_lone = level.nodes < tree.n_items
+    return np.asarray(~is_lone | (2 * is_lone.sum() <= len(is_lone)))
+
+
+def boxed_groups(tree: Tree, level: Level) -> Ints:
+    """Return each item's group, or `NO_GROUP` if that has no box."""
+    groups = level.groups(tree)
+    return np.where(np.append(are_boxed(tree, level), False)[groups], groups, NO_GROUP)
+
+
 def prominent_groups(tree: Tree, eligible: Bools) -> Ints:
     """Return each item's group, among the disjoint eligible clusters that tell most of the items.
 
@@ -105,7 +117,7 @@ def group_roots(tree: Tree, group: Ints) -> Bools:
 
 def _item_groups(tree: Tree, color: Color) -> Ints:
     if (level := numbered_groups(tree, color)) is not None:
-        return level.groups(tree)
+        return boxed_groups(tree, level)
     if isinstance(color, str):
         check_choice("color", color, ("auto", "groups", "none"))
         if color == "auto" and is_selective(tree):
@@ -120,6 +132,12 @@ def _item_groups(tree: Tree, color: Color) -> Ints:
     return groups.astype(np.int64)
 
 
-def palette_indices(group: Ints) -> Ints:
-    """Return each group's index into `PALETTE`, or `NO_GROUP`. It depends on the number alone."""
+def palette_indices(tree: Tree, group: Ints, level: Level | None = None) -> Ints:
+    """Return the index into `PALETTE` for each of these groups, or `NO_GROUP`.
+
+    It is the group's number, so that all pictures agree, less any groups of its `level` before it
+    that have no box.
+    """
+    if level is not None:
+        group = np.append(np.cumsum(are_boxed(tree, level)) - 1, NO_GROUP)[group]
     return np.where(group == NO_GROUP, NO_GROUP, group % len(PALETTE))

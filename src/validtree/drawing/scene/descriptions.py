@@ -22,6 +22,7 @@ def descriptions(tree: Tree, data: Data, level: Level, wanted: Ints) -> dict[int
         return {}
     groups = level.groups(tree)
     frame = describe(tree, data, groups=np.where(np.isin(groups, wanted), groups, NO_GROUP))
+    frame = frame.drop(columns="sureness", errors="ignore")  # which pictures show anyway
     if isinstance(data, Points) and data.original.names is None:  # or they are bare numbers
         frame = frame.rename(columns={"high": "high in columns", "low": "low in columns"})
     return {

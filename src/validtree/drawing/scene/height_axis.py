@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.drawing.number_format import format_number, typeset
+from validtree.drawing.quantities import distance_name
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.tree.tree import Tree
@@ -26,11 +27,14 @@ Ticks = list[tuple[float, str]]
 
 
 class Scale(NamedTuple):
-    """What the user asks of the axis. Heights are in the tree's own units."""
+    """What the user asks of the axis. Heights are in the tree's own units.
+
+    With `cuts=None`, they are left to the tree.
+    """
 
     log: bool = False
     clip: float | None = None
-    cuts: tuple[float, ...] = ()
+    cuts: tuple[float, ...] | None = None
 
     @classmethod
     def checked(cls, log: bool, clip: float | None, cuts: float | Iterable[float] | None) -> Scale:
@@ -40,7 +44,7 @@ class Scale(NamedTuple):
             for value in values:
                 if not isinstance(value, Real) or not np.isfinite(value):
                     raise InputError(f"{name} takes finite heights; got {value!r}.")
-        return cls(bool(log), clip, tuple(map(float, heights)))
+        return cls(bool(log), clip, None if cuts is None else tuple(map(float, heights)))
 
 
 class HeightAxis(NamedTuple):
@@ -98,7 +102,8 @@ def height_axis(tree: Tree, shown: Ints, scale: Scale) -> HeightAxis:
     If most of them are tiny beside that one, as in a large graph, the axis is their logarithm.
     """
     clusters, origin, name = shown[shown >= tree.n_items], float(tree.height[0]), _axis_name(tree)
-    asked = np.array([*scale.cuts, tree.sign * np.inf if scale.clip is None else scale.clip])
+    heights = scale.cuts or ()
+    asked = np.array([*heights, tree.sign * np.inf if scale.clip is None else scale.clip])
     if scale.log and tree.height.min() < 0:
         raise InputError("Some heights are negative, and have no place on a logarithmic axis.")
     is_log = scale.log or (tree.height.min() >= 0 and needs_logarithm(tree.height[clusters]))
@@ -112,7 +117,7 @@ def height_axis(tree: Tree, shown: Ints, scale: Scale) -> HeightAxis:
     if tree.sign > 0 and scale.log and rising[-1] > 0:
         unit = _log_unit(np.append(rising[clusters], asked[:-1]))
         log_ticks, name = _log_ticks(unit, rising[-1]), f"{name}, log scale"
-        rising, asked = (np.arcsinh(heights / unit) for heights in (rising, asked))
+        rising, asked = (np.arcsinh(values / unit) for values in (rising, asked))
     *cuts, clip = asked.tolist()
     if clip <= 0:
         raise InputError(f"clip = {scale.clip:g} leaves nothing of the tree in view.")
@@ -125,7 +130,7 @@ def height_axis(tree: Tree, shown: Ints, scale: Scale) -> HeightAxis:
         finite_high, top_text = clip, "more" if tree.sign > 0 else "less"
     lines = [
         (at, typeset(format_number(height, _TICK_DIGITS, ",")))
-        for at, height in zip(cuts, scale.cuts, strict=True)
+        for at, height in zip(cuts, heights, strict=True)
         if 0 <= at <= (finite_high if top_text else np.finfo(float).max)
     ]
     high = max([float(rising[-1]), *(at for at, _ in lines)])
@@ -168,11 +173,6 @@ def needs_logarithm(similarities: Floats) -> bool:
     return bool(0 < np.median(similarities) < _LOG_RATIO * similarities.max())
 
 
-def distance_name(metric: str | None) -> str:
-    """Return what an axis or a colour bar calls a distance."""
-    return f"Distance ({metric})" if metric else "Distance"
-
-
 def _axis_name(tree: Tree) -> str:
     if tree.sign < 0:
         return "Similarity"
@@ -181,8 +181,8 @@ def _axis_name(tree: Tree) -> str:
         info = info.get("source", {})
     if info.get("data") not in ("points", "distances"):
         return "Height"
-    name = distance_name(info.get("metric"))
-    return f"Mean {name.lower()}" if info.get("verb") == "cluster" else name
+    name = distance_name(info.get("metric"), tree.data_settings)
+    return name.replace("Distance", "Mean distance") if info.get("verb") == "cluster" else name
 
 
 def _round_ticks(max_intervals: int, low: float, high: float) -> tuple[Floats, list[str]]:

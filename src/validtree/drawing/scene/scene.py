@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.drawing.options import LABELLED_ITEMS
 from validtree.drawing.palette import FILL_OPACITY
 from validtree.drawing.scene.collapse import (
     CollapsedTree,
@@ -16,6 +17,7 @@ from validtree.drawing.scene.collapse import (
 from validtree.drawing.scene.colors import (
     Color,
     PassFail,
+    are_boxed,
     group_roots,
     node_groups,
     node_sureness,
@@ -27,9 +29,12 @@ from validtree.drawing.scene.leaf_order import Order, fixed_order, leaf_order, s
 from validtree.runtime.arrays import Bools, Ints
 from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.marks import NO_GROUP, Level
+from validtree.tree.sureness import sureness
 from validtree.tree.traversal import inverse, min_over_items, nearest_marked
 from validtree.tree.tree import Tree
 
+_ORDERED_LEAVES = 200
+_MOST_BOXED_LEVELS = 6
 _LEAST_PART = 0.1  # of a coloured group, for a cluster inside it to be worth opening the group
 
 
@@ -65,9 +70,24 @@ class Scene(NamedTuple):
 
     @property
     def is_group(self) -> Bools:
-        """Whether each node is one of the `numbered` groups."""
+        """Whether each node is one of the `numbered` groups, and has a box."""
         nodes = np.empty(0) if self.numbered is None else self.numbered.nodes
-        return np.isin(np.arange(self.tree.n_nodes), nodes)
+        return np.asarray(np.isin(np.arange(self.tree.n_nodes), nodes) & (self.group != NO_GROUP))
+
+    @property
+    def has_group_wedges(self) -> bool:
+        """Whether any numbered group is collapsed into one leaf."""
+        leaves = self.collapsed.full_node[: self.collapsed.topology.n_items]
+        return bool((self.is_group[leaves] & self.collapsed.is_wedge).any())
+
+    @property
+    def boxed_levels(self) -> list[Level]:
+        """The `numbered` groups, among the other cuts that the user has asked for."""
+        if self.numbered is None or not len(self.numbered.nodes):
+            return []
+        levels = self.tree.marked_levels
+        are_cuts = any(level is self.numbered for level in levels) and self.numbered.name
+        return list(levels) if are_cuts and len(levels) <= _MOST_BOXED_LEVELS else [self.numbered]
 
     @property
     def sureness(self) -> list[str] | None:
@@ -98,10 +118,11 @@ class Scene(NamedTuple):
 
 
 def fill_opacities(scene: Scene, level: Level) -> list[float]:
-    """Return how fully each group's box is filled: not at all if it failed the tree's test."""
-    if (words := node_sureness(scene.tree, level.nodes)) is not None:
-        return [FILL_OPACITY[word] for word in words]
-    return [0.0 if is_faded else 1.0 for is_faded in scene.faded[level.nodes]]
+    """Return how fully each group's box is filled: solid if it passed a test, tinted if stable."""
+    values = {name: column[level.nodes] for name, column in scene.tree.values.items()}
+    words = sureness({"distinct": ~scene.faded[level.nodes]} | values)
+    opacities = np.ones(len(level.nodes)) if words is None else [FILL_OPACITY[x] for x in words]
+    return list(map(float, np.where(are_boxed(scene.tree, level), opacities, 0.0)))
 
 
 def compose(
@@ -130,9 +151,21 @@ def compose(
     if tested is not None and (group == NO_GROUP).all():
         colors = np.where(tested.passed, 0, NO_GROUP)
     else:
-        colors = palette_indices(group)
+        colors = palette_indices(tree, group, numbered)
     keeps_order = items is not None
     return Scene(tree, collapsed, ranking, intervals, group, colors, tested, numbered, keeps_order)
+
+
+def compose_in_full(
+    tree: Tree, data: Data | None, color: Color, fill: bool, order: Order = "auto"
+) -> Scene:
+    """Return a scene for a picture that draws all the items, and so uses only its order.
+
+    Groups that a figure shows as wedges stand in the same order as there.
+    """
+    if tree.n_items > LABELLED_ITEMS and tree.marked_levels and not tree.is_binary:
+        return compose(tree, data, color, min(_ORDERED_LEAVES, tree.n_items - 1), False, order)
+    return compose(tree, data, color, _ORDERED_LEAVES, fill, order)
 
 
 def _main_clusters(

@@ -1,25 +1,25 @@
-"""Annotations of the items as *strips*: coloured classes, with no colour in two strips."""
+"""Annotations of the items as *strips*: coloured classes, each colour with one meaning."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import cycle, islice
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from validtree.data.labels import Annotations, Labels, as_labels
-from validtree.drawing.number_format import format_number
+from validtree.data.labels import Annotations, Labels, as_annotation
 from validtree.drawing.palette import CATEGORIES, MISSING, OTHER, RAMPS
+from validtree.drawing.scene.ranges import ranges
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
+from validtree.tree.annotations import MISSING_TEXTS, annotation_kind, are_dates
 
 StripChoice: TypeAlias = str | Iterable[str] | Mapping[str, Iterable[object]] | None
+ClassColors: TypeAlias = Mapping[str, Any] | None
 
 _MAX_DEFAULT_STRIPS = 4
 _MAX_CLASSES = 40
-_FEW_NUMBERS = 10  # are classes, whatever they are
-_MIN_DIGITS, _EXACT_DIGITS = 4, 17
-MISSING_TEXTS = frozenset({"", "nan", "NA", "<NA>", "NaT", "None"})
+_SERIAL_SPREAD = 3  # whole numbers so close together would repeat, if they were measured
 
 
 class Strip(NamedTuple):
@@ -38,34 +38,62 @@ class _Classes(NamedTuple):
     class_of: Ints
     are_ranges: bool
     n_rare: int = 0
+    is_serial: bool = False
 
 
 def strips_for(
-    wanted: StripChoice, known: Annotations, n_items: int, beside: Sequence[Strip] = ()
+    wanted: StripChoice,
+    known: Annotations,
+    n_items: int,
+    class_colors: ClassColors = None,
+    beside: Sequence[Strip] = (),
 ) -> list[Strip]:
     """Return the strips that are named or given; by default, the first informative ones.
 
-    They take no colour of the strips that they stand `beside`, while there are others left.
+    A word has one colour in all of them, and in the strips that they stand `beside`. No other
+    colour is used twice while there are any left.
     """
-    chosen = {name: _classify(values) for name, values in _columns(wanted, known, n_items).items()}
+    classified = (
+        (name, _classify(name, x)) for name, x in _columns(wanted, known, n_items).items()
+    )
     if wanted is None:
-        informative = (entry for entry in chosen.items() if _is_informative(entry[1]))
-        chosen = dict(islice(informative, _MAX_DEFAULT_STRIPS))
+        informative = (entry for entry in classified if _is_informative(entry[1]))
+        classified = (entry for entry in islice(informative, _MAX_DEFAULT_STRIPS))
+    chosen, asked = dict(classified), _checked_colors(class_colors)
     taken = {color for strip in beside for color in strip.colors}
     categories = cycle(sorted(CATEGORIES, key=taken.__contains__))
     ramps = cycle(sorted(RAMPS, key=lambda ramp: ramp[0] in taken))
-    return [
-        _colored(name, classes, next(ramps) if classes.are_ranges else categories)
-        for name, classes in chosen.items()
-    ]
+    of_word, strips = _word_colors(beside), {}
+    # In the annotations' own order, so that reordering the strips changes no colour.
+    for name in dict.fromkeys([*(name for name in known if name in chosen), *chosen]):
+        palette = iter(next(ramps)) if chosen[name].are_ranges else categories
+        colors = [asked.get(x) or of_word.get(x) or next(palette) for x in chosen[name].names]
+        strips[name] = _colored(name, chosen[name], colors)
+        of_word = _word_colors([strips[name]]) | of_word
+    return [strips[name] for name in chosen]
 
 
-def annotation_kind(values: Labels) -> str:
-    """Return whether an annotation holds `"classes"`, `"measurements"` or `"identifiers"`."""
-    counts = Counter(value for value in values if value not in MISSING_TEXTS)
-    if (numbers := _as_numbers(counts)) is not None and _are_measured(numbers, counts.total()):
-        return "measurements"
-    return "identifiers" if len(counts) > max(_MAX_CLASSES, len(values) / 2) else "classes"
+def _checked_colors(class_colors: ClassColors) -> dict[str, str]:
+    if not class_colors:
+        return {}
+    from matplotlib.colors import is_color_like, to_hex
+
+    for name, color in class_colors.items():
+        if not is_color_like(color):
+            raise InputError(
+                f"The colour of {name!r} is {color!r}, which matplotlib does not know."
+            )
+    return {str(name): to_hex(color) for name, color in class_colors.items()}
+
+
+def _word_colors(strips: Iterable[Strip]) -> dict[str, str]:
+    """Return the colours of the classes that are words. Batch 1 has nothing to do with site 1."""
+    return {
+        text: color
+        for strip in strips
+        for text, color in zip(strip.classes, strip.colors, strict=True)
+        if text[:1].isalpha() and color in CATEGORIES
+    }
 
 
 def _columns(wanted: StripChoice, known: Annotations, n_items: int) -> Annotations:
@@ -73,7 +101,7 @@ def _columns(wanted: StripChoice, known: Annotations, n_items: int) -> Annotatio
         return known
     if hasattr(wanted, "columns") or isinstance(wanted, Mapping):
         return {
-            str(name): as_labels(values, n_items, f"values of {name!r}")
+            str(name): as_annotation(values, n_items, str(name))
             for name, values in dict(wanted).items()  # type: ignore[arg-type]
         }
     names = [wanted] if isinstance(wanted, str) else list(wanted)
@@ -90,22 +118,28 @@ def _is_informative(classes: _Classes) -> bool:
     """Return whether a strip is neither one class for all nor a column of identifiers."""
     counts, n_named = np.bincount(classes.class_of), len(classes.names)
     is_mostly_rare = classes.n_rare and counts[n_named] >= counts[:n_named].sum()
-    return bool(np.count_nonzero(counts) > 1 and counts[:n_named].max() > 1 and not is_mostly_rare)
+    is_varied = np.count_nonzero(counts) > 1 and counts[:n_named].max() > 1
+    return bool(is_varied and not is_mostly_rare and not classes.is_serial)
 
 
-def _colored(name: str, classes: _Classes, palette: Iterable[str]) -> Strip:
+def _colored(name: str, classes: _Classes, palette: list[str]) -> Strip:
     texts = [*classes.names, f"{classes.n_rare:,} more", "missing"]
-    colors = [*islice(palette, len(classes.names)), OTHER, MISSING]
+    colors = [*palette, OTHER, MISSING]
     used, class_of = np.unique(classes.class_of, return_inverse=True)
     return Strip(name, [texts[k] for k in used], [colors[k] for k in used], class_of)
 
 
-def _classify(values: Labels) -> _Classes:
-    """Return the commonest values as classes or, if they are measurements, their ranges."""
+def _classify(name: str, values: Labels) -> _Classes:
+    """Return the commonest values as classes, or the ranges of measurements and of many dates."""
     counts = Counter(value for value in values if value not in MISSING_TEXTS)
+    if len(counts) > len(RAMPS[0]) and are_dates(list(counts)):
+        dates = sorted(counts)
+        rank = {date: float(at) for at, date in enumerate(dates)}
+        ranks = np.array([rank.get(value, np.nan) for value in values])
+        return _ranges(ranks, lambda at: dates[int(at)][: len("YYYY-MM-DD")])
     numbers = _as_numbers(counts)
     sort_key = dict(zip(counts, counts if numbers is None else numbers.tolist(), strict=True))
-    if numbers is not None and _are_measured(numbers, counts.total()):
+    if annotation_kind(values, name) == "measurements":
         return _ranges(np.array([sort_key.get(value, np.nan) for value in values]))
     names = sorted(dict(counts.most_common(_MAX_CLASSES)), key=sort_key.__getitem__)
     index_of = dict.fromkeys(MISSING_TEXTS, len(names) + 1)
@@ -121,34 +155,12 @@ def _as_numbers(values: Iterable[str]) -> Floats | None:
         return None
 
 
-def _are_measured(distinct: Floats, n_values: int) -> bool:
-    """Return whether numbers are measurements. Numbered classes repeat, and count up from 0 or 1.
-
-    Some programs give −1 to the items in no class.
-    """
-    if np.isfinite(distinct).sum() <= _FEW_NUMBERS:
-        return False
-    counts_up = -1 <= distinct.min() <= 1 and distinct.max() <= 1.25 * len(distinct)
-    are_few = len(distinct) <= min(_MAX_CLASSES, n_values / 2)
-    return not (counts_up and are_few and (distinct % 1 == 0).all())
-
-
-def _ranges(numbers: Floats) -> _Classes:
-    """Return classes that are ranges of about equal size."""
-    known, n_steps = np.isfinite(numbers), len(RAMPS[0])
-    distinct = np.unique(numbers[known])
-    lows = np.unique(np.quantile(numbers[known], np.arange(n_steps) / n_steps, method="lower"))
-    highs = np.append(distinct[np.searchsorted(distinct, lows[1:]) - 1], distinct[-1])
-    text = _distinct_texts({*lows.tolist(), *highs.tolist()})
-    names = [f"{text[low]} to {text[high]}" for low, high in zip(lows, highs, strict=True)]
-    class_of = np.where(known, np.searchsorted(lows, numbers, "right") - 1, len(lows) + 1)
-    return _Classes(names, class_of, True)
-
-
-def _distinct_texts(numbers: set[float]) -> dict[float, str]:
-    """Return each number's text, with as few digits as tell them all apart."""
-    for digits in range(_MIN_DIGITS, _EXACT_DIGITS + 1):
-        texts = {number: format_number(number, digits) for number in numbers}
-        if len(set(texts.values())) == len(numbers):
-            break
-    return texts
+def _ranges(numbers: Floats, text: Callable[[float], str] | None = None) -> _Classes:
+    is_known = np.isfinite(numbers)
+    known = numbers[is_known]
+    names, range_of = ranges(known, len(RAMPS[0]), text)
+    class_of = np.full(len(numbers), len(names) + 1)
+    class_of[is_known] = range_of
+    is_dense = not (known % 1).any() and np.ptp(known) < _SERIAL_SPREAD * len(known)
+    is_serial = is_dense and text is None and len(np.unique(known)) == len(known)
+    return _Classes(names, class_of, True, is_serial=bool(is_serial))

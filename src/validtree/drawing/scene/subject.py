@@ -5,14 +5,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validtree.analysis.cutting.default import with_default_groups
+from validtree.analysis.cutting.marking import is_bootstrapped
 from validtree.data.base import Data
 from validtree.data.labels import are_matched_by_label, in_order_of
+from validtree.data.numbers import is_sparse
 from validtree.drawing.scene.colors import Color
 from validtree.drawing.scene.height_axis import Scale
-from validtree.drawing.scene.strips import Strip, StripChoice, strips_for
+from validtree.drawing.scene.strips import ClassColors, Strip, StripChoice, strips_for
+from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
 from validtree.tree.matching import as_tree, matched
 from validtree.tree.tree import Tree
+
+_LOW_CUT_RATIO = 5
 
 
 class Subject(NamedTuple):
@@ -22,6 +28,7 @@ class Subject(NamedTuple):
     data: Data | None
     color: Color
     strips: list[Strip]
+    scale: Scale
 
 
 def subject_of(
@@ -29,6 +36,7 @@ def subject_of(
     data: Any,
     color: Color,
     annotations: StripChoice,
+    class_colors: ClassColors,
     level: int | None,
     scale: Scale,
 ) -> Subject:
@@ -37,7 +45,7 @@ def subject_of(
     tree, data = (given, None) if data is None else matched(given, data)
     was_reordered = are_matched_by_label(given, tree) and given.labels != tree.labels
     annotations = aligned(tree.labels, annotations, was_reordered, color)
-    tree = annotated(tree, data)
+    tree = annotated(tree if scale.cuts else with_table_groups(tree, data), data)
     if level is not None:
         tree.level(level)  # refuses one that the tree lacks
         tree = tree.replace(default_level=level)
@@ -45,7 +53,32 @@ def subject_of(
         groups = tree.cut(height=tree.sign * max(tree.sign * cut for cut in scale.cuts))
         is_shared = np.bincount(groups) > 1
         color = np.where(is_shared, np.cumsum(is_shared) - 1, -1)[groups]
-    return Subject(tree, data, color, strips_for(annotations, tree.annotations, tree.n_items))
+    strips = strips_for(annotations, tree.annotations, tree.n_items, class_colors)
+    return Subject(tree, data, color, strips, _with_own_cuts(tree, scale))
+
+
+def with_table_groups(tree: Tree, data: Data | None) -> Tree:
+    """Return a bootstrapped tree with the groups that its tables number; any other as it is."""
+    is_ours = tree.info.get("verb") == "bootstrap" and is_bootstrapped(tree)
+    return with_default_groups(tree, data) if is_ours else tree
+
+
+def _with_own_cuts(tree: Tree, scale: Scale) -> Scale:
+    """Default to lines at the heights that a tree was cut at, and to an axis that shows them."""
+    record = tree.info.get("cut")
+    heights = record.get("height") if isinstance(record, dict) and tree.marked_levels else None
+    if scale.cuts is not None or not heights:
+        return scale
+    scale = scale._replace(cuts=tuple(map(float, heights)))
+    are_low = tree.sign > 0 and 0 < _LOW_CUT_RATIO * max(heights) < tree.height[-1]
+    if are_low and scale.clip is None and not scale.log:
+        return scale._replace(clip=2.0 * max(heights))
+    return scale
+
+
+def dense(table: Any) -> Floats:
+    """Return a dense or sparse table as an array."""
+    return np.asarray(table.toarray() if is_sparse(table) else table, dtype=np.float64)
 
 
 def annotated(tree: Tree, data: Data | None) -> Tree:

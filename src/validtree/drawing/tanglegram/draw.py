@@ -55,7 +55,7 @@ def tanglegram_of(left: Tree, right: Tree, order: Order) -> Tanglegram:
     scenes = []
     for tree, intervals, passed in zip((left, right), found[:2], shared, strict=True):
         scene = compose(tree, None, groups, max_leaves=2, fill=False)
-        color = palette_indices(scene.group)
+        color = palette_indices(tree, scene.group)
         tested = PassFail(passed, tally, "In one only")
         scenes.append(scene._replace(intervals=intervals, color=color, tested=tested))
     return Tanglegram(scenes[0], scenes[1], found.n_crossings)
@@ -97,7 +97,7 @@ def draw_tanglegram(
         heights = height_axis(scene.tree, np.arange(scene.tree.n_nodes), scale)
         canvas = Canvas(inset, heights, False, n, height / n, depth, is_right)
         canvas.set_limits(0, 0)
-        draw_to_scale(scene, canvas, edges[:-1], edges[1:])
+        draw_to_scale(scene, canvas, edges[:-1], edges[1:], bool(texts))
         draw_axis(canvas)
         draw_cuts(canvas)
         if texts:

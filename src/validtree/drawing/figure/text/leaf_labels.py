@@ -8,17 +8,18 @@ from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Text
 
-from validtree.analysis.description.words import are_texts
 from validtree.data.base import Data
 from validtree.data.numbers import is_lazy
 from validtree.data.points import Points
 from validtree.drawing.figure.canvas import Canvas, CircularCanvas
+from validtree.drawing.figure.strips import MAX_GROUP_NAME_LENGTH
 from validtree.drawing.figure.text.fonts import display_text, literal_style, text_widths
 from validtree.drawing.scene.colors import is_selective
 from validtree.drawing.scene.descriptions import descriptions, gist
 from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.wording import counted
+from validtree.tree.annotations import are_texts
 from validtree.tree.text import node_titles
 from validtree.tree.tree import Tree
 
@@ -84,18 +85,20 @@ def leaf_texts(scene: Scene, data: Data | None) -> list[str]:
     return texts
 
 
-def captions(scene: Scene, data: Data | None, nodes: Ints) -> list[str]:
+def captions(scene: Scene, data: Data | None, nodes: Ints, noun: str = "item") -> list[str]:
     """Return each node's size and title and, for a group, how sure it is and its gist."""
     is_group, sureness, told = scene.is_group, scene.sureness, {}
     if data is not None and scene.numbered is not None and _has_words(data):
         groups = scene.group[nodes[is_group[nodes]]]
         told = descriptions(scene.tree, data, scene.numbered, groups)
-    texts = []
+    names, texts = () if scene.numbered is None else scene.numbered.names(), []
     for node, title in zip(nodes, _titles(scene.tree, nodes), strict=True):
-        head, parts = counted(int(scene.tree.size[node]), "item"), [title]
+        head, parts = counted(int(scene.tree.size[node]), noun), [title]
         if is_group[node]:
             group = scene.group[node]
             head += f", {sureness[group]}" if sureness else ""
+            if len(names[group]) > MAX_GROUP_NAME_LENGTH:  # its box has only a part of it
+                parts = [title := display_text(names[group])]
             room = max(_MAX_TITLE_LENGTH - len(title), _MIN_GIST_LENGTH)
             parts.append(display_text(gist(told.get(group, {}), room), _MAX_TITLE_LENGTH))
         texts.append("\n".join(filter(None, [head, "; ".join(filter(None, parts))])))
@@ -107,6 +110,7 @@ def _has_words(data: Data) -> bool:
     if isinstance(data, Points) and is_lazy(data.values):
         return False
     has_names = isinstance(data, Points) and data.original.names is not None
+    has_names &= getattr(data, "metric", None) != "mismatches"  # single alleles say little
     return has_names or any(map(are_texts, (data.labels, *data.annotations.values())))
 
 

@@ -1,6 +1,7 @@
 """Legends, in rows under a figure or in a column beside it."""
 
 from collections.abc import Sequence
+from textwrap import fill
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,19 @@ from matplotlib.colors import to_rgba
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.transforms import Bbox, ScaledTranslation
+from matplotlib.transforms import Bbox, ScaledTranslation, Transform
 
 from validtree.drawing.figure.branches import line_style, wedge_style
-from validtree.drawing.figure.text.fonts import FONT, SMALL_FONT, display_text, literal_style
-from validtree.drawing.palette import FILL_OPACITY, MISSING, OTHER
-from validtree.drawing.scene.scene import Scene
+from validtree.drawing.figure.text.fonts import (
+    FONT,
+    SMALL_FONT,
+    display_text,
+    literal_style,
+    text_widths,
+)
+from validtree.drawing.palette import FILL_OPACITY, MISSING, OTHER, PALETTE
+from validtree.drawing.scene.node_values import value_texts
+from validtree.drawing.scene.scene import Scene, fill_opacities
 from validtree.drawing.scene.strips import Strip
 from validtree.runtime.wording import counted
 from validtree.tree.marks import NO_GROUP
@@ -27,8 +35,9 @@ _GAP = 7.0
 _SPACING = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1.4, "labelspacing": 0.35}
 _NO_MARKS = {"handlelength": 0, "handletextpad": 0}
 _LETTER_WIDTH = 0.58
-_MAX_ROWS = 20
-_MAX_ENTRY_LENGTH = 90
+_MAX_ROWS, _WRAP = 20, 44
+_MAX_LISTED_GROUPS = 12
+_MAX_TITLE_LENGTH, _MAX_ENTRY_LENGTH = 30, 90
 
 
 class LegendSpec(NamedTuple):
@@ -51,7 +60,9 @@ def tree_legend(scene: Scene, notes: Sequence[str]) -> LegendSpec:
         style = wedge_style(NO_GROUP, faded=False, remainder=True)
         entries.append((Patch(**style), "Loose items and small clusters"))
     entries += [(Patch(visible=False), note) for note in notes]
-    return LegendSpec("", outcomes + entries, is_one_column=bool(scene.sureness))
+    return LegendSpec(
+        "", outcomes + entries, is_one_column=len(outcomes) > 2 or bool(scene.sureness)
+    )
 
 
 def outcome_entries(scene: Scene) -> list[tuple[Artist, str]]:
@@ -60,7 +71,7 @@ def outcome_entries(scene: Scene) -> list[tuple[Artist, str]]:
         return []
     if not (words := scene.sureness):
         passed, failed = _line_handle(scene.passed_color, False), _line_handle(NO_GROUP, True)
-        return [(passed, tested.pass_name), (failed, tested.fail_name)]
+        return [(passed, tested.pass_name), (failed, tested.fail_name), *_support_entries(scene)]
     ink = rcParams["text.color"]
     entries: list[tuple[Artist, str]] = [
         (
@@ -73,6 +84,23 @@ def outcome_entries(scene: Scene) -> list[tuple[Artist, str]]:
     if (tested.passed & (scene.group == NO_GROUP)).any():
         entries.append((_line_handle(NO_GROUP, False), f"groups that are {DISTINCT} together"))
     return entries
+
+
+def _support_entries(scene: Scene) -> list[tuple[Artist, str]]:
+    """Return the box, the bootstrap probability and the stability of each of a few groups."""
+    tree, level = scene.tree, scene.numbered
+    if level is None or not {"bp", "stability"} <= tree.values.keys():
+        return []
+    groups = np.flatnonzero(level.nodes >= tree.n_items)
+    if len(groups) > _MAX_LISTED_GROUPS:
+        return []
+    names, opacities, entries = level.names(), fill_opacities(scene, level), []
+    texts = (value_texts(tree, [name], level.nodes[groups]) for name in ("bp", "stability"))
+    for group, bp, stability in zip(groups, *texts, strict=True):
+        color = PALETTE[scene.color[level.nodes[group]]]
+        box = Patch(edgecolor=color, facecolor=to_rgba(color, opacities[group]), linewidth=0.6)
+        entries.append((box, f"group {names[group]}: bp {bp}%, stability {stability}%"))
+    return [*entries]
 
 
 def _line_handle(color: int, faded: bool) -> Line2D:
@@ -91,13 +119,19 @@ def strip_legend(strip: Strip) -> LegendSpec:
 
 def draw_legends(ax: Axes, legends: Sequence[LegendSpec], drawn: Bbox) -> Bbox:
     """Stack the legends under what is `drawn`, a box in pixels, and return the box of it all."""
-    point = ax.figure.dpi / 72
-    for spec in (spec for spec in legends if spec.entries):
+    point, specs = ax.figure.dpi / 72, [spec for spec in legends if spec.entries]
+    titles = [display_text(spec.title, _MAX_TITLE_LENGTH) for spec in specs]
+    indent = SMALL_FONT * text_widths(titles).max(initial=0) + _GAP  # titles stand on the left
+    for spec, title in zip(specs, titles, strict=True):
+        left, top = ax.bbox.x0 + bool(title) * indent * point, drawn.y0 - _GAP * point
         texts = [display_text(text, _MAX_ENTRY_LENGTH) for _, text in spec.entries]
-        width = 0 if spec.is_one_column else (drawn.x1 - ax.bbox.x0) / point
-        n_columns = _n_columns(texts, width)
-        box = _draw_legend(ax, spec, ax.bbox.x0, drawn.y0 - _GAP * point, n_columns)
-        drawn = Bbox.union([drawn, box])
+        n_columns = _n_columns(texts, 0 if spec.is_one_column else (drawn.x1 - left) / point)
+        drawn = Bbox.union([drawn, _draw_legend(ax, spec._replace(title=""), left, top, n_columns)])
+        if title:
+            place = _anchored(ax, ax.bbox.x0, top)
+            ax.text(
+                0, 0, title, transform=place, size=SMALL_FONT, va="top", **literal_style([title])
+            )
     return drawn
 
 
@@ -107,17 +141,21 @@ def draw_legends_beside(ax: Axes, legends: Sequence[LegendSpec], head: Bbox) -> 
     for spec in (spec for spec in legends if spec.entries):
         if top < ax.bbox.y0 + 3 * gap:
             left, top = drawn.x1 + gap, head.y1 + gap
-        box = _draw_legend(ax, spec, left, top - gap, -(-len(spec.entries) // _MAX_ROWS))
+        box = _draw_legend(ax, spec, left, top - gap, -(-len(spec.entries) // _MAX_ROWS), _WRAP)
         drawn, top = Bbox.union([drawn, box]), box.y0
     return drawn
 
 
-def _draw_legend(ax: Axes, spec: LegendSpec, left: float, top: float, n_columns: int) -> Bbox:
-    """Draw a legend from this corner, and return its box. Both are in pixels."""
-    figure, (title, entries, _) = ax.figure, spec
+def _draw_legend(
+    ax: Axes, spec: LegendSpec, left: float, top: float, n_columns: int, wrap: int = 0
+) -> Bbox:
+    """Draw a legend from this corner, and return its box. Both are in pixels.
+
+    Entries of over `wrap` letters take several lines.
+    """
+    title, entries, _ = spec
     texts = [display_text(text, _MAX_ENTRY_LENGTH) for _, text in entries]
-    right, above = (left - ax.bbox.x0) / figure.dpi, (top - ax.bbox.y0) / figure.dpi
-    shift = ScaledTranslation(right, above, figure.dpi_scale_trans)
+    texts = [fill(text, wrap) if 0 < wrap < len(text) else text for text in texts]
     legend = Legend(
         ax,
         [handle for handle, _ in entries],
@@ -126,7 +164,7 @@ def _draw_legend(ax: Axes, spec: LegendSpec, left: float, top: float, n_columns:
         ncols=n_columns,
         loc="upper left",
         bbox_to_anchor=(0, 0),
-        bbox_transform=ax.transAxes + shift,
+        bbox_transform=_anchored(ax, left, top),
         alignment="left",
         frameon=False,
         borderpad=0,
@@ -140,6 +178,12 @@ def _draw_legend(ax: Axes, spec: LegendSpec, left: float, top: float, n_columns:
         text.update(style)
     ax.add_artist(legend).set_clip_on(False)
     return legend.get_window_extent()
+
+
+def _anchored(ax: Axes, x: float, y: float) -> Transform:
+    """Return the transform that puts (0, 0) at this pixel, and moves with the axes' corner."""
+    right, above = (x - ax.bbox.x0) / ax.figure.dpi, (y - ax.bbox.y0) / ax.figure.dpi
+    return ax.transAxes + ScaledTranslation(right, above, ax.figure.dpi_scale_trans)
 
 
 def _n_columns(texts: Sequence[str], width: float) -> int:
