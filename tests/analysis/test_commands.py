@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from scipy.spatial.distance import cdist
+from scipy.cluster.hierarchy import cophenet
+from scipy.spatial.distance import cdist, pdist
 
 import validtree as vt
 from validtree.cli.main import main
@@ -39,10 +40,37 @@ def test_describe_prints_words_and_writes_text_as_text(run):
     printed = run("describe ward.json old.csv --k 3 -o groups.csv -o groups.xlsx").stdout
     assert "Group 1: 10 items, around s" in printed
     assert "  high: b\n" in printed
-    assert pd.read_csv("groups.csv").kind.tolist() == ["fir 100%", "'=oak() 100%", "yew 100%"]
-    assert pd.read_excel("groups.xlsx", engine="calamine").kind[1] == "=oak() 100%"
+    assert pd.read_csv("groups.csv").kind.tolist() == ["fir (10)", "'=oak() (10)", "yew (10)"]
+    assert pd.read_excel("groups.xlsx", engine="calamine").kind[1] == "=oak() (10)"
     means = table(run("describe ward.json old.csv --k 3 --table features"))["mean"]
     np.testing.assert_allclose(means.loc[0], FRAME[::3].mean())
+    assert "kind: fir 33%, =oak() 33%" in run("describe ward.json old.csv --k 1").stdout
+    lines = run("describe ward.json old.csv --k 3 --table profile").stdout.splitlines()
+    assert lines[2].split() == ["size", "10", "10", "10", "30"]
+
+
+def test_describe_prints_a_cuts_diameters_and_only_counts_groups_of_one(run):
+    Path("line.csv").write_text("id,x\na,0\nb,10\nc,12\nd,14\ne,30\n")
+    run("linkage line.csv -o line.json")
+    lines = run("describe line.json line.csv --height 2").stdout.splitlines()
+    assert lines == [
+        "Group 1: 3 items, around c, diameter 4",
+        "Not shown: 2 groups of one item. A table has them all: -o groups.csv.",
+    ]
+
+
+def test_assign_puts_the_new_items_notes_beside_their_groups(run):
+    FRAME[:2].assign(site=["x", "y"]).to_csv("new.csv")
+    Path("notes.csv").write_text("id,group\ns1,late\ns0,early\n")
+    placed = table(run("assign ward.json old.csv new.csv --new-metadata notes.csv"))
+    assert placed[["site", "group_"]].to_numpy().tolist() == [["x", "early"], ["y", "late"]]
+
+
+def test_compare_correlates_a_tree_with_its_data(run):
+    Z, D = vt.read_tree("ward.json").to_linkage(), pdist((FRAME - FRAME.mean()) / FRAME.std())
+    found = table(run("compare ward.json --data old.csv --format csv"))
+    assert found.cophenetic_correlation.tolist() == pytest.approx([cophenet(Z, D)[0]])
+    assert "or else --data" in run("compare ward.json ward.nwk --data old.csv", 2).stderr
 
 
 @pytest.mark.parametrize("rows", [1, 3])

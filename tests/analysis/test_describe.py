@@ -38,7 +38,7 @@ def test_effect_sizes_are_cohens_d_against_all_other_items(form):
         inside, outside = X[group == GROUPS], X[group != GROUPS]
         d = np.array([cohens_d(a, b) for a, b in zip(inside.T, outside.T, strict=True)])
         expected = np.c_[np.nanmean(inside, axis=0), np.nanmean(outside, axis=0), d]
-        np.testing.assert_allclose(table.loc[group], expected, rtol=1e-6, atol=1e-6)
+        np.testing.assert_allclose(table.loc[group].iloc[:, :3], expected, rtol=1e-6, atol=1e-6)
         assert summary.high[group] == [str(f) for f in np.argsort(-d)[:2] if d[f] >= 0.5]
         assert summary.low[group] == [str(f) for f in np.argsort(d)[:2] if d[f] <= -0.5]
 
@@ -81,24 +81,38 @@ def test_a_large_groups_medoid_is_found_by_a_sample_which_is_told():
 def test_annotations_give_shares_or_medians_and_identifiers_nothing():
     annotations = {
         "site": ["a"] * 9 + ["b"] * 12 + [None] * 3 + ["=c"] * 16,
-        "size": ["x"] * 40,
+        "size": ["x", "None"] * 20,
+        "same": ["x"] * 40,
+        "day": [f"2020-01-{1 + i % 21:02}" if i > 11 else "" for i in range(40)],
         "mass": np.arange(40) / 2,
         "id": [f"s{i}" for i in range(40)],
     }
     summary = vt.describe(TREE, vt.Points(COUNTS, annotations=annotations))
-    assert list(summary)[4:] == ["site", "size_", "mass"]
+    assert list(summary)[4:] == ["site", "size_", "day", "mass"]
+    assert summary.size_[0] == {"x": 0.5, "None": 0.5}
+    assert summary.day.tolist() == ["", "2020-01-13 to 2020-01-21", "2020-01-01 to 2020-01-15"]
     assert summary.site.tolist() == [{"a": 0.75, "b": 0.25}, {"b": 1}, {"=c": 0.8}]
     assert summary.mass.tolist() == [2.75, 8, 14]
 
 
 @pytest.mark.parametrize("place", ["labels", "annotation"])
 def test_texts_give_telling_words(place):
-    topics = ["Café prices", "train times", "Straße closed", "other things"]
+    topics = [
+        "Café prices, a price",
+        "it's the train's times",
+        "Straße doesn't close",
+        "other things",
+    ]
     texts = [f"tell me about {topics[group]} x{i}" for i, group in enumerate(GROUPS)]
     given = {"labels": texts} if place == "labels" else {"annotations": {"query": texts}}
     summary = vt.describe(TREE, vt.Points(COUNTS, **given))
-    assert list(summary)[4:] == ["query"] * (place == "annotation") + ["words"]
-    assert summary.words.tolist() == [["café", "prices"], ["times", "train"], ["closed", "straße"]]
+    expected = ["size", "words", "examples", "representative"]
+    assert list(summary) == expected + ["query"] * (place == "annotation")
+    assert summary.words.tolist() == [["café", "price"], ["times", "train"], ["close", "straße"]]
+    central = np.argsort(cdist(COUNTS[:12], COUNTS[:12]).sum(axis=1))[:3]
+    assert summary.examples[0] == [texts[item] for item in central]
+    named = vt.Points(pd.DataFrame(COUNTS, columns=list("abcdef")), **given)
+    assert vt.describe(TREE, named).high[1][0] == "b"
 
 
 def test_groups_keep_their_numbers_in_any_order_of_the_data():
@@ -134,10 +148,61 @@ def test_errors_name_their_cause(data, settings, message):
         vt.describe(TREE, data, **settings)
 
 
-def test_features_are_told_as_they_were_before_a_transform():
+def test_means_are_in_the_users_units_and_effects_as_clustered():
     data = vt.Points(COUNTS, transform="log1p,standardize", most_variable=2)
-    expected = vt.describe(TREE, COUNTS, "features")
-    pd.testing.assert_frame_equal(vt.describe(TREE, data, "features"), expected)
+    found, plain = (vt.describe(TREE, x, "features") for x in (data, COUNTS))
+    assert found.index.levels[1].tolist() == data.features
+    pd.testing.assert_series_equal(found["mean"], plain["mean"][found.index])
+    logged = vt.describe(TREE, np.log1p(COUNTS), "features").effect_size
+    pd.testing.assert_series_equal(found.effect_size, logged[found.index])
+    assert {name for high in vt.describe(TREE, data).high for name in high} == set(data.features)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
+def test_amounts_get_frequencies_and_indicator_values(wrap):
+    X = np.c_[COUNTS, np.zeros(40)]
+    table = vt.describe(TREE, wrap(X), "features")
+    mean, frequency = (
+        np.array([x[g == GROUPS].mean(axis=0) for g in range(3)]) for x in (X, X > 0)
+    )
+    np.testing.assert_allclose(table.frequency, frequency.ravel())
+    specificity = np.c_[mean[:, :6] / mean[:, :6].sum(axis=0), np.zeros(3)]
+    np.testing.assert_allclose(table.indval, (frequency * specificity).ravel())
+    assert "indval" not in vt.describe(TREE, wrap(X - 1), "features")
+
+
+def test_a_profile_has_a_column_for_each_group_and_one_for_all():
+    site = pd.Series(np.where(GROUPS == 0, "", np.where(np.arange(40) % 4, "a", "b")))
+    notes = {"site": site, "age": np.arange(40) / 2, "id": [f"s{i}" for i in range(40)]}
+    profile = vt.describe(TREE, vt.Points(COUNTS[:, :1], annotations=notes), "profile")
+    shares = {f"site={x}": (site == x).astype(float).where(site != "") for x in "ab"}
+    plain = pd.DataFrame({"0": COUNTS[:, 0], **shares, "age": notes["age"]})
+    assert list(profile) == [0, 1, 2, "all"]
+    assert profile.index.tolist() == ["size", *plain]
+    assert profile.loc["size"].tolist() == [12, 9, 15, 40]
+    np.testing.assert_allclose(profile.iloc[1:, :3].T, plain.groupby(GROUPS).mean().loc[0:])
+    np.testing.assert_allclose(profile["all"].iloc[1:], plain.mean())
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_cut_at_a_height_gets_each_groups_diameter(sign):
+    D = cdist(COUNTS, COUNTS, "cityblock")
+    data = vt.Distances(D) if sign > 0 else vt.Similarities(-D)
+    tree = vt.Tree.from_linkage(vt.linkage(vt.Distances(D), "single"))
+    tree = vt.choose(tree, height=4)
+    groups = [np.flatnonzero(tree.groups() == g) for g in range(tree.groups().max() + 1)]
+    expected = [sign * D[np.ix_(x, x)].max() if len(x) > 1 else np.nan for x in groups]
+    assert np.isnan(expected).any()
+    np.testing.assert_array_equal(vt.describe(tree, data).diameter, expected)
+
+
+def test_groups_get_the_trees_evidence_and_may_be_an_annotation():
+    tree = TREE.replace(values={"bp": TREE.size / 100, "au": ["text"] * TREE.n_nodes})
+    kinds = np.array(["C10", "C2", "x", "x"])[GROUPS]
+    summary = vt.describe(tree, vt.Points(COUNTS, annotations={"kind": kinds}), groups="kind")
+    assert summary.index.tolist() == ["C2", "C10", "x"]
+    assert "au" not in summary
+    np.testing.assert_array_equal(summary.bp, [0.09, 0.12, np.nan])
 
 
 def test_a_mixed_tables_categories_are_told_by_their_shares():
@@ -156,18 +221,19 @@ def test_a_mixed_tables_categories_are_told_by_their_shares():
             "site=north": (frame.site == "north").where(frame.site.notna()),
             "site=east": (frame.site == "east").where(frame.site.notna()),
             "smokes": frame.smokes,
-            "grade": GROUPS % 3 / 2,
+            "grade": GROUPS % 3 + 1,
         }
     ).astype(float)
     found = vt.describe(TREE, vt.Points(frame, "gower"), "features")
     expected = vt.describe(TREE, vt.Points(plain, missing="pairwise"), "features")
-    pd.testing.assert_frame_equal(found.sort_index(), expected.sort_index())
+    pd.testing.assert_frame_equal(found.sort_index(), expected[found.columns].sort_index())
 
 
 def test_calls_are_told_by_position_and_value():
     reads = [["ACGT", "ATGT", "ACGA", "ACGT"][group] for group in GROUPS]
     summary = vt.describe(TREE, vt.Points(reads, "mismatches"), top=1)
     assert summary.high[1:].tolist() == [["1=T"], ["3=A"]]
+    assert "1=C" not in vt.describe(TREE, vt.Points(reads, "mismatches")).low[1]
     objects = vt.Points(reads, lambda a, b: float(a != b), labels=range(40))
     assert list(vt.describe(TREE, objects)) == ["size", "representative"]
 

@@ -1,4 +1,4 @@
-"""`compare`: a tree against another, or against known classes."""
+"""`compare`: a tree against another, against its data, or against known classes."""
 
 from __future__ import annotations
 
@@ -16,11 +16,14 @@ from validtree.analysis.comparison.classes import classes_of, cut_near
 from validtree.analysis.comparison.common_items import on_common_items
 from validtree.analysis.cutting.marking import is_bootstrapped, mark_outermost
 from validtree.analysis.grouping import Grouping, grouping_of
+from validtree.data.base import Data
+from validtree.data.points import Points
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
+from validtree.runtime.parallel import job
 from validtree.runtime.wording import counted
-from validtree.tree.matching import as_tree
+from validtree.tree.matching import as_tree, matched
 from validtree.tree.topology import Topology
 from validtree.tree.tree import Tree
 
@@ -36,7 +39,8 @@ class Comparison:
         n_items: The number of items that both sides have, and that were compared.
         shared: The number of clusters that two trees both have, items and root aside.
         robinson_foulds: The number of clusters that only one of them has.
-        cophenetic_correlation: The correlation of the heights at which pairs meet in the two.
+        cophenetic_correlation: The correlation of the heights at which pairs meet with the other
+            tree's, or with the data's distances.
         ari: The adjusted Rand index of groups and classes: 1 if equal, and about 0 by chance.
         ami: Their adjusted mutual information, on the same scale.
         notes: What was left out, chosen or sampled.
@@ -71,14 +75,14 @@ class Comparison:
 
 
 def compare(a: Any, b: Any, *, groups: ArrayLike | None = None) -> Comparison:
-    """Say how far a tree agrees with another tree, or its groups with known classes.
+    """Say how far a tree agrees with another tree or with its data, or its groups with classes.
 
     Items are matched by label, and compared where both sides have them.
 
     Args:
         a: A tree or linkage matrix.
-        b: Another. Or classes: a Series or dictionary by label, a sequence in the tree's order, or
-            the name of one of the tree's annotations.
+        b: Another. Or the `Points`, `Distances` or `Similarities` behind it. Or classes: a Series
+            or dictionary by label, a sequence in the tree's order, or the name of an annotation.
         groups: Other groups than the tree's own to compare with classes, such as `tree.cut(5)`. A
             binary tree that marks none is cut into as many groups as there are classes.
     """
@@ -87,7 +91,9 @@ def compare(a: Any, b: Any, *, groups: ArrayLike | None = None) -> Comparison:
     if _are_classes(b):
         return _with_classes(as_tree(a), b, groups)
     if groups is not None:
-        raise InputError("groups are compared with classes, and these are two trees.")
+        raise InputError("groups are compared with classes, and none were given.")
+    if isinstance(b, Data):
+        return _with_data(*matched(a, b))
     return _of_trees(as_tree(a), as_tree(b))
 
 
@@ -97,22 +103,35 @@ def _are_classes(value: Any) -> bool:
     return isinstance(value, str | Mapping | range) or getattr(value, "ndim", None) == 1
 
 
+def _correlation(tree: Tree, other: Tree | Data) -> tuple[float, str, list[str]]:
+    """Return the cophenetic correlation, its text, and a note if it is that of a sample."""
+    r, is_sampled = scores.cophenetic_correlation(tree, other)
+    text = "undefined, as all pairs meet at one height" if isnan(r) else f"{r:.3f}"
+    notes = [f"That is from a sample of {scores.MOST_PAIRS:,} pairs."] if is_sampled else []
+    return r, text, notes
+
+
+def _with_data(tree: Tree, data: Data) -> Comparison:
+    with job(None):
+        r, text, notes = _correlation(tree, data.loaded() if isinstance(data, Points) else data)
+    summary = (
+        f"On {counted(tree.n_items, 'item')}, the cophenetic correlation with the data is {text}."
+    )
+    return Comparison(tree.n_items, cophenetic_correlation=r, notes=tuple(notes), _summary=summary)
+
+
 def _of_trees(first: Tree, second: Tree) -> Comparison:
     a, b = on_common_items([first, second])
     n, in_a, in_b = a.n_items, len(a.cluster_nodes), len(b.cluster_nodes)
     shared = int(Topology.shared_with(a, b)[a.cluster_nodes].sum())
     distance = in_a + in_b - 2 * shared
-    r, is_sampled = scores.cophenetic_correlation(a, b)
-    correlation = "undefined, as all pairs of a tree meet at one height" if isnan(r) else f"{r:.3f}"
+    r, correlation, notes = _correlation(a, b)
     summary = (
         f"On {counted(n, 'item')}, the trees share {counted(shared, 'cluster')}, of {in_a:,} in "
         f"the first and {in_b:,} in the second.\n"
         f"The Robinson-Foulds distance is {distance:,}.\n"
         f"The cophenetic correlation is {correlation}."
     )
-    notes = []
-    if is_sampled:
-        notes.append(f"That is from a sample of {scores.MOST_PAIRS:,} pairs.")
     if n < max(first.n_items, second.n_items):
         notes.append(
             f"Left out: {counted(first.n_items - n, 'item')} that only the first tree has, and "

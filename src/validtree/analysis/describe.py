@@ -1,5 +1,7 @@
 """`describe`: what each group is."""
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from numbers import Integral
 from typing import Any
@@ -9,23 +11,34 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from validtree.analysis.description.classes import make_up
-from validtree.analysis.description.effects import Effects, effects
-from validtree.analysis.description.features import Features, features_of
+from validtree.analysis.description.diameters import diameters
+from validtree.analysis.description.effects import effects
+from validtree.analysis.description.features import (
+    Features,
+    are_anonymous,
+    clustered_features,
+    features_of,
+)
+from validtree.analysis.description.tables import feature_table, profile_table
 from validtree.analysis.description.words import telling_words
 from validtree.analysis.grouping import Grouped, Grouping, grouped
-from validtree.analysis.medoids import representatives
+from validtree.analysis.medoids import central_members, representatives
 from validtree.data.base import Data
+from validtree.data.points import Points
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
-from validtree.runtime.memory import require_memory
-from validtree.runtime.parallel import job
+from validtree.runtime.parallel import job, run_all
 from validtree.tree.annotations import are_texts
 from validtree.tree.sureness import sureness
 from validtree.tree.tree import Tree
 
 _LEAST_EFFECT = 0.5  # Cohen's "medium"
-_RESERVED = ("group", "size", "sureness", "representative", "high", "low", "words")
-_BYTES_PER_ROW = 100
+_EXAMPLES = 3
+_EVIDENCE = ("p_value", "stability", "bp", "au")
+_RESERVED = (
+    *("group", "size", "sureness", *_EVIDENCE, "diameter"),
+    *("words", "examples", "representative", "high", "low"),
+)
 
 
 def describe(
@@ -38,16 +51,20 @@ def describe(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
-    """Say what each group is: its most central item, and what sets it apart from the other items.
+    """Say what each group is: how sure, its most central item, and what sets it apart.
 
-    There are effect sizes and no p-values, because the groups were chosen from the same data.
+    Features get effect sizes and no p-values, because the groups were chosen from the same data.
 
     Args:
         tree: A tree or linkage matrix. A binary one that marks no groups is cut by `choose`.
-        data: The data behind the tree. Features are told as they were before any transform, an
-            `AnnData`'s as genes, and a category's as `column=value`. A matrix has none.
-        table: `"groups"`, or `"features"` for a row for each group and feature, with the `mean`,
-            the `mean_elsewhere`, and Cohen's d between the two as `effect_size`.
+        data: The data behind the tree. Means are in its own units, and effect sizes are of the
+            features as they were clustered. An `AnnData`'s features are its genes, and a
+            category's are named `column=value`. A matrix has none.
+        table: `"groups"` has a row for each group. `"features"` has one for each group and
+            feature, with the `mean`, the `mean_elsewhere` and Cohen's d as `effect_size`; if no
+            value is negative, also the `frequency` of values above 0, and Dufrêne and Legendre's
+            `indval`. `"profile"` has the mean of each feature and annotation in a column for each
+            group, and in one for `"all"`.
         groups: Other groups than the tree's own, such as `tree.cut(5)`, `tree.levels()[0]` or the
             name of an annotation.
         top: The most features, classes or words to list for a group.
@@ -55,51 +72,88 @@ def describe(
         progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
 
     Returns:
-        A frame indexed by `group`, whose `attrs["notes"]` lists what was chosen or sampled. Its
-        columns are
+        A frame, whose `attrs["notes"]` lists what was chosen or sampled. The table of groups has
+        those of these columns that apply.
 
-        - `size`;
-        - `sureness`, for a tree from `cluster`: `"distinct"`, `"stable"` or `"convenient"`, and
-          blank for a group that is none of the tree's clusters;
-        - `representative`: the label of the tree's own if it has one, and else of the medoid;
-        - `high` and `low`: the features with an effect size of 0.5 or more, strongest first;
-        - for each annotation, the commonest classes with their shares, the median of a
-          measurement, or the representative's text;
-        - `words`, if the labels or an annotation are texts.
+        - `size`.
+        - `sureness`, for a tree from `cluster`: `"distinct"`, `"stable"` or `"convenient"`; and the
+          tree's `p_value`, `stability`, `bp` and `au`. A group that is none of the tree's clusters
+          has none of these.
+        - `diameter`, for a cut at a height: the greatest distance or least similarity within it.
+        - `words` and three central `examples`, if the labels or an annotation are texts.
+        - `representative`: the label of the tree's own if it has one, and else of the medoid.
+        - `high` and `low`: the features with an effect size of 0.5 or more, strongest first. An
+          embedding of texts has none.
+        - For each annotation, the commonest classes with their shares, the median of a
+          measurement, the range of dates, or the representative's text.
     """
-    check_choice("table", table, ("groups", "features"))
+    check_choice("table", table, ("groups", "features", "profile"))
     if not isinstance(top, Integral) or top < 1:
         raise InputError(f"top must be a whole number from 1; got {top!r}.")
     with job(n_jobs, progress):
         found = grouped(tree, data, groups)
-        frame = _by_group(found, top) if table == "groups" else _by_feature(found)
+        if table == "groups":
+            frame = _group_table(found, top, has_own_groups=groups is None)
+        else:
+            frame = feature_table(found) if table == "features" else profile_table(found)
     frame.attrs["notes"] = found.notes
     return frame
 
 
-def _by_group(found: Grouped, top: int) -> pd.DataFrame:
+def _group_table(found: Grouped, top: int, has_own_groups: bool) -> pd.DataFrame:
     tree, data, grouping, _ = found
     central = _representatives(found)
-    columns: dict[str, Any] = {"size": grouping.size}
-    if (words := sureness(tree.values)) is not None:
-        nodes = grouping.nodes_in(tree)
-        columns["sureness"] = np.where(nodes >= 0, words[nodes], "").tolist()
-    columns["representative"] = [tree.labels[item] for item in central]
-    if (features := features_of(data)) is not None:
-        columns["high"], columns["low"] = _telling_features(features, grouping, top)
-    texts = [tree.labels] if tree.has_labels and are_texts(tree.labels) else []
-    for name, column in tree.annotations.items():
-        while name in columns or name in _RESERVED:
-            name += "_"
-        if are_texts(column):
-            texts.append(column)
-            columns[name] = [column[item] for item in central]
-        elif (shares := make_up(column, grouping, top)) is not None:
-            columns[name] = shares
+    columns: dict[str, Any] = {"size": grouping.size, **_evidence(tree, grouping)}
+    if has_own_groups and tree.marked_levels and tree.level().name.startswith("height_"):
+        columns["diameter"] = _diameters(found)
+    texts = list(filter(are_texts, [tree.labels] * tree.has_labels + [*tree.annotations.values()]))
     if texts:
         joined = list(map(" ".join, zip(*texts, strict=True)))
         columns["words"] = telling_words(joined, grouping, top)
+        columns["examples"] = _examples(found, texts[0], central)
+    columns["representative"] = [tree.labels[item] for item in central]
+    is_embedding = texts and isinstance(data, Points) and are_anonymous(data.original.names)
+    if not is_embedding and (features := clustered_features(data) or features_of(data)):
+        columns["high"], columns["low"] = _telling_features(features, grouping, top)
+    for name, column in tree.annotations.items():
+        if are_texts(column):
+            cells = [column[item] for item in central]
+        elif (cells := make_up(name, column, grouping, top)) is None:
+            continue
+        while name in columns or name in _RESERVED:
+            name += "_"
+        columns[name] = cells
     return pd.DataFrame(columns, index=pd.Index(grouping.names, name="group"))
+
+
+def _evidence(tree: Tree, grouping: Grouping) -> dict[str, Any]:
+    """Return how sure each group is, as far as the tree's values say."""
+    nodes = grouping.nodes_in(tree)
+    columns: dict[str, Any] = {}
+    if (words := sureness(tree.values)) is not None:
+        columns["sureness"] = np.where(nodes >= 0, words[nodes], "").tolist()
+    for name in _EVIDENCE:
+        if name in tree.values and tree.values[name].dtype.kind == "f":
+            columns[name] = np.where(nodes >= 0, tree.values[name][nodes], np.nan)
+    return columns
+
+
+def _diameters(found: Grouped) -> Floats:
+    values = diameters(found.data, found.grouping)
+    if len(skipped := found.grouping.size[np.isnan(values) & (found.grouping.size > 1)]):
+        found.notes.append(
+            f"Groups of {skipped.min():,} items or more have too many pairs for a diameter."
+        )
+    return values
+
+
+def _examples(found: Grouped, texts: Sequence[str], central: Ints) -> list[list[str]]:
+    """Return each group's most central distinct texts, the representative's first."""
+    ranked = run_all(partial(central_members, found.data.source), found.grouping.members())
+    return [
+        list(dict.fromkeys(texts[item] for item in (first, *rest) if texts[item]))[:_EXAMPLES]
+        for first, rest in zip(central, ranked, strict=True)
+    ]
 
 
 def _representatives(found: Grouped) -> Ints:
@@ -118,7 +172,12 @@ def _telling_features(
     high, low = [], []
     for block in effects(features, grouping):
         high += _strongest(block.effect_size, features.names, top)
-        low += _strongest(-block.effect_size, features.names, top)
+        # If one value of a category is high, that the others are low is no news.
+        has_high = np.zeros((len(block.mean), features.column.max(initial=0) + 1), dtype=bool)
+        groups, strong = np.nonzero(block.effect_size >= _LEAST_EFFECT)
+        has_high[groups, features.column[strong]] = True
+        effect = np.where(has_high[:, features.column], 0, -block.effect_size)
+        low += _strongest(effect, features.names, top)
     return high, low
 
 
@@ -131,18 +190,3 @@ def _strongest(effect: Floats, names: list[str], top: int) -> list[list[str]]:
         [names[feature] for feature in ranked[start : min(stop, start + top)]]
         for start, stop in pairwise(bounds)
     ]
-
-
-def _by_feature(found: Grouped) -> pd.DataFrame:
-    if (features := features_of(found.data)) is None:
-        raise InputError(f'{found.data!r} has no features. Use the table of "groups".')
-    names, groups = features.names, found.grouping.names
-    require_memory(
-        _BYTES_PER_ROW * len(groups) * len(names),
-        f"A table of {len(groups):,} groups by {len(names):,} features",
-        "Describe fewer groups.",
-    )
-    blocks = [np.empty((3, 0, len(names))), *map(np.array, effects(features, found.grouping))]
-    rows = np.concatenate(blocks, axis=1).reshape(3, -1).T
-    index = pd.MultiIndex.from_product([groups, names], names=["group", "feature"])
-    return pd.DataFrame(rows, index, list(Effects._fields))

@@ -50,6 +50,12 @@ def representatives(tree: Tree, source: Source, grouping: Grouping) -> Medoids:
     return _medoids(source, grouping)
 
 
+def central_members(source: Source, members: Ints) -> Ints:
+    """Return a sample of a group's members, the most central first."""
+    sample = sample_of(members, sample_size(source))
+    return sample if len(sample) <= 2 else sample[_most_central_first(source, sample, sample)]
+
+
 def _medoids(source: Source, grouping: Grouping) -> Medoids:
     """Return each group's medoid. Of several that tie, it is the first."""
     if isinstance(source, Graph):

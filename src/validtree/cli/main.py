@@ -91,8 +91,20 @@ class _Commands(click.Group):
             raise click.ClickException("There is not enough memory for this job.") from None
 
 
+class _Command(SectionedCommand):
+    """Tells a user at a terminal why a first run is slow."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if not sys.stderr.isatty():
+            return super().invoke(ctx)
+        from validtree.runtime.numba_compat import before_compiling
+
+        with before_compiling(lambda: tell("Compiling, which takes some seconds, but only once.")):
+            return super().invoke(ctx)
+
+
 def _load(name: str) -> click.Command:
-    return SectionedCommand.of(import_module(f"{_PACKAGE}.{COMMANDS[name]}").command)
+    return _Command.of(import_module(f"{_PACKAGE}.{COMMANDS[name]}").command)
 
 
 def _tell_warning(told: set[str], message: object, *_: object, **__: object) -> None:

@@ -10,6 +10,7 @@ import click
 from validtree.cli.cutting import Cut, cut_options, sized_cut_options
 from validtree.cli.inputs import input_paths
 from validtree.cli.options import bundle, paths_option, tell
+from validtree.data.labels import printable
 from validtree.formats.write.targets import (
     TABLE_FORMATS,
     TABLES,
@@ -54,8 +55,8 @@ class Output:
             click.echo(marked)
             return marked
         write(marked, "-", table=self.table, format=self.format, data=data)
-        if (summary := marked.info.get("summary")) != tree.info.get("summary"):
-            tell(str(summary))
+        if isinstance(summary := marked.info.get("summary"), str):
+            tell("\n".join(map(printable, summary.splitlines())))
         return marked
 
 

@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from validtree.data.base import Data, pairs_per_task
 from validtree.runtime.arrays import Floats, Ints
-from validtree.tree.heights import cophenetic
+from validtree.runtime.errors import InputError
+from validtree.runtime.parallel import run_spans
 from validtree.tree.intervals.lca import lowest_common_ancestors
 from validtree.tree.intervals.leaf_intervals import LeafIntervals
 from validtree.tree.tree import Tree
@@ -20,22 +22,19 @@ class Correlation(NamedTuple):
     is_sampled: bool
 
 
-def cophenetic_correlation(a: Tree, b: Tree) -> Correlation:
-    """Correlate the heights at which pairs meet in two trees (Sokal and Rohlf, 1962).
+def cophenetic_correlation(tree: Tree, other: Tree | Data) -> Correlation:
+    """Correlate the heights at which pairs meet with another tree's, or with the data's values.
 
-    Past `MOST_PAIRS` pairs, that many are drawn at random, the same ones every time.
+    This is Sokal and Rohlf's (1962) coefficient. Past `MOST_PAIRS` pairs, that many are drawn at
+    random, the same ones every time.
     """
-    n = a.n_items
+    n = tree.n_items
     if is_sampled := n * (n - 1) // 2 > MOST_PAIRS:
-        random = np.random.default_rng(0)
         first = np.arange(MOST_PAIRS) * n // MOST_PAIRS  # every item has its share of the pairs
-        second = (first + random.integers(1, n, MOST_PAIRS)) % n
-        x, y = (
-            _heights(tree)[lowest_common_ancestors(LeafIntervals.of(tree), first, second)]
-            for tree in (a, b)
-        )
+        second = (first + np.random.default_rng(0).integers(1, n, MOST_PAIRS)) % n
     else:
-        x, y = (cophenetic(tree, _heights(tree)) for tree in (a, b))
+        first, second = np.triu_indices(n, 1)
+    x, y = _pair_values(tree, first, second), _pair_values(other, first, second)
     if n < 3 or np.ptp(x) == 0 or np.ptp(y) == 0:
         return Correlation(np.nan, is_sampled)
     x -= x.mean()
@@ -44,10 +43,21 @@ def cophenetic_correlation(a: Tree, b: Tree) -> Correlation:
     return Correlation(float(np.clip(r, -1, 1)), is_sampled)
 
 
-def _heights(tree: Tree) -> Floats:
-    """Return finite heights that grow with dissimilarity, at most 1 in size. Inversions stay."""
-    height = tree.sign * tree.height if np.isfinite(tree.height).all() else tree.rising_height
-    return height / (float(abs(height).max()) or 1.0)
+def _pair_values(side: Tree | Data, first: Ints, second: Ints) -> Floats:
+    """Return finite values that grow with dissimilarity, at most 1 in size. Inversions stay."""
+    if isinstance(side, Tree):
+        height = side.sign * side.height if np.isfinite(side.height).all() else side.rising_height
+        values = height[lowest_common_ancestors(LeafIntervals.of(side), first, second)]
+    else:
+        parts = run_spans(
+            lambda start, stop: side.source.pairs(first[start:stop], second[start:stop]),
+            len(first),
+            pairs_per_task(side.source),
+        )
+        values = np.concatenate([np.empty(0), *parts])
+        if not np.isfinite(values).all():
+            raise InputError("Some pairs have no finite distance, so there is no correlation.")
+    return values / (float(abs(values).max(initial=0)) or 1.0)
 
 
 def adjusted_rand_index(contingency: Any) -> float:

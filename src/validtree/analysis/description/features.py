@@ -1,17 +1,19 @@
-"""The columns of any points, before any transform, as numbers that can be averaged.
+"""The columns of any points, as numbers that can be averaged.
 
 A category becomes a feature of 0 and 1 for each of its values, whose mean is that value's share.
 """
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from validtree.data.base import Data
-from validtree.data.features.coding import CATEGORY, role_of
+from validtree.data.features.coding import CATEGORY, ORDERED, role_of
+from validtree.data.features.columns import Columns, stored_values
 from validtree.data.metrics.registry import CODED
-from validtree.data.numbers import is_frame
+from validtree.data.numbers import is_frame, is_sparse
 from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.memory import require_memory
@@ -36,13 +38,57 @@ class Features(NamedTuple):
 
 
 def features_of(data: Data) -> Features | None:
-    """Return the features to describe groups by. Matrices and objects have none."""
+    """Return the features in the user's units. Matrices and objects have none."""
     if not isinstance(data, Points) or data.original.table.ndim == 1:
         return None
-    table, names = data.original
-    names = names or list(map(str, range(table.shape[1])))
-    if data.metric in CODED and data.use_rep is None:
-        return _of_codes(data, names)
+    return _of_codes(data) if _is_coded(data) else _of_numbers(_in_users_units(data))
+
+
+def clustered_features(data: Data) -> Features | None:
+    """Return the same features as they were clustered, if they were transformed for that."""
+    if not isinstance(data, Points) or _is_coded(data) or not _is_prepared(data):
+        return None
+    return _of_numbers(Columns(data.values, data.features))
+
+
+def presence_of(data: Data) -> Features | None:
+    """Return where the features are above 0, if they are amounts: numbers, and none negative."""
+    if not isinstance(data, Points) or _is_coded(data):
+        return None
+    table, names = _in_users_units(data)
+    if (stored_values(table) < 0).any():
+        return None
+    is_there = table.astype(float).sign() if is_sparse(table) else np.sign(table, dtype=float)
+    return _of_numbers(Columns(is_there, names))
+
+
+def are_anonymous(names: list[str] | None) -> bool:
+    """Return whether features are only numbered, as an embedding's `0, 1` or `dim0, dim1` are."""
+    return names is None or len({re.sub(r"\d+$", "", name) for name in names}) == 1 < len(names)
+
+
+def _is_coded(points: Points) -> bool:
+    return points.metric in CODED and points.use_rep is None
+
+
+def _is_prepared(points: Points) -> bool:
+    """Return whether the values were made from the user's own features, and differ from them."""
+    table = points.given.table
+    return table.ndim == 2 and points.original is points.given and points.values is not table
+
+
+def _in_users_units(points: Points) -> Columns:
+    if points.kept_features is None or not _is_prepared(points):
+        return points.original
+    return Columns(points.given.table[:, points.kept_features], points.features)
+
+
+def _names(columns: Columns) -> list[str]:
+    return columns.names or list(map(str, range(columns.table.shape[1])))
+
+
+def _of_numbers(columns: Columns) -> Features:
+    table, names = columns.table, _names(columns)
     if sparse.issparse(table):
         return _of_sparse(table, names)
     require_memory(_BYTES_PER_VALUE * table.size, "Describing this table", "Give fewer features.")
@@ -69,17 +115,19 @@ def _of_sparse(table: Any, names: list[str]) -> Features:
     return Features(values, names, origin, None, np.arange(d))
 
 
-def _of_codes(points: Points, names: list[str]) -> Features:
-    """Return a mixed table's features. Ordered values and times count from 0 to 1, as for Gower."""
+def _of_codes(points: Points) -> Features:
+    """Return a mixed table's features. Ordered values count from 1, and times from 0 to 1."""
     table, codes = points.original.table, np.asfortranarray(points.values)
     is_gower = points.metric == "gower"
     present = ~np.isnan(codes) if is_gower else codes > 0
     blocks, features, origin, column = [], [], [], []
-    for at, name in enumerate(names):
+    for at, name in enumerate(_names(points.original)):
         given = table.iloc[:, at] if is_frame(table) else table[:, at]
         if is_gower and role_of(given) != CATEGORY:
             is_number = given.dtype.kind in "biuf"
             values = given.to_numpy(np.float64, na_value=np.nan) if is_number else codes[:, at]
+            if role_of(given) == ORDERED:
+                values = np.where(present[:, at], given.cat.codes.to_numpy() + 1.0, np.nan)
             part = _of_dense(values[:, None], [name])
             block, own, start = sparse.csc_array(part.values), part.names, part.origin
         else:

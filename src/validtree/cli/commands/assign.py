@@ -38,6 +38,11 @@ _MOST_GROUPS_TOLD = 20
     help="The greatest distance to a group's nearest member, or the least similarity.  "
     "[default: each group's own]",
 )
+@click.option(
+    "--new-metadata",
+    type=InputPath(),
+    help="Notes on NEW's items, such as their texts, to put beside their groups.",
+)
 @frame_options
 @jobs_option
 def command(
@@ -46,6 +51,7 @@ def command(
     new_path: str,
     groups: GroupChoice,
     reach: float | None,
+    new_metadata: str | None,
     output: FrameOutput,
     n_jobs: int | None,
 ) -> None:
@@ -60,10 +66,13 @@ def command(
       validtree assign tree.json measurements.csv this_week.csv -o placed.csv
     """
     tree, data = read_as_saved(tree_path, data_file)
-    new = data_file.read_new(new_path, data if isinstance(data, vt.Points) else _as_columns(data))
+    points = data if isinstance(data, vt.Points) else _as_columns(data)
+    new, annotations = data_file.read_new_items(new_path, points, new_metadata)
     frame = vt.assign(groups.apply(tree), data, new, reach=reach, n_jobs=n_jobs)
     for note in frame.attrs["notes"]:
         tell(note)
+    for name, column in annotations.items():
+        frame.insert(frame.shape[1], name + "_" * (name in frame), column, allow_duplicates=True)
     if not output.paths and output.format is None and sys.stdout.isatty():
         frame = frame.map(lambda x: float(f"{x:.4g}") if isinstance(x, float) else x)
     output.emit(frame.rename_axis("item"), None if output.paths else "csv")

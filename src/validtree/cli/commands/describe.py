@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from math import isnan
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_GROUPS_SHOWN = 50
+_FEW_MEMBERS = 20
+_IN_HEADING = ("p_value", "stability", "bp", "au", "diameter")
 
 
 @click.command("describe")
@@ -28,8 +31,9 @@ _MOST_GROUPS_SHOWN = 50
 @count_option("--top", default=5, help="The most features, classes or words to list.")
 @choice_option(
     "--table",
-    ["groups", "features"],
-    help="A row for each group, or for each group and feature, with its effect size.",
+    ["groups", "features", "profile"],
+    help="A row for each group; for each group and feature, with its effect size; or for each "
+    "feature and annotation, with its mean in each group.",
 )
 @frame_options
 @jobs_option
@@ -49,30 +53,68 @@ def command(
     .json tree, Newick or a linkage matrix. FILE holds the data behind it.
 
     \b
-    Example:
+    Examples:
       validtree describe tree.json measurements.csv -o groups.xlsx
+      validtree describe tree.json survey.csv --table profile -o segments.csv
     """
     tree, data = read_as_saved(tree_path, data_file)
     frame = vt.describe(groups.apply(tree), data, table, top=top, n_jobs=n_jobs)
     for note in frame.attrs["notes"]:
         tell(note)
+    if table == "groups" and frame["size"].median() < _FEW_MEMBERS:
+        frame = _with_counts(frame)
     output.emit(frame, "csv" if table == "features" and not output.paths else None)
-    if table == "groups" and output.format is None:
+    if output.format is None and table == "groups":
         click.echo("\n".join(map(printable, _lines(frame))))
+    elif output.format is None and table == "profile":
+        shown = frame.rename(index=printable, columns=lambda name: printable(str(name)))
+        click.echo(shown.to_string(float_format=_number, na_rep=""))
+
+
+def _with_counts(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the classes with their counts, which say more than shares do of small groups."""
+
+    def counts(cell: Any, size: int) -> Any:
+        if not isinstance(cell, dict):
+            return cell
+        return [f"{name} ({round(share * size)})" for name, share in cell.items()]
+
+    columns = frame.select_dtypes(exclude="number").items()
+    return frame.assign(**{str(name): list(map(counts, x, frame["size"])) for name, x in columns})
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
 def _lines(frame: pd.DataFrame) -> Iterator[str]:
-    """Yield a paragraph for each of the largest groups."""
-    shown = frame[frame["size"].rank(method="first", ascending=False) <= _MOST_GROUPS_SHOWN]
+    """Yield a paragraph for each of the largest groups. Those of one item are only counted."""
+    larger = frame[frame["size"] > 1]
+    shown = larger[larger["size"].rank(method="first", ascending=False) <= _MOST_GROUPS_SHOWN]
     for group, row in shown.to_dict("index").items():
-        size, central = row.pop("size"), row.pop("representative")
-        how_sure = f" ({word})" if (word := row.pop("sureness", "")) else ""
-        yield f"Group {group}{how_sure}: {counted(size, 'item')}, around {central}"
+        yield _heading(group, row)
+        examples = row.pop("examples", [])
         for name, value in row.items():
-            text = f"median {value:.4g}" if isinstance(value, float) else cell_text(value)
-            if text and value == value:  # a median of gaps is NaN
+            text = f"median {_number(value)}" if isinstance(value, float) else cell_text(value)
+            if text and value == value and text not in examples:  # a median of gaps is NaN
                 yield f"  {name}: {text}"
+        yield from (f"  - {example}" for example in examples)
     if frame.empty:
         yield "The tree has no groups."
-    elif hidden := len(frame) - len(shown):
-        yield f"… and {counted(hidden, 'smaller group')}. A table has them all: -o groups.csv."
+    elif len(shown) < len(frame):
+        smaller, lone = len(larger) - len(shown), len(frame) - len(larger)
+        parts = [counted(smaller, "smaller group")] if smaller else []
+        parts += [f"{counted(lone, 'group')} of one item"] if lone else []
+        yield f"Not shown: {' and '.join(parts)}. A table has them all: -o groups.csv."
+
+
+def _heading(group: object, row: dict[Any, Any]) -> str:
+    """Return a group's first line, and take what it says out of the row."""
+    how_sure = f" ({word})" if (word := row.pop("sureness", "")) else ""
+    parts, central = [counted(row.pop("size"), "item")], row.pop("representative")
+    if "examples" not in row:
+        parts.append(f"around {central}")
+    for name in _IN_HEADING:
+        if isinstance(row.get(name), float) and not isnan(value := row.pop(name)):
+            parts.append(f"{name} {_number(value)}")
+    return f"Group {group}{how_sure}: {', '.join(parts)}"
