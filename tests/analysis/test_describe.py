@@ -166,6 +166,10 @@ def test_amounts_get_frequencies_and_indicator_values(wrap):
         np.array([x[g == GROUPS].mean(axis=0) for g in range(3)]) for x in (X, X > 0)
     )
     np.testing.assert_allclose(table.frequency, frequency.ravel())
+    elsewhere = [(X[g != GROUPS] > 0).mean(axis=0) for g in range(3)]
+    np.testing.assert_allclose(table.frequency_elsewhere, np.ravel(elsewhere))
+    best = table.sort_values(["group", "effect_size"], ascending=[True, False]).groupby("group")
+    pd.testing.assert_frame_equal(vt.describe(TREE, wrap(X), "features", top=2), best.head(2))
     specificity = np.c_[mean[:, :6] / mean[:, :6].sum(axis=0), np.zeros(3)]
     np.testing.assert_allclose(table.indval, (frequency * specificity).ravel())
     assert "indval" not in vt.describe(TREE, wrap(X - 1), "features")

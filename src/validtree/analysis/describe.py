@@ -33,7 +33,7 @@ from validtree.tree.sureness import sureness
 from validtree.tree.tree import Tree
 
 _LEAST_EFFECT = 0.5  # Cohen's "medium"
-_EXAMPLES = 3
+_TOP, _EXAMPLES = 5, 3
 _EVIDENCE = ("p_value", "stability", "bp", "au")
 _RESERVED = (
     *("group", "size", "sureness", *_EVIDENCE, "diameter"),
@@ -47,7 +47,7 @@ def describe(
     table: str = "groups",
     *,
     groups: ArrayLike | None = None,
-    top: int = 5,
+    top: int | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
@@ -62,12 +62,13 @@ def describe(
             category's are named `column=value`. A matrix has none.
         table: `"groups"` has a row for each group. `"features"` has one for each group and
             feature, with the `mean`, the `mean_elsewhere` and Cohen's d as `effect_size`; if no
-            value is negative, also the `frequency` of values above 0, and Dufrêne and Legendre's
-            `indval`. `"profile"` has the mean of each feature and annotation in a column for each
-            group, and in one for `"all"`.
+            value is negative, also the `frequency` and `frequency_elsewhere` of values above 0, and
+            Dufrêne and Legendre's `indval`. `"profile"` has the mean of each feature and annotation
+            in a column for each group, and in one for `"all"`.
         groups: Other groups than the tree's own, such as `tree.cut(5)`, `tree.levels()[0]` or the
             name of an annotation.
-        top: The most features, classes or words to list for a group.
+        top: The most features, classes or words to list for a group; by default 5. The table of
+            features has them all unless this is given, and then each group's highest, in order.
         n_jobs: The number of threads; by default, one for each usable core.
         progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
 
@@ -88,14 +89,14 @@ def describe(
           measurement, the range of dates, or the representative's text.
     """
     check_choice("table", table, ("groups", "features", "profile"))
-    if not isinstance(top, Integral) or top < 1:
+    if top is not None and not (isinstance(top, Integral) and top >= 1):
         raise InputError(f"top must be a whole number from 1; got {top!r}.")
     with job(n_jobs, progress):
         found = grouped(tree, data, groups)
         if table == "groups":
-            frame = _group_table(found, top, has_own_groups=groups is None)
+            frame = _group_table(found, top or _TOP, has_own_groups=groups is None)
         else:
-            frame = feature_table(found) if table == "features" else profile_table(found)
+            frame = feature_table(found, top) if table == "features" else profile_table(found)
     frame.attrs["notes"] = found.notes
     return frame
 

@@ -19,8 +19,8 @@ from validtree.tree.annotations import MISSING_TEXTS, annotation_kind, are_dates
 _BYTES_PER_CELL = 150
 
 
-def feature_table(found: Grouped) -> pd.DataFrame:
-    """Return a row for each group and feature."""
+def feature_table(found: Grouped, top: int | None) -> pd.DataFrame:
+    """Return a row for each group and feature, or for its `top` features, the highest first."""
     data, grouping = found.data, found.grouping
     if (features := features_of(data)) is None:
         raise InputError(f'{data!r} has no features. Use the table of "groups".')
@@ -28,11 +28,16 @@ def feature_table(found: Grouped) -> pd.DataFrame:
     if (clustered := clustered_features(data)) is not None:
         columns["effect_size"] = _all_effects(clustered, grouping).effect_size
     if (presence := presence_of(data)) is not None:
-        frequency, mean = _all_effects(presence, grouping).mean, columns["mean"]
+        (frequency, elsewhere, _), mean = _all_effects(presence, grouping), columns["mean"]
         total = np.nansum(mean, axis=0)
-        columns |= {"frequency": frequency, "indval": frequency * mean / np.where(total, total, 1)}
+        columns |= {"frequency": frequency, "frequency_elsewhere": elsewhere}
+        columns["indval"] = frequency * mean / np.where(total, total, 1)
     index = pd.MultiIndex.from_product([grouping.names, features.names], names=["group", "feature"])
-    return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
+    frame = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
+    if top is None:
+        return frame
+    best = np.argsort(-columns["effect_size"], axis=1, kind="stable")[:, :top]
+    return frame.iloc[(best + len(features.names) * np.arange(len(best))[:, None]).ravel()]
 
 
 def profile_table(found: Grouped) -> pd.DataFrame:

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from validtree.analysis.grouping import Grouping
-from validtree.tree.annotations import are_texts as are_texts
 
 _LEAST_RATIO = 1.5  # of p to q
 # scikit-learn's stop words lack the first of these sets, and the second can name a topic.

@@ -28,7 +28,10 @@ _IN_HEADING = ("p_value", "stability", "bp", "au", "diameter")
 @tree_argument
 @tree_data_argument
 @choice_options
-@count_option("--top", default=5, help="The most features, classes or words to list.")
+@count_option(
+    "--top",
+    help="The most features, classes or words for a group.  [default: 5, or all for features]",
+)
 @choice_option(
     "--table",
     ["groups", "features", "profile"],
@@ -41,7 +44,7 @@ def command(
     tree_path: str,
     data_file: DataFile,
     groups: GroupChoice,
-    top: int,
+    top: int | None,
     table: str,
     output: FrameOutput,
     n_jobs: int | None,
