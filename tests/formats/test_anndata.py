@@ -132,6 +132,7 @@ def test_a_lazy_sparse_matrix():
     expected = vt.Points(cells).condensed()
     cells.X = dask.from_array(cells.X, chunks=(8, -1), asarray=False)
     np.testing.assert_array_equal(vt.Points(cells).condensed(), expected)
+    assert vt.Points(cells).with_new(cells).n_items == 60
 
 
 def test_odd_cells():
@@ -159,3 +160,39 @@ def test_genes_can_be_chosen_from_a_file(tmp_path):
         vt.read(path, features="gene7")
     with pytest.raises(vt.InputError, match="X_pca has no genes"):
         vt.read(path, features="gene1", sheet="X_pca")
+
+
+def test_raw_counts_of_uneven_depth_need_a_choice():
+    counts = np.random.default_rng(0).poisson(np.arange(1, 21)[:, None], (20, 100))
+    cells = anndata.AnnData(sparse.csr_matrix(counts.astype(np.float32)))
+    with pytest.raises(vt.InputError, match=r"raw counts.*lognormalize"):
+        vt.finest(cells)
+    for choice in {"transform": "lognormalize"}, {"use_rep": "X"}, {"metric": "cosine"}:
+        assert vt.Points(cells, **choice).n_items == 20
+    cells.X = cells.X.log1p()
+    assert vt.Points(cells).n_items == 20
+
+
+@pytest.mark.parametrize("use_rep", ["X", "X_pca"])
+def test_new_cells_must_be_as_raw_as_the_old(use_rep):
+    raw, scaled = cells_of(range(30)), cells_of(range(30))
+    scaled.X, scaled.obsm["X_pca"] = raw.X / 3, raw.obsm["X_pca"] / 3
+    with pytest.raises(vt.InputError, match="new cells are raw counts"):
+        vt.Points(scaled, use_rep=use_rep).with_new(raw)
+    with pytest.raises(vt.InputError, match="old cells are raw counts"):
+        vt.Points(raw, use_rep=use_rep).with_new(scaled)
+
+
+@pytest.mark.parametrize("is_dense", [False, True])
+@pytest.mark.parametrize("options", [{}, {"transform": "lognormalize"}])
+def test_a_few_absent_genes_count_as_undetected(options, is_dense):
+    points, new = vt.Points(cells_of(range(30)), **options), cells_of(range(30, 40), False)
+    zeroed = new.copy()
+    zeroed.X = COUNTS[30:] * (np.arange(8) > 1)
+    new.X = new.X.toarray() if is_dense else new.X
+    with pytest.warns(UserWarning, match="lack 2 of the 8 genes in use, which count as 0"):
+        np.testing.assert_allclose(
+            points.with_new(new[:, 2:]).condensed(), points.with_new(zeroed).condensed()
+        )
+    with pytest.raises(vt.InputError, match=r"lack 3 of the 8 genes.*another kind"):
+        points.with_new(new[:, 3:])

@@ -1,6 +1,7 @@
 """`Points`: data given as a row of features for each item."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property, partial
 from typing import Any
 
@@ -167,7 +168,10 @@ class Points(Data):
         )
         labels = self.labels if self.has_labels else None
         table = Columns(self.values.compute(), self.features)
-        return Points(table, labels=labels, annotations=self.annotations, **self.portable()[1])
+        loaded = Points(table, labels=labels, annotations=self.annotations, **self.portable()[1])
+        how = copy(self._preparation)  # it knows an AnnData's genes, and how to take new cells
+        how.given, loaded._preparation = loaded.given, how
+        return loaded
 
     def portable(self) -> tuple[Any, dict[str, Any]]:
         """Return a table and arguments that make points of any of its rows, equally far apart."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from validtree.data.features.columns import Columns, matching_columns, numeric_columns
+from validtree.data.features.counts import are_counts, check_normalized_alike, with_undetected_genes
 from validtree.data.numbers import is_frame, is_instance_of, is_lazy, is_sparse
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_choice
@@ -26,12 +27,16 @@ class Representation(NamedTuple):
             weights for each.
         offset: Set if the components are `X[:, genes] @ loadings - offset`, so that new cells can
             be projected on them. They are not if `X` has changed since they were computed.
+        has_genes: Whether the columns are genes, as those of `obsm` are not.
+        is_of_counts: With an `offset`, whether `X` holds raw counts.
     """
 
     key: str
     genes: list[str] | None = None
     loadings: Floats | None = None
     offset: Floats | None = None
+    has_genes: bool = False
+    is_of_counts: bool = False
 
     @classmethod
     def chosen(cls, cells: Any, key: str | None, wants_genes: bool) -> "Representation":
@@ -39,11 +44,12 @@ class Representation(NamedTuple):
         key = key or next((x for x in _COMPONENTS if x in cells.obsm and not wants_genes), "X")
         name = "PCs" if key == "X_pca" else key
         if key not in cells.obsm or name not in cells.varm:
-            return cls(key)
+            return cls(key, has_genes=key not in cells.obsm)
         loadings = np.nan_to_num(np.asarray(cells.varm[name], np.float64))
         used = np.flatnonzero(loadings.any(axis=1))
         genes = list(map(str, cells.var_names[used]))
-        return cls(key, genes, loadings[used], _offset(cells.X, cells.obsm[key], loadings))
+        offset = _offset(X := cells.X, cells.obsm[key], loadings)
+        return cls(key, genes, loadings[used], offset, False, offset is not None and are_counts(X))
 
     def of(self, cells: Any) -> Columns:
         """Return this matrix of some cells."""
@@ -60,21 +66,20 @@ class Representation(NamedTuple):
             check_choice("The AnnData's matrix", self.key, keys)
         return Columns(_loaded(matrix), _genes(holder))
 
-    def of_new(self, cells: Any) -> Columns:
-        """Return this matrix for cells that the data did not have."""
-        if self.offset is not None and (own := expression(cells)) is not None:
-            return self.projected(in_memory(own))
+    def check_same_space(self, cells: Any) -> None:
+        """Refuse new cells whose loadings show that their components are not these."""
         if self._differs_from(Representation.chosen(cells, self.key, False)):
             raise InputError(
                 f"The new cells' {self.key} comes from a PCA of their own, and they cannot be "
                 "projected on the old components, because X does not give those. Compute one PCA "
                 f"for all cells or, if the two do share a space, give obsm[{self.key!r}] itself."
             )
-        return self.of(cells)
 
     def projected(self, cells: Columns) -> Columns:
         """Return a cells × genes matrix on these principal components. Needs an `offset`."""
-        table = matching_columns(cells, self.genes, len(self.genes or ()))
+        cells, genes = computed(cells), self.genes or []
+        check_normalized_alike(self.is_of_counts, cells.table)
+        table = matching_columns(with_undetected_genes(cells, genes, genes), genes, len(genes))
         return Columns(table @ self.loadings - self.offset)
 
     def _differs_from(self, other: "Representation") -> bool:
@@ -124,6 +129,12 @@ def in_memory(matrix: Columns) -> Columns:
         raise InputError("The AnnData's file was closed before its genes were read.") from None
     table, genes = numeric_columns(Columns(loaded, matrix.names))
     return Columns(table.tocsr() if is_sparse(table) else table, genes)
+
+
+def computed(matrix: Columns) -> Columns:
+    """Return a matrix as `in_memory` does, but never as a Dask array."""
+    table, genes = matrix
+    return in_memory(Columns(table.compute() if is_lazy(table) else table, genes))
 
 
 def cell_annotations(cells: Any) -> dict[str, list[str]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from validtree.data.features import anndata, coding
+from validtree.data.features import anndata, coding, counts
 from validtree.data.features.columns import (
     Columns,
     NewRows,
@@ -61,12 +61,7 @@ class Preparation:
         """Take the columns, labels and annotations out of a table, an `AnnData` or a list."""
         self.labels = row_labels(X)
         if anndata.is_anndata(X):
-            wants_genes = bool(self.transform) or self.most_variable is not None
-            self._representation = anndata.Representation.chosen(X, self.use_rep, wants_genes)
-            self.use_rep, self.labels = self._representation.key, list(X.obs_names)
-            self.annotations = anndata.cell_annotations(X)
-            self.genes = None if self.use_rep in ("X", "raw") else anndata.expression(X)
-            X = self._representation.of(X)
+            X = self._take_cells(X)
         elif self.use_rep is not None:
             raise InputError("use_rep belongs to an AnnData only.")
         if callable(self.metric) and are_objects(X):
@@ -78,6 +73,18 @@ class Preparation:
             self.given = Columns(coding.as_frame(table) if self.metric == "gower" else table, names)
         else:
             self.given = numeric_columns(X)
+
+    def _take_cells(self, cells: Any) -> Columns:
+        is_default = self.use_rep is None and not self.transform and self.metric == "euclidean"
+        wants_genes = bool(self.transform) or self.most_variable is not None
+        self._representation = anndata.Representation.chosen(cells, self.use_rep, wants_genes)
+        self.use_rep, self.labels = self._representation.key, list(cells.obs_names)
+        self.annotations = anndata.cell_annotations(cells)
+        self.genes = None if self.use_rep in ("X", "raw") else anndata.expression(cells)
+        matrix = self._representation.of(cells)
+        if is_default and self.use_rep == "X":
+            counts.refuse_raw_counts(matrix.table)
+        return matrix
 
     def original(self) -> Columns:
         """Return an `AnnData`'s expression matrix, and otherwise the given columns."""
@@ -119,10 +126,24 @@ class Preparation:
 
     def columns_of(self, other: "Preparation") -> Columns:
         """Return the columns to take from other points: cells are projected, if they can be."""
-        own = self._representation
-        if own is None or own.offset is None or not (other.genes or other.use_rep == "X"):
-            return other.given
-        return own.projected(other.original())
+        own, has_genes = self._representation, other.genes or other.use_rep == "X"
+        if own is not None and own.offset is not None and has_genes:
+            return own.projected(other.original())
+        return other.given
+
+    def _new_cells(self, cells: Any) -> Columns:
+        """Return a new `AnnData`'s counterpart of the given columns."""
+        own = self._representation or anndata.Representation("X")
+        if own.offset is not None and (matrix := anndata.expression(cells)) is not None:
+            return own.projected(matrix)
+        own.check_same_space(cells)
+        matrix = own.of(cells)
+        if not own.has_genes or self.metric in CODED:
+            return matrix
+        matrix, genes = anndata.computed(matrix), self.given.names or []
+        counts.check_normalized_alike(counts.are_counts(self.given.table), matrix.table)
+        used = genes if self.kept is None else [genes[at] for at in self.kept.tolist()]
+        return counts.with_undetected_genes(matrix, genes, used)
 
     def take_new(self, new: Any) -> tuple[Any, Sequence[str] | None]:
         """Return new items' columns as the given ones were, and the items' labels."""
@@ -130,7 +151,7 @@ class Preparation:
         new, labels = new if isinstance(new, NewRows) else (new, row_labels(new))
         if anndata.is_anndata(new):
             labels = labels or list(new.obs_names)
-            new = (self._representation or anndata.Representation("X")).of_new(new)
+            new = self._new_cells(new)
         if old.table.ndim == 1:
             table = object_column(new.table if isinstance(new, Columns) else new).table
             are_texts = all(isinstance(item, str) for item in table)
