@@ -13,7 +13,7 @@ from validtree.runtime.arrays import Array, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
 from validtree.tree.item_values import renamed_items
-from validtree.tree.marks import NO_GROUP, Level
+from validtree.tree.marks import FORMERLY, NO_GROUP, Level
 from validtree.tree.sureness import sureness
 from validtree.tree.tree import Tree
 
@@ -23,7 +23,6 @@ Columns: TypeAlias = dict[str, Column]
 
 Entry = TypeVar("Entry")
 
-FORMERLY = "_formerly"
 LINKAGE_COLUMNS = ["first", "second", "height", "size"]
 
 _BYTES_PER_CELL = 48  # as a number, and twice as text
@@ -44,16 +43,10 @@ def row_count(columns: Columns) -> int:
     return len(next(iter(columns.values())))
 
 
-def level_column(tree: Tree, index: int) -> str:
-    """Return the name of a level's own column, such as `height_5` or `level_0`."""
-    name = tree.marked_levels[index].name if tree.marked_levels else ""
-    return name or ("group" if index == tree.default_level else f"level_{index}")
-
-
 def _level_columns(tree: Tree) -> dict[str, Level]:
     """Return the levels by their columns: `group` and, if there are several, each one's own."""
     levels = tree.marked_levels if len(tree.marked_levels) > 1 else ()
-    return {"group": tree.level()} | {level_column(tree, at): x for at, x in enumerate(levels)}
+    return {"group": tree.level()} | {tree.level_name(at): x for at, x in enumerate(levels)}
 
 
 def _items(tree: Tree) -> Columns:
