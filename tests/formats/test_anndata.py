@@ -196,3 +196,11 @@ def test_a_few_absent_genes_count_as_undetected(options, is_dense):
         )
     with pytest.raises(vt.InputError, match=r"lack 3 of the 8 genes.*another kind"):
         points.with_new(new[:, 3:])
+
+
+def test_maps_are_the_numeric_planes_of_obsm():
+    cells = cells_of(range(30))
+    cells.obsm["X_umap"], cells.obsm["words"] = COUNTS[:30, :2], np.full((30, 2), "a")
+    ((key, plane),) = vt.Points(cells).maps.items()
+    assert (key, plane.tolist()) == ("X_umap", COUNTS[:30, :2].tolist())
+    assert vt.Points(COUNTS).maps == {}

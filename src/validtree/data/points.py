@@ -35,7 +35,7 @@ from validtree.data.numbers import (
     is_sparse,
 )
 from validtree.data.sparse import canonical_csr, csr_arrays, with_values
-from validtree.runtime.arrays import Array, Bools, Ints, frozen
+from validtree.runtime.arrays import Array, Bools, Floats, Ints, frozen
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.memory import require_memory
 
@@ -141,6 +141,11 @@ class Points(Data):
     def kept_features(self) -> Ints | None:
         """The numbers of the `given` columns that `most_variable` kept, or `None` without it."""
         return self._preparation.kept
+
+    @property
+    def maps(self) -> dict[str, Floats]:
+        """An `AnnData`'s two-column entries of `obsm`, such as `X_umap`. A pickle drops them."""
+        return self._preparation.maps
 
     @property
     def use_rep(self) -> str | None:

@@ -137,6 +137,16 @@ def computed(matrix: Columns) -> Columns:
     return in_memory(Columns(table.compute() if is_lazy(table) else table, genes))
 
 
+def cell_maps(cells: Any) -> dict[str, Floats]:
+    """Return the entries of `obsm` that place each cell in a plane, such as `X_umap`."""
+    planes = {
+        key: np.asarray(_loaded(matrix))
+        for key, matrix in cells.obsm.items()
+        if getattr(matrix, "shape", None) == (cells.n_obs, 2)
+    }
+    return {key: x.astype(np.float64) for key, x in planes.items() if x.dtype.kind in "iuf"}
+
+
 def cell_annotations(cells: Any) -> dict[str, list[str]]:
     """Return the columns of `obs` as text, with a blank for what is missing."""
     annotations = {}

@@ -22,7 +22,7 @@ from validtree.data.metrics.categorical.gower import Gower
 from validtree.data.metrics.categorical.mismatches import Mismatches
 from validtree.data.metrics.registry import CODED, Coded, Metric
 from validtree.data.numbers import is_lazy
-from validtree.runtime.arrays import Ints
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 
 
@@ -51,6 +51,7 @@ class Preparation:
     kept: Ints | None = None
     labels: Sequence[str] | None = None
     annotations: dict[str, list[str]] = field(default_factory=dict)
+    maps: dict[str, Floats] = field(default_factory=dict)
     _representation: anndata.Representation | None = None
     _steps: list[Step] = field(default_factory=list)
 
@@ -79,7 +80,7 @@ class Preparation:
         wants_genes = bool(self.transform) or self.most_variable is not None
         self._representation = anndata.Representation.chosen(cells, self.use_rep, wants_genes)
         self.use_rep, self.labels = self._representation.key, list(cells.obs_names)
-        self.annotations = anndata.cell_annotations(cells)
+        self.annotations, self.maps = anndata.cell_annotations(cells), anndata.cell_maps(cells)
         self.genes = None if self.use_rep in ("X", "raw") else anndata.expression(cells)
         matrix = self._representation.of(cells)
         if is_default and self.use_rep == "X":
