@@ -79,7 +79,7 @@ def test_one_new_row_is_read_as_the_old_were(run, data, new, twin):
     @data_argument
     def command(data_file):
         points = data_file.read()
-        both = points.with_new(data_file.read_new("new.txt", points))
+        both = points.with_new(data_file.read_new_items("new.txt", points).rows)
         assert both.labels == (*points.labels, "new")
         np.testing.assert_array_equal(both.values[-1], both.values[twin])
 

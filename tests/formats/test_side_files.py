@@ -76,3 +76,10 @@ def test_samples_that_are_named_by_their_files(read, saved):
     assert read(text, transpose=True, metadata=sheet).annotations == {"arm": ("none", "drug")}
     with pytest.raises(vt.InputError, match="transpose=True"):
         read("gene,c_1,t_1\ngA,1,5\ngB,7,2\ngC,4,4\n", metadata=sheet)
+
+
+def test_codes_for_missing_values_are_blank_in_annotations(read, saved):
+    text = "name,x,age\na,0.5,Refused\nb,1,-9\nc,4,30\n"
+    path = saved("name,pay\na,-9\nb,refused\nc,7\n")
+    data = read(text, features="x", na=["refused", -9], metadata=path)
+    assert data.annotations == {"age": ("", "", "30"), "pay": ("-9", "", "7")}

@@ -14,7 +14,6 @@ from validtree.runtime.errors import InputError, check_choice
 
 if TYPE_CHECKING:
     from validtree.data.base import Data
-    from validtree.data.features.columns import NewRows
     from validtree.data.points import Points
     from validtree.formats.read.new_rows import NewItems
     from validtree.tree.tree import Tree
@@ -84,10 +83,6 @@ class DataFile:
         settings = self.given | more | inherited
         data = self._read({name: settings[name] for name in self.given})
         return Inputs(data, [match_tree(tree, path, data) for path, tree in trees], settings)
-
-    def read_new(self, path: str, data: Points) -> NewRows:
-        """Read the rows of another file as `data` was read from this one, for `data.with_new`."""
-        return self.read_new_items(path, data).rows
 
     def read_new_items(self, path: str, data: Points, metadata: str | None = None) -> NewItems:
         """Read another file as `data` was read from this one, with its own `metadata`."""

@@ -1,5 +1,6 @@
-"""What the `missing` setting does to a table of features."""
+"""What the settings `missing` and `na` do to a table of features and its annotations."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from validtree.data.features.anndata import is_anndata
 from validtree.data.features.missing import fewest_values
+from validtree.data.features.spelling import plain_spelling
 from validtree.data.metrics.registry import CODED
 from validtree.data.numbers import is_frame, is_sparse
 from validtree.formats.layouts.features import FeatureTable
@@ -74,3 +76,15 @@ def _without_items(table: FeatureTable, unfit: Bools, fault: str, notes: list[st
     annotations = {name: pick(texts, kept) for name, texts in table.annotations.items()}
     values = table.values.take(kept, axis=0)
     return replace(table, values=values, labels=pick(labels, kept), annotations=annotations)
+
+
+def without_codes(annotations: dict[str, list[str]], codes: Iterable[str]) -> dict[str, list[str]]:
+    """Return annotations with a blank for each of these codes for a missing value."""
+    if not (spellings := set(map(plain_spelling, codes))):
+        return annotations
+
+    def blanked(cells: list[str]) -> list[str]:
+        gaps = {cell for cell in set(cells) if plain_spelling(cell) in spellings}
+        return ["" if cell in gaps else cell for cell in cells] if gaps else cells
+
+    return {name: blanked(cells) for name, cells in annotations.items()}

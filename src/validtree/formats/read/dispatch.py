@@ -7,6 +7,7 @@ from validtree.formats.content import FileContent, open_file
 from validtree.formats.grids.cells import all_whole
 from validtree.formats.layouts.alleles import open_table, read_calls
 from validtree.formats.layouts.features import FeatureTable, read_features
+from validtree.formats.layouts.gaps import without_codes
 from validtree.formats.layouts.long import read_long, refuse_long_form
 from validtree.formats.layouts.matrix import Matrix
 from validtree.formats.layouts.mixed import read_mixed
@@ -28,7 +29,7 @@ from validtree.formats.parsers.matrix_market import is_matrix_market, read_matri
 from validtree.formats.parsers.mega import is_mega, read_mega
 from validtree.formats.parsers.phylip import is_phylip, read_phylip
 from validtree.formats.read.side_files import read_labels
-from validtree.formats.settings import Settings
+from validtree.formats.settings import Settings, split_commas
 from validtree.formats.tables.table import Table
 from validtree.formats.write.targets import StrPath, protect
 from validtree.runtime.errors import InputError
@@ -47,6 +48,7 @@ def parse_path(
     found = _parse_file(file, settings, notes, mapped=mapped)
     if status is not None:
         protect(status)
+    found = replace(found, annotations=without_codes(found.annotations, split_commas(settings.na)))
     if isinstance(found, FeatureTable) and settings.transpose:
         found = transposed(found, settings, notes)
     if settings.labels is not None:

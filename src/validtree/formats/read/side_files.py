@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from validtree.data.labels import repeated
 from validtree.formats.content import FileContent, naming, open_file
-from validtree.formats.grids.cells import all_whole, as_seen, word_share
+from validtree.formats.grids.cells import all_whole, as_seen, is_word, word_share
 from validtree.formats.grids.containers import open_grid
 from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.layouts.gaps import without_codes
 from validtree.formats.layouts.matrix import Matrix
-from validtree.formats.settings import Settings
+from validtree.formats.settings import Settings, split_commas
 from validtree.formats.tables.column_names import names_identifier
 from validtree.formats.tables.patterns import column, counts_up, is_distinct
 from validtree.formats.tables.table import Table
@@ -105,7 +106,9 @@ def with_metadata(found: Found, path: str, settings: Settings, notes: list[str])
             name += " (metadata)" if name in found.annotations else ""
             name += f" (column {at + 1})" if name in annotations else ""
             annotations[name] = cells
-    return replace(found, annotations=annotations)
+    # A number that means missing in the data, such as allele 0, may be a value in this other file.
+    words = filter(is_word, split_commas(settings.na))
+    return replace(found, annotations=without_codes(annotations, words))
 
 
 def _columns_of(
