@@ -119,3 +119,27 @@ def test_a_bootstrapped_tree_shows_its_tables_groups_with_their_support():
 def test_the_distance_is_named_after_its_transform():
     data = vt.Points(np.arange(1, 13).reshape(4, 3), transform="hellinger")
     assert plotted(vt.finest(data), data).get_xlabel() == "Distance (Hellinger)"
+
+
+def test_only_the_stem_of_a_distinct_group_is_bold(marked):
+    ax = plotted(marked)
+    stems = {line[0, 1]: patch for line, patch in lines(ax, "branches") if np.ptp(line[:, 1]) == 0}
+    opacities = [stems[text.get_position()[1]].get_edgecolor()[3] for text in texts(ax, "label")]
+    assert [opacity == 1 for opacity in opacities] == ["distinct" in text for text in labels(ax)]
+
+
+def test_a_map_has_each_item_in_its_groups_colour_and_the_numbers_at_the_medians(marked):
+    groups = marked.groups()
+    places = np.c_[np.arange(330.0), groups]
+    ax = plotted(marked, places, coordinates=places)
+    (inset,) = ax.child_axes
+    dots = inset.collections[0]
+    assert sorted(dots.get_offsets().tolist()) == places.tolist()
+    for (_, group), color in zip(dots.get_offsets(), dots.get_facecolors(), strict=True):
+        assert to_hex(color).upper() == vt.PALETTE[int(group)]
+    at = {text.get_text(): text.get_position() for text in texts(inset, "group")}
+    assert at == {"0": (29.5, 0), "1": (119.5, 1), "2": (254.5, 2)}
+    assert ax.figure.bbox.contains(*inset.bbox.p1)
+    for wrong, message in (places[1:], "each of the 330"), ("auto", "no map"), ("X", "one of auto"):
+        with pytest.raises(vt.InputError, match=message):
+            plotted(marked, coordinates=wrong)

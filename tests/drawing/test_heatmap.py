@@ -261,6 +261,17 @@ def test_means_are_coloured_as_z_scores_and_written_in_their_own_units(marked):
         drawn(frame[:9], means=True)
 
 
+def test_markers_are_counted_for_each_group_or_named(genes):
+    samples, tree = genes.T, vt.Tree.from_clusters(np.arange(12).reshape(3, 4), 12)
+    ax = drawn(samples, tree.replace(marks=[tree.size == 4]), markers=2)
+    along = [int(text.get_text()) for text in texts(ax, "group")]
+    assert [int(gene[1:]) % 3 for gene in cells(ax).columns] == list(np.repeat(along, 2))
+    assert_shows(drawn(samples, markers=["g7", "g2"], scale="none"), samples[["g7", "g2"]])
+    for markers, message in (["g2x"], "Did you mean 'g2'"), (2, "Markers need groups"):
+        with pytest.raises(vt.InputError, match=message):
+            drawn(samples, markers=markers)
+
+
 @pytest.mark.parametrize("as_table", [np.asarray, sparse.csr_matrix])
 def test_cells_show_their_groups_marker_genes_and_not_their_components(marked, as_table):
     anndata, groups = pytest.importorskip("anndata"), marked.groups()

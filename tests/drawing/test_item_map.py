@@ -6,7 +6,12 @@ from scipy import sparse
 from scipy.spatial.distance import pdist
 
 import validtree as vt
-from validtree.drawing.report.item_map import item_map
+from validtree.drawing.report import content
+from validtree.drawing.scene.places import places_of
+
+
+def item_map(tree, data, coordinates):
+    return content.item_map(places_of(tree, data, coordinates))
 
 
 def mapped(data, names=None):
@@ -46,3 +51,11 @@ def test_named_columns_may_have_gaps_but_no_text():
 
 def test_identical_points_share_one_place():
     assert not mapped(vt.Points(np.ones((5, 3))))["x"].any()
+
+
+def test_cells_stand_on_their_umap_unless_another_key_is_named():
+    rng = np.random.default_rng(0)
+    obsm = {key: rng.normal(size=(5, 2)) for key in ("X_tsne", "X_umap")}
+    data = vt.Points(pytest.importorskip("anndata").AnnData(rng.random((5, 3)), obsm=obsm))
+    for wanted, key in (None, "X_umap"), ("X_tsne", "X_tsne"):
+        np.testing.assert_array_equal(places_of(vt.finest(data), data, wanted).values, obsm[key])

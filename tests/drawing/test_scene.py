@@ -212,7 +212,7 @@ def test_numbered_classes_stay_classes_and_no_two_strips_share_a_colour():
         "year": tuple(str(2000 + i % 25) for i in range(100)),
         "mass": tuple(str(i / 7) for i in range(100)),
     }
-    topic, sex, year, _ = strips = strips_for(None, known, 100)
+    topic, sex, year = strips = strips_for(None, known, 100)
     assert topic.classes == list(map(str, range(25)))
     assert (sex.classes, sex.colors[-1]) == (["f", "m", "missing"], MISSING)
     assert year.classes[0] == "2000 to 2003"

@@ -8,6 +8,6 @@ LABELLED_ITEMS = 100
 """A new figure has room for the labels of so many items."""
 PAGE_OPTIONS = (
     *("color", "annotations", "class_colors", "values", "title"),
-    *("level", "order", "cuts", "log", "clip"),
+    *("level", "order", "cuts", "log", "clip", "coordinates"),
 )
 """The options of `plot` that the HTML page takes too."""

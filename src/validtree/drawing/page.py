@@ -3,7 +3,7 @@
 import gzip
 import json
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from html import escape
 from importlib.resources import files
@@ -16,13 +16,13 @@ from validtree.data.base import Data
 from validtree.data.numbers import is_lazy
 from validtree.data.points import Points
 from validtree.drawing.method_text import method_text
-from validtree.drawing.report.content import annotations_of, evidence, structure
-from validtree.drawing.report.item_map import item_map
+from validtree.drawing.report.content import annotations_of, evidence, item_map, structure
 from validtree.drawing.report.levels import levels_of
 from validtree.drawing.scene.colors import Color
 from validtree.drawing.scene.height_axis import Scale
 from validtree.drawing.scene.leaf_order import Order
 from validtree.drawing.scene.node_values import chosen_values
+from validtree.drawing.scene.places import Coordinates, places_of
 from validtree.drawing.scene.scene import compose_in_full
 from validtree.drawing.scene.strips import ClassColors, StripChoice
 from validtree.drawing.scene.subject import subject_of
@@ -50,16 +50,15 @@ def page_html(
     cuts: float | Iterable[float] | None = None,
     log: bool = False,
     clip: float | None = None,
-    coordinates: Sequence[str] | None = None,
+    coordinates: Coordinates = None,
 ) -> str:
     """Return the page. The data orders the siblings, describes the groups and draws the map.
 
-    `coordinates` names two features or annotations for the map, or is empty for no map. The other
-    options are those of `plot`.
+    The options are those of `plot`. By default there is a map, unless `coordinates` is empty.
     """
     scale = Scale.checked(log, clip, cuts)
     tree, data, color, strips, scale = subject_of(
-        tree, data, color, annotations, class_colors, level, scale
+        tree, data, color, annotations, class_colors, level, scale, coordinates
     )
     scene = compose_in_full(tree, data, color, True, order)
     if isinstance(data, Points) and is_lazy(data.values):
@@ -69,7 +68,7 @@ def page_html(
         **evidence(scene, chosen_values(tree, values)),
         **annotations_of(tree, strips),
         **levels_of(scene, data),
-        "map": item_map(tree, data, coordinates),
+        "map": item_map(places_of(tree, data, coordinates)),
     }
     return Template(_asset("page.html")).substitute(
         title=escape(headline(tree) if title is None else title),

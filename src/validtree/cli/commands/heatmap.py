@@ -10,6 +10,7 @@ import click
 import validtree as vt
 from validtree.cli.commands.plot import (
     class_colors_option,
+    name_or_list,
     names_option,
     picture_formats,
     title_option,
@@ -58,6 +59,12 @@ def _groups_option(side: str) -> Decorator:
 @_save_option("rows")
 @_save_option("columns")
 @click.option("--means", is_flag=True, help="Show each group of items as one row of means.")
+@click.option(
+    "--markers",
+    metavar="N|NAMES",
+    callback=lambda _, __, text: text and (int(text) if text.isdecimal() else name_or_list(text)),
+    help="Show only each group's N most telling features, or these: a,b,c.",
+)
 @click.option(
     "--scale",
     type=click.Choice(SCALES),

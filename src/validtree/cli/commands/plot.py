@@ -22,12 +22,13 @@ def _color(_: click.Context, __: click.Parameter, text: str) -> str | int:
     return text
 
 
-def _order(_: click.Context, __: click.Parameter, text: str) -> str | list[str]:
+def name_or_list(text: str) -> str | list[str]:
+    """Return one word as it is, and several with commas between them as a list."""
     return next(csv.reader([text])) if "," in text else text
 
 
-def _columns(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
-    return None if text is None else [] if text == "none" else next(csv.reader([text]), [])
+def _map(_: click.Context, __: click.Parameter, text: str | None) -> str | list[str] | None:
+    return [] if text == "none" else text and name_or_list(text)
 
 
 def _class_colors(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -102,7 +103,7 @@ def picture_formats(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
     "--order",
     default="auto",
     metavar="items|LABELS",
-    callback=_order,
+    callback=lambda _, __, text: name_or_list(text),
     help="Keep the items as they are numbered, or in this order: a,b,c.",
 )
 @click.option("--flip", is_flag=True, help="Put the root on the right, or at the bottom.")
@@ -123,9 +124,10 @@ def picture_formats(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
 @click.option(
     "--map",
     "coordinates",
-    metavar="X,Y|none",
-    callback=_columns,
-    help="The columns for a page's map of the items.  [default: two principal components]",
+    metavar="X,Y|KEY|auto|none",
+    callback=_map,
+    help="Draw the groups on a map: by two columns, by a key of obsm, or by the UMAP or else the "
+    "principal components.  [default: auto on a page, none in a figure]",
 )
 @title_option
 @tree_data_option
@@ -134,7 +136,6 @@ def command(
     data_file: DataFile | None,
     paths: tuple[str, ...],
     against: str | None,
-    coordinates: list[str] | None,
     **options: Any,
 ) -> None:
     """Draw a tree as a figure, or as a page to explore.
@@ -157,7 +158,7 @@ def command(
         data, tree = None, vt.read_tree(tree_path)
     else:
         data, (tree,), _ = data_file.read_with([tree_path])
-    page_options = {name: options[name] for name in PAGE_OPTIONS} | {"coordinates": coordinates}
+    page_options = {name: options[name] for name in PAGE_OPTIONS}
     for path, format in zip(paths, formats, strict=True):
         chosen = page_options if format == "html" else options
         replace_file(path, picture_bytes(tree, format, data, **chosen))

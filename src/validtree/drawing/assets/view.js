@@ -204,14 +204,17 @@ class View {
   branches(open, inSight, height) {
     const lines = new Map();
     const within = (row) => Math.min(height + 2, Math.max(-2, this.y(row)));
+    const add = (node, line) => {
+      const style = JSON.stringify(this.style(node));
+      lines.set(style, (lines.get(style) ?? "") + line);
+    };
     for (const mark of open) {
       const [x, { children }] = [this.xOf(mark), mark];
-      const style = JSON.stringify(this.style(mark.node));
-      let line = `M${x},${within(children[0].row)}V${within(children.at(-1).row)}`;
-      for (const child of children) {
-        if (inSight(child.row, child.row)) line += `M${x},${this.y(child.row)}H${this.xOf(child)}`;
+      add(mark.node, `M${x},${within(children[0].row)}V${within(children.at(-1).row)}`);
+      for (const child of children.filter(({ row }) => inSight(row, row))) {
+        const isOwn = this.model.tested?.ofStems && !this.model.isItem(child.node);
+        add((isOwn ? child : mark).node, `M${x},${this.y(child.row)}H${this.xOf(child)}`);
       }
-      lines.set(style, (lines.get(style) ?? "") + line);
     }
     return [...lines].map(([style, d]) =>
       svg("path", { class: "branches", d, ...JSON.parse(style) }),

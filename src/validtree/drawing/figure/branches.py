@@ -1,6 +1,7 @@
 """The dendrogram itself: a bracket for each open cluster, and a wedge for what is collapsed."""
 
 from collections import defaultdict
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -54,14 +55,21 @@ def draw_branches(scene: Scene, layout: Layout, canvas: Canvas) -> list[Floats]:
     """Draw the tree, and return its lines for texts to keep clear of."""
     collapsed, along, up = scene.collapsed, layout.along, node_ups(scene, canvas)
     colors = scene.color[collapsed.full_node].tolist()
-    faded = scene.faded[collapsed.full_node].tolist()
+    is_faded = scene.faded
+    faded = is_faded[collapsed.full_node].tolist()
+    owners = scene.stem_owners(collapsed.full_node, collapsed.full_node[collapsed.topology.parent])
     brackets: dict[tuple[int, bool], list[Floats]] = defaultdict(list)
     wedges: dict[tuple[int, bool, bool], list[Floats]] = defaultdict(list)
     for node in range(collapsed.topology.n_items, collapsed.topology.n_nodes):
-        first, *between, last = collapsed.topology.children(node).tolist()
-        lines = [canvas.polyline(along[[first, first, last, last]], up[[first, node, node, last]])]
-        lines += [canvas.polyline(along[[child, child]], up[[node, child]]) for child in between]
-        brackets[colors[node], faded[node]] += lines
+        children = collapsed.topology.children(node)
+        first, *stems, last = children.tolist()
+        corners, ups = [first, first, last, last], [first, node, node, last]
+        if (owners[children] != collapsed.full_node[node]).any():  # the bar goes alone
+            stems, corners, ups = children.tolist(), corners[1:3], ups[1:3]
+        brackets[colors[node], faded[node]].append(canvas.polyline(along[corners], up[ups]))
+        for child in stems:
+            style = int(scene.color[owners[child]]), bool(is_faded[owners[child]])
+            brackets[style].append(canvas.polyline(along[[child, child]], up[[node, child]]))
     for leaf in np.flatnonzero(collapsed.is_wedge).tolist():
         low, high = layout.low[leaf] + _WEDGE_INSET, layout.high[leaf] - _WEDGE_INSET
         outline = canvas.polyline([along[leaf], low, high, along[leaf]], [up[leaf], 0, 0, up[leaf]])
@@ -106,10 +114,14 @@ def draw_to_scale(
     wedges = canvas.polyline(corners, np.outer(up[closed], [1, 0, 0, 1]))
 
     style_of = 2 * scene.color + scene.faded
-    for style in np.unique(style_of[above]).tolist():
+    owners = scene.stem_owners(children, above)
+    is_parted = owners != above  # into a stem, and its part of the bar
+    for style in np.unique(style_of[np.r_[above, owners]]).tolist():
         line = line_style(style // 2, bool(style % 2), scene.tested is not None)
         line["linewidth"] *= 0.7
-        canvas.draw_lines(list(elbows[style_of[above] == style]), "branches", **line)
+        has_bar, has_stem = style_of[above] == style, style_of[owners] == style
+        parts = elbows[has_bar & is_parted, 1:], elbows[has_stem & is_parted, :2]
+        canvas.draw_lines([*elbows[has_bar & ~is_parted], *chain(*parts)], "branches", **line)
     for style in np.unique(style_of[closed]).tolist():
         wedge = wedge_style(style // 2, bool(style % 2), remainder=False) | {"linewidth": 0.4}
         canvas.draw_lines(list(wedges[style_of[closed] == style]), "wedges", **wedge)

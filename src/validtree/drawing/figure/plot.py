@@ -15,6 +15,7 @@ from validtree.drawing.figure.axis import draw_axis, draw_cuts
 from validtree.drawing.figure.branches import draw_branches
 from validtree.drawing.figure.canvas import Band, CircularCanvas
 from validtree.drawing.figure.global_state import exclusive_matplotlib
+from validtree.drawing.figure.item_map import draw_map
 from validtree.drawing.figure.matrix import draw_color_bar, draw_heatmap
 from validtree.drawing.figure.sheet import draw_title, fill_figure, fit_figure, new_axes
 from validtree.drawing.figure.size import Contents, DrawingArea
@@ -36,6 +37,7 @@ from validtree.drawing.scene.height_axis import Scale, height_axis
 from validtree.drawing.scene.layout import Layout, lay_out
 from validtree.drawing.scene.leaf_order import Order
 from validtree.drawing.scene.node_values import chosen_values, values_title
+from validtree.drawing.scene.places import Coordinates, Places, places_of
 from validtree.drawing.scene.scene import Scene, compose
 from validtree.drawing.scene.strips import ClassColors, Strip, StripChoice
 from validtree.drawing.scene.subject import subject_of
@@ -64,6 +66,7 @@ def plot(
     cuts: float | Iterable[float] | None = None,
     log: bool = False,
     clip: float | None = None,
+    coordinates: Coordinates = None,
     against: Tree | ArrayLike | None = None,
 ) -> Axes:
     """Draw a tree as a dendrogram, with as many branches at each node as it has children.
@@ -102,6 +105,9 @@ def plot(
         log: Make the height axis logarithmic.
         clip: End the axis at this height. The clusters beyond it are drawn at one level. By
             default, twice the highest of the tree's own cuts, if they are all low.
+        coordinates: Draw the groups on a map of the items, in place of the matrix: an n × 2 table,
+            the names of two features or annotations, a key of an `AnnData`'s `obsm`, or `"auto"`
+            for its UMAP or else two principal components.
         against: A second tree over the same items, to draw a tanglegram. It takes only `ax`,
             `title`, `order` for the first tree, and `cuts`, `log` and `clip` for both.
 
@@ -124,17 +130,22 @@ def plot(
             max_leaves=max_leaves is not None,
             level=level is not None,
             flip=flip,
+            coordinates=coordinates is not None,
         )
         pair = tanglegram_of(as_tree(tree), as_tree(against), order)
         return _on_axes(ax, lambda on: draw_tanglegram(on, pair, scale, title, area.size is None))
 
     tree, data, color, strips, scale = subject_of(
-        tree, data, color, annotations, class_colors, level, scale
+        tree, data, color, annotations, class_colors, level, scale, coordinates
     )
-    matrix = data if heatmap and orientation != "circular" and tree.n_items > 1 else None
+    places = None if coordinates is None else places_of(tree, data, coordinates)
+    if places is None and isinstance(coordinates, str):
+        raise InputError("These items have no map of their own. Give their points, or coordinates.")
+    has_matrix = heatmap and places is None and orientation != "circular" and tree.n_items > 1
+    matrix = data if has_matrix else None
     has_room_for_words = orientation == "sideways" and area.size is None
     described = data if has_room_for_words else None
-    extras = _Extras(strips, chosen_values(tree, values), matrix, described, scale, title)
+    extras = _Extras(strips, chosen_values(tree, values), matrix, described, places, scale, title)
     leaves = area.max_leaves(tree, max_leaves, matrix is not None)
     scene = compose(tree, data, color, leaves, max_leaves is not None, order)
     layout = lay_out(scene.collapsed, leaves)
@@ -166,6 +177,7 @@ class _Extras(NamedTuple):
     values: list[str]
     heatmap_data: Data | None
     described_data: Data | None
+    places: Places | None
     scale: Scale
     title: str | None
 
@@ -179,7 +191,11 @@ def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, area: Drawing
     above = STRIP_GAP + node_label_space(n_values, upright=area.orientation == "upright")
     heights = height_axis(scene.tree, scene.collapsed.full_node, extras.scale)
     contents = Contents(
-        layout.edges[-1], below + group_space + above, has_heatmap, n_values, scene.has_group_wedges
+        layout.edges[-1],
+        below + group_space + above,
+        has_heatmap,
+        n_values,
+        scene.has_group_wedges,
     )
     canvas, heatmap_depth = area.canvas(ax, heights, contents)
 
@@ -212,4 +228,5 @@ def _draw(ax: Axes, scene: Scene, layout: Layout, extras: _Extras, area: Drawing
     if heatmap is not None:
         draw_color_bar(canvas, heatmap)
     legends = [tree_legend(scene, notes), *map(strip_legend, extras.strips)]
-    return draw_legends(ax, legends, draw_title(ax, extras.title))
+    drawn = draw_legends(ax, legends, draw_title(ax, extras.title))
+    return drawn if extras.places is None else draw_map(ax, scene, extras.places, drawn)

@@ -123,7 +123,8 @@ class DrawingArea(NamedTuple):
             heatmap_depth = min(heatmap_depth, _LENGTH_OF_GROUPS)
         heatmap_depth *= contents.has_heatmap
         if self.size is None:
-            depth = _DEPTH_BY_HEATMAP if contents.has_heatmap else _DEPTH
+            is_narrow = contents.has_heatmap or contents.has_group_wedges
+            depth = _DEPTH_BY_HEATMAP if is_narrow else _DEPTH
             if self.orientation == "sideways":
                 depth += contents.n_values * _DEPTH_PER_VALUE
         else:

@@ -28,9 +28,10 @@ from validtree.drawing.heatmap.cells import (
     draw_cells,
     draw_color_bar,
 )
+from validtree.drawing.heatmap.markers import Markers
 from validtree.drawing.heatmap.means import write_means
 from validtree.drawing.heatmap.side import Side
-from validtree.drawing.heatmap.sides import Request, sides_of
+from validtree.drawing.heatmap.sides import Request, Showing, sides_of
 from validtree.drawing.options import SCALES
 from validtree.drawing.scene.strips import ClassColors, StripChoice
 from validtree.drawing.scene.subject import dense
@@ -52,6 +53,7 @@ def heatmap(
     *,
     scale: str = "auto",
     means: bool = False,
+    markers: Markers = None,
     row_groups: int | None = None,
     column_groups: int | None = None,
     annotations: StripChoice = None,
@@ -71,7 +73,7 @@ def heatmap(
 
     Args:
         data: A table or `Points`, which may have gaps and, under Gower's distance, categories. An
-            `AnnData` that is clustered on its components shows its groups' marker genes. A matrix
+            `AnnData` shows its genes, also if it is clustered on its components. A matrix
             of correlations, `Similarities` or `Distances` has columns that follow its rows.
         rows: The rows' tree or linkage matrix, or `False` to keep their order. By default, over
             100 rows get the groups of `cluster`, and fewer a linkage tree with its valid clusters.
@@ -80,6 +82,8 @@ def heatmap(
             means differ by more than its values do.
         means: Show each group of items as one row of means, which are written in the features'
             own units if they fit.
+        markers: Show only these features, or for each group so many of greatest effect size. An
+            `AnnData` of over 100 genes shows up to five for each group by default.
         row_groups: Divide the rows into this many groups.
         column_groups: The same for the columns.
         annotations: Strips beside the rows, as in `plot`.
@@ -107,7 +111,7 @@ def heatmap(
     )
     with job(n_jobs, progress):
         table, items, features, items_are_rows = sides_of(
-            data, *requests, scale, means, class_colors
+            data, *requests, Showing(scale, means, markers, class_colors)
         )
     shown = block_means(table.values, items, features)
     colors = color_scale(table, shown if means else table.values, cmap, limits)

@@ -6,7 +6,7 @@ import numpy as np
 
 from validtree.data.base import Data
 from validtree.data.points import Points
-from validtree.drawing.heatmap.markers import chosen_genes, has_other_genes
+from validtree.drawing.heatmap.markers import Markers, has_other_genes, marker_columns
 from validtree.drawing.heatmap.means import MAX_PITCH, GroupSide
 from validtree.drawing.heatmap.side import Side
 from validtree.drawing.heatmap.table import (
@@ -16,11 +16,12 @@ from validtree.drawing.heatmap.table import (
     table_of_pairs,
     table_of_points,
 )
-from validtree.drawing.heatmap.trees import scene_for
+from validtree.drawing.heatmap.trees import finely_ordered, scene_for
 from validtree.drawing.options import LABELLED_ITEMS
+from validtree.drawing.quantities import PLAIN_VALUE
 from validtree.drawing.scene.scene import Scene
 from validtree.drawing.scene.strips import ClassColors, Strip, StripChoice, strips_for
-from validtree.drawing.scene.subject import aligned, dense
+from validtree.drawing.scene.subject import aligned
 from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError
 from validtree.tree.tree import Tree
@@ -47,9 +48,18 @@ class Request(NamedTuple):
         """Whether the order along this side is left to the heatmap."""
         return self.tree is None and self.n_groups is None
 
-    def scene(self, data: Data, values: Any) -> Scene | None:
-        """Return the scene of this side, whose `values` have a row for each of its items."""
-        return scene_for(self.name, self.tree, self.n_groups, data, values)
+    def scene(self, data: Data) -> Scene | None:
+        """Return the scene of this side's items."""
+        return scene_for(self.name, self.tree, self.n_groups, data)
+
+
+class Showing(NamedTuple):
+    """What the user asks of the cells and the strips, as `heatmap` names it."""
+
+    scale: str
+    means: bool
+    markers: Markers
+    class_colors: ClassColors
 
 
 class Sides(NamedTuple):
@@ -70,9 +80,7 @@ def is_of_items(tree: Tree | bool | None, data: Data) -> bool:
     return data.n_items != data.n_features
 
 
-def sides_of(
-    given: Any, rows: Request, columns: Request, scale: str, means: bool, colors: ClassColors
-) -> Sides:
+def sides_of(given: Any, rows: Request, columns: Request, showing: Showing) -> Sides:
     """Make the table and any trees that are not given, and lay out both sides."""
     data, is_correlations = heatmap_data(given)
     items_are_rows = not is_of_items(columns.tree, data)
@@ -80,50 +88,67 @@ def sides_of(
     if not items_are_rows and items.strips is None and not hasattr(features.strips, "items"):
         # Names can only be those of the items' annotations.
         items, features = items._replace(strips=features.strips), features._replace(strips=None)
-    scale = {items.name: "items", features.name: "features"}.get(scale, scale)
+    scale = {items.name: "items", features.name: "features"}.get(showing.scale, showing.scale)
 
-    feature_order = None
-    if not isinstance(data, Points):
-        if means or scale in ("items", "features"):
-            raise InputError(f"Only points can be scaled or averaged, and these are {data.kind}.")
-        table = table_of_pairs(data, is_correlations)
-        item_scene = items.scene(data, table.values)
-    elif has_other_genes(data):
-        item_scene = items.scene(data, dense(data.values))
-        wanted = features.tree.labels if isinstance(features.tree, Tree) else ()
-        genes = chosen_genes(data, item_scene, wanted)
-        table = scaled_table(data, genes, "Expression", "features" if scale == "auto" else scale)
-        if item_scene and item_scene.numbered and data.original.table.shape[1] > LABELLED_ITEMS:
-            feature_order = np.arange(table.features.n_items)  # the markers, group by group
+    if isinstance(data, Points):
+        table, item_scene, order = _of_points(data, items, features, showing._replace(scale=scale))
+    elif showing.means or showing.markers is not None or scale in ("items", "features"):
+        raise InputError(f"These {data.kind} have no features to scale, average or choose from.")
     else:
-        scale = "features" if means and scale == "auto" else scale
-        table = table_of_points(data, scale, may_scale_items=items.tree in (None, False))
-        item_scene = items.scene(table.items, table.values)
-        if item_scene and table.holds_abundances and table.features.n_items <= LABELLED_ITEMS:
-            feature_order = _by_mean_place(table, item_scene.intervals.order())
-        elif means and table.features.n_items <= LABELLED_ITEMS:
-            feature_order = np.arange(table.features.n_items)
-
-    if features.is_default and (table.is_of_pairs or feature_order is not None):
+        table, order = table_of_pairs(data, is_correlations), None
+        item_scene = finely_ordered(items.scene(data), table.values)
+    if features.is_default and (table.is_of_pairs or order is not None):
         feature_scene = item_scene if table.is_of_pairs else None
     else:
-        feature_scene, feature_order = features.scene(table.features, table.values.T), None
+        feature_scene, order = finely_ordered(features.scene(table.features), table.values.T), None
 
+    colors = showing.class_colors
     item_strips = feature_strips = _strips(items.strips, table.items, item_scene, colors, [])
     if not table.is_of_pairs or features.strips is not None:
-        known = table.features, feature_scene
-        feature_strips = _strips(features.strips, *known, colors, item_strips)
-    lay_out_items = GroupSide.of_groups if means else Side.of
-    length = features.length
-    if length is None and means and table.features.n_items <= _MOST_WRITTEN_FEATURES:
+        feature_strips = _strips(
+            features.strips, table.features, feature_scene, colors, item_strips
+        )
+    length, noun = features.length, "item" if table.is_of_pairs else "feature"
+    if length is None and showing.means and table.features.n_items <= _MOST_WRITTEN_FEATURES:
         length = MAX_PITCH * table.features.n_items
-    noun = "item" if table.is_of_pairs else "feature"
+    lay_out_items = GroupSide.of_groups if showing.means else Side.of
     return Sides(
         table,
         lay_out_items(table.items, item_scene, item_strips, items.length),
-        Side.of(table.features, feature_scene, feature_strips, length, feature_order, noun),
+        Side.of(table.features, feature_scene, feature_strips, length, order, noun),
         items_are_rows,
     )
+
+
+def _of_points(
+    points: Points, items: Request, features: Request, showing: Showing
+) -> tuple[Table, Scene | None, Ints | None]:
+    """Return the table, the items' scene, and any order of the features that beats a tree's."""
+    scale, means, markers, _ = showing
+    if markers is None and has_other_genes(points) and isinstance(features.tree, Tree):
+        markers = features.tree.labels
+    has_many_genes = points.use_rep is not None and points.n_features > LABELLED_ITEMS
+    is_chosen = (
+        markers is not None or has_other_genes(points) or (has_many_genes and features.is_default)
+    )
+    if scale == "auto" and (means or is_chosen):
+        scale = "features"
+    if is_chosen:
+        points = points.loaded()
+        scene = items.scene(points)
+        table = scaled_table(points, marker_columns(points, scene, markers), PLAIN_VALUE, scale)
+    else:
+        table = table_of_points(points, scale, may_scale_items=not isinstance(items.tree, Tree))
+        scene = items.scene(table.items)
+    scene, n_features = (
+        scene if means else finely_ordered(scene, table.values),
+        table.values.shape[1],
+    )
+    if is_chosen or (means and n_features <= LABELLED_ITEMS):
+        return table, scene, np.arange(n_features)
+    if scene is not None and n_features <= LABELLED_ITEMS and table.holds_abundances:
+        return table, scene, _by_mean_place(table, scene.intervals.order())
+    return table, scene, None
 
 
 def _by_mean_place(table: Table, items: Ints) -> Ints:

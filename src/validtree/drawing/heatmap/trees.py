@@ -21,9 +21,9 @@ _MAX_ORDERED_ITEMS = 5_000  # of one wedge; Ward's method takes quadratic time
 
 
 def scene_for(
-    side: str, choice: Tree | bool | None, n_groups: int | None, data: Data, values: Floats
+    side: str, choice: Tree | bool | None, n_groups: int | None, data: Data
 ) -> Scene | None:
-    """Return the scene of the `"rows"` or the `"columns"`, whose `values` have a row for each."""
+    """Return the scene of the `"rows"` or the `"columns"`."""
     if choice is False or data.n_items == 1:
         if n_groups is not None:
             raise InputError(f"The {side} have no tree to cut into groups.")
@@ -33,12 +33,16 @@ def scene_for(
         tree = with_table_groups(tree, data)
         has_its_groups = not isinstance(choice, Tree) and tree.marked_levels
         color = "auto" if n_groups is None or has_its_groups else n_groups
-        scene = compose_in_full(annotated(tree, data), data, color, fill=False)
+        return compose_in_full(annotated(tree, data), data, color, fill=False)
     except InputError as error:
         raise InputError(f"The tree of the {side}: {error}") from None
-    if scene.keeps_order or tree.is_binary:
+
+
+def finely_ordered(scene: Scene | None, values: Floats) -> Scene | None:
+    """Return the scene in an order that suits its `values`, which have a row for each item."""
+    if scene is None or scene.keeps_order or scene.tree.is_binary:
         return scene
-    return scene._replace(intervals=sorted_by_rank(tree, inverse(_fine_order(scene, values))))
+    return scene._replace(intervals=sorted_by_rank(scene.tree, inverse(_fine_order(scene, values))))
 
 
 def _made_tree(data: Data, n_groups: int | None) -> Tree:

@@ -9,6 +9,7 @@ from validtree.drawing.scene.collapse import kept_nodes
 from validtree.drawing.scene.colors import node_sureness
 from validtree.drawing.scene.height_axis import TIP_MARGIN, Scale, height_axis
 from validtree.drawing.scene.node_values import value_texts, values_title
+from validtree.drawing.scene.places import Places
 from validtree.drawing.scene.scene import Scene
 from validtree.drawing.scene.strips import Strip
 from validtree.tree.annotations import MISSING_TEXTS, annotation_kind
@@ -16,6 +17,8 @@ from validtree.tree.sureness import MEANINGS
 from validtree.tree.tree import Tree
 
 _MAX_EXPANDED_ITEMS, _COLLAPSED_LEAVES = 200, 26
+_MAP_STEPS = 1000  # along its longer side
+_NO_PLACE = -1
 
 
 def structure(scene: Scene, scale: Scale) -> dict[str, Any]:
@@ -48,7 +51,7 @@ def evidence(scene: Scene, written: list[str]) -> dict[str, Any]:
     }
     if tested := scene.tested:
         names = {"pass": tested.pass_name, "fail": tested.fail_name}
-        content["tested"] = names | {"color": scene.passed_color}
+        content["tested"] = names | {"color": scene.passed_color, "ofStems": tested.tells_sureness}
     if words := node_sureness(tree, np.arange(tree.n_items, tree.n_nodes)):
         content["sureness"] = {"meanings": MEANINGS, "fill": FILL_OPACITY, "ofClusters": words}
     if written:
@@ -70,6 +73,18 @@ def annotations_of(tree: Tree, strips: list[Strip]) -> dict[str, Any]:
             for name, classes, colors, class_of in strips
         ],
     }
+
+
+def item_map(places: Places | None) -> dict[str, Any] | None:
+    """Return each item's place as whole numbers, or `None` if there is nothing to draw."""
+    if places is None or not (is_known := np.isfinite(places.values).all(axis=1)).any():
+        return None
+    known = places.values[is_known]
+    extent = np.ptp(known, axis=0)
+    unit = extent.max() if places.share_unit else extent
+    steps = np.full(places.values.shape, _NO_PLACE)
+    steps[is_known] = _MAP_STEPS * ((known - known.min(axis=0)) / np.where(unit > 0, unit, 1))
+    return {"x": steps[:, 0], "y": steps[:, 1], "names": places.names}
 
 
 def _column(tree: Tree, name: str) -> dict[str, Any]:

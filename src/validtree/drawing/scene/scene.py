@@ -68,6 +68,15 @@ class Scene(NamedTuple):
             return np.zeros(self.tree.n_nodes, dtype=bool)
         return ~self.tested.passed
 
+    def stem_owners(self, nodes: Ints, parents: Ints) -> Ints:
+        """Return the node whose style the stem from each of these to its parent has.
+
+        That is the parent, but where groups are tested: a bold stem would seem to vouch for one.
+        """
+        if self.tested is None or not self.tested.tells_sureness:
+            return parents
+        return np.where(nodes >= self.tree.n_items, nodes, parents)
+
     @property
     def is_group(self) -> Bools:
         """Whether each node is one of the `numbered` groups, and has a box."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import cycle, islice
+from itertools import cycle
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,7 +17,7 @@ from validtree.tree.annotations import MISSING_TEXTS, annotation_kind, are_dates
 StripChoice: TypeAlias = str | Iterable[str] | Mapping[str, Iterable[object]] | None
 ClassColors: TypeAlias = Mapping[str, Any] | None
 
-_MAX_DEFAULT_STRIPS = 4
+_FEW_DEFAULT_STRIPS, _MAX_DEFAULT_STRIPS = 3, 4
 _MAX_CLASSES = 40
 _SERIAL_SPREAD = 3  # whole numbers so close together would repeat, if they were measured
 
@@ -32,13 +32,19 @@ class Strip(NamedTuple):
 
 
 class _Classes(NamedTuple):
-    """A strip without colours. `class_of` counts on from `names` to the rare and the missing."""
+    """A strip without colours. `class_of` counts on from `names` to the rare and the missing.
+
+    Attributes:
+        is_serial: Whether the values are running numbers.
+        is_main: Whether they are dates, or classes that all have a colour.
+    """
 
     names: list[str]
     class_of: Ints
     are_ranges: bool
     n_rare: int = 0
     is_serial: bool = False
+    is_main: bool = False
 
 
 def strips_for(
@@ -53,13 +59,10 @@ def strips_for(
     A word has one colour in all of them, and in the strips that they stand `beside`. No other
     colour is used twice while there are any left.
     """
-    classified = (
-        (name, _classify(name, x)) for name, x in _columns(wanted, known, n_items).items()
-    )
+    chosen = {name: _classify(name, x) for name, x in _columns(wanted, known, n_items).items()}
     if wanted is None:
-        informative = (entry for entry in classified if _is_informative(entry[1]))
-        classified = (entry for entry in islice(informative, _MAX_DEFAULT_STRIPS))
-    chosen, asked = dict(classified), _checked_colors(class_colors)
+        chosen = {name: chosen[name] for name in _default_names(chosen)}
+    asked = _checked_colors(class_colors)
     taken = {color for strip in beside for color in strip.colors}
     categories = cycle(sorted(CATEGORIES, key=taken.__contains__))
     ramps = cycle(sorted(RAMPS, key=lambda ramp: ramp[0] in taken))
@@ -114,6 +117,14 @@ def _columns(wanted: StripChoice, known: Annotations, n_items: int) -> Annotatio
     return {name: known[name] for name in names}
 
 
+def _default_names(annotations: Mapping[str, _Classes]) -> list[str]:
+    """Return the first informative classes and dates and, if they are few, some measurements."""
+    informative = [name for name, classes in annotations.items() if _is_informative(classes)]
+    main = [name for name in informative if annotations[name].is_main][:_MAX_DEFAULT_STRIPS]
+    others = [name for name in informative if not annotations[name].is_main]
+    return main + others[: max(0, _FEW_DEFAULT_STRIPS - len(main))]
+
+
 def _is_informative(classes: _Classes) -> bool:
     """Return whether a strip is neither one class for all nor a column of identifiers."""
     counts, n_named = np.bincount(classes.class_of), len(classes.names)
@@ -145,7 +156,9 @@ def _classify(name: str, values: Labels) -> _Classes:
     index_of = dict.fromkeys(MISSING_TEXTS, len(names) + 1)
     index_of |= {value: index for index, value in enumerate(names)}
     class_of = np.array([index_of.get(value, len(names)) for value in values])
-    return _Classes(names, class_of, False, len(counts) - len(names))
+    return _Classes(
+        names, class_of, False, len(counts) - len(names), is_main=len(counts) == len(names)
+    )
 
 
 def _as_numbers(values: Iterable[str]) -> Floats | None:
@@ -163,4 +176,4 @@ def _ranges(numbers: Floats, text: Callable[[float], str] | None = None) -> _Cla
     class_of[is_known] = range_of
     is_dense = not (known % 1).any() and np.ptp(known) < _SERIAL_SPREAD * len(known)
     is_serial = is_dense and text is None and len(np.unique(known)) == len(known)
-    return _Classes(names, class_of, True, is_serial=bool(is_serial))
+    return _Classes(names, class_of, True, is_serial=bool(is_serial), is_main=text is not None)

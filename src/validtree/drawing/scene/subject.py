@@ -19,6 +19,10 @@ from validtree.tree.matching import as_tree, matched
 from validtree.tree.tree import Tree
 
 _LOW_CUT_RATIO = 5
+_AMBIGUOUS = (
+    "The tree and the data list the items in different orders, so a value for each item is "
+    "ambiguous. Use tree.reorder(data.labels) first."
+)
 
 
 class Subject(NamedTuple):
@@ -39,12 +43,15 @@ def subject_of(
     class_colors: ClassColors,
     level: int | None,
     scale: Scale,
+    coordinates: Any,
 ) -> Subject:
     """Check and match these arguments of `plot`."""
     given = as_tree(tree)
     tree, data = (given, None) if data is None else matched(given, data)
     was_reordered = are_matched_by_label(given, tree) and given.labels != tree.labels
     annotations = aligned(tree.labels, annotations, was_reordered, color)
+    if was_reordered and np.ndim(coordinates) == 2 and not hasattr(coordinates, "iloc"):
+        raise InputError(_AMBIGUOUS)
     tree = annotated(tree if scale.cuts else with_table_groups(tree, data), data)
     if level is not None:
         tree.level(level)  # refuses one that the tree lacks
@@ -99,8 +106,5 @@ def aligned(labels: tuple[str, ...], annotations: Any, was_reordered: bool, colo
         for column in columns.values()
     )
     if by_position and was_reordered:
-        raise InputError(
-            "The tree and the data list the items in different orders, so a value for each item "
-            "is ambiguous. Use tree.reorder(data.labels) first."
-        )
+        raise InputError(_AMBIGUOUS)
     return {name: in_order_of(labels, column) for name, column in columns.items()} or annotations

@@ -1,4 +1,4 @@
-"""A small map of the items: coordinates that the user names, or two principal components.
+"""The items' places on a map: coordinates that the user gives, or two principal components.
 
 The components come from subspace iteration (Halko, Martinsson and Tropp, 2011) on a sample of the
 rows. It needs only products with the table, which may thus stay sparse. Categories and objects have
@@ -6,11 +6,13 @@ only distances, and get principal coordinates, by landmark MDS (de Silva and Ten
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from validtree.data.base import Data
+from validtree.data.numbers import as_numbers, is_lazy
 from validtree.data.points import Points
 from validtree.drawing.scene.subject import dense
 from validtree.runtime.arrays import Floats
@@ -18,13 +20,14 @@ from validtree.runtime.errors import InputError, check_choice
 from validtree.tree.annotations import MISSING_TEXTS
 from validtree.tree.tree import Tree
 
-_STEPS = 1000  # along the map's longer side
-_NO_PLACE = -1
+Coordinates: TypeAlias = str | Sequence[str] | ArrayLike | None
+
+_UMAP_KEYS = ("X_umap", "umap")
 _LANDMARKS = 50
 _SAMPLE, _SUBSPACE, _ITERATIONS = 5_000, 10, 8
 
 
-class _Places(NamedTuple):
+class Places(NamedTuple):
     """(n, 2) coordinates with NaN for gaps, their names, and whether they are in one unit."""
 
     values: Floats
@@ -32,27 +35,43 @@ class _Places(NamedTuple):
     share_unit: bool
 
 
-def item_map(tree: Tree, data: Data | None, names: Sequence[str] | None) -> dict[str, Any] | None:
-    """Return each item's place as whole numbers, or `None` if there is nothing to draw."""
-    if names is None:
-        if not isinstance(data, Points) or data.n_items < 3 or data.values.shape[1:] == (1,):
-            return None
-        places = _own_places(data)
-    elif len(names) == 2:
-        places = _Places(np.column_stack([_named(tree, data, x) for x in names]), [*names], False)
-    elif len(names) == 0:
-        return None
-    else:
+def places_of(tree: Tree, data: Data | None, wanted: Coordinates) -> Places | None:
+    """Return the places that are given or named, or `None` if there is nothing to draw.
+
+    `None` and `"auto"` stand for a UMAP that came with the points, or else for their components.
+    """
+    maps = data.maps if isinstance(data, Points) else {}
+    if wanted is None or (isinstance(wanted, str) and wanted == "auto"):
+        wanted = next((key for key in _UMAP_KEYS if key in maps), None)
+    if wanted is None:
+        return _own_places(data) if _has_own_places(data) else None
+    if isinstance(wanted, str):
+        check_choice("A map", wanted, ["auto", *maps])
+        name = wanted.removeprefix("X_").upper()
+        return Places(dense(maps[wanted]), [f"{name} 1", f"{name} 2"], True)
+    if np.ndim(wanted) == 2:
+        return _given(tree, wanted)
+    if len(names := list(map(str, np.ravel(wanted)))) not in (0, 2):
         raise InputError(f"A map needs the names of two columns; got {len(names)}.")
-    is_known = np.isfinite(places.values).all(axis=1)
-    if not is_known.any():
-        return None
-    known = places.values[is_known]
-    extent = np.ptp(known, axis=0)
-    unit = extent.max() if places.share_unit else extent
-    steps = np.full((tree.n_items, 2), _NO_PLACE)
-    steps[is_known] = _STEPS * ((known - known.min(axis=0)) / np.where(unit > 0, unit, 1))
-    return {"x": steps[:, 0], "y": steps[:, 1], "names": places.names}
+    columns = [_named(tree, data, name) for name in names]
+    return Places(np.column_stack(columns), names, False) if names else None
+
+
+def _has_own_places(data: Data | None) -> TypeGuard[Points]:
+    if not isinstance(data, Points) or is_lazy(data.values):
+        return False
+    return data.n_items >= 3 and data.values.shape[1:] != (1,)
+
+
+def _given(tree: Tree, table: Any) -> Places:
+    """Return an array's rows as they stand, and a frame's by its index."""
+    values = as_numbers(tree.aligned(table))
+    if values.shape != (tree.n_items, 2):
+        raise InputError(
+            f"A map needs two coordinates for each of the {tree.n_items:,} items; "
+            f"got the shape {values.shape}."
+        )
+    return Places(dense(values), list(map(str, getattr(table, "columns", ["", ""]))), True)
 
 
 def _named(tree: Tree, data: Data | None, name: str) -> Floats:
@@ -71,21 +90,21 @@ def _named(tree: Tree, data: Data | None, name: str) -> Floats:
         raise InputError(f"The column {name!r} holds text, and a map needs numbers.") from None
 
 
-def _own_places(points: Points) -> _Places:
+def _own_places(points: Points) -> Places:
     table = points.values
     if table.ndim == 1 or points.metric in ("gower", "mismatches"):
         return _principal_coordinates(points)
     if points.metric == "haversine":
-        return _Places(dense(table)[:, ::-1], ["longitude", "latitude"], True)
+        return Places(dense(table)[:, ::-1], ["longitude", "latitude"], True)
     if points.n_features == 2:
-        return _Places(dense(table), points.features or ["feature 0", "feature 1"], True)
+        return Places(dense(table), points.features or ["feature 0", "feature 1"], True)
     if points.incomplete:
         means = np.nansum(table, axis=0) / np.maximum(1, (~np.isnan(table)).sum(axis=0))
         table = np.where(np.isnan(table), means, table)
     return _principal_components(table)
 
 
-def _principal_components(table: Any) -> _Places:
+def _principal_components(table: Any) -> Places:
     sample = table[:: 1 + table.shape[0] // _SAMPLE].astype(np.float64)
     sample /= (scale := abs(sample).max() or 1.0)  # so that squares cannot overflow
     mean = np.ravel(sample.mean(axis=0))
@@ -97,10 +116,10 @@ def _principal_components(table: Any) -> _Places:
     total = (sample**2).sum() - sample.shape[0] * mean @ mean
     shares = np.minimum(singular[:2] ** 2 / total, 1) if total > 0 else np.zeros(2)
     names = [f"PC{k} ({share:.1%})" for k, share in enumerate(shares, 1)]
-    return _Places(np.asarray(table @ axes) / scale, names, True)
+    return Places(np.asarray(table @ axes) / scale, names, True)
 
 
-def _principal_coordinates(points: Points) -> _Places:
+def _principal_coordinates(points: Points) -> Places:
     items = np.arange(points.n_items)
     landmarks = items[:: 1 + len(items) // _LANDMARKS].copy()
     squares = points.source.tile(landmarks, items) ** 2
@@ -110,7 +129,7 @@ def _principal_coordinates(points: Points) -> _Places:
     products -= products.mean(axis=0)
     eigenvalues, vectors = (part[..., :-3:-1] for part in np.linalg.eigh(products[:, landmarks]))
     lengths = np.sqrt(np.where(eigenvalues > 1e-9 * eigenvalues[0], eigenvalues, np.inf))
-    return _Places(products.T @ _upright(vectors) / lengths, ["PCo1", "PCo2"], True)
+    return Places(products.T @ _upright(vectors) / lengths, ["PCo1", "PCo2"], True)
 
 
 def _upright(axes: Floats) -> Floats:
