@@ -197,3 +197,5 @@ def test_titles_say_what_a_cluster_is():
     assert node_titles(central.replace(annotations=texts), nodes)[0] == "around this is text 5"
     numbered = central.replace(annotations={"digit": [8] * 200 + [3] * 200})
     assert node_titles(numbered, nodes) == ["digit=8 (100%)", "digit=3 (100%)"]
+    both = noted.replace(annotations={**numbered.annotations, **noted.annotations})
+    assert node_titles(both, nodes) == ["cat 99%", "dog 100%"]

@@ -203,6 +203,13 @@ def chain(n):
     return vt.Tree(np.r_[n, n : 2 * n - 1, n + 1 : 2 * n - 1, 2 * n - 2])
 
 
+def test_a_long_bootstrapped_tree_prints_its_firm_clusters():
+    tree = chain(100)
+    lines = str(tree.replace(values={"bp": np.where(tree.size == 3, 0.96, 0.1)})).splitlines()
+    assert lines[0] == "Shown: the 1 of 98 clusters with bp ≥ 0.95."
+    assert lines[2] == "├─ 3 items at 2 (bp 0.96): 0, 1, 2"
+
+
 def test_the_whole_outline_of_a_deep_tree_has_linear_size_and_loses_nothing():
     assert len(chain(4000).to_text(None)) < 4.2 * len(chain(1000).to_text(None))
     text = chain(100).to_text(None)

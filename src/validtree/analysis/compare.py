@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from validtree.analysis.comparison import scores
 from validtree.analysis.comparison.classes import classes_of, cut_near
 from validtree.analysis.comparison.common_items import on_common_items
-from validtree.analysis.cutting.marking import is_bootstrapped, mark_outermost
+from validtree.analysis.cutting.marking import mark_outermost
 from validtree.analysis.grouping import Grouping, grouping_of
 from validtree.data.base import Data
 from validtree.data.points import Points
@@ -24,6 +24,7 @@ from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import job
 from validtree.runtime.wording import counted
 from validtree.tree.matching import as_tree, matched
+from validtree.tree.support import is_bootstrapped
 from validtree.tree.topology import Topology
 from validtree.tree.tree import Tree
 

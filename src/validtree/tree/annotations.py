@@ -66,11 +66,14 @@ def _are_measurements(distinct: Floats, n_values: int) -> bool:
 
 
 def best_annotation(tree: Dendrogram) -> Classes | None:
-    """Return the annotation that agrees best with the groups, unless none does."""
+    """Return the annotation that agrees best with the groups, unless none does.
+
+    Numbered classes, such as another program's clusters, say little, and so count half.
+    """
     if not tree.annotations:
         return None
     groups = tree.groups()
-    best, best_agreement = None, _LEAST_AGREEMENT
+    best, best_score = None, 0.0
     for name, notes in tree.annotations.items():
         if annotation_kind(notes, name) == "measurements" or are_dates(notes):
             continue
@@ -78,8 +81,10 @@ def best_annotation(tree: Dendrogram) -> Classes | None:
         place = {text: index for index, text in enumerate(texts)}
         classes = Classes(name, texts, np.array([place.get(note, len(texts)) for note in notes]))
         known = (groups >= 0) & (classes.of_item < len(texts))
-        if (agreement := _agreement(groups[known], classes.of_item[known])) > best_agreement:
-            best, best_agreement = classes, agreement
+        agreement = _agreement(groups[known], classes.of_item[known])
+        score = agreement / 2 if all(text.lstrip("-").isdigit() for text in texts) else agreement
+        if agreement > _LEAST_AGREEMENT and score > best_score:
+            best, best_score = classes, score
     return best
 
 

@@ -128,7 +128,7 @@ class Dendrogram(Topology):
 
     @cached_property
     def rising_height(self) -> Floats:
-        """The heights that every export uses: finite, 0 for items, and never below a child's.
+        """The heights of every export, which are finite, 0 for items, and never below a child's.
 
         A similarity s becomes t − s, where t is 1 or, if larger, the highest finite one. Infinity
         becomes twice the largest finite height, and a node below its child is raised to it.
@@ -137,7 +137,7 @@ class Dendrogram(Topology):
 
     @property
     def tolerance(self) -> Tolerance:
-        """`(rtol, atol)`: heights within `atol + rtol * |height|` are tied, for `cut`."""
+        """`(rtol, atol)`. For `cut`, heights within `atol + rtol * |height|` are tied."""
         return self._tolerance
 
     @property
@@ -157,14 +157,14 @@ class Dendrogram(Topology):
 
     @property
     def info(self) -> dict[str, Any]:
-        """How the tree was made: verb, settings, seed and version. A copy."""
+        """The verb, settings, seed and version that made the tree. A copy."""
         return deepcopy(self._info)
 
     # Groups
 
     @property
     def marks(self) -> Bools:
-        """Which nodes are groups: a row for each level, coarse to fine, or none if unmarked."""
+        """Which nodes are groups, in a row for each level, coarse to fine; none if unmarked."""
         marks = np.zeros((len(self._levels), self.n_nodes), dtype=bool)
         for row, level in zip(marks, self._levels, strict=True):
             row[level.nodes] = True

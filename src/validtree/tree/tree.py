@@ -206,6 +206,7 @@ class Tree(Dendrogram):
         """Return what `print` shows. A tree with more clusters shows its largest; `None` shows all.
 
         A marked tree shows its groups, and with `None` every cluster too.
+        A long bootstrapped tree shows its firm clusters.
         A long binary tree skips the middle of each chain of clusters that differ by a few items.
         """
         return outline(self, max_clusters)

@@ -1,9 +1,10 @@
 """The groups that a table shows when none were asked for."""
 
 from validtree.analysis.cutting.choose import choose
-from validtree.analysis.cutting.marking import is_bootstrapped, mark_outermost
+from validtree.analysis.cutting.marking import mark_outermost
 from validtree.data.base import Data
 from validtree.tree.cuts import successive_splits
+from validtree.tree.support import is_bootstrapped
 from validtree.tree.tree import Tree
 
 

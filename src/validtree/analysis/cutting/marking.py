@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from validtree.runtime.arrays import Bools
 from validtree.runtime.wording import counted
 from validtree.tree.cuts import cut_marks
 from validtree.tree.marks import Level, level_of
+from validtree.tree.support import is_bootstrapped as is_bootstrapped
+from validtree.tree.support import supported_nodes
 from validtree.tree.traversal import sum_down
 from validtree.tree.tree import Tree
-
-FIRM_BP = 0.95
-_FIRM_STABILITY = 0.9
 
 
 def marked(
@@ -70,33 +68,12 @@ def mark_cuts(
     return marked(tree, next(iter(levels.values())), how, record, ordered)
 
 
-def is_bootstrapped(tree: Tree) -> bool:
-    """Return whether a tree's clusters have bootstrap probabilities."""
-    return "bp" in tree.values and tree.values["bp"].dtype.kind == "f"
-
-
 def mark_outermost(tree: Tree, min_bp: float | None = None) -> Tree:
     """Mark the largest clusters below the root that passed any bootstrap or audit."""
-    passed, which = _supported(tree, min_bp)
+    passed, which = supported_nodes(tree, min_bp)
     passed[: tree.n_items] = passed[-1] = False
     outermost = passed & (sum_down(tree.parent, passed.astype(np.int64)) == 1)
     how = "the outermost clusters"
     if which:
         how += f" {which} ({passed.sum():,} of the {len(tree.cluster_nodes):,} tested)"
     return marked(tree, level_of(tree, outermost), how, {"method": "outermost"})
-
-
-def _supported(tree: Tree, min_bp: float | None) -> tuple[Bools, str]:
-    """Return which nodes the tree's values support, and words for that."""
-    values = tree.values
-    if is_bootstrapped(tree):
-        least = FIRM_BP if min_bp is None else min_bp
-        firm, which = values["bp"] >= least, f"with bp ≥ {least:g}"
-        if min_bp is not None or "stability" not in values:
-            return firm, which
-        # A cluster of most of the items overlaps well with any other such.
-        is_stable = (values["stability"] >= _FIRM_STABILITY) & (2 * tree.size <= tree.n_items)
-        return firm | is_stable, f"{which} or stability ≥ {_FIRM_STABILITY:g}"
-    if "valid" in values and values["valid"].dtype == bool:
-        return values["valid"].copy(), "that are valid"
-    return np.ones(tree.n_nodes, dtype=bool), ""

@@ -10,6 +10,7 @@ from validtree.data.labels import printable
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.wording import counted
 from validtree.tree.dendrogram import Dendrogram
+from validtree.tree.support import is_bootstrapped, supported_nodes
 from validtree.tree.sureness import CONVENIENT, DISTINCT, MEANINGS, STABLE, sureness
 from validtree.tree.text import node_titles, short_label
 from validtree.tree.traversal import max_up
@@ -32,6 +33,8 @@ def outline(tree: Dendrogram, max_clusters: int | None) -> str:
         lines += _Outline(tree, range(tree.n_items, tree.n_nodes), is_complete=True).lines()
     elif tree.marked_levels:
         lines += _group_lines(tree, max_clusters)
+    elif is_bootstrapped(tree) and len(tree.cluster_nodes) > max_clusters:
+        lines += _firm_lines(tree, max_clusters)
     else:
         lines += _cluster_lines(tree, max_clusters)
     if sureness(tree.values) is not None:
@@ -48,6 +51,14 @@ def _cluster_lines(tree: Dendrogram, max_clusters: int) -> list[str]:
         tree = tree.restrict(~links)
     shown = _largest(tree, max_clusters)
     return _Outline(tree, shown, is_complete=tree.n_items <= 3 * max_clusters).lines() + notes
+
+
+def _firm_lines(tree: Dendrogram, max_clusters: int) -> list[str]:
+    """Show only a bootstrapped tree's firm clusters: the largest ones seldom are."""
+    is_firm, which = supported_nodes(tree)
+    firm = tree.restrict(is_firm)
+    share = f"{len(firm.cluster_nodes):,} of {len(tree.cluster_nodes):,}"
+    return [f"Shown: the {share} clusters {which}.", *_cluster_lines(firm, max_clusters)]
 
 
 def _chain_links(tree: Dendrogram) -> Bools:
