@@ -67,7 +67,7 @@ class Topology(Items):
 
     @property
     def child_lists(self) -> tuple[Ints, Ints]:
-        """`(indptr, nodes)`, where a node's children are `nodes[indptr[node]:indptr[node + 1]]`."""
+        """`(indptr, nodes)`, each node's children in CSR form."""
         return self._arrangement[:2]
 
     @property
