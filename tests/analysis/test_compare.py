@@ -113,3 +113,13 @@ def test_items_without_a_class_are_left_out_and_told():
 def test_errors_name_their_cause(other, message):
     with pytest.raises(vt.InputError, match=message):
         vt.compare(TREE, other)
+
+
+def test_a_tree_is_correlated_with_its_data_of_either_kind():
+    points = np.random.default_rng(0).random((40, 3))
+    Z, D = vt.linkage(points, "average"), vt.Points(points).condensed()
+    expected = np.corrcoef(vt.Tree.from_linkage(Z).cophenetic(), D)[0, 1]
+    for data in vt.Points(points), vt.Similarities(2 - D):
+        assert vt.compare(Z, data).cophenetic_correlation == pytest.approx(expected)
+    with pytest.raises(vt.InputError, match="give Points"):
+        vt.compare(Z, points)

@@ -18,7 +18,6 @@ from validtree.analysis.cutting.marking import mark_outermost
 from validtree.analysis.grouping import Grouping, grouping_of
 from validtree.data.base import Data
 from validtree.data.points import Points
-from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import job
@@ -55,7 +54,7 @@ class Comparison:
     ami: float | None = None
     notes: tuple[str, ...] = ()
     _summary: str = ""
-    _counts: tuple[Any, Array, list[str]] | None = None
+    _counts: tuple[Any, Any, list[str]] | None = None
 
     @cached_property
     def table(self) -> pd.DataFrame | None:
@@ -95,6 +94,8 @@ def compare(a: Any, b: Any, *, groups: ArrayLike | None = None) -> Comparison:
         raise InputError("groups are compared with classes, and none were given.")
     if isinstance(b, Data):
         return _with_data(*matched(a, b))
+    if len(shape := getattr(b, "shape", ())) == 2 and shape[1] != 4:
+        raise InputError("This table is no linkage matrix. To compare with data, give Points(X).")
     return _of_trees(as_tree(a), as_tree(b))
 
 

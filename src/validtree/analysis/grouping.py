@@ -11,9 +11,9 @@ from validtree.data.base import Data
 from validtree.data.labels import are_matched_by_label, positions_of
 from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Ints
-from validtree.runtime.errors import InputError, check_choice
+from validtree.runtime.errors import InputError
 from validtree.structures.sorting import stable_argsort
-from validtree.tree.annotations import MISSING_TEXTS
+from validtree.tree.annotations import MISSING_TEXTS, named_annotation
 from validtree.tree.marks import NO_GROUP
 from validtree.tree.matching import as_tree, matched
 from validtree.tree.traversal import inverse, min_over_items, numbered
@@ -127,8 +127,7 @@ def grouping_of(tree: Tree, groups: ArrayLike | None = None) -> Grouping:
     if groups is None:
         return level_grouping(tree)
     if isinstance(groups, str):
-        check_choice("groups, as an annotation's name,", groups, tree.annotations)
-        groups = tree.annotations[groups]
+        groups = named_annotation(tree, groups)
     labels = np.asarray(_in_order(tree, groups))
     if labels.shape != (tree.n_items,) or labels.dtype.kind not in "iuOU":
         raise InputError(

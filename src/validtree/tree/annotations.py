@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.errors import InputError
+from validtree.runtime.wording import listed
 from validtree.tree.dendrogram import Dendrogram
 
 MISSING_TEXTS = frozenset({"", "nan", "NaN", "NA", "<NA>", "NaT"})
@@ -27,6 +29,14 @@ class Classes(NamedTuple):
     name: str
     texts: list[str]
     of_item: Ints
+
+
+def named_annotation(tree: Dendrogram, name: str) -> Sequence[str]:
+    """Return the annotation of this name, or refuse the name."""
+    if name not in tree.annotations:
+        known = listed(tree.annotations) or "none"
+        raise InputError(f"The tree has no annotation {name!r}; it has {known}.")
+    return tree.annotations[name]
 
 
 def annotation_kind(column: Sequence[str], name: str = "") -> str:

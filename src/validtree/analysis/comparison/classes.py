@@ -9,7 +9,7 @@ from validtree.data.labels import repeated
 from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
-from validtree.tree.annotations import MISSING_TEXTS
+from validtree.tree.annotations import MISSING_TEXTS, named_annotation
 from validtree.tree.tree import Tree
 
 
@@ -27,10 +27,7 @@ def classes_of(tree: Tree, given: Any) -> Classes:
     import pandas as pd
 
     if isinstance(given, str):
-        if given not in tree.annotations:
-            known = listed(tree.annotations) or "none"
-            raise InputError(f"The tree has no annotation {given!r}; it has {known}.")
-        given = tree.annotations[given]
+        given = named_annotation(tree, given)
     is_indexed = isinstance(given, Mapping | pd.Series)
     column = pd.Series(dict(given) if isinstance(given, Mapping) else given)
     if column.empty:
