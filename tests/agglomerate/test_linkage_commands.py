@@ -83,3 +83,8 @@ def test_a_row_of_nearly_all_gaps_is_refused_as_in_python(tmp_path):
     result = run("linkage", path, "--missing", "pairwise")
     assert result.exit_code == 1
     assert "1 row has fewer: 'c'" in result.stderr
+
+
+def test_a_cut_can_leave_out_small_groups(points):
+    result = run("linkage", points, "--height", 2, "--min-size", 2, "--format", "csv")
+    assert [line.split(",")[1] for line in result.stdout.splitlines()[1:]] == ["0", "0", "-1", "-1"]

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from validtree.cli.commands.prune import emit_pruned
 from validtree.cli.inputs import DataFile, InputPath, data_argument
 from validtree.cli.options import jobs_option, tell, validity_options
-from validtree.cli.outputs import Output, output_options
+from validtree.cli.outputs import Output, sized_output_options
 from validtree.formats.settings import Settings
 from validtree.runtime.errors import InputError
 
@@ -71,7 +71,7 @@ def _read_graph(path: str) -> Data:
 )
 @click.option("--prune", is_flag=True, help="Keep only the tree's valid clusters.")
 @validity_options
-@output_options
+@sized_output_options
 @jobs_option
 def command(
     data_file: DataFile,
