@@ -102,6 +102,8 @@ def test_each_cut_has_its_boxes_and_its_line_on_an_axis_that_ends_near_them(isol
     assert [text.get_text() for text in texts(ax, "cut")] == ["5", "12"]
     assert "more" in [label.get_text() for label in ax.get_xticklabels()]
     assert ax.images[0].norm.vmax == 24
+    endless = mark_cuts(isolates[0], [], [5, np.inf])
+    assert [text.get_text() for text in texts(plotted(endless, log=True), "cut")] == ["5"]
     whole = plotted(*isolates, cuts=[])
     assert not texts(whole, "cut")
     assert whole.images[0].norm.vmax == 2000

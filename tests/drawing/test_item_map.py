@@ -6,8 +6,8 @@ from scipy import sparse
 from scipy.spatial.distance import pdist
 
 import validtree as vt
+from validtree.drawing.items.places import places_of
 from validtree.drawing.report import content
-from validtree.drawing.scene.places import places_of
 
 
 def item_map(tree, data, coordinates):

@@ -12,6 +12,8 @@ import pytest
 import validtree as vt
 from validtree.drawing.page import notebook_html, page_html
 
+from figure_probes import plotted, texts
+
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
@@ -268,6 +270,17 @@ def test_the_page_opens_on_the_groups_and_tells_what_each_is(show, report):
     assert make_up == ["a", "45", "75%", "rare", "15", "25%", "age, median", "14.75"]
     saved = download(page, "#save-members")
     assert {(row["group"], row["strength"]) for row in saved} == {("0", "0.25")}
+    assert [row["sureness"] for row in download(page, "#save-evidence")] == ["stable"]
+
+
+def test_the_page_has_the_groups_in_the_order_and_the_colours_of_the_figure(show):
+    data = vt.Points(np.random.default_rng(0).normal(size=(180, 3)))
+    tree = vt.Tree.from_clusters(np.arange(180).reshape(12, 15), 180)
+    tree = tree.replace(marks=[tree.size == 15])
+    page, ax = show(page_html(tree, data)), plotted(tree, data)
+    assert group_numbers(page) == [text.get_text() for text in texts(ax, "group")]
+    for box in page.locator("#tree .group").all():
+        assert vt.PALETTE[int(box.text_content())] in box.get_attribute("style")
 
 
 def test_the_reader_steps_between_levels(show, report):

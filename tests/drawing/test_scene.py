@@ -10,13 +10,13 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import make_blobs
 
 import validtree as vt
+from validtree.drawing.items.strips import strips_for
 from validtree.drawing.method_text import method_text
 from validtree.drawing.palette import CATEGORIES, MISSING, OTHER, PALETTE, RAMPS
 from validtree.drawing.scene.block_means import block_means
 from validtree.drawing.scene.colors import node_groups
 from validtree.drawing.scene.layout import WEDGE_SPACE, lay_out
 from validtree.drawing.scene.scene import compose
-from validtree.drawing.scene.strips import strips_for
 
 from samples import tied_matrix
 

@@ -15,6 +15,8 @@ import numpy as np
 from validtree.data.base import Data
 from validtree.data.numbers import is_lazy
 from validtree.data.points import Points
+from validtree.drawing.items.places import Coordinates, places_of
+from validtree.drawing.items.strips import ClassColors, StripChoice
 from validtree.drawing.method_text import method_text
 from validtree.drawing.report.content import annotations_of, evidence, item_map, structure
 from validtree.drawing.report.levels import levels_of
@@ -22,9 +24,7 @@ from validtree.drawing.scene.colors import Color
 from validtree.drawing.scene.height_axis import Scale
 from validtree.drawing.scene.leaf_order import Order
 from validtree.drawing.scene.node_values import chosen_values
-from validtree.drawing.scene.places import Coordinates, places_of
 from validtree.drawing.scene.scene import compose_in_full
-from validtree.drawing.scene.strips import ClassColors, StripChoice
 from validtree.drawing.scene.subject import subject_of
 from validtree.runtime.arrays import Array
 from validtree.tree.text import headline

@@ -10,6 +10,7 @@ function evidence(model, node) {
     : [
         ["size", model.size[node]],
         ["height", model.height[node]],
+        ...(model.sureness ? [["sureness", model.howSure(node)]] : []),
       ];
   return [...own, ...results.filter(([, value]) => value !== undefined)];
 }

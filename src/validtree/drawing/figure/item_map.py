@@ -10,8 +10,8 @@ from matplotlib.transforms import Bbox
 
 from validtree.drawing.figure.strips import MAX_GROUP_NAME_LENGTH, ink_on
 from validtree.drawing.figure.text.fonts import FONT, SMALL_FONT, display_text, literal_style
+from validtree.drawing.items.places import Places
 from validtree.drawing.palette import OTHER, PALETTE
-from validtree.drawing.scene.places import Places
 from validtree.drawing.scene.scene import Scene, fill_opacities
 
 _GAP, _LEAST_SIDE, _MOST_SIDE = 24.0, 220.0, 340.0  # in points

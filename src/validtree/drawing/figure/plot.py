@@ -31,15 +31,15 @@ from validtree.drawing.figure.strips import (
 from validtree.drawing.figure.text.leaf_labels import draw_labels, leaf_texts
 from validtree.drawing.figure.text.legends import draw_legends, strip_legend, tree_legend
 from validtree.drawing.figure.text.node_labels import draw_node_labels, node_label_space
+from validtree.drawing.items.places import Coordinates, Places, places_of
+from validtree.drawing.items.strips import ClassColors, Strip, StripChoice
 from validtree.drawing.options import ORIENTATIONS
 from validtree.drawing.scene.colors import Color
 from validtree.drawing.scene.height_axis import Scale, height_axis
 from validtree.drawing.scene.layout import Layout, lay_out
 from validtree.drawing.scene.leaf_order import Order
 from validtree.drawing.scene.node_values import chosen_values, values_title
-from validtree.drawing.scene.places import Coordinates, Places, places_of
 from validtree.drawing.scene.scene import Scene, compose
-from validtree.drawing.scene.strips import ClassColors, Strip, StripChoice
 from validtree.drawing.scene.subject import subject_of
 from validtree.drawing.tanglegram.draw import draw_tanglegram, tanglegram_of
 from validtree.runtime.errors import InputError, check_choice
@@ -85,10 +85,10 @@ def plot(
         orientation: `"sideways"`, `"upright"` or `"circular"`, which has no heatmap.
         color: `"groups"` for `tree.groups()`, a number k for `tree.cut(k)`, a whole number for each
             item (negative for no colour), or `"none"`. Group g has `PALETTE[g % 20]`.
-            `"auto"` colours the marked groups, or those at the highest of the `cuts`,
-            or else the main clusters, unless the tree is binary by construction.
+            `"auto"` colours the marked groups, or those at the highest of the `cuts`, or else the
+            main clusters, unless the tree is binary by construction.
         annotations: Strips beside the leaves: names of the tree's or the data's annotations, or a
-            mapping from a name to a value for each item. By default, the tree's own.
+            mapping from a name to a value for each item. By default, up to four of the tree's own.
         class_colors: Colours for some of the strips' classes, such as `{"Normal": "green"}`.
         values: The names of results to write at the clusters, such as `["au", "bp"]`, or of
             `"size"`, `"height"` or `"node"`. By default `bp`, if there is one.

@@ -10,11 +10,11 @@ from matplotlib.colors import to_rgb, to_rgba
 from validtree.drawing.figure.axis import MARGIN
 from validtree.drawing.figure.canvas import Canvas, CircularCanvas
 from validtree.drawing.figure.text.fonts import SMALL_FONT, display_text, literal_style, text_widths
+from validtree.drawing.items.strips import Strip
 from validtree.drawing.palette import OTHER, PALETTE
 from validtree.drawing.scene.colors import are_boxed
 from validtree.drawing.scene.layout import Layout
 from validtree.drawing.scene.scene import Scene, fill_opacities
-from validtree.drawing.scene.strips import Strip
 from validtree.runtime.arrays import Floats, Ints
 from validtree.tree.marks import NO_GROUP, Level
 

@@ -13,9 +13,9 @@ from validtree.data.labels import Items
 from validtree.drawing.figure.size import length_for
 from validtree.drawing.figure.strips import Spans, ink_on, shared_spans
 from validtree.drawing.heatmap.side import Side
+from validtree.drawing.items.strips import Strip
 from validtree.drawing.number_format import typeset
 from validtree.drawing.scene.scene import Scene
-from validtree.drawing.scene.strips import Strip
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.tree.traversal import inverse
@@ -79,10 +79,12 @@ def write_means(ax: Axes, image: AxesImage, means: Floats, rows: Side, columns: 
         return False
     (ys, pixel_rows), (xs, pixel_columns) = _middles(rows), _middles(columns)
     colors = image.to_rgba(np.asanyarray(image.get_array())[np.ix_(pixel_rows, pixel_columns)])
+    largest = np.fmax.reduce(abs(means), int(isinstance(columns, GroupSide)), keepdims=True)
+    are_tiny = np.broadcast_to(largest < 0.05, means.shape)  # all of a feature's
     style: dict[str, Any] = {"size": _FONT, "ha": "center", "va": "center", "in_layout": False}
     for row, column in np.argwhere(np.isfinite(means)).tolist():
-        text, ink = typeset(_short(means[row, column])), ink_on(colors[row, column])
-        ax.text(xs[column], ys[row], text, color=ink, label="_mean", **style)
+        text, ink = _short(means[row, column], are_tiny[row, column]), ink_on(colors[row, column])
+        ax.text(xs[column], ys[row], typeset(text), color=ink, label="_mean", **style)
     return True
 
 
@@ -93,8 +95,8 @@ def _middles(side: Side) -> tuple[Floats, Ints]:
     return (pixels + side.width / 2) * side.pitch, pixels
 
 
-def _short(mean: float) -> str:
+def _short(mean: float, is_tiny: bool) -> str:
     """Return a number in about five characters."""
-    if abs(mean) >= 1e5 or 0 < abs(mean) < 0.005:
+    if abs(mean) >= 1e5 or (is_tiny and mean):
         return f"{mean:.0e}".replace("e+0", "e").replace("e-0", "e-")
-    return f"{mean:.{2 if abs(mean) < 10 else 1 if abs(mean) < 100 else 0}f}"
+    return f"{mean:z.{2 if abs(mean) < 10 else 1 if abs(mean) < 100 else 0}f}"

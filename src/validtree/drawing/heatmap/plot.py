@@ -32,8 +32,8 @@ from validtree.drawing.heatmap.markers import Markers
 from validtree.drawing.heatmap.means import write_means
 from validtree.drawing.heatmap.side import Side
 from validtree.drawing.heatmap.sides import Request, Showing, sides_of
+from validtree.drawing.items.strips import ClassColors, StripChoice
 from validtree.drawing.options import SCALES
-from validtree.drawing.scene.strips import ClassColors, StripChoice
 from validtree.drawing.scene.subject import dense
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_choice

@@ -27,9 +27,9 @@ from validtree.drawing.figure.strips import (
 )
 from validtree.drawing.figure.text.fonts import FONT, display_text
 from validtree.drawing.figure.text.leaf_labels import captions, draw_labels
+from validtree.drawing.items.strips import Strip
 from validtree.drawing.scene.height_axis import TIP_MARGIN, HeightAxis, Scale, height_axis
 from validtree.drawing.scene.scene import Scene
-from validtree.drawing.scene.strips import Strip
 from validtree.runtime.arrays import Floats, Ints
 from validtree.tree.tree import Tree
 

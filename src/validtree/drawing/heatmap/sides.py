@@ -17,10 +17,10 @@ from validtree.drawing.heatmap.table import (
     table_of_points,
 )
 from validtree.drawing.heatmap.trees import finely_ordered, scene_for
+from validtree.drawing.items.strips import ClassColors, Strip, StripChoice, strips_for
 from validtree.drawing.options import LABELLED_ITEMS
 from validtree.drawing.quantities import PLAIN_VALUE
 from validtree.drawing.scene.scene import Scene
-from validtree.drawing.scene.strips import ClassColors, Strip, StripChoice, strips_for
 from validtree.drawing.scene.subject import aligned
 from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError

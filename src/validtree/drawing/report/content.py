@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from validtree.drawing.items.places import Places
+from validtree.drawing.items.strips import Strip
 from validtree.drawing.palette import FADED_COLOR_OPACITY, FADED_OPACITY, FILL_OPACITY, PALETTE
 from validtree.drawing.scene.collapse import kept_nodes
 from validtree.drawing.scene.colors import node_sureness
 from validtree.drawing.scene.height_axis import TIP_MARGIN, Scale, height_axis
 from validtree.drawing.scene.node_values import value_texts, values_title
-from validtree.drawing.scene.places import Places
 from validtree.drawing.scene.scene import Scene
-from validtree.drawing.scene.strips import Strip
 from validtree.tree.annotations import MISSING_TEXTS, annotation_kind
 from validtree.tree.sureness import MEANINGS
 from validtree.tree.tree import Tree

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.drawing.items.descriptions import descriptions, gist
 from validtree.drawing.scene.colors import (
     boxed_groups,
     is_selective,
@@ -12,7 +13,6 @@ from validtree.drawing.scene.colors import (
     node_sureness,
     palette_indices,
 )
-from validtree.drawing.scene.descriptions import descriptions, gist
 from validtree.drawing.scene.scene import Scene, fill_opacities
 from validtree.tree.marks import Level
 from validtree.tree.text import node_titles

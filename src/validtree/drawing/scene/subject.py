@@ -1,5 +1,6 @@
 """The tree that a picture is asked for, with the data, colours and strips that go with it."""
 
+from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,9 @@ from validtree.analysis.cutting.marking import is_bootstrapped
 from validtree.data.base import Data
 from validtree.data.labels import are_matched_by_label, in_order_of
 from validtree.data.numbers import is_sparse
+from validtree.drawing.items.strips import ClassColors, Strip, StripChoice, strips_for
 from validtree.drawing.scene.colors import Color
 from validtree.drawing.scene.height_axis import Scale
-from validtree.drawing.scene.strips import ClassColors, Strip, StripChoice, strips_for
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
 from validtree.tree.matching import as_tree, matched
@@ -52,11 +53,14 @@ def subject_of(
     annotations = aligned(tree.labels, annotations, was_reordered, color)
     if was_reordered and np.ndim(coordinates) == 2 and not hasattr(coordinates, "iloc"):
         raise InputError(_AMBIGUOUS)
-    tree = annotated(tree if scale.cuts else with_table_groups(tree, data), data)
+    is_auto = isinstance(color, str) and color == "auto"
+    if is_auto and level is None and not scale.cuts:
+        tree = with_table_groups(tree, data)
+    tree = annotated(tree, data)
     if level is not None:
         tree.level(level)  # refuses one that the tree lacks
         tree = tree.replace(default_level=level)
-    if scale.cuts and isinstance(color, str) and color == "auto" and not tree.marked_levels:
+    if scale.cuts and is_auto and not tree.marked_levels:
         groups = tree.cut(height=tree.sign * max(tree.sign * cut for cut in scale.cuts))
         is_shared = np.bincount(groups) > 1
         color = np.where(is_shared, np.cumsum(is_shared) - 1, -1)[groups]
@@ -74,12 +78,12 @@ def _with_own_cuts(tree: Tree, scale: Scale) -> Scale:
     """Default to lines at the heights that a tree was cut at, and to an axis that shows them."""
     record = tree.info.get("cut")
     heights = record.get("height") if isinstance(record, dict) and tree.marked_levels else None
-    if scale.cuts is not None or not heights:
+    cuts = tuple(filter(isfinite, map(float, heights or ())))
+    if scale.cuts is not None or not cuts:
         return scale
-    scale = scale._replace(cuts=tuple(map(float, heights)))
-    are_low = tree.sign > 0 and 0 < _LOW_CUT_RATIO * max(heights) < tree.height[-1]
-    if are_low and scale.clip is None and not scale.log:
-        return scale._replace(clip=2.0 * max(heights))
+    scale, are_low = scale._replace(cuts=cuts), 0 < _LOW_CUT_RATIO * max(cuts) < tree.height[-1]
+    if are_low and tree.sign > 0 and scale.clip is None and not scale.log:
+        return scale._replace(clip=2 * max(cuts))
     return scale
 
 

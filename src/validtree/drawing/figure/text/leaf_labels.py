@@ -14,8 +14,8 @@ from validtree.data.points import Points
 from validtree.drawing.figure.canvas import Canvas, CircularCanvas
 from validtree.drawing.figure.strips import MAX_GROUP_NAME_LENGTH
 from validtree.drawing.figure.text.fonts import display_text, literal_style, text_widths
+from validtree.drawing.items.descriptions import descriptions, gist
 from validtree.drawing.scene.colors import is_selective
-from validtree.drawing.scene.descriptions import descriptions, gist
 from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.wording import counted

@@ -22,10 +22,10 @@ from validtree.drawing.figure.text.fonts import (
     literal_style,
     text_widths,
 )
+from validtree.drawing.items.strips import Strip
 from validtree.drawing.palette import FILL_OPACITY, MISSING, OTHER, PALETTE
 from validtree.drawing.scene.node_values import value_texts
 from validtree.drawing.scene.scene import Scene, fill_opacities
-from validtree.drawing.scene.strips import Strip
 from validtree.runtime.wording import counted
 from validtree.tree.marks import NO_GROUP
 from validtree.tree.sureness import DISTINCT, MEANINGS

@@ -7,6 +7,7 @@ import numpy as np
 from validtree.data.base import Data
 from validtree.data.points import Points
 from validtree.runtime.arrays import Ints
+from validtree.runtime.errors import TooLargeError
 from validtree.tree.marks import NO_GROUP, Level
 from validtree.tree.tree import Tree
 
@@ -15,13 +16,16 @@ Description: TypeAlias = dict[str, list[str]]
 
 
 def descriptions(tree: Tree, data: Data, level: Level, wanted: Ints) -> dict[int, Description]:
-    """Return the description of each of the `wanted` groups of a level."""
+    """Return the description of each of the `wanted` groups of a level, if memory allows."""
     from validtree.analysis.describe import describe
 
     if not len(wanted):
         return {}
     groups = level.groups(tree)
-    frame = describe(tree, data, groups=np.where(np.isin(groups, wanted), groups, NO_GROUP))
+    try:
+        frame = describe(tree, data, groups=np.where(np.isin(groups, wanted), groups, NO_GROUP))
+    except TooLargeError:  # the picture is worth having without them
+        return {}
     frame = frame.drop(columns="sureness", errors="ignore")  # which pictures show anyway
     if isinstance(data, Points) and data.original.names is None:  # or they are bare numbers
         frame = frame.rename(columns={"high": "high in columns", "low": "low in columns"})

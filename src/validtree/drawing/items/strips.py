@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from validtree.data.labels import Annotations, Labels, as_annotation
+from validtree.drawing.items.ranges import ranges
 from validtree.drawing.palette import CATEGORIES, MISSING, OTHER, RAMPS
-from validtree.drawing.scene.ranges import ranges
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.tree.annotations import MISSING_TEXTS, annotation_kind, are_dates
