@@ -12,13 +12,14 @@ from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.tree.cuts import cut_marks
 from validtree.tree.marks import NO_GROUP, Level, item_groups, level_of
+from validtree.tree.support import FIRM_BP
 from validtree.tree.sureness import DISTINCT, MEANINGS, sureness
 from validtree.tree.traversal import min_over_items, sum_down
 from validtree.tree.tree import Tree
 
 Color: TypeAlias = str | int | ArrayLike
 
-_PASSING_BP = 95
+_PASSING_BP = round(100 * FIRM_BP)  # per cent
 _SELECTING_VERBS = ("finest", "prune", "robust")
 _TRIVIAL_RATIO = 20  # a cluster is trivial beside one that is so many times as large
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.analysis.cutting.default import with_default_groups
-from validtree.analysis.cutting.marking import is_bootstrapped
 from validtree.data.base import Data
 from validtree.data.labels import are_matched_by_label, in_order_of
 from validtree.data.numbers import is_sparse
@@ -17,6 +16,7 @@ from validtree.drawing.scene.height_axis import Scale
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
 from validtree.tree.matching import as_tree, matched
+from validtree.tree.support import is_bootstrapped
 from validtree.tree.tree import Tree
 
 _LOW_CUT_RATIO = 5
