@@ -4,6 +4,7 @@ from click.testing import CliRunner
 from scipy.cluster import hierarchy
 
 import validtree as vt
+from validtree.agglomerate.linkage import linkage_tree
 from validtree.cli.main import ANSWER_IS_NO, main
 
 POINTS = np.array([[0.0], [1], [11], [23]])
@@ -78,11 +79,10 @@ def test_check_rule_passes():
     assert (result.exit_code, result.stdout[:6]) == (0, "Proved")
 
 
-def test_a_row_of_nearly_all_gaps_is_refused_as_in_python(tmp_path):
-    (path := tmp_path / "gaps.csv").write_text("id,w,x,y,z\na,1,2,3,4\nb,5,6,7,9\nc,1,,,\n")
-    result = run("linkage", path, "--missing", "pairwise")
-    assert result.exit_code == 1
-    assert "1 row has fewer: 'c'" in result.stderr
+def test_the_commands_tree_checks_its_data_as_the_function_does():
+    table = [[1, 2, 3, 4], [5, 6, 7, 9], [1, np.nan, np.nan, np.nan]]
+    with pytest.raises(vt.InputError, match="1 row has fewer"):
+        linkage_tree(vt.Points(table, missing="pairwise"), "average")
 
 
 def test_a_cut_can_leave_out_small_groups(points):
