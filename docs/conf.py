@@ -14,6 +14,7 @@ default_role = "code"  # docstrings put code in single backticks
 autodoc_typehints = "none"  # they describe each argument in words
 autodoc_member_order = "bysource"
 napoleon_numpy_docstring = False
+napoleon_attr_annotations = False
 napoleon_use_ivar = True
 napoleon_use_rtype = False
 

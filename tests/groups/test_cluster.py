@@ -222,3 +222,12 @@ def test_a_question_that_alone_divides_the_groups_is_named(verb):
     summary = verb(vt.Points(frame, "gower")).info["summary"]
     assert summary.endswith("No group varies in column 'smoker', which alone may make the gaps.")
     assert "varies" not in verb(blobs(9 * np.eye(3))[0]).info["summary"]
+
+
+def test_groups_that_only_ties_make_can_be_sampled():
+    """Ties go by the vertices' random numbers, so a prefix of that order can miss a whole group."""
+    n = 4000
+    D = 3 + np.add.outer(np.arange(n), np.arange(n)) / (n - 1)
+    D[0] = D[:, 0] = D[0] - 1
+    np.fill_diagonal(D, 0)
+    assert not checked(vt.cluster(vt.Distances(D))).values["distinct"].any()

@@ -26,15 +26,17 @@ class Agglomeration:
         groups: The atoms of each group that is left.
     """
 
-    def __init__(self, atoms: Atoms, level: Ints) -> None:
+    def __init__(self, atoms: Atoms, level: Ints, only_rivals: bool = False) -> None:
+        """With `only_rivals`, other links are dropped. That is quicker, if nothing is to merge."""
         self._n_atoms, count = len(level), level.max() + 1
         self._volume: list[float] = np.bincount(level, atoms.volume).tolist()
         self._is_network = atoms.graph.lengths is None
         self.groups: dict[int, list[int]] = {
             group: members.tolist() for group, members in enumerate(atoms_by_group(level))
         }
-        member = sparse.csr_array((np.ones(len(level)), (np.arange(len(level)), level)))
-        links = sparse.triu(member.T @ atoms.links @ member, 1)
+        links = _links_between(atoms, level)
+        if only_rivals:
+            links = _heaviest_at_either_end(links, RIVALS)
         edges = zip(links.data.tolist(), links.row.tolist(), links.col.tolist(), strict=True)
         self._links = _adjacency(count, edges, add)
         bridges = [(length, int(level[a]), int(level[b])) for length, a, b in atoms.bridges]
@@ -113,6 +115,21 @@ class Agglomeration:
                 if other != kept:
                     _add_edge(adjacency, kept, other, value, combine)
         return kept
+
+
+def _links_between(atoms: Atoms, level: Ints) -> sparse.coo_array:
+    """Return the weight between each two groups, as an upper triangle."""
+    member = sparse.csr_array((np.ones(len(level)), (np.arange(len(level)), level)))
+    return sparse.coo_array(sparse.triu(member.T @ atoms.links @ member, 1))
+
+
+def _heaviest_at_either_end(links: sparse.coo_array, count: int) -> sparse.coo_array:
+    """Return the links that are among the `count` heaviest of one of their ends, or tie."""
+    weights, least = (links + links.T).tocsr(), np.zeros(links.shape[0])
+    for group, row in enumerate(np.split(weights.data, weights.indptr[1:-1])):
+        least[group] = np.partition(row, -count)[-count] if len(row) > count else 0.0
+    kept = links.data >= np.minimum(least[links.row], least[links.col])
+    return sparse.coo_array((links.data[kept], (links.row[kept], links.col[kept])), links.shape)
 
 
 Combine = Callable[[float, float], float]

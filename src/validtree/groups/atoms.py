@@ -21,6 +21,13 @@ def atoms_by_group(level: Ints) -> list[Ints]:
     return np.split(np.argsort(level, kind="stable"), np.bincount(level).cumsum()[:-1])
 
 
+def row_entries(indptr: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """Return the row and the place of each entry in some rows of a CSR matrix."""
+    count = indptr[rows + 1] - indptr[rows]
+    offset = indptr[rows] - count.cumsum() + count
+    return rows.repeat(count), np.arange(count.sum()) + offset.repeat(count)
+
+
 class Atoms:
     """K atoms of m vertices, and the links between them.
 
@@ -45,13 +52,21 @@ class Atoms:
         self.rank[order] = np.arange(len(order)) - starts.repeat(self.size)
 
     def members(self, group: Sequence[int] | Ints, share: float = 1.0) -> Ints:
-        """Return the vertices of some atoms, or a random share of them, in random order."""
-        limit, lists = int(share * len(self.atom)), (self._draws[atom] for atom in group)
-        return self._drawn([each[: each.searchsorted(limit)] for each in lists])
+        """Return the vertices of some atoms, or a random share of each's, in random order."""
+        counts = np.diff((share * self.size[group].cumsum()).round().astype(np.intp), prepend=0)
+        pairs = zip(group, counts, strict=True)
+        return self._drawn([self._draws[atom][:count] for atom, count in pairs])
 
     def sample(self, group: Sequence[int] | Ints, count: int) -> Ints:
         """Return a random sample of `count` vertices of some atoms, or all if they are fewer."""
         return self._drawn([self._draws[atom][:count] for atom in group])[:count]
+
+    def linked(self, group: Ints, others: Ints) -> Ints:
+        """Return the atoms of a group that have a link to one of some others."""
+        is_other = np.zeros(len(self.size), bool)
+        is_other[others] = True
+        rows, entries = row_entries(self.links.indptr, group)
+        return np.unique(rows[is_other[self.links.indices[entries]]])
 
     def _drawn(self, places: list[Ints]) -> Ints:
         return self.graph.shuffled[np.sort(np.concatenate(places))]

@@ -17,9 +17,9 @@ from validtree.groups.levels.marked_tree import Evidence, marked_tree
 from validtree.groups.levels.stability import cluster_halves, stability
 from validtree.groups.nesting import sure_supergroups
 from validtree.groups.separation import separate, weakest_boundaries
-from validtree.groups.settings import MIN_ITEMS, check_alpha, check_whole
+from validtree.groups.settings import MIN_ITEMS, check_alpha
 from validtree.runtime.arrays import Floats
-from validtree.runtime.errors import InputError
+from validtree.runtime.errors import InputError, check_whole
 from validtree.runtime.parallel import job
 from validtree.runtime.wording import counted
 from validtree.tree.tree import Tree

@@ -45,7 +45,7 @@ def weakest_boundaries(level: Ints, tester: BoundaryTester, alpha: float) -> Flo
     The number of discoveries is found by Benjamini and Hochberg's step-up. A p-value above both
     `alpha` and 0.1 may be understated.
     """
-    merging, enough = Agglomeration(tester.atoms, level), max(alpha, _REPORTED_P)
+    merging, enough = Agglomeration(tester.atoms, level, only_rivals=True), max(alpha, _REPORTED_P)
     count = len(merging.groups)
     most = 1 if tester.atoms.graph.is_network else None  # there, the heaviest cut decides
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.groups.atoms import Atoms
+from validtree.groups.atoms import Atoms, row_entries
 from validtree.objectives.affinity import Affinity
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
@@ -40,13 +40,12 @@ def crossing_links(atoms: Atoms, first: Ints, second: Ints) -> Crossing:
     """Return the links between two groups, which are given by their atoms."""
     in_second = np.zeros(len(atoms.size), bool)
     in_second[second] = True
-    rows = atoms.members(np.append(first[:1], first[1:][atoms.links[first[1:]] @ in_second > 0]))
     indptr, indices, weights, _ = atoms.graph.shared
-    count = indptr[rows + 1] - indptr[rows]
-    entries = np.arange(count.sum()) + (indptr[rows] - count.cumsum() + count).repeat(count)
+    facing = np.union1d(first[:1], atoms.linked(first, second))
+    rows, entries = row_entries(indptr, atoms.members(facing))
     crosses = in_second[atoms.atom[indices[entries]]]
     entries = entries[crosses]
-    return Crossing(rows.repeat(count)[crosses], indices[entries].astype(np.intp), weights[entries])
+    return Crossing(rows[crosses], indices[entries].astype(np.intp), weights[entries])
 
 
 def compare_cuts(atoms: Atoms, small: Ints, large: Ints, crossing: Crossing) -> Cuts:
@@ -64,10 +63,16 @@ def compare_cuts(atoms: Atoms, small: Ints, large: Ints, crossing: Crossing) -> 
             members = atoms.sample(ahead, steps)
             start = _Start(np.unique(seeds), members[: 3 * len(members) // 4])
             middle = (between + _sweep(atoms, ahead, behind, start).cumsum())[len(members) // 4 :]
-            within = min(within, max(0.0, float(np.median(middle))))
-            typical_radius = max(typical_radius, float(np.median(graph.radius[members])))
+            within = min(within, max(0.0, _median(middle)))
+            typical_radius = max(typical_radius, _median(graph.radius[members]))
     unit = graph.mean_shared_degree / typical_radius**2
     return Cuts(between / unit, within / unit)
+
+
+def _median(values: Floats) -> float:
+    """Return `np.median`, without its overhead, which is most of a small test's time."""
+    places = [(len(values) - 1) // 2, len(values) // 2]
+    return float(np.partition(values, places)[places].sum()) / 2
 
 
 class _Start(NamedTuple):

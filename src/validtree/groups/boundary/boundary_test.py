@@ -140,10 +140,7 @@ class _Boundary:
 
     @cached_property
     def _is_linked(self) -> bool:
-        indptr, indices = self._atoms.links.indptr, self._atoms.links.indices
-        in_large = np.zeros(len(indptr), bool)
-        in_large[self._large] = True
-        return any(in_large[indices[indptr[at] : indptr[at + 1]]].any() for at in self._small)
+        return len(self._atoms.linked(self._small, self._large)) > 0
 
     def _project(self, lengths: Lengths) -> tuple[LineUp, Valleys]:
         atoms = self._atoms

@@ -63,17 +63,17 @@ def marked_tree(
         "strength": np.minimum(strength, 1.0),
         "representative": representative,
     }
-    note = dividing_features_note(data, levels[chosen.default][item_atom])
-    info = {**info, "summary": _summary(values, marks[chosen.default]) + note}
     kept, parent = _without_lone_clusters(parent, marks, n)
+    values, marks = {name: column[kept] for name, column in values.items()}, marks[:, kept]
+    note = dividing_features_note(data, levels[chosen.default][item_atom])
     return tree_for(
         data,
         parent,
         data.sign * max_up(parent, height[kept]),
-        info,
-        {name: column[kept] for name, column in values.items()},
+        {**info, "summary": _summary(values, marks[chosen.default]) + note},
+        values,
         roles={"representative": "item"},
-        marks=marks[:, kept],
+        marks=marks,
         default_level=chosen.default,
     )
 
