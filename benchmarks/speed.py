@@ -18,6 +18,7 @@ import fastcluster
 import matplotlib
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 from sklearn import metrics
@@ -224,21 +225,18 @@ def compare(n):
 
 
 def consensus(n):
-    trees = [vt.Tree.from_linkage(Z) for Z in similar_trees(n, 20)]
-    call, text = (
-        "ape::consensus(trees, 0.5, rooted = TRUE)",
-        "\n".join(map(vt.Tree.to_newick, trees)),
-    )
-    return partial(vt.consensus, trees), partial(
-        peers.in_r, "trees <- ape::read.tree(path)", call, text
-    )
+    labels = [f"s{item}" for item in range(n)]
+    trees = [vt.Tree.from_linkage(Z, labels) for Z in similar_trees(n, 20)]
+    script = "library(ape); trees <- read.tree(path)", "consensus(trees, p = 0.5, rooted = TRUE)"
+    newick = "".join(tree.to_newick() + "\n" for tree in trees)
+    return partial(vt.consensus, trees), partial(peers.in_r, *script, newick)
 
 
 def heatmap(n):
     X = shapes.groups(n, 200, apart=1.0)
 
     def ours():
-        figure = matplotlib.figure.Figure()
+        figure = Figure()
         vt.heatmap(X, figure=figure)
         with matplotlib.rc_context(peers.PICTURE_SETTINGS):
             figure.savefig(io.BytesIO(), format="pdf")
