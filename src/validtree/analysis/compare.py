@@ -94,7 +94,7 @@ def compare(a: Any, b: Any, *, groups: ArrayLike | None = None) -> Comparison:
         raise InputError("groups are compared with classes, and none were given.")
     if isinstance(b, Data):
         return _with_data(*matched(a, b))
-    if len(shape := getattr(b, "shape", ())) == 2 and shape[1] != 4:
+    if getattr(b, "ndim", None) == 2 and b.shape[1] != 4:
         raise InputError("This table is no linkage matrix. To compare with data, give Points(X).")
     return _of_trees(as_tree(a), as_tree(b))
 

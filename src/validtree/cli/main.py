@@ -1,6 +1,7 @@
 """The `validtree` command: its table of subcommands, and how it ends."""
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -76,15 +77,15 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except AnswerIsNo:
             ctx.exit(ANSWER_IS_NO)
-        except BrokenPipeError:
-            # Python flushes standard output as it exits, and would complain a second time.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(_PIPE_CLOSED)
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
         except InputError as error:
             raise click.ClickException(str(error)) from None
         except OSError as error:
+            if _is_closed_pipe(error):
+                # Python flushes standard output as it exits, and would complain a second time.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                ctx.exit(_PIPE_CLOSED)
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}.") from None
         except MemoryError:
@@ -105,6 +106,12 @@ class _Command(SectionedCommand):
 
 def _load(name: str) -> click.Command:
     return _Command.of(import_module(f"{_PACKAGE}.{COMMANDS[name]}").command)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports a write to a closed pipe as an invalid argument."""
+    is_windows_pipe = os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or is_windows_pipe
 
 
 def _tell_warning(told: set[str], message: object, *_: object, **__: object) -> None:
