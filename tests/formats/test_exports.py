@@ -154,10 +154,15 @@ def test_blanks_that_are_absent_species(read):
         read(SURVEY, metric="gower", missing="zero")
 
 
-def test_a_respondent_who_broke_off_is_left_out(read_with_notes):
-    data, notes = read_with_notes(SURVEY + "u,19,,,,\nv,19,,often,never,\n", metric="gower")
+def test_a_respondent_who_broke_off_is_left_out_only_if_asked(read_with_notes):
+    text = SURVEY + "u,19,,,,\nv,19,,often,never,\n"
+    with pytest.raises(vt.InputError, match=r"1 item: 'u' \(20%\).*min_present=0\.6\.$"):
+        read_with_notes(text, metric="gower")
+    data, notes = read_with_notes(text, metric="gower", min_present=0.6)
     assert data.labels == tuple("pqrstv")
-    assert "Dropped 1 item with under 3 of the 5 values: 'u'" in notes
+    assert "Dropped 1 item with under 60% of the values: 'u'" in notes
+    with pytest.raises(vt.InputError, match="a share from 0 to 1; got 90"):
+        read_with_notes(text, metric="gower", min_present=90)
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -197,13 +202,13 @@ def test_choosing_more_features_than_there_are_is_pointed_out(read_with_notes):
     assert "transpose=True" in read_with_notes(GENES, most_variable=2)[1]
 
 
-def test_a_poorly_called_isolate_is_left_out_unless_asked_for(read_with_notes, read):
-    rows = [
-        [name, *["LNF"] * n_gaps, *[1] * (200 - n_gaps)]
-        for name, n_gaps in zip("abcde", [0, 0, 5, 40, 150], strict=True)
-    ]
+def test_a_poorly_called_isolate_is_asked_about(read):
+    n_gaps = {"a": 0, "b": 0, "c": 5, "d": 40}
+    rows = [[name, *["LNF"] * n, *[1] * (200 - n)] for name, n in n_gaps.items()]
     text = table(["FILE", *(f"l{at}" for at in range(200))], rows)
-    data, notes = read_with_notes(text)
-    assert (data.labels, "missing='pairwise' keeps" in notes) == (tuple("abc"), True)
+    with pytest.raises(vt.InputError, match=r"'d' \(80%\).*min_present=0\.9.*missing='pairwise'"):
+        read(text)
     assert read(text, missing="pairwise").labels == tuple("abcd")
-    assert read(text, **vt.finest(data).data_settings).labels == tuple("abc")
+    assert read(text, min_present=0.5).labels == tuple("abcd")
+    saved_settings = vt.finest(read(text, min_present=0.9)).data_settings
+    assert read(text, **saved_settings).labels == tuple("abc")

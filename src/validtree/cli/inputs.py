@@ -170,6 +170,12 @@ _READING = {
         help="For points with missing values: use the features that both have, drop the item, "
         "or fill in the feature's mean or zero.  [default: error]",
     ),
+    "min_present": click.option(
+        "--min-present",
+        type=click.FloatRange(0, 1),
+        metavar="X",
+        help="Leave out items that have under this share of the features, such as 0.9.",
+    ),
     "na": click.option(
         "--na", multiple=True, metavar="CODES", help="Further codes for a missing value: -99,none."
     ),

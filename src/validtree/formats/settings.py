@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from numbers import Real
 from typing import Any
 
 from validtree.runtime.errors import InputError, check_choice
@@ -13,7 +14,7 @@ MISSING = ("error", "pairwise", "drop", "mean", "zero")
 FOR_GOWER = ("weights", "categorical", "ordered")
 _FOR_POINTS = (
     *("metric", "p", "annotate", "transpose", "standardize", "missing"),
-    *("transform", "most_variable", *FOR_GOWER),
+    *("min_present", "transform", "most_variable", *FOR_GOWER),
 )
 _SHELL_WORD = re.compile(r"\w[-\w,:]*")
 
@@ -32,6 +33,7 @@ class Settings:
     transpose: bool = False
     standardize: bool = False
     missing: str | None = None
+    min_present: float | None = None
     na: Sequence[str] = ()
     transform: str | None = None
     most_variable: int | None = None
@@ -63,6 +65,12 @@ class Settings:
             object.__setattr__(self, "delimiter", "\t")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(f"The delimiter must be one character; got {self.delimiter!r}.")
+        if (share := self.min_present) is not None and not (
+            isinstance(share, Real) and 0 <= share <= 1
+        ):
+            raise InputError(
+                f"{self.spell('min_present')} takes a share from 0 to 1; got {share!r}."
+            )
         if self.encoding is not None:
             try:
                 "".encode(self.encoding)
@@ -114,16 +122,17 @@ class Settings:
         listed = ", ".join(map(repr, names)) or "none"
         raise InputError(f"Choose one of its {what} with {self.spell('sheet')}: it has {listed}.")
 
-    def spell(self, name: str, *values: str | bool) -> str:
+    def spell(self, name: str, *values: str | float) -> str:
         """Return a setting, with each of these values in turn, as this user would type it."""
         flag = f"--{name.replace('_', '-')}"
 
-        def one(value: str | bool) -> str:
+        def one(value: str | float) -> str:
             if not self.as_flags:
                 return f"{name}={value!r}"
             if isinstance(value, bool):
                 return flag if value else f"--no-{name}"
-            return f"{flag} {value if _SHELL_WORD.fullmatch(value) else repr(value)}"
+            is_plain = not isinstance(value, str) or _SHELL_WORD.fullmatch(value)
+            return f"{flag} {value if is_plain else repr(value)}"
 
         return " or ".join(map(one, values)) or (flag if self.as_flags else f"{name}=")
 

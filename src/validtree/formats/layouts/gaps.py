@@ -1,4 +1,4 @@
-"""What the settings `missing` and `na` do to a table of features and its annotations."""
+"""What `missing`, `min_present` and `na` do to a table of features and its annotations."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,30 +13,40 @@ from validtree.data.metrics.registry import CODED
 from validtree.data.numbers import is_frame, is_sparse
 from validtree.formats.layouts.features import FeatureTable
 from validtree.formats.settings import Settings
-from validtree.runtime.arrays import Bools, Ints
+from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
+
+_MOST_ITEMS_NAMED = 6
 
 
 def completed(table: FeatureTable, settings: Settings, notes: list[str]) -> FeatureTable:
     """Drop incomplete items or fill their gaps, as the settings say. `Points` fills in means."""
     if is_sparse(table.values) or is_anndata(table.values):
-        if settings.missing not in ("error", "pairwise"):
-            settings.refuse(["missing"], "sparse points or an AnnData")
+        fills = settings.missing not in ("error", "pairwise")
+        settings.refuse(["min_present", *["missing"] * fills], "sparse points or an AnnData")
         return table
     metric = settings.metric or table.metric
     missing = settings.missing or ("pairwise" if metric in CODED else "error")
     if missing == "zero" and (is_frame(table.values) or table.values.dtype.kind not in "biuf"):
         raise InputError(f"{settings.spell('missing', 'zero')} is for a table of numbers.")
+    if (least := settings.min_present) is not None:
+        too_few = _shares_present(_gaps(table.values)) < least
+        table = _without_items(table, too_few, f"under {100 * least:g}% of the values", notes)
     if missing == "error" or not (gaps := _gaps(table.values)).any():
         return table
     if missing == "drop":
         return _without_items(table, gaps.sum(axis=1) > 0, "missing values", notes)
     if missing == "pairwise":
-        return _without_scant_items(table, gaps, metric, settings, notes)
+        _refuse_scant_items(table, gaps, metric, settings)
+        return table
     filling = "0" if missing == "zero" else "features' means"
     notes.append(f"Filled {counted(int(gaps.sum()), 'missing value')} with {filling}.")
     return replace(table, values=np.where(gaps, 0, table.values)) if missing == "zero" else table
+
+
+def _shares_present(gaps: Bools) -> Floats:
+    return np.asarray((gaps.shape[1] - gaps.sum(axis=1)) / gaps.shape[1])
 
 
 def _gaps(values: Any) -> Bools:
@@ -46,18 +56,32 @@ def _gaps(values: Any) -> Bools:
     return np.asarray(np.isnan(values) if blank is None else values == blank)
 
 
-def _without_scant_items(
-    table: FeatureTable, gaps: Bools, metric: object, settings: Settings, notes: list[str]
-) -> FeatureTable:
-    """Drop the items with too few values to compare. The default asks more of alleles."""
-    width = gaps.shape[1]
-    n_values = width - gaps.sum(axis=1)
-    needed = fewest_values(gaps, metric, strict=settings.missing is None)
-    too_few, least = n_values < needed, fewest_values(gaps, metric)
-    table = _without_items(table, too_few, f"under {needed:,} of the {width:,} values", notes)
-    if (n_values[too_few] >= least).any():
-        notes[-1] += f" {settings.spell('missing', 'pairwise')} keeps those with {least:,} or more."
-    return table
+def _refuse_scant_items(
+    table: FeatureTable, gaps: Bools, metric: object, settings: Settings
+) -> None:
+    """Refuse items with too few values to compare. The default asks more of alleles."""
+    is_default = settings.missing is None and settings.min_present is None
+    width, shares = gaps.shape[1], _shares_present(gaps)
+    needed = fewest_values(gaps, metric, strict=is_default) / width
+    if not len(rows := np.flatnonzero(shares < needed)):
+        return
+    # The roundest share that leaves out just these items.
+    low, high = shares[rows].max(), shares.min(where=shares >= needed, initial=1)
+    least = next(
+        (x for digits in range(1, 9) if low < (x := round(needed, digits)) <= high), needed
+    )
+    named = ", ".join(
+        f"{listed([table.labels[row]]) if table.labels else f'item {row}'} ({shares[row]:.0%})"
+        for row in rows[:_MOST_ITEMS_NAMED]
+    )
+    message = (
+        f"Too few of the {width:,} values are present in {counted(len(rows), 'item')}: "
+        f"{named}{', …' * (len(rows) > _MOST_ITEMS_NAMED)}. Such an item lies near those of every "
+        f"group. To leave out just these, use {settings.spell('min_present', least)}."
+    )
+    if shares.min() >= fewest_values(gaps, metric) / width:
+        message += f" To keep them, use {settings.spell('missing', 'pairwise')}."
+    raise InputError(message)
 
 
 def _without_items(table: FeatureTable, unfit: Bools, fault: str, notes: list[str]) -> FeatureTable:

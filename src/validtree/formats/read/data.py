@@ -46,6 +46,7 @@ def read(
     transpose: bool = False,
     standardize: bool = False,
     missing: str | None = None,
+    min_present: float | None = None,
     na: str | float | Iterable[str | float] = (),
     transform: str | Iterable[str] | None = None,
     most_variable: int | None = None,
@@ -83,8 +84,8 @@ def read(
         standardize: Scale each feature to mean 0 and standard deviation 1.
         missing: `"error"`, `"pairwise"` as for `Points`, `"drop"` to leave incomplete items out,
             `"mean"` to fill in each feature's mean, or `"zero"`. By default, `"error"`; but
-            `"gower"` and `"mismatches"` compare pairwise. That leaves out any item with too few
-            values.
+            `"gower"` and `"mismatches"` compare pairwise.
+        min_present: Leave out the items that have under this share of the features, such as 0.9.
         na: Further codes for a missing value, such as `-99` or `"refused"`.
         categorical: For `"gower"`, columns of numbers that stand for categories.
         ordered: For `"gower"`, the levels of ordered columns, as in `{"size": ["S", "M", "L"]}`;
@@ -116,6 +117,7 @@ def read(
         transpose=transpose,
         standardize=standardize,
         missing=missing,
+        min_present=min_present,
         na=_as_names(na),
         transform=",".join(_as_names(transform)) or None,
         most_variable=most_variable,
