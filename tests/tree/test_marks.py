@@ -70,6 +70,8 @@ def test_groups_keep_their_numbers_through_changes(tree):
 def test_groups_can_be_renamed(tree):
     named = tree.rename_groups({0: "x", "2": "y"}).rename_groups({"x": "z"})
     assert (named.level().names(), by_label(named)) == (("z", "1", "y", "3"), by_label(tree))
+    assert named.named_groups().to_dict() == dict(zip(LABELS, "z1z1yyy3", strict=True))
+    assert named.named_groups(0).isna().tolist() == [False] * 7 + [True]
     for names, cause in ({4: "x"}, "no group '4'"), ({0: 1}, "two groups"), ({0: -1}, "means none"):
         with pytest.raises(vt.InputError, match=cause):
             tree.rename_groups(names)

@@ -266,7 +266,7 @@ class Dendrogram(Topology):
         """Return the tree with names for some of its groups, such as `{0: "Games"}`.
 
         Each key is a group's present name or number. Tables, pictures, `describe` and `assign`
-        then use the names, and `groups()` still gives the numbers.
+        then use the names, as does `named_groups()`. `groups()` still gives the numbers.
         """
         if not self._levels and self.is_binary:
             raise InputError("This tree marks no groups to name. First cut it with choose.")

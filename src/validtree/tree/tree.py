@@ -83,6 +83,17 @@ class Tree(Dendrogram):
             raise InputError("Give exactly one of n_clusters, height, depth and max_size.")
         return cuts.flat_labels(self, *chosen[0])
 
+    def named_groups(self, level: int | None = None) -> pd.Series[str]:
+        """Return each item's group by its name, as a categorical Series with a gap for none.
+
+        It is indexed by the labels, and so joins to the data's frame or to an `AnnData`'s `obs`.
+        """
+        import pandas as pd
+
+        own = self.level(level)
+        names = pd.Categorical.from_codes(own.groups(self), pd.Index(own.names()))
+        return pd.Series(names, list(self.labels) if self.has_labels else None, name="group")
+
     def cophenetic(self) -> Floats:
         """Return the height at which each pair meets, condensed as by SciPy's `pdist`."""
         return heights.cophenetic(self, self.height)
