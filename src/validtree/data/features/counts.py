@@ -31,9 +31,10 @@ def refuse_raw_counts(table: Any) -> None:
     if high > _UNEVEN_DEPTH * low and are_counts(table):
         raise InputError(
             f"X holds raw counts, and most cells' totals run from {low:,.0f} to {high:,.0f}, so "
-            'the groups would follow sequencing depth. Set transform to "lognormalize", '
-            'most_variable to 2000 and metric to "correlation". To cluster the counts as they are, '
-            'set use_rep to "X" (sheet, for a file).'
+            'the groups would follow sequencing depth. Use metric="correlation", '
+            'transform="lognormalize", most_variable=2000 (in the shell, --metric correlation '
+            "--transform lognormalize --most-variable 2000). To cluster the counts as they are, "
+            'use use_rep="X" (for a file, sheet="X" or --sheet X).'
         )
 
 
