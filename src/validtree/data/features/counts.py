@@ -32,8 +32,9 @@ def refuse_raw_counts(table: Any) -> None:
         raise InputError(
             f"X holds raw counts, and most cells' totals run from {low:,.0f} to {high:,.0f}, so "
             'the groups would follow sequencing depth. Use metric="correlation", '
-            'transform="lognormalize", most_variable=2000 (in the shell, --metric correlation '
-            "--transform lognormalize --most-variable 2000). To cluster the counts as they are, "
+            'transform="lognormalize,standardize", most_variable=2000 (in the shell, --metric '
+            "correlation --transform lognormalize --standardize --most-variable 2000), or a PCA in "
+            "obsm. To cluster the counts as they are, "
             'use use_rep="X" (for a file, sheet="X" or --sheet X).'
         )
 
