@@ -14,9 +14,9 @@ N_GENES = 3000
 
 # Each programme raises these markers strongly, and so many other genes mildly.
 PROGRAMMES = {
-    "T": ("CD3D CD3E TRAC", 50),
-    "helper": ("IL7R CCR7 LTB", 10),
-    "killer": ("CD8A CD8B GZMK", 10),
+    "T": ("CD3D CD3E CD3G TRAC", 50),
+    "helper": ("IL7R CCR7 LTB SELL", 50),
+    "killer": ("CD8A CD8B GZMK CCL5", 50),
     "NK": ("GNLY NKG7 PRF1 KLRD1", 50),
     "B": ("MS4A1 CD79A CD79B BANK1", 60),
     "monocyte": ("LYZ CD14 S100A8 VCAN", 120),
