@@ -41,7 +41,9 @@ def write_donor(path, **sizes):
     activity["killer"] = activity["T"] * rng.uniform(size=len(kind))
     activity["helper"] = activity["T"] - activity["killer"]
 
-    rates = np.exp(baseline + rng.normal(0, 0.1, N_GENES) + activity.to_numpy() @ effects.to_numpy())
+    rates = np.exp(
+        baseline + rng.normal(0, 0.1, N_GENES) + activity.to_numpy() @ effects.to_numpy()
+    )
     rates *= rng.gamma(4, size=rates.shape)
     depth = rng.lognormal(np.log(2500), 0.4, (len(kind), 1))
     counts = rng.permutation(rng.poisson(depth * rates / rates.sum(axis=1, keepdims=True)))

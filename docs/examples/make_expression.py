@@ -6,7 +6,7 @@ import pandas as pd
 rng = np.random.default_rng(1)
 N_GENES = 4000
 
-# Each sample mixes healthy tissue with one of two kinds of tumour. The last three are half and half.
+# Each sample mixes healthy tissue with one of two kinds of tumour. The last three are impure.
 kind = np.repeat([0, 1, 2, 1, 2], [9, 14, 10, 2, 1])
 purity = np.r_[np.zeros(9), rng.uniform(0.75, 1, 24), 0.4, 0.45, 0.4]
 n_samples = len(kind)
