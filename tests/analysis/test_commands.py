@@ -46,7 +46,8 @@ def test_describe_prints_words_and_writes_text_as_text(run):
     np.testing.assert_allclose(means.loc[0], FRAME[::3].mean())
     assert "kind: fir 33%, =oak() 33%" in run("describe ward.json old.csv --k 1").stdout
     lines = run("describe ward.json old.csv --k 3 --table profile").stdout.splitlines()
-    assert lines[2].split() == ["size", "10", "10", "10", "30"]
+    assert lines[1].split() == ["size", "10", "10", "10", "30"]
+    assert lines[-1].split() == ["kind=yew", "0%", "0%", "100%", "33%"]
 
 
 def test_describe_prints_a_cuts_diameters_and_only_counts_groups_of_one(run):
@@ -57,6 +58,14 @@ def test_describe_prints_a_cuts_diameters_and_only_counts_groups_of_one(run):
         "Group 1: 3 items, around c, diameter 4",
         "Not shown: 2 groups of one item. A table has them all: -o groups.csv.",
     ]
+
+
+def test_describe_divides_examples_by_bars(run):
+    Path("texts.csv").write_text(
+        "id,text\n" + "".join(f's{i},"yes, text {i}"\n' for i in range(30))
+    )
+    examples = table(run("describe ward.json old.csv --metadata texts.csv -o -")).examples
+    assert [text.count(" | yes, text") for text in examples] == [2, 2, 2]
 
 
 def test_assign_puts_the_new_items_notes_beside_their_groups(run):

@@ -106,8 +106,7 @@ def test_texts_give_telling_words(place):
     texts = [f"tell me about {topics[group]} x{i}" for i, group in enumerate(GROUPS)]
     given = {"labels": texts} if place == "labels" else {"annotations": {"query": texts}}
     summary = vt.describe(TREE, vt.Points(COUNTS, **given))
-    expected = ["size", "words", "examples", "representative"]
-    assert list(summary) == expected + ["query"] * (place == "annotation")
+    assert list(summary) == ["size", "words", "examples", "representative"]
     assert summary.words.tolist() == [["café", "price"], ["times", "train"], ["close", "straße"]]
     central = np.argsort(cdist(COUNTS[:12], COUNTS[:12]).sum(axis=1))[:3]
     assert summary.examples[0] == [texts[item] for item in central]
@@ -256,6 +255,10 @@ def test_a_marked_trees_names_and_representatives_are_used():
         marks=[named], values={"representative": shown}, roles={"representative": "item"}
     )
     assert vt.describe(tree, COUNTS).representative.to_dict() == {"x": "0", "b": "12", "m": "21"}
+    assert vt.assign(tree, COUNTS, np.array([COUNTS[0], COUNTS[1] + 99])).group.tolist() == [
+        "x",
+        -1,
+    ]
 
 
 def test_an_unmarked_binary_tree_is_cut_by_choose_which_is_told():

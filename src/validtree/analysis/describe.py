@@ -86,7 +86,7 @@ def describe(
         - `high` and `low`: the features with an effect size of 0.5 or more, strongest first. An
           embedding of texts has none.
         - For each annotation, the commonest classes with their shares, the median of a
-          measurement, the range of dates, or the representative's text.
+          measurement, the range of dates, or the representative's text if it is no example.
     """
     check_choice("table", table, ("groups", "features", "profile"))
     if top is not None and not (isinstance(top, Integral) and top >= 1):
@@ -117,6 +117,8 @@ def _group_table(found: Grouped, top: int, has_own_groups: bool) -> pd.DataFrame
     if not is_embedding and (features := clustered_features(data) or features_of(data)):
         columns["high"], columns["low"] = _telling_features(features, grouping, top)
     for name, column in tree.annotations.items():
+        if texts and column is texts[0]:  # the examples
+            continue
         if are_texts(column):
             cells = [column[item] for item in central]
         elif (cells := make_up(name, column, grouping, top)) is None:

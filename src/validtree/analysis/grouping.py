@@ -55,8 +55,9 @@ class Grouping(NamedTuple):
         return Grouping(code, self.names[order], self.size[order])
 
     def named(self, code: Ints) -> Array:
-        """Return what these groups are called. No group is −1, as a number or as text."""
-        return np.append(self.names, NO_GROUP if self.names.dtype.kind == "i" else "-1")[code]
+        """Return what these groups are called. No group is the number −1, also among texts."""
+        names = self.names if self.names.dtype.kind == "i" else self.names.astype(object)
+        return np.append(names, NO_GROUP)[code]
 
     def members(self) -> list[Ints]:
         """Return each group's items, in ascending order."""

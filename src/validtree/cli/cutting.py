@@ -12,8 +12,8 @@ from validtree.cli.inputs import InputPath
 from validtree.cli.options import bundle, count_option, tell
 
 if TYPE_CHECKING:
+    from validtree.analysis.cutting.names import EarlierRun
     from validtree.data.base import Data
-    from validtree.formats.read.groups import EarlierRun
     from validtree.tree.tree import Tree
 
 
@@ -53,10 +53,10 @@ class Cut:
     def _named(self, tree: Tree) -> Tree:
         if self.earlier is None:
             return tree
-        from validtree.analysis.cutting.names import EarlierRun, with_earlier_names
+        from validtree.analysis.cutting.names import with_earlier_names
         from validtree.formats.grids.cells import as_seen
 
-        run = EarlierRun(*self.earlier)
+        run = self.earlier
         if next(iter(run.columns)) == "group" and "name" in run.columns:  # a row for each group
             pairs = zip(run.groups("group").values(), run.columns["name"], strict=True)
             return tree.rename_groups({group: name for group, name in pairs if name})

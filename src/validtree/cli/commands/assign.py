@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from validtree.data.points import Points
 
 _WEAK = 0.5
-_MOST_GROUPS_TOLD = 20
+_MOST_GROUPS_TOLD = 40
 
 
 @click.command("assign")
@@ -81,12 +81,13 @@ def command(
 
 def _summary(frame: pd.DataFrame) -> str:
     """Count the items that were placed, those that only just were, and each group's."""
-    placed = frame[~frame["group"].isin([-1, "-1"])]
+    placed = frame[frame["group"] != -1]
     summary = f"In a group: {len(placed):,} of {counted(len(frame), 'new item')}."
     if n_weak := int((placed["strength"] < _WEAK).sum()):
         summary += f" With a strength under {_WEAK}: {n_weak:,}."
     counts = Counter(placed["group"]).most_common()
-    lines = [f"  group {printable(str(group))}: {n:,}" for group, n in counts[:_MOST_GROUPS_TOLD]]
+    told = counts if len(counts) <= _MOST_GROUPS_TOLD else counts[: _MOST_GROUPS_TOLD // 2]
+    lines = [f"  group {printable(str(group))}: {n:,}" for group, n in told]
     if len(counts) > len(lines):
         lines.append(f"  and {counted(len(counts) - len(lines), 'more group')}")
     return "\n".join([summary, *lines])

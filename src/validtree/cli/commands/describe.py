@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import isnan
+from math import floor, isfinite, isnan, log10
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -66,12 +66,28 @@ def command(
         tell(note)
     if table == "groups" and frame["size"].median() < _FEW_MEMBERS:
         frame = _with_counts(frame)
-    output.emit(frame, "csv" if table == "features" and not output.paths else None)
+    flat = frame
+    if table == "groups" and "examples" in frame:  # sentences have commas of their own
+        flat = frame.assign(examples=list(map(" | ".join, frame["examples"])))
+    output.emit(flat, "csv" if table == "features" and not output.paths else None)
     if output.format is None and table == "groups":
         click.echo("\n".join(map(printable, _lines(frame))))
     elif output.format is None and table == "profile":
-        shown = frame.rename(index=printable, columns=lambda name: printable(str(name)))
-        click.echo(shown.to_string(float_format=_number, na_rep=""))
+        click.echo(_profile_text(frame))
+
+
+def _profile_text(frame: pd.DataFrame) -> str:
+    """Return the profile with shares in percent, and three digits in each row's largest mean."""
+    import pandas as pd
+
+    rows: list[list[str]] = []
+    for name, row in zip(frame.index, frame.to_numpy(), strict=True):
+        largest = max((abs(x) for x in row if isfinite(x)), default=0)
+        decimals = max(0, 2 - floor(log10(largest or 1))) if rows else 0  # the sizes come first
+        style = ".0%" if "=" in name and largest <= 1 else f",.{decimals}f"
+        rows.append(["" if isnan(x) else format(x, style) for x in row])
+    groups = [printable(str(group)) for group in frame.columns]
+    return pd.DataFrame(rows, list(map(printable, frame.index)), groups).to_string()
 
 
 def _with_counts(frame: pd.DataFrame) -> pd.DataFrame:
@@ -99,7 +115,7 @@ def _lines(frame: pd.DataFrame) -> Iterator[str]:
         examples = row.pop("examples", [])
         for name, value in row.items():
             text = f"median {_number(value)}" if isinstance(value, float) else cell_text(value)
-            if text and value == value and text not in examples:  # a median of gaps is NaN
+            if text and value == value:  # a median of gaps is NaN
                 yield f"  {name}: {text}"
         yield from (f"  - {example}" for example in examples)
     if frame.empty:
