@@ -1,7 +1,6 @@
 """An earlier run's table of items, read back so that this run's groups keep its names."""
 
-from validtree.analysis.cutting.names import LEVEL_COLUMN, by_item
-from validtree.analysis.cutting.names import EarlierRun as EarlierRun
+from validtree.analysis.cutting.names import LEVEL_COLUMN, EarlierRun, by_item
 from validtree.formats.content import naming, open_file
 from validtree.formats.grids.cells import as_seen, unescape_formula
 from validtree.formats.grids.containers import open_grid
