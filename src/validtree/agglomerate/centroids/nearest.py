@@ -46,7 +46,7 @@ def choose_search(tree: KDTree, clusters: Clusters) -> "TreeSearch | GemmSearch"
     # Nanoseconds for a pair: in a leaf of the tree, and by matrix products.
     if is_high_dimensional(clusters) and by_tree.scanned_share() * (2 + d / 3) > 0.9 + d / 40:
         by_products = GemmSearch(clusters)
-        return by_products if by_products.has_tight_bounds else by_tree
+        return by_products if by_products.is_sharp else by_tree
     return by_tree
 
 
@@ -126,7 +126,7 @@ class GemmSearch:
         rows = DenseRows(frozen(clusters.centroid), np.empty(0), np.empty(0))
         self._clusters, self._gemm = clusters, DenseGemmBounds(MetricRows(Squares(PLAIN), rows))
         self._by_first_item = np.argsort(clusters.first_item, kind="stable")
-        self.has_tight_bounds = self._gemm.is_sharp
+        self.is_sharp = self._gemm.is_sharp
 
     def nearest(self, queries: Ints) -> Nearest:
         """Return the nearest neighbours of these slots."""
