@@ -34,7 +34,7 @@ def test_groups_have_the_tables_numbers_and_say_how_sure_they_are(orientation, m
     assert counts == [
         "distinct (2 groups)",
         "stable (1 group)",
-        "groups that are distinct together",
+        "a distinct cluster of groups",
     ]
     assert "40 items, convenient" in labels(plotted(marked, orientation=orientation, level=2))
 
@@ -47,7 +47,7 @@ def test_a_group_says_which_features_or_words_set_it_apart(marked):
     assert "60 items, stable" in labels(plotted(marked, values))
     notes = [f"{['cats', 'dogs', 'owls'][group]} in box{item}" for item, group in enumerate(groups)]
     told = labels(plotted(marked, vt.Points(values, annotations={"note": notes})))
-    assert sorted(text.split()[-1] for text in told) == ["cats", "dogs", "owls"]
+    assert sorted(text.split("\n")[1] for text in told) == ["cats", "dogs", "owls"]
 
 
 def test_each_of_many_groups_has_a_row_and_the_colour_of_its_number():
@@ -74,9 +74,9 @@ def test_groups_that_do_not_fit_are_counted():
 
 
 def test_a_long_name_stands_in_full_beside_its_group(marked):
-    levels = [marked.level()._replace(group_names=("T", "B", "Natural killer cells"))]
+    levels = [marked.level()._replace(group_names=("T", "B", "Natural killer cells of the liver"))]
     ax = plotted(marked.replace(marks=levels, default_level=0))
-    assert labels(ax)[2] == "150 items, distinct\nNatural killer cells"
+    assert labels(ax)[2] == "150 items, distinct\nNatural killer cells of the liver"
 
 
 @pytest.fixture
@@ -107,6 +107,12 @@ def test_each_cut_has_its_boxes_and_its_line_on_an_axis_that_ends_near_them(isol
     whole = plotted(*isolates, cuts=[])
     assert not texts(whole, "cut")
     assert whole.images[0].norm.vmax == 2000
+
+
+def test_the_largest_group_of_every_cut_has_its_box_in_a_collapsed_chain():
+    places = np.cumsum(np.arange(400.0))[:, None]
+    tree = mark_cuts(vt.Tree.from_linkage(linkage(places)), [], [100, 200, 300])
+    assert len(lines(plotted(tree), "groups")) == 3
 
 
 def test_a_bootstrapped_tree_shows_its_tables_groups_with_their_support():

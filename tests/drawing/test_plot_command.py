@@ -90,6 +90,17 @@ def test_the_heatmap_command_draws_samples_as_columns_and_saves_the_rows_groups(
     assert rows == [["up", "0"], ["rise", "0"], ["down", "1"]]
 
 
+def test_the_columns_tree_lends_its_settings_only_if_it_is_of_the_items(tmp_path):
+    table, turned, tree = tmp_path / "t.csv", tmp_path / "turned.csv", tmp_path / "tree.json"
+    table.write_text("name,x,y\nann,1,red\nbob,9,blue\ncy,2,red\ndi,8,blue\n")
+    assert run("linkage", table, "--metric", "gower", "-o", tree).exit_code == 0
+    turned.write_text("name,ann,bob,cy,di\nu,1,9,2,8\nv,2,,1,7\nw,3,7,3,9\n")
+    for path, text in (table, ">y=red<"), (turned, ">missing<"):
+        result = run("heatmap", path, "--columns", tree, "-o", tmp_path / "map.svg")
+        assert result.exit_code == 0, result.output
+        assert text in (tmp_path / "map.svg").read_text()
+
+
 @pytest.mark.parametrize(
     ("name", "options", "code", "message"),
     [

@@ -212,7 +212,7 @@ def test_numbered_classes_stay_classes_and_no_two_strips_share_a_colour():
         "year": tuple(str(2000 + i % 25) for i in range(100)),
         "mass": tuple(str(i / 7) for i in range(100)),
     }
-    topic, sex, year = strips = strips_for(None, known, 100)
+    topic, sex, year, _ = strips = strips_for(None, known, 100)
     assert topic.classes == list(map(str, range(25)))
     assert (sex.classes, sex.colors[-1]) == (["f", "m", "missing"], MISSING)
     assert year.classes[0] == "2000 to 2003"
@@ -229,6 +229,14 @@ def test_each_number_lies_in_the_range_that_names_it(seed):
         name = strip.classes[place].replace("under", "0 to").replace("or more", "to inf")
         low, high = map(float, name.replace(",", "").split(" to "))
         assert low <= number < high
+
+
+def test_the_default_measurements_are_those_that_follow_the_groups():
+    rng, groups = np.random.default_rng(0), np.arange(90) % 3
+    shifts = {"none": 0, "weak": 1, "strong": 9}
+    known = {name: tuple(map(str, rng.normal(by * groups))) for name, by in shifts.items()}
+    strips = strips_for(None, known, 90, groups=groups)
+    assert [strip.name for strip in strips] == ["strong", "weak"]
 
 
 def test_dates_fall_into_ranges_in_their_order():

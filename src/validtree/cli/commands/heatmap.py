@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from validtree.cli.options import Decorator, jobs_option, paths_option, tell
 from validtree.cli.outputs import checked_format
 from validtree.drawing.options import FIGURE_FORMATS, SCALES
 from validtree.formats.write.targets import replace_file
+from validtree.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -140,15 +142,18 @@ def _read(
     if rows is not None and rows != "none":
         data, (row_tree,), _ = data_file.read_with([rows])
         return data, row_tree, column_tree
-    if columns is None or column_tree is None:
-        return _allowing_gaps(data_file).read(), None, None
-    is_transposed = column_tree.data_settings.get("transpose") and not data_file.ignores_saved
-    if not is_transposed or data_file.given["transpose"] is False:
-        data = _allowing_gaps(data_file).read()
-        if not is_of_items(column_tree, data):
-            return data, None, column_tree
-    data, (column_tree,), _ = data_file.read_for([(columns, column_tree)])
-    return data, None, column_tree
+    if columns is None or column_tree is None or not column_tree.data_settings:
+        return _allowing_gaps(data_file).read(), None, column_tree
+    try:
+        data, (matched,), _ = data_file.read_for([(columns, column_tree)])
+    except InputError:
+        # The tree may be of the features, and made from another file.
+        with suppress(InputError):
+            data = _allowing_gaps(data_file).read()
+            if getattr(data, "n_features", None) == column_tree.n_items:
+                return data, None, column_tree
+        raise
+    return data, None, matched if is_of_items(column_tree, data) else column_tree
 
 
 def _allowing_gaps(data_file: DataFile) -> DataFile:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from validtree.drawing.figure.canvas import OPENING, Canvas, CircularCanvas
 from validtree.drawing.options import LABELLED_ITEMS, MOST_LEAVES
-from validtree.drawing.scene.colors import are_boxed
+from validtree.drawing.scene.colors import are_boxed, cut_levels
 from validtree.drawing.scene.height_axis import HeightAxis
 from validtree.drawing.scene.layout import WEDGE_SPACE
 from validtree.runtime.errors import InputError, TooLargeError
@@ -40,9 +40,9 @@ def length_for(n_items: int, max_pitch: float = _MAX_PITCH) -> float:
 
 def _leaves_for_groups(tree: Tree) -> int:
     """Return a leaf for each group and, if there are loose items, for some beside each group."""
-    sizes = tree.size[tree.level().nodes[are_boxed(tree, tree.level())]]
-    has_loose = tree.is_binary and sizes.sum() < tree.n_items
-    return len(sizes) * (2 if has_loose else 1) + 1
+    boxed = [level.nodes[are_boxed(tree, level)] for level in cut_levels(tree, tree.level())]
+    has_loose = tree.is_binary and min(tree.size[nodes].sum() for nodes in boxed) < tree.n_items
+    return len(np.unique(np.concatenate(boxed))) * (2 if has_loose else 1) + 1
 
 
 class Contents(NamedTuple):

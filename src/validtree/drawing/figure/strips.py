@@ -19,7 +19,7 @@ from validtree.runtime.arrays import Floats, Ints
 from validtree.tree.marks import NO_GROUP, Level
 
 STRIP_DEPTH, STRIP_GAP = 8.0, 3.0
-MAX_GROUP_NAME_LENGTH = 12
+MAX_GROUP_NAME_LENGTH = 24
 _MAX_NAME_LENGTH = 24
 _GROUP_FONT, _GROUP_PADDING, _GROUP_INSET = 6.5, 3.0, 0.6
 _LUMA, _LIGHT = (0.299, 0.587, 0.114), 0.56
@@ -86,7 +86,9 @@ def draw_strip(canvas: Canvas, strip: Strip, cells: Spans, top: float) -> None:
     _draw_name(canvas, strip.name, top - STRIP_DEPTH / 2)
 
 
-def draw_group_strip(scene: Scene, level: Level, canvas: Canvas, spans: Spans, top: float) -> None:
+def draw_group_strip(
+    scene: Scene, level: Level, canvas: Canvas, spans: Spans, top: float, noun: str = "group"
+) -> None:
     """Draw a box with each group's number. The surer the group, the fuller its colour.
 
     The boxes of any other level than the coloured one are grey.
@@ -113,7 +115,7 @@ def draw_group_strip(scene: Scene, level: Level, canvas: Canvas, spans: Spans, t
         fill = to_rgba(color, opacity)
         canvas.draw_lines(outlines, "groups", edgecolor=color, facecolor=fill, linewidth=0.6)
     is_plain = len(scene.tree.marked_levels) < 2 and level.name.startswith("k_")
-    _draw_name(canvas, "group" if is_plain or not level.name else level.name, top - depth / 2)
+    _draw_name(canvas, noun if is_plain or not level.name else level.name, top - depth / 2)
 
 
 def _draw_name(canvas: Canvas, name: str, up: float) -> None:

@@ -119,7 +119,9 @@ def heatmap(
     name = table.name
     if table.scaled != "none":
         name = f"z-score by {'row' if (table.scaled == 'items') == items_are_rows else 'column'}"
-    cells = _Cells(items, features, shown, written, f"{name}, mean" if means else name, colors)
+    if means:
+        name = "Mean z-score" if table.scaled == "features" else f"{name}, mean"
+    cells = _Cells(items, features, shown, written, name, colors)
     cells = cells if items_are_rows else cells.transposed()
 
     with exclusive_matplotlib():

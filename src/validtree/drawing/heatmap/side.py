@@ -153,7 +153,8 @@ class Side:
         if scene is not None:
             draw_to_scale(scene, canvas, self.low, self.high, self.shows_items)
             if scene.numbered is not None and len(groups.shown):
-                draw_group_strip(scene, scene.numbered, canvas, groups, -STRIP_GAP)
+                name = "group" if self.noun == "item" else f"{self.noun} group"
+                draw_group_strip(scene, scene.numbered, canvas, groups, -STRIP_GAP, name)
         for strip, top in zip(self.strips, tops, strict=True):
             draw_strip(canvas, strip, self.strip_cells(strip), top)
         texts, alongs = self._labels(groups)
@@ -183,6 +184,6 @@ class Side:
             return [], np.empty(0)
         has_room = (groups.high - groups.low) * self.pitch >= MIN_PITCH - 1e-6
         nodes = self.scene.numbered.nodes[groups.shown[has_room]]
-        return captions(self.scene, None, nodes, self.noun), (groups.low + groups.high)[
-            has_room
-        ] / 2
+        are_cells = getattr(self.items, "use_rep", None) is not None  # whose labels are barcodes
+        texts = captions(self.scene, nodes, noun=self.noun, cites_items=not are_cells)
+        return texts, (groups.low + groups.high)[has_room] / 2

@@ -168,4 +168,5 @@ def _strips(
     """Return a side's strips. Values without labels are in the order of the data."""
     known = (data if scene is None else scene.tree).annotations
     wanted = aligned(data.labels, wanted, False, "auto")
-    return strips_for(wanted, known, data.n_items, colors, beside)
+    groups = None if scene is None else scene.group[: data.n_items]
+    return strips_for(wanted, known, data.n_items, colors, beside, groups)

@@ -39,6 +39,11 @@ def descriptions(tree: Tree, data: Data, level: Level, wanted: Ints) -> dict[int
     }
 
 
+def names_members(title: str) -> bool:
+    """Return whether one of `node_titles` only names members, which says less than a gist."""
+    return title.startswith(("around ", "such as "))
+
+
 def gist(description: Description, max_length: int) -> str:
     """Return a group's telling words, or else its high or its low features: as many as fit."""
     for column, prefix in ("words", ""), ("high", "high "), ("low", "low "):

@@ -9,6 +9,7 @@ from validtree.drawing.number_format import typeset
 from validtree.runtime.arrays import Floats, Ints
 
 _MOST_DIGITS = 17
+_WIDE_SPREAD = 200
 _LEEWAY = 0.25  # of the way to the next break, by which rounding may move one
 
 
@@ -17,13 +18,13 @@ def ranges(
 ) -> tuple[list[str], Ints]:
     """Return the names of up to `count` ranges, and the range of each of these finite numbers.
 
-    Whole numbers are named by each range's least and greatest, as `text` writes them. Others are
-    divided at round numbers.
+    They are divided at round numbers. But whole numbers that lie close together, and any that
+    `text` writes, are named by each range's least and greatest.
     """
     lows = np.unique(np.quantile(numbers, np.arange(count) / count, method="lower"))
-    if (numbers % 1).any():
+    if text is None and ((numbers % 1).any() or np.ptp(numbers) > _WIDE_SPREAD):
         breaks = _round_breaks(np.append(lows, numbers.max()))
-        texts = [typeset(f"{value:,.15g}") for value in breaks]
+        texts = [typeset(f"{value:.15g}") for value in breaks]
         between = [f"{low} to {high}" for low, high in pairwise(texts)]
         names = [f"under {texts[0]}", *between, f"{texts[-1]} or more"]
         return names, np.searchsorted(breaks, numbers, "right")

@@ -17,7 +17,7 @@ from validtree.tree.annotations import MISSING_TEXTS, annotation_kind, are_dates
 StripChoice: TypeAlias = str | Iterable[str] | Mapping[str, Iterable[object]] | None
 ClassColors: TypeAlias = Mapping[str, Any] | None
 
-_FEW_DEFAULT_STRIPS, _MAX_DEFAULT_STRIPS = 3, 4
+_MAX_DEFAULT_STRIPS, _MAX_DEFAULT_MEASUREMENTS = 4, 2
 _MAX_CLASSES = 40
 _SERIAL_SPREAD = 3  # whole numbers so close together would repeat, if they were measured
 
@@ -53,15 +53,16 @@ def strips_for(
     n_items: int,
     class_colors: ClassColors = None,
     beside: Sequence[Strip] = (),
+    groups: Ints | None = None,
 ) -> list[Strip]:
-    """Return the strips that are named or given; by default, the first informative ones.
+    """Return the strips that are named or given; by default, some that are informative.
 
     A word has one colour in all of them, and in the strips that they stand `beside`. No other
     colour is used twice while there are any left.
     """
     chosen = {name: _classify(name, x) for name, x in _columns(wanted, known, n_items).items()}
     if wanted is None:
-        chosen = {name: chosen[name] for name in _default_names(chosen)}
+        chosen = {name: chosen[name] for name in _default_names(chosen, groups)}
     asked = _checked_colors(class_colors)
     taken = {color for strip in beside for color in strip.colors}
     categories = cycle(sorted(CATEGORIES, key=taken.__contains__))
@@ -117,12 +118,24 @@ def _columns(wanted: StripChoice, known: Annotations, n_items: int) -> Annotatio
     return {name: known[name] for name in names}
 
 
-def _default_names(annotations: Mapping[str, _Classes]) -> list[str]:
-    """Return the first informative classes and dates and, if they are few, some measurements."""
+def _default_names(annotations: Mapping[str, _Classes], groups: Ints | None) -> list[str]:
+    """Return the first classes and dates, and then the measurements that follow the groups best."""
     informative = [name for name, classes in annotations.items() if _is_informative(classes)]
     main = [name for name in informative if annotations[name].is_main][:_MAX_DEFAULT_STRIPS]
     others = [name for name in informative if not annotations[name].is_main]
-    return main + others[: max(0, _FEW_DEFAULT_STRIPS - len(main))]
+    if groups is not None:
+        others.sort(key=lambda name: -_explained(annotations[name], groups))
+    return (main + others[:_MAX_DEFAULT_MEASUREMENTS])[:_MAX_DEFAULT_STRIPS]
+
+
+def _explained(classes: _Classes, groups: Ints) -> float:
+    """Return the share of the variance of the items' ranges that lies between the groups."""
+    is_known = classes.class_of < len(classes.names)
+    ranks, group = classes.class_of[is_known], groups[is_known] + 1
+    if not classes.are_ranges or not ranks.var():
+        return 0.0
+    means = np.bincount(group, ranks) / np.maximum(1, np.bincount(group))
+    return float(means[group].var() / ranks.var())
 
 
 def _is_informative(classes: _Classes) -> bool:

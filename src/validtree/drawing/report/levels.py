@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.drawing.items.descriptions import descriptions, gist
+from validtree.drawing.items.descriptions import descriptions, gist, names_members
 from validtree.drawing.scene.colors import (
     boxed_groups,
     is_selective,
@@ -48,13 +48,18 @@ def _level(scene: Scene, level: Level, data: Data | None) -> dict[str, Any]:
     has_words = tree.has_labels or tree.annotations
     titles = node_titles(tree, nodes) if has_words else [""] * len(nodes)
     told = {} if data is None else descriptions(tree, data, level, largest)
+    gists = {group: gist(facts, _MAX_GIST_LENGTH) for group, facts in told.items()}
+    title_of = dict(zip(largest.tolist(), titles, strict=True))
+    for group, facts in told.items():
+        if "words" in facts and names_members(title_of[group]):
+            title_of[group] = gists.pop(group)
     content = {
         "name": level.name,
         "nodes": level.nodes,
         "names": level.group_names,
-        "titles": dict(zip(largest.tolist(), titles, strict=True)),
+        "titles": title_of,
         "facts": told,
-        "gists": {group: gist(facts, _MAX_GIST_LENGTH) for group, facts in told.items()},
+        "gists": gists,
         "sureness": node_sureness(tree, level.nodes),
         "fill": fill_opacities(scene, level),
     }

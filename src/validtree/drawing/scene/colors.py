@@ -20,6 +20,7 @@ from validtree.tree.tree import Tree
 Color: TypeAlias = str | int | ArrayLike
 
 _PASSING_BP = round(100 * FIRM_BP)  # per cent
+_MOST_CUT_LEVELS = 6
 _SELECTING_VERBS = ("finest", "prune", "robust")
 _TRIVIAL_RATIO = 20  # a cluster is trivial beside one that is so many times as large
 
@@ -77,6 +78,13 @@ def are_boxed(tree: Tree, level: Level) -> Bools:
     """Mark the groups that get a box and a colour: not those of one item, if most are such."""
     is_lone = level.nodes < tree.n_items
     return np.asarray(~is_lone | (2 * is_lone.sum() <= len(is_lone)))
+
+
+def cut_levels(tree: Tree, shown: Level) -> list[Level]:
+    """Return the level that is shown, among any other cuts that the user has asked for."""
+    levels = tree.marked_levels
+    are_cuts = shown.name and any(level is shown for level in levels)
+    return list(levels) if are_cuts and len(levels) <= _MOST_CUT_LEVELS else [shown]
 
 
 def boxed_groups(tree: Tree, level: Level) -> Ints:

@@ -18,6 +18,7 @@ from validtree.drawing.scene.colors import (
     Color,
     PassFail,
     are_boxed,
+    cut_levels,
     group_roots,
     node_groups,
     node_sureness,
@@ -34,7 +35,6 @@ from validtree.tree.traversal import inverse, min_over_items, nearest_marked
 from validtree.tree.tree import Tree
 
 _ORDERED_LEAVES = 200
-_MOST_BOXED_LEVELS = 6
 _LEAST_PART = 0.1  # of a coloured group, for a cluster inside it to be worth opening the group
 
 
@@ -94,9 +94,7 @@ class Scene(NamedTuple):
         """The `numbered` groups, among the other cuts that the user has asked for."""
         if self.numbered is None or not len(self.numbered.nodes):
             return []
-        levels = self.tree.marked_levels
-        are_cuts = any(level is self.numbered for level in levels) and self.numbered.name
-        return list(levels) if are_cuts and len(levels) <= _MOST_BOXED_LEVELS else [self.numbered]
+        return cut_levels(self.tree, self.numbered)
 
     @property
     def sureness(self) -> list[str] | None:
@@ -145,7 +143,10 @@ def compose(
     numbered, items = numbered_groups(tree, color), fixed_order(tree, order)
     roots = group_roots(tree, group)
     favored = roots if tested is None else roots | tested.passed
-    ranking = rank_clusters(tree, favored, first=roots & (numbered is not None))
+    has_box = np.zeros(tree.n_nodes, dtype=bool)
+    for level in () if numbered is None else cut_levels(tree, numbered):
+        has_box[level.nodes] = True
+    ranking = rank_clusters(tree, favored | has_box, first=has_box)
     candidates = (
         ranking.nodes if fill else _main_clusters(tree, ranking, group, numbered, max_leaves)
     )
@@ -188,6 +189,7 @@ def _main_clusters(
         roots = group_roots(tree, group)
         is_small = tree.size < _LEAST_PART * tree.size[nearest_marked(tree.parent, roots)]
         is_detail = (group != NO_GROUP) & ~roots & (is_small | (numbered is not None))
+        is_detail[ranking.nodes[ranking.priority > tree.n_items]] = False  # those with a box
         ranking = ranking.among(~is_detail)
     return ranking.without_tiny(tree.n_items, max_leaves)
 

@@ -64,7 +64,8 @@ def subject_of(
         groups = tree.cut(height=tree.sign * max(tree.sign * cut for cut in scale.cuts))
         is_shared = np.bincount(groups) > 1
         color = np.where(is_shared, np.cumsum(is_shared) - 1, -1)[groups]
-    strips = strips_for(annotations, tree.annotations, tree.n_items, class_colors)
+    marked = tree.groups() if tree.marked_levels else None
+    strips = strips_for(annotations, tree.annotations, tree.n_items, class_colors, groups=marked)
     return Subject(tree, data, color, strips, _with_own_cuts(tree, scale))
 
 

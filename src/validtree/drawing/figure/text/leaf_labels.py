@@ -14,7 +14,7 @@ from validtree.data.points import Points
 from validtree.drawing.figure.canvas import Canvas, CircularCanvas
 from validtree.drawing.figure.strips import MAX_GROUP_NAME_LENGTH
 from validtree.drawing.figure.text.fonts import display_text, literal_style, text_widths
-from validtree.drawing.items.descriptions import descriptions, gist
+from validtree.drawing.items.descriptions import descriptions, gist, names_members
 from validtree.drawing.scene.colors import is_selective
 from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Floats, Ints
@@ -62,7 +62,7 @@ def leaf_texts(scene: Scene, data: Data | None) -> list[str]:
     sizes, texts = collapsed.leaf_sizes, []
     nodes, is_remainder = collapsed.full_node[: len(sizes)], collapsed.is_remainder[: len(sizes)]
     wedges = nodes[(sizes > 1) & ~is_remainder]
-    caption_of = dict(zip(wedges.tolist(), captions(scene, data, wedges), strict=True))
+    caption_of = dict(zip(wedges.tolist(), captions(scene, wedges, data), strict=True))
     n_groups = _hidden_groups(scene)
     # Beside counts, a bare number would read as one more.
     unnamed = "{}" if len(sizes) == tree.n_items else "item {}"
@@ -85,23 +85,35 @@ def leaf_texts(scene: Scene, data: Data | None) -> list[str]:
     return texts
 
 
-def captions(scene: Scene, data: Data | None, nodes: Ints, noun: str = "item") -> list[str]:
-    """Return each node's size and title and, for a group, how sure it is and its gist."""
-    is_group, sureness, told = scene.is_group, scene.sureness, {}
-    if data is not None and scene.numbered is not None and _has_words(data):
-        groups = scene.group[nodes[is_group[nodes]]]
-        told = descriptions(scene.tree, data, scene.numbered, groups)
-    names, texts = () if scene.numbered is None else scene.numbered.names(), []
+def captions(
+    scene: Scene,
+    nodes: Ints,
+    data: Data | None = None,
+    noun: str = "item",
+    cites_items: bool = True,
+) -> list[str]:
+    """Return each node's size and title and, for a group, how sure it is and its gist.
+
+    A group's title cites some of its items only if it may, and there is nothing better to say.
+    """
+    is_group, sureness, level, told = scene.is_group, scene.sureness, scene.numbered, {}
+    if data is not None and level is not None and _has_words(data):
+        told = descriptions(scene.tree, data, level, scene.group[nodes[is_group[nodes]]])
+    names, texts = level and level.group_names, []
     for node, title in zip(nodes, _titles(scene.tree, nodes), strict=True):
-        head, parts = counted(int(scene.tree.size[node]), noun), [title]
+        head, words = counted(int(scene.tree.size[node]), noun), ""
         if is_group[node]:
             group = scene.group[node]
             head += f", {sureness[group]}" if sureness else ""
-            if len(names[group]) > MAX_GROUP_NAME_LENGTH:  # its box has only a part of it
-                parts = [title := display_text(names[group])]
+            name, facts = names[group] if names else "", told.get(group, {})
+            is_named = bool(name) and not name.isdecimal()
+            if len(name) > MAX_GROUP_NAME_LENGTH:  # its box has only a part of it
+                title = display_text(name)
+            elif names_members(title) and (is_named or gist(facts, 0) or not cites_items):
+                title = ""
             room = max(_MAX_TITLE_LENGTH - len(title), _MIN_GIST_LENGTH)
-            parts.append(display_text(gist(told.get(group, {}), room), _MAX_TITLE_LENGTH))
-        texts.append("\n".join(filter(None, [head, "; ".join(filter(None, parts))])))
+            words = display_text(gist(facts, room), _MAX_TITLE_LENGTH)
+        texts.append("\n".join(filter(None, [head, "; ".join(filter(None, [title, words]))])))
     return texts
 
 

@@ -82,7 +82,7 @@ def outcome_entries(scene: Scene) -> list[tuple[Artist, str]]:
         if word in words
     ]
     if (tested.passed & (scene.group == NO_GROUP)).any():
-        entries.append((_line_handle(NO_GROUP, False), f"groups that are {DISTINCT} together"))
+        entries.append((_line_handle(NO_GROUP, False), f"a {DISTINCT} cluster of groups"))
     return entries
 
 
@@ -142,7 +142,8 @@ def draw_legends_beside(ax: Axes, legends: Sequence[LegendSpec], head: Bbox) -> 
         if top < ax.bbox.y0 + 3 * gap:
             left, top = drawn.x1 + gap, head.y1 + gap
         box = _draw_legend(ax, spec, left, top - gap, -(-len(spec.entries) // _MAX_ROWS), _WRAP)
-        drawn, top = Bbox.union([drawn, box]), box.y0
+        # Hinting makes text a little wider at some resolutions.
+        drawn, top = Bbox.union([drawn, box.expanded(1.08, 1)]), box.y0
     return drawn
 
 
