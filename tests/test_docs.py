@@ -12,6 +12,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+from PIL import Image
 
 import validtree as vt
 
@@ -65,7 +66,8 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
         written = tmp_path / Path(picture).name
         assert written.exists(), f"No example on the page writes {picture}."
         if os.environ.get("UPDATE_PICTURES"):
-            shutil.copy(written, page.parent / picture)
+            image = Image.open(written).convert("RGB")  # 256 colours make a third of the bytes
+            image.quantize(dither=Image.Dither.NONE).save(page.parent / picture, optimize=True)
 
 
 @by_page
