@@ -101,7 +101,7 @@ class ValidClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Ints:
-        """Return the group of each row's nearest fitted item, or −1 if that is out of reach.
+        """Return each row's group as `assign` does, or −1 if that is out of reach.
 
         This is `assign`. After a fit to distances or similarities, `X` has a column for each
         fitted item.

@@ -157,3 +157,16 @@ def test_an_unseen_topic_is_out_of_reach_though_as_near_as_most_pairs_of_members
     found = vt.assign(tree, old, np.r_[same, unseen]).group
     assert np.mean(found[:99] >= 0) > 0.95
     assert (found[99:] == -1).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_ten_nearest_vote_unless_the_nearest_is_a_copy_or_cannot_win(seed):
+    rng = np.random.default_rng(seed)
+    old, groups = rng.normal(size=(150, 2)), rng.choice(4, 150, p=[0.1, 0.45, 0.41, 0.04]) - 1
+    new = np.r_[old[:20], rng.normal(0, 0.5, (80, 2))]
+    expected = []
+    for row in cdist(new, old):
+        ten = groups[row.argsort()[:10]].tolist()
+        is_alone = row.min() == 0 or ten[0] < 0 or np.sum(groups == ten[0]) < 10
+        expected.append(ten[0] if is_alone else max((g for g in ten if g >= 0), key=ten.count))
+    assert vt.assign(flat_tree(groups), old, new, groups=groups).group.tolist() == expected

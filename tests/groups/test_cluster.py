@@ -14,6 +14,9 @@ from sklearn.neighbors import kneighbors_graph
 
 import validtree as vt
 from validtree.cli.main import main
+from validtree.groups.constants import RESOLUTIONS
+from validtree.groups.graph.neighbor_graph import neighbor_graph
+from validtree.groups.levels.stability import cluster_halves
 
 
 def blobs(centres, size=50, seed=0):
@@ -231,3 +234,11 @@ def test_groups_that_only_ties_make_can_be_sampled():
     D[0] = D[:, 0] = D[0] - 1
     np.fill_diagonal(D, 0)
     assert not checked(vt.cluster(vt.Distances(D))).values["distinct"].any()
+
+
+def test_the_halves_are_random_and_not_the_dense_and_the_sparse_items():
+    rng = np.random.default_rng(0)
+    X = np.r_[rng.normal(0, 0.1, (200, 10)), rng.normal(20, 1, (200, 10))]
+    graph = neighbor_graph(vt.Points(X), "exact", seed=0)
+    for half in cluster_halves(graph, np.arange(400), RESOLUTIONS, seed=0):
+        assert 75 < np.sum(graph.item[half.vertices] < 200) < 125

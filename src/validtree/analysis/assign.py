@@ -32,7 +32,7 @@ def assign(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
-    """Put each new item in the group of its nearest old one, if that group reaches so far.
+    """Put each new item in the commonest group of its ten nearest, if that group reaches so far.
 
     New rows are scaled, transformed and measured as the data's were. No result depends on which
     other new items come along.
@@ -44,17 +44,17 @@ def assign(
             name if both have names. For distances or similarities, a table with a row for each new
             item and a column for each old one.
         groups: Other groups than the tree's own, such as `tree.cut(5)` or `tree.levels()[0]`.
-        reach: The greatest distance to the nearest member, or the least similarity. By default,
-            each group has its own, from the distances among its members. The groups of single
-            linkage that was cut at a height reach that far.
+        reach: The greatest distance to the nearest member, or the least similarity; the nearest
+            item then decides alone. By default, each group has its own, from the distances among
+            its members, but single linkage that was cut at a height reaches that far.
         n_jobs: The number of threads; by default, one for each usable core.
         progress: Whether to show a bar for slow steps; by default, on a terminal or in a notebook.
 
     Returns:
         A frame with a row for each new item. `group` is −1 if the item is out of reach, or if the
         nearest is in no group. `strength`, from 0 to 1, is the group's share of the ten nearest,
-        fading towards the limit of its reach. `nearest` is that item's label, and `distance` or
-        `similarity` its value.
+        fading towards the limit of its reach. `nearest` is the nearest item's label, and
+        `distance` or `similarity` its value.
     """
     if reach is not None and (not isinstance(reach, Real) or isnan(reach)):
         raise InputError(f"reach must be a number; got {reach!r}.")
@@ -63,13 +63,14 @@ def assign(
     with job(n_jobs, progress):
         tree, data, grouping, notes = grouped(tree, data, groups)
         near = _nearest(data, new)
-        own = group_reach(data, grouping, candidate_groups(grouping, near))
         if reach is None and groups is None:
             reach = threshold(tree, data)
+        by_vote = reach is None
+        own = group_reach(data, grouping, candidate_groups(grouping, near, by_vote))
     if reach is not None:
         limit = data.sign * reach + tree.tolerance.around(reach)
         own = Reach(np.minimum(own.usual, limit), np.full_like(own.limit, limit))
-    group, strength = place(grouping, near, own)
+    group, strength = place(grouping, near, own, by_vote)
     nearest, distance = near.index[:, 0], near.distance[:, 0]
     columns = {
         "group": grouping.named(group),

@@ -11,17 +11,23 @@ from validtree.neighbors.select import nearest_neighbors
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.tree.marks import NO_GROUP
 
+_COPY = 1e-6  # of the farthest neighbour's distance, which allows for rounding in a metric
 
-def candidate_groups(grouping: Grouping, near: Neighbors) -> Ints:
+
+def candidate_groups(grouping: Grouping, near: Neighbors, by_vote: bool = True) -> Ints:
     """Return the groups whose reach `place` will ask for."""
-    groups = np.unique(_nearest_group(grouping, near))
+    groups = np.unique(_elected_group(grouping, near, by_vote))
     return groups[groups >= 0]
 
 
-def place(grouping: Grouping, near: Neighbors, reach: Reach) -> tuple[Ints, Floats]:
-    """Return the group of each item's nearest neighbour, if that is in reach, and the strength."""
-    group = _nearest_group(grouping, near)
-    group = np.where(near.distance[:, 0] <= np.append(reach.limit, np.inf)[group], group, NO_GROUP)
+def place(
+    grouping: Grouping, near: Neighbors, reach: Reach, by_vote: bool = True
+) -> tuple[Ints, Floats]:
+    """Return the group that each item's neighbours elect, if that is in reach, and the strength."""
+    group = _elected_group(grouping, near, by_vote)
+    is_member = _is_linked(near) & (grouping.code[near.index] == group[:, None])
+    nearest = near.distance.min(axis=1, where=is_member, initial=np.inf)
+    group = np.where(nearest <= np.append(reach.limit, np.inf)[group], group, NO_GROUP)
     return group, _strength(grouping, near, reach, group)
 
 
@@ -34,11 +40,21 @@ def member_strength(data: Data, grouping: Grouping) -> Floats:
     return _strength(others, near, group_reach(data, grouping), grouping.code)
 
 
-def _nearest_group(grouping: Grouping, near: Neighbors) -> Ints:
-    """Return the commonest group among the neighbours that tie for nearest, as plain links do."""
+def _elected_group(grouping: Grouping, near: Neighbors, by_vote: bool) -> Ints:
+    """Return the commonest group among each item's voters. A draw goes to the nearer.
+
+    All neighbours in groups vote, since in many dimensions the nearest is often a hub. Only those
+    that tie for nearest do if that is a copy, is in no group, or is in one too small to win.
+    """
     groups = np.where(_is_linked(near), grouping.code[near.index], NO_GROUP)
-    ties = near.distance == near.distance[:, :1]
-    votes = [np.sum(ties & (groups == each[:, None]), axis=1) for each in groups.T]
+    voters, nearest = near.distance == near.distance[:, :1], near.distance[:, 0]
+    if by_vote:
+        farthest = near.distance.max(axis=1, where=_is_linked(near), initial=0.0)
+        is_copy = (nearest >= 0) & (nearest <= _COPY * farthest)
+        is_open = ~is_copy & (np.append(grouping.size, 0)[groups[:, 0]] >= N_NEIGHBORS)
+        is_unlike = (nearest[:, None] < 0) & (near.distance >= 0)  # a similarity of 0 is no link
+        voters[is_open] = ((groups >= 0) & ~is_unlike)[is_open]
+    votes = [np.sum(voters & (groups == each[:, None]), axis=1) for each in groups.T]
     return np.asarray(groups[np.arange(len(groups)), np.argmax(votes, axis=0)])
 
 

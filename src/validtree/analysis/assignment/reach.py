@@ -8,7 +8,6 @@ grows. All come from a sample of the members, each measured against all, so n it
 distances.
 """
 
-from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ from validtree.runtime.parallel import run_all, run_spans
 from validtree.tree.tree import Tree
 
 _LARGEST_SAMPLE = 64
-_LEAST_IQR = 0.5  # of Q3, over the root of the sample's size: a few can be evenly spaced by chance
+_LEAST_IQR = 1.2  # of Q3, over the sample's size: a few can be evenly spaced by chance
 _TYPICAL_GROUPS = 200
 
 
@@ -97,7 +96,7 @@ def _of_one(data: Data, members: Ints) -> tuple[float, float]:
     if not len(spacing := np.sort(spacing[count > 0])):
         return np.nan, np.nan
     low, high = spacing[len(spacing) // 4], spacing[3 * len(spacing) // 4]
-    fence = high + 1.5 * max(high - low, _LEAST_IQR * abs(high) / sqrt(len(spacing)))
+    fence = high + 1.5 * max(high - low, _LEAST_IQR * abs(high) / len(spacing))
     zero = 0.0 if data.sign > 0 else spacing[0]  # similarities have none of their own
     return high, max(fence, spacing[-1], total.sum() / count.sum() - (high - zero))
 

@@ -59,7 +59,7 @@ def command(
 
     FILE holds the data behind TREE. NEW has the same columns, in any order, and is scaled as FILE
     was. If FILE is a matrix, NEW has a row for each new item and a column for each old one. An item
-    joins the group of its nearest old item, or gets -1 if that is out of reach.
+    joins the commonest group of its ten nearest old items, or gets -1 if that is out of reach.
 
     \b
     Example:

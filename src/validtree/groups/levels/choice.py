@@ -5,7 +5,7 @@ its silhouette. Each alone misleads: modularity cuts any large group up, the sil
 few far groups, and a single group is always stable. A network has no silhouette.
 
 In noise, tiny groups have the best silhouette. So a level that is finer than modularity's peak
-scores 0 unless its groups come back under resampling.
+scores 0, and is not kept, unless its groups come back under resampling.
 """
 
 from typing import NamedTuple
@@ -51,7 +51,7 @@ def levels_around(default: Ints, levels: Ints, score: Floats, size: Ints) -> Cho
     for index in np.argsort(-score, kind="stable"):
         count = levels[index].max() + 1
         differs = all(max(count / other, other / count) >= LEVEL_RATIO for other in counts)
-        if count > 1 and differs and len(counts) < MAX_LEVELS:
+        if score[index] > 0 and differs and len(counts) < MAX_LEVELS:
             counts.append(count)
             picked.append(index)
     others = [levels[index] for index in sorted(picked)]

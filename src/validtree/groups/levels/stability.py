@@ -31,7 +31,8 @@ class Half(NamedTuple):
 
 def cluster_halves(graph: NeighborGraph, part: Ints, resolutions: Floats, seed: int) -> list[Half]:
     """Return the candidates of random halves of a graph, which is coarsened to these parts."""
-    random, n = np.random.default_rng(seed), graph.n_vertices
+    # A stream of its own: the seed's may be the one that numbered the vertices, by their density.
+    random, n = np.random.default_rng(seed).spawn(1)[0], graph.n_vertices
     masks = [random.permutation(n) < n // 2 for _ in range(HALVES // 2)]
 
     def cluster_half(vertices: Ints) -> Half:
