@@ -12,7 +12,7 @@ from validtree.cli.main import main
     ("options", "last_line"),
     [
         ("--min-bp 0.95", "Clusters with bp of 0.95 or more: 2 of 2."),
-        ("--k 2 -m ward", "Groups with stability of 0.75 or more: 2 of 2."),
+        ("--k 2 -m ward", "Groups with stability of 0.85 or more: 2 of 2."),
         ("--min-bp 0.95 --format csv", "2 groups: the outermost clusters with bp ≥ 0.95"),
     ],
 )

@@ -14,7 +14,7 @@ MEANINGS = {
 }
 """What each word claims, surest first."""
 
-_HIGHLY_STABLE = 0.85  # Hennig's threshold for a cluster's mean Jaccard index under resampling
+LEAST_STABLE = 0.85  # Hennig's threshold for a cluster's mean Jaccard index under resampling
 
 
 def sureness(values: Mapping[str, NDArray[Any]]) -> NDArray[np.str_] | None:
@@ -25,5 +25,5 @@ def sureness(values: Mapping[str, NDArray[Any]]) -> NDArray[np.str_] | None:
     if "distinct" not in values or values["distinct"].dtype != bool:
         return None
     stability = values.get("stability", np.zeros(1))
-    is_stable = stability.dtype.kind == "f" and stability >= _HIGHLY_STABLE
+    is_stable = stability.dtype.kind == "f" and stability >= LEAST_STABLE
     return np.where(values["distinct"], DISTINCT, np.where(is_stable, STABLE, CONVENIENT))

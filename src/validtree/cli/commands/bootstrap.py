@@ -13,7 +13,6 @@ from validtree.cli.options import count_option, jobs_option, seed_option, tell
 from validtree.cli.outputs import Output, output_options
 
 _CONFIDENT = 0.95
-_STABLE = 0.75  # Hennig's threshold
 
 
 @click.command("bootstrap")
@@ -59,13 +58,15 @@ def command(data_file: DataFile, output: Output, **settings: Any) -> None:
 
 def _verdict(tree: "vt.Tree") -> str | None:
     """Return how many groups of a cut are stable or, without a cut, how many clusters recur."""
+    from validtree.tree.sureness import LEAST_STABLE
+
     if not tree.marked_levels:
         bp = tree.values["bp"][tree.cluster_nodes]
         return f"Clusters with bp of {_CONFIDENT} or more: {_share(bp >= _CONFIDENT)}."
     if tree.info["cut"]["method"] == "outermost":  # its summary gives the rule that they passed
         return None
     stability = tree.values["stability"][tree.group_nodes()]
-    return f"Groups with stability of {_STABLE} or more: {_share(stability >= _STABLE)}."
+    return f"Groups with stability of {LEAST_STABLE} or more: {_share(stability >= LEAST_STABLE)}."
 
 
 def _share(passed: Any) -> str:
