@@ -47,7 +47,9 @@ def test_a_group_says_which_features_or_words_set_it_apart(marked):
     assert "60 items, stable" in labels(plotted(marked, values))
     notes = [f"{['cats', 'dogs', 'owls'][group]} in box{item}" for item, group in enumerate(groups)]
     told = labels(plotted(marked, vt.Points(values, annotations={"note": notes})))
-    assert sorted(text.split("\n")[1] for text in told) == ["cats", "dogs", "owls"]
+    heads, quoted = zip(*(text.split("\n") for text in told), strict=True)
+    assert sorted(head.split(": ")[1] for head in heads) == ["cats", "dogs", "owls"]
+    assert all(text[1:-1] in notes for text in quoted)
 
 
 def test_each_of_many_groups_has_a_row_and_the_colour_of_its_number():

@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from validtree.analysis.description.features import are_anonymous
 from validtree.data.base import Data
 from validtree.data.points import Points
 from validtree.runtime.arrays import Ints
@@ -27,7 +28,7 @@ def descriptions(tree: Tree, data: Data, level: Level, wanted: Ints) -> dict[int
     except TooLargeError:  # the picture is worth having without them
         return {}
     frame = frame.drop(columns="sureness", errors="ignore")  # which pictures show anyway
-    if isinstance(data, Points) and data.original.names is None:  # or they are bare numbers
+    if isinstance(data, Points) and are_anonymous(data.original.names):
         frame = frame.rename(columns={"high": "high in columns", "low": "low in columns"})
     return {
         group: {

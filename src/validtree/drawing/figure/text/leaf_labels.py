@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from math import isclose
+from textwrap import shorten
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Text
 
+from validtree.analysis.description.features import are_anonymous
 from validtree.data.base import Data
 from validtree.data.numbers import is_lazy
 from validtree.data.points import Points
@@ -26,6 +28,7 @@ from validtree.tree.tree import Tree
 _LINE_SPACING = 1.22
 _MAX_FONT = 9.0
 _MAX_TITLE_LENGTH, _MIN_GIST_LENGTH = 44, 28
+_MAX_EXAMPLE_LENGTH, _QUOTE = 64, "“"
 _MEASURED_LABELS = 3
 
 
@@ -34,12 +37,12 @@ def draw_labels(
 ) -> Floats:
     """Draw labels from `up` outward, and return where each one ends, in data coordinates.
 
-    Labels of two lines are put on one, unless all have room.
+    Labels of two lines are put on one, and lose any quotation, unless all have room.
     """
     spacing = float(np.diff(alongs).min(initial=canvas.length))
     size = min(max_font, spacing * canvas.pitch / _LINE_SPACING)
     if 2.2 * size * _LINE_SPACING > spacing * canvas.pitch or isinstance(canvas, CircularCanvas):
-        texts = [text.replace("\n", ": ") for text in texts]
+        texts = [text.partition(f"\n{_QUOTE}")[0].replace("\n", ": ") for text in texts]
     style = literal_style(texts) | {"fontsize": size, "label": "_label"}
     labels = [
         canvas.draw_text(along, up, text, **style, **canvas.outward_style(along))
@@ -95,13 +98,14 @@ def captions(
     """Return each node's size and title and, for a group, how sure it is and its gist.
 
     A group's title cites some of its items only if it may, and there is nothing better to say.
+    A group of texts quotes its most central one on the second line.
     """
     is_group, sureness, level, told = scene.is_group, scene.sureness, scene.numbered, {}
     if data is not None and level is not None and _has_words(data):
         told = descriptions(scene.tree, data, level, scene.group[nodes[is_group[nodes]]])
     names, texts = level and level.group_names, []
     for node, title in zip(nodes, _titles(scene.tree, nodes), strict=True):
-        head, words = counted(int(scene.tree.size[node]), noun), ""
+        head, words, examples = counted(int(scene.tree.size[node]), noun), "", None
         if is_group[node]:
             group = scene.group[node]
             head += f", {sureness[group]}" if sureness else ""
@@ -113,7 +117,12 @@ def captions(
                 title = ""
             room = max(_MAX_TITLE_LENGTH - len(title), _MIN_GIST_LENGTH)
             words = display_text(gist(facts, room), _MAX_TITLE_LENGTH)
-        texts.append("\n".join(filter(None, [head, "; ".join(filter(None, [title, words]))])))
+            examples = facts.get("examples")
+        lines = list(filter(None, [head, "; ".join(filter(None, [title, words]))]))
+        if examples:
+            example = shorten(examples[0], _MAX_EXAMPLE_LENGTH, placeholder=" …")
+            lines = [": ".join(lines), f"{_QUOTE}{display_text(example, _MAX_EXAMPLE_LENGTH)}”"]
+        texts.append("\n".join(lines))
     return texts
 
 
@@ -121,7 +130,7 @@ def _has_words(data: Data) -> bool:
     """Return whether the data may have named features or texts, and is in memory to be read."""
     if isinstance(data, Points) and is_lazy(data.values):
         return False
-    has_names = isinstance(data, Points) and data.original.names is not None
+    has_names = isinstance(data, Points) and not are_anonymous(data.original.names)
     has_names &= getattr(data, "metric", None) != "mismatches"  # single alleles say little
     return has_names or any(map(are_texts, (data.labels, *data.annotations.values())))
 
