@@ -70,6 +70,18 @@ def test_the_weekly_run_tells_what_grew_and_not_of_lone_items():
     ]
 
 
+def test_the_name_of_a_group_that_left_the_data_is_not_reused():
+    save("fewer.csv", a=0, b=1, c=10, d=11)
+    save("more.csv", a=0, b=1, c=10, d=11, x=70, y=71)
+    last = "first.csv"
+    for week, name in enumerate(["fewer.csv", "fewer.csv", "more.csv"]):
+        run(f"linkage {name} --height 2 --names-from {last} -o week{week}.csv")
+        last = f"week{week}.csv"
+    table = pd.read_csv(last)
+    assert table.group.tolist() == [0, 0, 1, 1, 3, 3]
+    assert "group_formerly" not in table
+
+
 def test_a_cut_that_the_tree_marks_keeps_its_names_in_every_command():
     save("two.csv", new=50, a=0, b=1, c=10, d=11, e=14, f=15)
     run("linkage two.csv --height 5,2 --names-from first.csv -o t.json -o t.csv")

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from validtree.analysis.cutting.default import with_default_groups
@@ -27,7 +27,7 @@ _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})", re.DOTALL)
 _CUT_COLUMN = re.compile(r"k_\d+|height_-?(?:\d[\d.e+-]*|inf)")
 LEVEL_COLUMN = re.compile(rf"group|level_\d+|{_CUT_COLUMN.pattern}")
 _MISSING = ("NA", "NaN", "nan")
-_SEPARATOR = " | "
+_SEPARATOR, _RETIRED = " | ", "retired: "
 _CHANGES_TOLD = 20
 
 
@@ -146,7 +146,7 @@ def with_earlier_names(
     its own name, such as `height_5`. The default level falls back on `group`, unless that column
     stands for another cut.
     """
-    levels, retired = list(tree.marked_levels or [tree.level()]), list(retired)
+    levels, reserved = list(tree.marked_levels or [tree.level()]), list(map(str, retired))
     has_named_cuts = any(map(_CUT_COLUMN.fullmatch, run.columns))
     changes: dict[str, list[str]] = {}
     told = []
@@ -159,8 +159,9 @@ def with_earlier_names(
             continue
         now, before = by_item(labels, level.groups(tree).tolist(), "the tree"), run.groups(source)
         former = run.former_names(source)
-        naming = match_names(now, before, [*retired, *(x for xs in former.values() for x in xs)])
-        levels[index] = _with_names(level, naming, former)
+        used = [*reserved, *(x.removeprefix(_RETIRED) for xs in former.values() for x in xs)]
+        naming = match_names(now, before, used)
+        levels[index] = _with_names(level, naming, former, {*used, *before.values()})
         summary, changes[column] = _news(naming, Counter(before.values()), Counter(now.values()))
         told += [f"Names in {column}: {summary}", *_first_lines(changes[column])]
     if not changes:
@@ -171,17 +172,22 @@ def with_earlier_names(
     return tree.replace(marks=levels, default_level=tree.default_level, info=info), told
 
 
-def _with_names(level: Level, naming: Naming, former: dict[str, list[str]]) -> Level:
+def _with_names(
+    level: Level, naming: Naming, former: dict[str, list[str]], used: set[str]
+) -> Level:
+    """Return the level with its names, and with a record of the highest name that was `used`."""
     names = tuple(str(naming.name[group]) for group in range(len(level.nodes)))
-    histories = [
-        dict.fromkeys(name for old in naming.sources[group] for name in (old, *former.get(old, ())))
-        for group in range(len(names))
-    ]
-    texts = tuple(
-        _SEPARATOR.join(old for old in history if old != name)
-        for name, history in zip(names, histories, strict=True)
-    )
-    return level._replace(group_names=names, former_names=texts)
+    histories = []
+    for group, name in enumerate(names):
+        earlier = (x for old in naming.sources[group] for x in (old, *former.get(old, ())))
+        histories.append([x for x in dict.fromkeys(earlier) if x != name and _RETIRED not in x])
+    # If all of a group's members have left, no history has its name, which the next run must skip.
+    recorded = {*names, *chain.from_iterable(histories)}
+    numbered = filter(None, map(_NUMBERED.fullmatch, sorted((used | recorded) - {str(NO_GROUP)})))
+    highest = max(numbered, key=lambda match: int(match[2]), default=None)
+    if histories and highest and highest[0] not in recorded:
+        histories[0].append(_RETIRED + highest[0])
+    return level._replace(group_names=names, former_names=tuple(map(_SEPARATOR.join, histories)))
 
 
 def _news(naming: Naming, before: Counter[Any], now: Counter[Any]) -> tuple[str, list[str]]:
