@@ -51,7 +51,7 @@ class Points(Data):
     Args:
         X: A 2-D array, data frame, sparse matrix, Dask array or `AnnData`, with one row per item.
             For a metric function, it may also be a list of any objects.
-        metric: One of SciPy's names, `"spearman"`, `"abscorrelation"` (1 − |r|), `"haversine"`
+        metric: One of SciPy's names, `"spearman"`, `"abscorrelation"` (`1 − |r|`), `"haversine"`
             (latitude and longitude in radians), `"gower"` (numbers, categories, booleans and gaps),
             `"mismatches"` (the count of differing values, which may be text), or a symmetric
             function of two float64 rows or two objects.
