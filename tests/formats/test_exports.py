@@ -212,3 +212,10 @@ def test_a_poorly_called_isolate_is_asked_about(read):
     assert read(text, min_present=0.5).labels == tuple("abcd")
     saved_settings = vt.finest(read(text, min_present=0.9)).data_settings
     assert read(text, **saved_settings).labels == tuple("abc")
+
+
+def test_numbers_with_a_unit_are_not_taken_for_categories(read):
+    text = table(["x", "way"], [[at % 3, f"{at % 15}.5 km"] for at in range(40)])
+    with pytest.raises(vt.InputError, match="'way' holds numbers with the unit 'km'"):
+        read(text, metric="gower")
+    assert read(text, metric="gower", categorical="way").features == ["x", "way"]

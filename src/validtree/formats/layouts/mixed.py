@@ -1,6 +1,7 @@
 """A table of numbers, categories, booleans and dates, as a frame for Gower's distance."""
 
 import csv
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from functools import partial
@@ -19,6 +20,8 @@ from validtree.runtime.wording import listed
 
 _NO_ANSWER = MISSING_TEXTS - {"None"}  # which is an answer to many questions
 _FEWEST_QUESTIONS, _FEWEST_LEVELS = 3, 4  # that suggest a scale
+_FEWEST_QUANTITIES = 13  # fewer numbers with a unit may be bands, such as "5 years"
+_QUANTITY = re.compile(r"[-+]?\d[\d.,]*\s+(\D+)")
 
 
 def read_mixed(table: Table) -> FeatureTable:
@@ -147,6 +150,16 @@ def _usual_spellings(table: Table, at: int, counts: Counter[str]) -> dict[str, s
     return meaning
 
 
+def _refuse_quantities(table: Table, at: int, answers: set[str]) -> None:
+    """Ask about many numbers with one unit, such as `5.2 km`: as categories, none would be near."""
+    units = {found and found[1] for found in map(_QUANTITY.fullmatch, answers)}
+    if len(answers) >= _FEWEST_QUANTITIES and len(units) == 1 and (unit := units.pop()):
+        raise InputError(
+            f"{table.name(at)!r} holds numbers with the unit {unit!r}. Remove it from the cells "
+            f"or, if they are categories, use {table.settings.spell('categorical')}."
+        )
+
+
 def _typed(table: Table, at: int, cells: list[str], counts: Counter[str], is_named: bool) -> Any:
     """Return a column of text as booleans, dates or categories."""
     import pandas as pd
@@ -154,6 +167,7 @@ def _typed(table: Table, at: int, cells: list[str], counts: Counter[str], is_nam
     meaning = {cell: cell for cell in counts} if is_named else _usual_spellings(table, at, counts)
     answers, column = set(meaning.values()), np.array(list(map(meaning.get, cells)), dtype=object)
     if answers and not is_named:
+        _refuse_quantities(table, at, answers)
         if all(answer.lower() in TRUTHS for answer in answers):
             return pd.array([cell and cell.lower() == "true" for cell in column], dtype="boolean")
         if all(map(is_date, answers)):
