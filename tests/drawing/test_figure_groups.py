@@ -44,7 +44,9 @@ def test_a_group_says_which_features_or_words_set_it_apart(marked):
     values = 9.0 * np.eye(3)[groups] + np.random.default_rng(0).normal(size=(330, 3))
     named = labels(plotted(marked, pd.DataFrame(values, columns=["x", "y", "$z$"])))
     assert {"60 items, stable\nhigh x", "150 items, distinct\nhigh $z$"} < set(named)
-    assert "60 items, stable" in labels(plotted(marked, values))
+    assert "60 items, stable" in labels(plotted(marked, pd.DataFrame(values)))
+    questions = pd.DataFrame(values).add_prefix("Q")
+    assert "60 items, stable\nhigh Q0" in labels(plotted(marked, questions))
     notes = [f"{['cats', 'dogs', 'owls'][group]} in box{item}" for item, group in enumerate(groups)]
     told = labels(plotted(marked, vt.Points(values, annotations={"note": notes})))
     heads, quoted = zip(*(text.split("\n") for text in told), strict=True)

@@ -4,7 +4,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from validtree.analysis.description.features import are_anonymous
 from validtree.data.base import Data
 from validtree.data.points import Points
 from validtree.runtime.arrays import Ints
@@ -28,7 +27,7 @@ def descriptions(tree: Tree, data: Data, level: Level, wanted: Ints) -> dict[int
     except TooLargeError:  # the picture is worth having without them
         return {}
     frame = frame.drop(columns="sureness", errors="ignore")  # which pictures show anyway
-    if isinstance(data, Points) and are_anonymous(data.original.names):
+    if not has_named_features(data):
         frame = frame.rename(columns={"high": "high in columns", "low": "low in columns"})
     return {
         group: {
@@ -38,6 +37,11 @@ def descriptions(tree: Tree, data: Data, level: Level, wanted: Ints) -> dict[int
         }
         for group, row in zip(frame.index.tolist(), frame.to_dict("records"), strict=True)
     }
+
+
+def has_named_features(data: Data) -> bool:
+    """Return whether the data has features whose names are more than bare numbers."""
+    return isinstance(data, Points) and not all(map(str.isdecimal, data.original.names or ()))
 
 
 def names_members(title: str) -> bool:

@@ -9,14 +9,18 @@ from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Text
 
-from validtree.analysis.description.features import are_anonymous
 from validtree.data.base import Data
 from validtree.data.numbers import is_lazy
 from validtree.data.points import Points
 from validtree.drawing.figure.canvas import Canvas, CircularCanvas
 from validtree.drawing.figure.strips import MAX_GROUP_NAME_LENGTH
 from validtree.drawing.figure.text.fonts import display_text, literal_style, text_widths
-from validtree.drawing.items.descriptions import descriptions, gist, names_members
+from validtree.drawing.items.descriptions import (
+    descriptions,
+    gist,
+    has_named_features,
+    names_members,
+)
 from validtree.drawing.scene.colors import is_selective
 from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Floats, Ints
@@ -130,7 +134,7 @@ def _has_words(data: Data) -> bool:
     """Return whether the data may have named features or texts, and is in memory to be read."""
     if isinstance(data, Points) and is_lazy(data.values):
         return False
-    has_names = isinstance(data, Points) and not are_anonymous(data.original.names)
+    has_names = has_named_features(data)
     has_names &= getattr(data, "metric", None) != "mismatches"  # single alleles say little
     return has_names or any(map(are_texts, (data.labels, *data.annotations.values())))
 
