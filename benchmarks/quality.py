@@ -37,7 +37,7 @@ METHODS = {
     "The same, by silhouette": partial(peers.scanpy_leiden, resolutions=peers.RESOLUTIONS),
     "UMAP, then HDBSCAN": peers.umap_hdbscan,
     "Ward, by silhouette": peers.ward_by_silhouette,
-    "EVoC": lambda X, metric: peers.evoc(X, seed=0),
+    "EVoC": lambda X, metric: peers.evoc(X, seed=0) if X.shape[1] >= 4 else None,  # or it fails
     "HDBSCAN": peers.hdbscan,
 }
 ALARMS = {
@@ -49,11 +49,11 @@ LARGE = ["uniform 1-d", "uniform 2-d", "normal 2-d", "rounded 2-d", "strip", "ci
 
 def labelled_sets(folder):
     """Yield each set's name, points, metric and classes, with −1 for none."""
-    for path in sorted(folder.glob("*.npz")):
+    for path in (archives := sorted(folder.glob("*.npz"))):
         stored = np.load(path)
         classes = np.unique(stored["classes"], return_inverse=True)[1]
         yield path.stem, stored["X"].astype(np.float32), str(stored["metric"]), classes
-    for path in sorted(folder.glob("*.csv")):
+    for path in [] if archives else sorted(folder.glob("*.csv")):
         table = np.loadtxt(path, delimiter=",", skiprows=1)
         yield path.stem, table[:, :-1], "euclidean", table[:, -1].astype(int) - 1
 
@@ -71,6 +71,8 @@ def scores(groups, classes):
     The F1 is the harmonic mean of the best Jaccard index for each group and for each class. One
     group of all items scores 0.
     """
+    if groups is None:
+        return np.nan, np.nan
     alone = np.where(groups < 0, -1 - np.arange(len(groups)), groups)
     ari = adjusted_rand_score(classes[classes >= 0], alone[classes >= 0])
     if not np.ptp(groups) or not (index := jaccard(groups, classes)).any():
