@@ -4,7 +4,7 @@ python benchmarks/quality.py classes FOLDER     known classes, beside the peers
 python benchmarks/quality.py generated          the same on generated shapes
 python benchmarks/quality.py sureness FOLDER    what distinct, stable and convenient are worth
 python benchmarks/quality.py noise              false alarms on structureless data
-python benchmarks/quality.py large_noise        the same at 100,000 points
+python benchmarks/quality.py large_noise        the same at 20,000 and 100,000 points, in few dimensions
 python benchmarks/quality.py networks           LFR networks, beside igraph's Leiden
 python benchmarks/quality.py costs FOLDER       Dasgupta's cost on each .mtx.gz, beside the peers'
 python benchmarks/quality.py objectives FOLDER  which objective recovers known classes
@@ -44,7 +44,7 @@ ALARMS = {
     "`cluster`": lambda data: vt.cluster(data).values["distinct"].any(),
     "`robust`": lambda data: len(vt.robust(data).cluster_nodes) > 0,
 }
-LARGE = ["uniform 1-d", "uniform 2-d", "normal 2-d", "rounded 2-d", "strip", "circle", "sphere"]
+LARGE = [*(name for name in PLAIN if "10" not in name), "S-curve", "Swiss roll", "Laplace 2-d"]
 
 
 def labelled_sets(folder):
@@ -132,7 +132,7 @@ def noise():
 
 
 def large_noise():
-    print_alarms([name for name in PLAIN if name in LARGE or "normal" in name], {100_000: 2})
+    print_alarms(LARGE, {20_000: 3, 100_000: 2})
 
 
 def networks():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.datasets import make_circles
 
 import validtree as vt
 from validtree.groups.agglomeration import Agglomeration
@@ -190,3 +191,10 @@ def test_dither_fills_each_step_and_leaves_real_gaps_open():
 def test_the_intrinsic_dimension_ignores_empty_columns(d):
     X = np.pad(np.random.default_rng(0).random((2000, d)), [(0, 0), (0, 5)])
     assert neighbor_graph(vt.Points(X), "exact", 0).dimension == pytest.approx(d, rel=0.15)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_large_thick_rings_are_not_cut_into_arcs(seed):
+    X, ring = make_circles(30_000, noise=0.1, factor=0.4, random_state=seed)
+    assert not len(vt.robust(X[ring == 0]).cluster_nodes)
+    assert len(vt.robust(X).group_nodes()) == 2

@@ -1,6 +1,7 @@
 """The constants of `cluster`'s and `robust`'s rule, each with its reason.
 
-Those marked *calibrated* are set by `benchmarks/quality.py noise`; run it after any change here.
+Those marked *calibrated* are set by `benchmarks/quality.py noise` and `large_noise`; run them
+after any change here.
 Sample sizes that only bound the time stand beside their code.
 """
 
@@ -56,6 +57,15 @@ CUT_NOISE = 0.125, 0.12
 """The deviation of a cut's square root is a + b / d², in d dimensions. *Calibrated.*"""
 MAX_SPACING = 0.8
 """If neighbours are this share of the centres' distance apart, a pair has no shape to bend."""
+
+# The saddle, in few dimensions
+
+STRAIGHT = 0.9
+"""From this cosine of the turn at a boundary, a valley is no effect of the bend."""
+LONG_BOUNDARY = 32
+"""With so many items on a boundary, its density can be measured."""
+CHANCE_SADDLE = 0.8, 1.3
+"""Chance leaves a boundary of m items at least a − b / √m of its groups' density. *Calibrated.*"""
 
 # Strays, in `robust`
 

@@ -21,6 +21,7 @@ import numpy as np
 
 from validtree.groups.atoms import Atoms
 from validtree.groups.boundary.bottleneck import Crossing, Cuts, compare_cuts, crossing_links
+from validtree.groups.boundary.saddle import crosses_ridge
 from validtree.groups.boundary.scan_statistic import Valley
 from validtree.groups.boundary.sheets import sheet_step
 from validtree.groups.boundary.valley import (
@@ -29,18 +30,20 @@ from validtree.groups.boundary.valley import (
     close_up,
     facing_parts,
     find_valleys,
-    is_bent,
+    straightness,
 )
 from validtree.groups.candidates import Candidates
 from validtree.groups.constants import (
     CHANCE_RATIO,
     CUT_NOISE,
     GAP_ALLOWANCE,
+    MAX_BEND,
     MIN_GROUP,
     NETWORK_RATIO,
     ROUND_CUT,
     SAMPLE,
     START_RESOLUTIONS,
+    STRAIGHT,
 )
 from validtree.groups.graph.lengths import Lengths
 from validtree.runtime.arrays import Ints
@@ -114,7 +117,7 @@ class _Boundary:
 
     def _shape_p(self, valleys: Valleys, is_straight: bool) -> float:
         """Return the p-value for the groups being one bent or folded shape."""
-        if is_straight and self._is_bent:
+        if (is_straight and self._straightness < MAX_BEND) or self._crosses_ridge:
             return 1.0
         if valleys.is_shapeless and self._cuts.between < CHANCE_RATIO * self._cuts.within:
             return 0.0
@@ -123,10 +126,15 @@ class _Boundary:
         return self._bottleneck_p(CHANCE_RATIO, round_cut)
 
     @cached_property
-    def _is_bent(self) -> bool:
+    def _straightness(self) -> float:
         if self._projected is None or not self._graph.has_few_dimensions:
-            return False
-        return is_bent(self._projected[0], self._crossing)
+            return 1.0
+        return straightness(self._projected[0], self._crossing)
+
+    @cached_property
+    def _crosses_ridge(self) -> bool:
+        sides = self._atoms, self._small, self._large
+        return self._straightness < STRAIGHT and crosses_ridge(*sides, self._crossing)
 
     def _valley_p(self, line: LineUp, valley: Valley, discoveries: int) -> float:
         tries = log(self._graph.n_vertices * line.rate / discoveries)

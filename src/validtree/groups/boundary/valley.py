@@ -14,7 +14,7 @@ from validtree.groups.boundary.projections import (
     to_centroid,
 )
 from validtree.groups.boundary.scan_statistic import Valley, deepest_valley
-from validtree.groups.constants import LARGER_SIDE, MAX_BEND, MAX_SPACING, NEIGHBORS, SAMPLE
+from validtree.groups.constants import LARGER_SIDE, MAX_SPACING, NEIGHBORS, SAMPLE
 from validtree.groups.graph.lengths import Lengths
 from validtree.groups.graph.neighbor_graph import NeighborGraph
 from validtree.groups.strays import fence
@@ -92,10 +92,10 @@ def find_valleys(graph: NeighborGraph, line: LineUp) -> Valleys:
     )
 
 
-def is_bent(line: LineUp, crossing: Crossing) -> bool:
-    """Return whether the way from one centroid to the other turns sharply at the boundary.
+def straightness(line: LineUp, crossing: Crossing) -> float:
+    """Return the cosine of the turn, at the boundary, on the way from one centroid to the other.
 
-    A straight projection crowds such a shape at both ends, and so shows a valley that is not there.
+    A straight projection crowds a bent shape at both ends, and so shows a valley that is not there.
     """
     lengths, first, second, _ = line
     strongest, count = crossing.weight.argmax(), min(NEIGHBORS, len(first) // 3)
@@ -107,7 +107,7 @@ def is_bent(line: LineUp, crossing: Crossing) -> bool:
     starts = size.cumsum() - size
     mean = np.add.reduceat(np.add.reduceat(squares, starts), starts, axis=1) / np.outer(size, size)
     centroids = mean - np.add.outer(mean.diagonal(), mean.diagonal()) / 2
-    return cosine_of_turn(centroids[0, 2], centroids[1, 2], centroids[0, 1]) < MAX_BEND
+    return cosine_of_turn(centroids[0, 2], centroids[1, 2], centroids[0, 1])
 
 
 def _nearest(lengths: Lengths, probes: Ints, items: Ints, count: float) -> Ints:
