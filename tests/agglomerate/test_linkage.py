@@ -14,7 +14,7 @@ from validtree.agglomerate.matrix.linkage import SMALL, link_matrix, merge_by_ch
 from validtree.agglomerate.matrix.working_matrix import fill_rows, new_matrix
 from validtree.agglomerate.merge_log import cheapest_first, linkage_along
 from validtree.agglomerate.repeated import RepeatedLinkage
-from validtree.data.dense import condensed_offsets
+from validtree.data.matrix.dense import condensed_offsets
 from validtree.runtime.arrays import frozen
 
 from linkage_oracles import FORMULAS, GEOMETRIC, PLAIN, assert_same, grouped, replay

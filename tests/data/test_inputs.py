@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
-from validtree.data.dense import condensed_offsets
+from validtree.data.matrix.dense import condensed_offsets
 
 L = np.array([[0.0], [1], [4], [10]])
 D = squareform(pdist(L))

@@ -6,8 +6,8 @@ from scipy.sparse.csgraph import connected_components
 import validtree as vt
 from validtree.objectives.inputs import affinity_of
 from validtree.objectives.solvers.agglomerative import average_linkage
-from validtree.objectives.solvers.coarsening import coarsen, contract
 from validtree.objectives.solvers.draft import draft
+from validtree.objectives.solvers.multilevel.coarsening import coarsen, contract
 from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import frozen
 from validtree.runtime.parallel import job

@@ -8,8 +8,8 @@ import pytest
 from scipy import sparse
 
 import validtree as vt
-from validtree.data.dense import DenseMatrix
-from validtree.data.graph import Graph
+from validtree.data.matrix.dense import DenseMatrix
+from validtree.data.matrix.graph import Graph
 from validtree.neighbors.brute.blocks import BlockIndex
 from validtree.neighbors.brute.cell_bounds import Pruning
 from validtree.neighbors.brute.tiles import GemmTiles, Tiles

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.base import Source, rows_per_tile
-from validtree.data.dense import condensed_offsets
+from validtree.data.matrix.dense import condensed_offsets
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.memory import require_memory

@@ -28,9 +28,9 @@ from validtree.agglomerate.rules import Rule, as_update, check_method, name_of
 from validtree.agglomerate.sparse import link_graph
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
-from validtree.data.dense import DenseMatrix, square_of
-from validtree.data.graph import Graph
 from validtree.data.matrices import Distances
+from validtree.data.matrix.dense import DenseMatrix, square_of
+from validtree.data.matrix.graph import Graph
 from validtree.data.numbers import as_numbers, is_frame, is_sparse
 from validtree.data.points import Points
 from validtree.neighbors.spanning import minimum_spanning_tree

@@ -17,7 +17,7 @@ from validtree.agglomerate.matrix.linkage import SMALL, link_by_rule
 from validtree.agglomerate.matrix.prim import untied_single_linkage
 from validtree.agglomerate.matrix.working_matrix import WorkingMatrix, fill_rows, new_matrix, reset
 from validtree.agglomerate.rules import Rule, as_update
-from validtree.data.dense import DenseMatrix, condensed_offsets
+from validtree.data.matrix.dense import DenseMatrix, condensed_offsets
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.jit import kernel
 

@@ -17,7 +17,7 @@ import numpy as np
 from validtree.agglomerate.lance_williams import AVERAGE, updated_distance
 from validtree.agglomerate.merge_log import MergeLog, cheapest_first, linkage_along, new_log, record
 from validtree.agglomerate.nn_chain import Chain, extend, new_chain, tip_of
-from validtree.data.graph import Graph
+from validtree.data.matrix.graph import Graph
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.memory import require_memory

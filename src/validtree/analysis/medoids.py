@@ -11,7 +11,7 @@ import numpy as np
 
 from validtree.analysis.grouping import Grouping
 from validtree.data.base import Source, rows_per_tile
-from validtree.data.graph import Graph
+from validtree.data.matrix.graph import Graph
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_all, run_spans, spans
 from validtree.tree.tree import Tree

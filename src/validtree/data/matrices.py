@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data, Rounding
-from validtree.data.dense import DenseMatrix, dense_matrix
-from validtree.data.entries import SYMMETRIZERS, EntryRules
-from validtree.data.graph import Graph, graph
 from validtree.data.labels import positions_of, repeated
+from validtree.data.matrix.dense import DenseMatrix, dense_matrix
+from validtree.data.matrix.entries import SYMMETRIZERS, EntryRules
+from validtree.data.matrix.graph import Graph, graph
 from validtree.data.numbers import (
     as_numbers,
     axis_labels,

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from validtree.groups.graph.neighbor_graph import NeighborGraph
-from validtree.objectives.solvers.coarsening import contract
+from validtree.objectives.solvers.multilevel.coarsening import contract
 from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Ints
 

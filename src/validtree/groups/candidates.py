@@ -16,8 +16,8 @@ from validtree.groups.constants import RESOLUTIONS
 from validtree.groups.graph.neighbor_graph import NeighborGraph
 from validtree.objectives.affinity import Affinity
 from validtree.objectives.solvers.annealing import Solution
-from validtree.objectives.solvers.coarsening import coarsen
 from validtree.objectives.solvers.draft import draft
+from validtree.objectives.solvers.multilevel.coarsening import coarsen
 from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel

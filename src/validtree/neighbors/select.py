@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from validtree.data.base import Data, Source
-from validtree.data.dense import DenseMatrix
-from validtree.data.graph import Graph
+from validtree.data.matrix.dense import DenseMatrix
+from validtree.data.matrix.graph import Graph
 from validtree.data.metrics.kernels import Cityblock, Norm, Squares
 from validtree.data.metrics.rows import DenseRows, rows_of
 from validtree.data.metrics.vectors import MetricRows

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from validtree.data.graph import Graph
+from validtree.data.matrix.graph import Graph
 from validtree.neighbors.boruvka import BoruvkaForest
 from validtree.neighbors.index import NeighborIndex, Verifier
 from validtree.neighbors.lists import NeighborLists, Neighbors, SpanningTree

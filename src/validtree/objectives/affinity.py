@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from validtree.data.dense import DenseMatrix
+from validtree.data.matrix.dense import DenseMatrix
 from validtree.runtime.arrays import Array, Floats, Ints, frozen
 from validtree.runtime.jit import helper, kernel
 from validtree.runtime.simd.vector import prefetch

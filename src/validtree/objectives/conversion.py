@@ -7,8 +7,8 @@ import numpy as np
 
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
-from validtree.data.graph import Graph
 from validtree.data.matrices import Similarities
+from validtree.data.matrix.graph import Graph
 from validtree.data.metrics.registry import CODED
 from validtree.data.points import Points
 from validtree.neighbors.lists import Neighbors

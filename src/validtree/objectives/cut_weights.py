@@ -7,7 +7,7 @@ that meet at one ancestor are two intervals; that takes O(n²) time and O(n) mem
 
 import numpy as np
 
-from validtree.data.dense import DenseMatrix
+from validtree.data.matrix.dense import DenseMatrix
 from validtree.objectives.affinity import Affinity, combine
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import helper, kernel

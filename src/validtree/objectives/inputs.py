@@ -6,8 +6,8 @@ import numpy as np
 
 from validtree.data.base import TILE_ENTRIES
 from validtree.data.coerce import as_data
-from validtree.data.dense import DenseMatrix
 from validtree.data.matrices import Similarities
+from validtree.data.matrix.dense import DenseMatrix
 from validtree.objectives.affinity import Affinity, from_csr, from_square
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory

@@ -12,7 +12,7 @@ import numpy as np
 from validtree.agglomerate.linkage import linkage
 from validtree.agglomerate.repeated import RepeatedLinkage
 from validtree.agglomerate.rules import Rule
-from validtree.data.dense import DenseMatrix, condensed_offsets
+from validtree.data.matrix.dense import DenseMatrix, condensed_offsets
 from validtree.data.points import Points
 from validtree.resampling.valid_clusters import valid_clusters
 from validtree.resampling.weighted_distances import WeightedDistances

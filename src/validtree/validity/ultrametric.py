@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from validtree.data.base import Data, Source, rows_per_tile
 from validtree.data.coerce import as_data
-from validtree.data.dense import square_of
+from validtree.data.matrix.dense import square_of
 from validtree.neighbors.index import NeighborIndex
 from validtree.neighbors.lists import NeighborLists
 from validtree.neighbors.prim import prim_order

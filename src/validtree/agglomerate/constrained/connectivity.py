@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.data.graph import Graph
 from validtree.data.labels import repeated
 from validtree.data.matrices import Distances, Similarities
+from validtree.data.matrix.graph import Graph
 from validtree.data.numbers import as_numbers, is_frame, is_sparse
 from validtree.data.sparse import canonical_csr
 from validtree.runtime.arrays import Ints

@@ -21,7 +21,7 @@ from validtree.agglomerate.matrix.linkage import check_squares
 from validtree.agglomerate.merge_log import linkage_along
 from validtree.agglomerate.rules import Rule, as_update
 from validtree.data.base import Data, Source, pairs_per_task
-from validtree.data.dense import condensed_offsets
+from validtree.data.matrix.dense import condensed_offsets
 from validtree.data.points import Points
 from validtree.neighbors.lists import SpanningTree
 from validtree.runtime.arrays import Floats

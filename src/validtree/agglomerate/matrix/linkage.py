@@ -12,7 +12,7 @@ from validtree.agglomerate.matrix.generic import generic_linkage
 from validtree.agglomerate.matrix.working_matrix import WorkingMatrix, fill_rows, new_matrix
 from validtree.agglomerate.merge_log import MergeLog, cheapest_first, linkage_along
 from validtree.data.base import Source, rows_per_tile
-from validtree.data.dense import DenseMatrix
+from validtree.data.matrix.dense import DenseMatrix
 from validtree.runtime.arrays import Floats, Ints, frozen
 from validtree.runtime.errors import InputError
 from validtree.runtime.memory import require_memory

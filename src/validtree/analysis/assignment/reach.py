@@ -15,7 +15,7 @@ import numpy as np
 from validtree.analysis.grouping import Grouping
 from validtree.analysis.medoids import sample_of, sample_size
 from validtree.data.base import Data, rows_per_tile
-from validtree.data.graph import Graph
+from validtree.data.matrix.graph import Graph
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_all, run_spans
 from validtree.tree.tree import Tree

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.base import TILE_ENTRIES, Data, rows_per_tile
-from validtree.data.graph import Graph
+from validtree.data.matrix.graph import Graph
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.jit import kernel

@@ -9,7 +9,7 @@ from matplotlib.image import AxesImage
 from matplotlib.transforms import Bbox
 
 from validtree.data.base import Data
-from validtree.data.graph import Graph
+from validtree.data.matrix.graph import Graph
 from validtree.drawing.figure.axis import MARGIN, TICK_STYLE
 from validtree.drawing.figure.branches import line_style
 from validtree.drawing.figure.canvas import Band, Canvas

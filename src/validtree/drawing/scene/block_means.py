@@ -3,7 +3,7 @@
 import numpy as np
 
 from validtree.data.base import TILE_ENTRIES, Data
-from validtree.data.graph import Graph
+from validtree.data.matrix.graph import Graph
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_spans
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from validtree.data.base import Data, Source, rows_per_tile
-from validtree.data.graph import Graph
+from validtree.data.matrix.graph import Graph
 from validtree.data.points import Points
 from validtree.groups.constants import FEW_DIMENSIONS, PRUNED
 from validtree.groups.graph.distinct import Distinct, distinct_items, neighbor_count

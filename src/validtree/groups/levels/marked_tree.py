@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validtree.data.base import Data
-from validtree.data.graph import Graph
+from validtree.data.matrix.graph import Graph
 from validtree.groups.atoms import Atoms, atoms_by_group
 from validtree.groups.dividing_features import dividing_features_note
 from validtree.groups.levels.choice import Chosen

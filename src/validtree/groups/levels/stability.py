@@ -14,8 +14,8 @@ from validtree.groups.candidates import modularity_cuts, over_atoms, renumbered,
 from validtree.groups.constants import HALVES
 from validtree.groups.graph.neighbor_graph import NeighborGraph
 from validtree.groups.levels.clusters import unique_clusters
-from validtree.objectives.solvers.coarsening import contract
 from validtree.objectives.solvers.draft import draft
+from validtree.objectives.solvers.multilevel.coarsening import contract
 from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_all

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.base import Source, pairs_per_task
-from validtree.data.dense import DenseMatrix
+from validtree.data.matrix.dense import DenseMatrix
 from validtree.data.metrics.kernels import ROUND_TRIP, Cityblock, Squares, unfinish
 from validtree.data.metrics.rows import DenseRows, distance
 from validtree.data.metrics.vectors import MetricRows

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.data.dense import DenseMatrix
+from validtree.data.matrix.dense import DenseMatrix
 from validtree.neighbors.level_extremes import range_extremes
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.jit import kernel

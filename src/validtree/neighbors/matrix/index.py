@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
-from validtree.data.dense import DenseMatrix
+from validtree.data.matrix.dense import DenseMatrix
 from validtree.neighbors.brute.blocks import BlockIndex, EdgeTask, Span, block_pairs
 from validtree.neighbors.brute.cell_bounds import NO_PRUNING, PairSet
 from validtree.neighbors.brute.tiles import DistanceTile, Tiles, stored_tile

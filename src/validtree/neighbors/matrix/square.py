@@ -6,7 +6,7 @@ Its kernels compile in a fraction of the time that those of the other back ends 
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.data.dense import square_of
+from validtree.data.matrix.dense import square_of
 from validtree.neighbors.brute.blocks import BlockIndex
 from validtree.neighbors.brute.tiles import Tiles
 from validtree.neighbors.lists import NeighborLists, Neighbors, SpanningTree

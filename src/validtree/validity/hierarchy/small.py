@@ -8,7 +8,7 @@ steps are all shorter than those at its two ends. Each item tests itself in all 
 import numpy as np
 
 from validtree.data.base import Data
-from validtree.data.dense import square_of
+from validtree.data.matrix.dense import square_of
 from validtree.neighbors.prim import prim_order
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.jit import kernel

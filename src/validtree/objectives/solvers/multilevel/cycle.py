@@ -17,7 +17,7 @@ import numpy as np
 
 from validtree.objectives.solvers.agglomerative import average_linkage
 from validtree.objectives.solvers.annealing import SearchContext, Solution, choose_moves
-from validtree.objectives.solvers.coarsening import coarsen
+from validtree.objectives.solvers.multilevel.coarsening import coarsen
 from validtree.objectives.solvers.multilevel.projection import project, restrict
 from validtree.objectives.solvers.multilevel.zones import sweep_by_zones
 from validtree.objectives.solvers.population import Population

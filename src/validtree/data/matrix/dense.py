@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.data.base import Data, is_brief, row_offset
-from validtree.data.entries import EntryRules, largest_finite
+from validtree.data.matrix.entries import EntryRules, largest_finite
 from validtree.data.numbers import for_kernels
 from validtree.runtime.arrays import Array, Floats, Ints, as_items, frozen
 from validtree.runtime.jit import helper, kernel

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from validtree.data.entries import EntryRules, largest_finite
+from validtree.data.matrix.entries import EntryRules, largest_finite
 from validtree.data.numbers import as_numbers, for_kernels
 from validtree.data.sparse import (
     CsrArrays,

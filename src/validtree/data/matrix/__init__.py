@@ -1,0 +1,1 @@
+"""A matrix of pairs, dense or sparse, as a `Source`."""
