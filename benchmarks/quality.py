@@ -4,7 +4,7 @@ python benchmarks/quality.py classes FOLDER     known classes, beside the peers
 python benchmarks/quality.py generated          the same on generated shapes
 python benchmarks/quality.py sureness FOLDER    what distinct, stable and convenient are worth
 python benchmarks/quality.py noise              false alarms on structureless data
-python benchmarks/quality.py large_noise        the same at 20,000 and 100,000 points, in few dimensions
+python benchmarks/quality.py large_noise        the same at 20,000 and 100,000 points
 python benchmarks/quality.py networks           LFR networks, beside igraph's Leiden
 python benchmarks/quality.py costs FOLDER       Dasgupta's cost on each .mtx.gz, beside the peers'
 python benchmarks/quality.py objectives FOLDER  which objective recovers known classes

@@ -66,8 +66,10 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
         written = tmp_path / Path(picture).name
         assert written.exists(), f"No example on the page writes {picture}."
         if os.environ.get("UPDATE_PICTURES"):
-            image = Image.open(written).convert("RGB")  # 256 colours make a third of the bytes
-            image.quantize(dither=Image.Dither.NONE).save(page.parent / picture, optimize=True)
+            image = Image.open(written).convert("RGB")
+            if written.stat().st_size > 200_000:  # 256 colours make a third of the bytes
+                image = image.quantize(dither=Image.Dither.NONE)
+            image.save(page.parent / picture, optimize=True)
 
 
 @by_page

@@ -29,7 +29,8 @@ EVERY_KERNEL = """
 MULTILEVEL = """
     from validtree.objectives.inputs import affinity_of
     from validtree.objectives.scaling import Linear
-    from validtree.objectives.solvers import annealing, coarsening, draft, problem
+    from validtree.objectives.solvers import annealing, draft, problem
+    from validtree.objectives.solvers.multilevel import coarsening
     from validtree.objectives.solvers.multilevel.cycle import refine
     from validtree.runtime.parallel import progress_bar
 

@@ -60,8 +60,8 @@ MAX_SPACING = 0.8
 
 # The saddle, in few dimensions
 
-STRAIGHT = 0.9
-"""From this cosine of the turn at a boundary, a valley is no effect of the bend."""
+STRAIGHT, FLAT = 0.9, 0.9
+"""From this cosine of the turn, a valley is no effect of a bend, and need only not be this flat."""
 LONG_BOUNDARY = 32
 """With so many items on a boundary, its density can be measured."""
 CHANCE_SADDLE = 0.8, 1.3

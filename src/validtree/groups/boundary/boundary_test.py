@@ -43,7 +43,6 @@ from validtree.groups.constants import (
     ROUND_CUT,
     SAMPLE,
     START_RESOLUTIONS,
-    STRAIGHT,
 )
 from validtree.groups.graph.lengths import Lengths
 from validtree.runtime.arrays import Ints
@@ -133,8 +132,9 @@ class _Boundary:
 
     @cached_property
     def _crosses_ridge(self) -> bool:
-        sides = self._atoms, self._small, self._large
-        return self._straightness < STRAIGHT and crosses_ridge(*sides, self._crossing)
+        return self._graph.has_few_dimensions and crosses_ridge(
+            self._atoms, self._small, self._large, self._crossing, self._straightness
+        )
 
     def _valley_p(self, line: LineUp, valley: Valley, discoveries: int) -> float:
         tries = log(self._graph.n_vertices * line.rate / discoveries)

@@ -11,11 +11,13 @@ import numpy as np
 
 from validtree.groups.atoms import Atoms
 from validtree.groups.boundary.bottleneck import Crossing
-from validtree.groups.constants import CHANCE_SADDLE, LONG_BOUNDARY, SAMPLE
+from validtree.groups.constants import CHANCE_SADDLE, FLAT, LONG_BOUNDARY, SAMPLE, STRAIGHT
 from validtree.runtime.arrays import Ints
 
 
-def crosses_ridge(atoms: Atoms, small: Ints, large: Ints, crossing: Crossing) -> bool:
+def crosses_ridge(
+    atoms: Atoms, small: Ints, large: Ints, crossing: Crossing, straightness: float
+) -> bool:
     """Return whether the boundary of large groups is long, and about as dense as one of them."""
     ends, graph = np.union1d(crossing.first, crossing.second), atoms.graph
     if atoms.size[small].sum() <= SAMPLE or len(ends) < LONG_BOUNDARY:
@@ -24,4 +26,5 @@ def crosses_ridge(atoms: Atoms, small: Ints, large: Ints, crossing: Crossing) ->
         np.quantile(graph.radius[vertices], 0.25) ** -graph.dimension
         for vertices in (ends, atoms.sample(small, SAMPLE), atoms.sample(large, SAMPLE))
     )
-    return bool(saddle > (CHANCE_SADDLE[0] - CHANCE_SADDLE[1] / sqrt(len(ends))) * min(peaks))
+    by_chance = CHANCE_SADDLE[0] - CHANCE_SADDLE[1] / sqrt(len(ends))
+    return bool(saddle > (by_chance if straightness < STRAIGHT else FLAT) * min(peaks))

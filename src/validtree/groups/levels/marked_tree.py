@@ -87,7 +87,8 @@ def _summary(values: Mapping[str, NDArray[Any]], is_group: Bools) -> str:
         return "No group is distinct: all items are in one."
     if not tally[DISTINCT]:
         elsewhere = " Another level has a distinct cluster." if DISTINCT in words else ""
-        return f"No group is distinct. Of these {count:,}, {tally[STABLE]:,} are stable.{elsewhere}"
+        stable = {0: "none is", 1: "1 is"}.get(tally[STABLE], f"{tally[STABLE]:,} are")
+        return f"No group is distinct. Of these {count:,}, {stable} stable.{elsewhere}"
     if tally[DISTINCT] == count:
         return f"{count:,} groups, all distinct."
     listed = ", ".join(f"{tally[word]:,} {word}" for word in MEANINGS if tally[word])
