@@ -216,3 +216,10 @@ def test_a_replaced_file_keeps_its_mode_and_links(tmp_path, tree):
 def test_bad_paths(tmp_path, tree, name, message):
     with pytest.raises(vt.InputError, match=message):
         vt.write(tree, tmp_path / name)
+
+
+def test_a_lone_surrogate_is_spelled_out_in_every_table(saved):
+    tree = vt.finest(vt.Points([[0], [1], [4]], labels=["a\udc80", "b", "c"]))
+    sheet = cells_of(written(saved, tree, ".xlsx"))
+    table = parquet.read_table(written(saved, tree, ".parquet"))
+    assert sheet[1][0] == table["item"][0].as_py() == r"a\udc80"

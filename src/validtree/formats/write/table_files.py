@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from validtree.formats.grids.cells import escape_formulas
-from validtree.formats.write.tables import Column, Columns, row_count
+from validtree.formats.write.tables import Column, Columns, encodable, row_count
 from validtree.tree.io.float_format import format_integer_rows, format_numbers, in_blocks
 
 # A semicolon too: where it is the list separator, a spreadsheet would start a cell after it.
@@ -72,7 +72,7 @@ def parquet_bytes(columns: Columns) -> bytes:
         name: pyarrow.array(column, from_pandas=True)
         if isinstance(column, np.ndarray)
         else pyarrow.array(column, pyarrow.string())
-        for name, column in columns.items()
+        for name, column in encodable(columns).items()
     }
     parquet.write_table(pyarrow.table(arrays), buffer := io.BytesIO())
     return buffer.getvalue()

@@ -43,6 +43,18 @@ def row_count(columns: Columns) -> int:
     return len(next(iter(columns.values())))
 
 
+def encodable(columns: Columns) -> Columns:
+    """Return a table with any lone surrogate, as in an undecodable file name, spelled out."""
+
+    def spelled(text: str) -> str:
+        return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+    return {
+        spelled(name): column if isinstance(column, np.ndarray) else list(map(spelled, column))
+        for name, column in columns.items()
+    }
+
+
 def _level_columns(tree: Tree) -> dict[str, Level]:
     """Return the levels by their columns: `group` and, if there are several, each one's own."""
     levels = tree.marked_levels if len(tree.marked_levels) > 1 else ()

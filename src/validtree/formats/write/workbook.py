@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from validtree.formats.write.tables import Columns, row_count
+from validtree.formats.write.tables import Columns, encodable, row_count
 from validtree.runtime.errors import TooLargeError
 
 _MOST_ROWS = 2**20 - 1  # under the header
@@ -28,7 +28,7 @@ def workbook_bytes(columns: Columns) -> bytes:
     """Return an .xlsx file of one sheet, in which text stays text and a missing number is blank."""
     from xlsxwriter import Workbook
 
-    _check_size(columns)
+    _check_size(columns := encodable(columns))
     with Workbook(buffer := io.BytesIO(), {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet("tree")
         sheet.freeze_panes(1, 0)
