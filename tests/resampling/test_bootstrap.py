@@ -204,3 +204,10 @@ def test_gowers_weights_follow_their_columns_and_objects_are_refused():
     np.testing.assert_allclose(found, vt.Points(X, "gower", weights=weights * times).condensed())
     with pytest.raises(vt.InputError, match="objects have none"):
         vt.bootstrap(vt.Points(["a", "bb", "ccc"], lambda a, b: abs(len(a) - len(b))))
+
+
+def test_a_resample_has_no_correlation_on_two_shared_features():
+    X = [[1, 5, 2, 7, np.nan], [2, 1, 9, 4, 3], [8, 3, 1, 6, 5]]
+    distances = WeightedDistances(vt.Points(X, "correlation", missing="pairwise"))
+    with pytest.raises(vt.InputError, match="share under 3 features"):
+        distances.condensed(np.array([1, 1, 0, 0, 1]))

@@ -148,11 +148,13 @@ def _fill_distances(
     """Fill in the condensed distances; return whether all are defined and accurate."""
     (total, lacked, _), metric = moments, features.metric
     at, last, unscale = 0, len(lacked) - 1, 1 / features.scale**2
+    # With gaps, as many shared features as `IncompleteRows` asks for.
+    fewest = 1 if last == 0 or metric <= _SQEUCLIDEAN else 2 if metric == _COSINE else 3
     for i in range(len(gram)):
         for j in range(i + 1, len(gram)):
             of_i, of_j = lacked[min(j, last)], lacked[min(i, last)]
             count = total[0, i] - of_i[0, i]
-            if count == 0:
+            if count < fewest:
                 return False
             xx, yy = total[2, i] - of_i[2, i], total[2, j] - of_j[2, j]
             xy = np.rint(gram[i, j]) if features.is_whole else gram[i, j]
