@@ -49,3 +49,9 @@ def test_bytes_are_decoded():
 def test_a_missing_value_is_a_blank_and_the_word_none_is_not():
     assert annotated([None, np.nan, "None"]) == ("", "", "None")
     assert annotated([pd.NA, pd.NaT, np.str_("nan")]) == ("", "", "nan")
+
+
+def test_an_index_of_bytes_is_matched_as_it_is_decoded():
+    column = pd.Series([3, 1, 2], [b"c", b"a", b"b"])
+    assert annotated(column, [b"a", b"b", b"c"]) == ("1", "2", "3")
+    assert vt.Points(column.to_frame()).labels == ("c", "a", "b")

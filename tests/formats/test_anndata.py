@@ -204,3 +204,9 @@ def test_maps_are_the_numeric_planes_of_obsm():
     ((key, plane),) = vt.Points(cells).maps.items()
     assert (key, plane.tolist()) == ("X_umap", COUNTS[:30, :2].tolist())
     assert vt.Points(COUNTS).maps == {}
+
+
+def test_a_gap_does_not_make_new_counts_look_normalised():
+    new = anndata.AnnData(np.where(np.eye(1, 8, dtype=bool), np.nan, COUNTS[:1]))
+    old = vt.Points(anndata.AnnData(COUNTS), missing="pairwise")
+    assert old.with_new(new).condensed()[len(COUNTS) - 1] == 0

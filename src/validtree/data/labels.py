@@ -23,7 +23,7 @@ def as_labels(
     values: Iterable[object], count: int, what: str = "labels", of: str = "items"
 ) -> Labels:
     """Return one text per item, by position: the index of a pandas Series plays no part."""
-    return _as_texts(values, _as_text, count, what, of)
+    return _as_texts(values, as_text, count, what, of)
 
 
 def as_annotation(values: Iterable[object], count: int, name: object) -> Labels:
@@ -32,7 +32,7 @@ def as_annotation(values: Iterable[object], count: int, name: object) -> Labels:
 
 
 def _as_texts(
-    values: Iterable[object], as_text: Callable[[object], str], count: int, what: str, of: str
+    values: Iterable[object], convert: Callable[[object], str], count: int, what: str, of: str
 ) -> Labels:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(
@@ -40,18 +40,19 @@ def _as_texts(
         )
     texts: Any = tuple(values)
     if not {str}.issuperset(map(type, texts)):
-        texts = map(as_text, texts)
+        texts = map(convert, texts)
     if len(texts := tuple(texts)) != count:
         raise InputError(f"There are {len(texts):,} {what} for {count:,} {of}.")
     return tuple(texts)
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
+    """Return a value as a label. Bytes, as HDF5 and NumPy may hold them, are decoded."""
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def _as_text_or_blank(value: object) -> str:
-    text = _as_text(value)
+    text = as_text(value)
     return "" if text in _MISSING_VALUES and not isinstance(value, str | bytes) else text
 
 
@@ -62,11 +63,11 @@ def in_order_of(labels: Labels, values: Any, owner: str = "the items") -> Any:
     integers and not just these labels, because row numbers and labels can meet by chance.
     """
     if isinstance(values, Mapping):
-        keys, in_turn = tuple(map(str, values)), list(values.values())
+        keys, in_turn = tuple(map(as_text, values)), list(values.values())
         return [in_turn[at] for at in _places(labels, keys, owner, "the mapping")]
     if not hasattr(values, "iloc"):
         return values
-    index, wanted = tuple(map(str, values.index)), set(labels)
+    index, wanted = tuple(map(as_text, values.index)), set(labels)
     moved = (own != label and own in wanted for own, label in zip_longest(index, labels))
     if values.index.dtype.kind in "iu" and set(index) != wanted:
         return values

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from validtree.data.labels import Items
+from validtree.data.labels import Items, as_text
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
 
@@ -42,7 +42,7 @@ def axis_labels(axis: Any) -> list[str] | None:
     """Return a frame's index or columns as text; `None` if they only count from 0."""
     if axis.dtype.kind in "iu" and np.array_equal(axis.values, np.arange(len(axis))):
         return None
-    return list(map(str, axis.tolist()))
+    return list(map(as_text, axis.tolist()))
 
 
 def as_numbers(value: Any) -> Array:

@@ -17,10 +17,10 @@ _MOST_ABSENT = 0.25  # of the genes that the distances use
 
 
 def are_counts(table: Any) -> bool:
-    """Return whether the first cells have only whole numbers from 0."""
+    """Return whether the first cells have only whole numbers from 0, and perhaps gaps."""
     rows = table[:_CELLS_CHECKED]
     values = np.asarray(stored_values(rows.compute() if is_lazy(rows) else rows))
-    return bool(((values >= 0) & (values == np.floor(values))).all())
+    return not ((values < 0) | (values > np.floor(values))).any()
 
 
 def refuse_raw_counts(table: Any) -> None:
