@@ -113,7 +113,7 @@ PROFILES = [[4, 1, 2, 3, 1, 1, 1], [4, 0, 2, 9, 1, 1, 1], [5, 1, -1, 3, 1, 1, 1]
 LOCI = [f"locus{at}" for at in range(7)]
 
 
-@pytest.mark.parametrize("names", [["#Name", "ST"], ["#ST_id"], ["FILE"], ["isolate", "cgST"]])
+@pytest.mark.parametrize("names", [["#Name", "ST"], ["#ST_id"], ["isolate", "cgST"]])
 @pytest.mark.parametrize("spelling", ["9", "*9"])
 def test_profiles_are_known_by_their_header(read_with_notes, names, spelling):
     rows = [[*[at + 70] * len(names), *row] for at, row in enumerate(PROFILES)]
@@ -122,19 +122,69 @@ def test_profiles_are_known_by_their_header(read_with_notes, names, spelling):
     assert "2 calls of 0 or below" in notes
 
 
-def test_a_column_named_st_is_asked_about(read):
-    text = table(["ST", *LOCI], [[f"s{at}", *row] for at, row in enumerate(PROFILES)])
-    with pytest.raises(vt.InputError, match="metric='mismatches'"):
+@pytest.mark.parametrize("corner", ["ST", "FILE", "#Strain"])
+def test_a_header_that_may_be_of_profiles_is_asked_about(read, corner):
+    text = table([corner, *LOCI], [[f"s{at}", *row] for at, row in enumerate(PROFILES)])
+    with pytest.raises(vt.InputError, match=f"'{corner}' suggests.*metric='mismatches'"):
         read(text)
     assert read(text, metric="euclidean").metric == "euclidean"
 
 
-def test_zero_among_many_alleles_is_no_call(read):
-    text = table(
-        ["id", *(f"l{x}" for x in range(30))], [["a", *range(30)], ["b", 5, *range(1, 30)]]
-    )
-    assert read(text, metric="mismatches").condensed().tolist() == [0]
+@pytest.mark.parametrize(
+    ("st", "last"),
+    [(["CA", "TX", "CA"], [5, 6, 7]), ([1.5, 2, 3], [5, 6, 7]), ([2, 1, 2], [0, 0, 0])],
+    ids=["states", "measurements", "flags"],
+)
+def test_other_columns_named_st(read, st, last):
+    rows = [[f"p{at}", x, 40 + at, 61, 90 - at, 7, *last] for at, x in enumerate(st)]
+    assert read(table(["name", "ST", *LOCI], rows)).metric == "euclidean"
+
+
+def test_a_few_counts_for_each_file_are_no_alleles(read):
+    assert read("FILE,code,blank\nx,10,2\ny,30,0\nz,35,7\n").metric == "euclidean"
+
+
+@pytest.mark.parametrize("spelling", ["9", "*9"])
+def test_zero_among_many_numbers_is_asked_about(read, spelling):
+    rows = [["a", *range(30)], ["b", 5, *range(1, 30)]]
+    text = table(["id", *(f"l{x}" for x in range(30))], rows).replace(",9,", f",{spelling},")
+    with pytest.raises(vt.InputError, match=r"1 call of 0 or below.*na='0'.*na='NA'"):
+        read(text, metric="mismatches")
+    assert read(text, metric="mismatches", na=0).condensed().tolist() == [0]
     assert read(text, metric="mismatches", na="NA").condensed().tolist() == [1]
+
+
+@pytest.mark.parametrize("names", [["id", "age"], ["id", "ST"], ["#Strain", "age"]])
+def test_zero_is_a_genotype(read, names):
+    calls = np.random.default_rng(0).integers(0, 3, (30, 7))
+    text = table(names + LOCI, [[f"s{at}", 20 + at, *row] for at, row in enumerate(calls)])
+    data = read(text, metric="mismatches", annotate=names[1])
+    assert np.array_equal(data.condensed(), vt.Points(calls, "mismatches").condensed())
+
+
+def test_an_isolate_that_is_listed_twice_is_pointed_out(read_with_notes):
+    notes = read_with_notes("id,a,b\nx,1,2\ny,3,1\nx,3,7\n", metric="mismatches")[1]
+    assert "More than one row is labelled 'x'" in notes
+
+
+def test_named_rows_may_be_sorted_by_age(read):
+    text = table(["name", "age", "bmi"], [[f"p{at}", 20 + 3 * at, 20 + at % 4] for at in range(12)])
+    assert read(text).features == ["age", "bmi"]
+
+
+def test_a_measurement_that_repeats_by_chance_is_no_long_form(read):
+    text = "age,sex,pay\n30,f,21\n30,m,25\n41,f,33\n52,m,40\n28,f,19\n61,m,52\n"
+    assert read(text).features == ["age", "pay"]
+
+
+def test_a_row_may_equal_the_header_by_chance(read):
+    assert read("0,1,2\n5,5,1\n0,1,2\n2,1,7\n", "points", header=True).n_items == 3
+    assert read("A,B,C\nA,C,C\nA,B,C\nB,B,A\n", metric="mismatches", header=True).n_items == 3
+
+
+def test_a_row_of_means_beside_chosen_features(read):
+    text = "name,x,y,z\na,1.5,2,3\nb,2.5,7,5\nc,6.5,3,7\nd,3.5,8,1\n,3.5,5,4\n"
+    assert read(text, features="x,y").labels == tuple("abcd")
 
 
 def test_the_depth_along_a_core_is_asked_about(read):

@@ -83,3 +83,29 @@ def test_codes_for_missing_values_are_blank_in_annotations(read, saved):
     path = saved("name,pay\na,-9\nb,refused\nc,7\n")
     data = read(text, features="x", na=["refused", -9], metadata=path)
     assert data.annotations == {"age": ("", "", "30"), "pay": ("-9", "", "7")}
+
+
+def test_class_zero_is_kept_where_zero_means_missing(read):
+    data = read("x,y,outcome\n1.5,0,0\n2,7,1\n9,4,0\n", na=0, missing="mean")
+    assert data.annotations == {"outcome": ("0", "1", "0")}
+
+
+def test_rows_that_are_plainly_in_another_order_are_not_joined_by_position(read, saved):
+    text = "soil,x\na,1.5\na,2\nb,9\n"
+    assert read(text, metadata=saved("soil,ph\na,7\na,6\nb,5\n")).annotations["ph"][2] == "5"
+    with pytest.raises(vt.InputError, match="'soil' is in another order"):
+        read(text, metadata=saved("soil,ph\nb,5\na,7\na,6\n"))
+
+
+def test_a_blank_line_does_not_make_a_value_of_the_header(read, saved):
+    with pytest.raises(vt.InputError, match="Line 3 is blank"):
+        read(BARE, metadata=saved("site\na\n\na\n"))
+    assert read(BARE, metadata=saved('site\na\n""\na\n')).annotations == {"site": ("a", "", "a")}
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("is_alike", [False, True])
+def test_metadata_is_in_the_datas_encoding_or_in_utf8(read, saved, encoding, is_alike):
+    path = saved("name,town\na,Genève\n".encode(encoding if is_alike else "utf-8"))
+    data = read(LINE.encode(encoding), encoding=encoding, metadata=path)
+    assert data.annotations["town"][0] == "Genève"

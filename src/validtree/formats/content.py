@@ -105,6 +105,13 @@ class FileContent:
             return self
         return FileContent(text.lstrip("\ufeff").encode())
 
+    def is_utf8(self) -> bool:
+        """Return whether this is valid UTF-8, as text in another encoding hardly ever is."""
+        try:
+            return "\0" not in self.buffer[:].decode()
+        except UnicodeError:
+            return False
+
     def _is_ascii(self) -> bool:
         codes = np.frombuffer(self.buffer, np.int8)
         return all(run_spans(lambda a, b: codes[a:b].min() > 0, len(codes), _CHECKED_AT_ONCE))

@@ -6,8 +6,9 @@ from itertools import filterfalse, islice
 
 import numpy as np
 
+from validtree.data.labels import repeated
 from validtree.formats.content import FileContent
-from validtree.formats.grids.cells import MISSING_TEXTS, all_whole, as_integer, is_word
+from validtree.formats.grids.cells import MISSING_TEXTS, all_whole, as_integer, is_number, is_word
 from validtree.formats.grids.containers import open_grid
 from validtree.formats.grids.grid import Grid
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
@@ -17,7 +18,7 @@ from validtree.formats.settings import Settings
 from validtree.formats.tables import column_names
 from validtree.formats.tables.patterns import is_distinct
 from validtree.formats.tables.table import Table
-from validtree.runtime.arrays import Array
+from validtree.runtime.arrays import Array, Bools
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted
 
@@ -26,11 +27,13 @@ _NEW_ALLELE, _CORNER = "INF-", "FILE"
 _ALLELE = re.compile(r"(INF-)?([*~]?\d[\d.,;?]*|[0-9a-f]{32,})")  # a number, or a hash
 _TYPE = re.compile(r"#?((cg|wg|r)?ST(_id)?|CC|clonal[_ ]complex|HC\d+.*|FILE)", re.IGNORECASE)
 _PROFILES = re.compile(  # the first two names in a table of allele profiles
-    r"(FILE|(?i:#Strain|#ST(_id)?|#?[cw]gST))\t.*|#.*\t(?i:ST)|.*\t[cw]gST"
+    r"(?i:#ST(_id)?|#?[cw]gST)\t.*|#.*\t(?i:ST)|.*\t[cw]gST"
 )
+_COMMON_CORNERS = (_CORNER, "#Strain")  # of profiles, but of other tables too
 _SIDE_COLUMNS = 3
 _FEWEST_LOCI = 7  # of a scheme for MLST
 _MOST_CATEGORIES = 20  # more different numbers than this are alleles, and no coded answers
+_MOST_CODES = 3  # for a missing call
 _BELOW_ONE = re.compile(r"0|-\d+")
 _ROWS_SAMPLED, _COLUMNS_SAMPLED = 30, 500
 _SHARE_OF_ALLELES = 0.8
@@ -58,25 +61,32 @@ def _heads_profiles(table: Table) -> bool:
     return bool(_PROFILES.fullmatch("\t".join((table.header or [])[:2])))
 
 
-def _may_head_profiles(table: Table) -> bool:
-    """Return whether a header is that of profiles, or has `ST`, which may also be a station."""
+def _has_sequence_types(table: Table) -> bool:
+    """Return whether a column at either side is named `ST`, and holds no states or measurements."""
     names = table.header or []
-    return _heads_profiles(table) or "ST" in [*names[:_SIDE_COLUMNS], *names[-_SIDE_COLUMNS:]]
+    if "ST" not in [*names[:_SIDE_COLUMNS], *names[-_SIDE_COLUMNS:]]:
+        return False
+    cells = list(map(as_integer, table.column(names.index("ST"))))
+    return any(map(str.isdigit, "".join(cells))) and all_whole(filter(is_number, cells))
 
 
 def _holds_profiles(table: Table) -> bool:
     """Return whether a header shows that the whole numbers below it are alleles, or ask."""
-    is_sure = _heads_profiles(table)
-    if not (is_sure or (_may_head_profiles(table) and table.width > _FEWEST_LOCI)):
+    is_sure, corner = _heads_profiles(table), table.name(0)
+    hint = corner if corner in _COMMON_CORNERS else "ST" if _has_sequence_types(table) else None
+    if not (is_sure or (hint and table.width > _FEWEST_LOCI)):
         return False
     cells = [x for row in table.sample for x in row[1:_COLUMNS_SAMPLED] if x not in MISSING_TEXTS]
-    if sum(all_whole([as_integer(cell)]) for cell in cells) <= _SHARE_OF_ALLELES * len(cells):
+    n_calls = sum(all_whole([as_integer(cell)]) for cell in cells)
+    if hint == "ST" and not is_sure:  # many zeros are then counts or flags
+        n_calls -= cells.count("0")
+    if n_calls <= _SHARE_OF_ALLELES * len(cells):
         return False
     spell = table.settings.spell
     if not is_sure:
         raise InputError(
-            f"The column 'ST' suggests that these numbers name alleles. If they do, use "
-            f"{spell('metric', 'mismatches')}; if not, name another metric."
+            f"The column {hint!r} suggests that these numbers name alleles. If they do, use "
+            f"{spell('metric', 'mismatches')}; if they measure, {spell('metric', 'euclidean')}."
         )
     table.notes.append(f"By its header, these numbers name alleles. If not, use {spell('metric')}.")
     return True
@@ -108,32 +118,35 @@ def read_calls(table: Table) -> FeatureTable:
     values, texts = _as_numbers(table, roles) or _as_texts(table, roles)
     if values.dtype.kind == "f":
         values, texts, _ = without_summary_rows(values, texts, table)
-        values = _without_masked_calls(values, table)
+        if np.nanmax(values, initial=0) > 1:  # as presence and absence are not
+            values = _without_masked_calls(values, values <= 0, table)
     names = list(map(table.name, roles.features)) if table.header else None
-    return labelled(FeatureTable(values, None, names, metric="mismatches"), table, roles, texts)
+    found = labelled(FeatureTable(values, None, names, metric="mismatches"), table, roles, texts)
+    if (twice := repeated(tuple(found.labels or ()))) is not None:
+        table.notes.append(f"More than one row is labelled {twice!r}. Each is an item.")
+    return found
 
 
-def _counts_from_one(table: Table) -> bool:
-    """Return whether the calls are alleles, which are numbered from 1, so that 0 is no call."""
-    if _may_head_profiles(table):
-        return True
-    calls = {as_integer(x) for row in table.sample for x in row[1:] if _ALLELE.fullmatch(x)}
-    return len(calls) > _MOST_CATEGORIES and table.missing_codes.issubset(_NO_CALL)
+def _without_masked_calls(values: Array, masked: Bools, table: Table) -> Array:
+    """Return alleles without the `masked` calls, which are 0 or below, if the header says so.
 
-
-def _note_masked_calls(table: Table, count: int) -> None:
-    table.notes.append(f"Took {counted(count, 'call')} of 0 or below for missing alleles.")
-    if not _may_head_profiles(table):
-        table.notes[-1] += f" If these are values, use {table.settings.spell('na', 'NA')}."
-
-
-def _without_masked_calls(values: Array, table: Table) -> Array:
-    """Return alleles with NaN for 0 and below. A table of presence and absence has none above 1."""
-    masked = values <= 0
-    if not (masked.any() and np.nanmax(values) > 1 and _counts_from_one(table)):
+    Under another header these may be values, such as a number of repeats, and are asked about.
+    """
+    if not masked.any():
         return values
-    _note_masked_calls(table, int(masked.sum()))
-    return np.where(masked, np.nan, values)
+    calls, are_texts = counted(int(masked.sum()), "call"), values.dtype == object
+    if _heads_profiles(table) or table.name(0) == _CORNER:
+        table.notes.append(f"Took {calls} of 0 or below for missing alleles.")
+        return np.where(masked, "" if are_texts else np.nan, values)
+    codes = [x if are_texts else f"{x:g}" for x in np.unique(values[masked])]
+    are_many = len(np.unique(values[:_ROWS_SAMPLED])) > _MOST_CATEGORIES
+    if are_many and len(codes) <= _MOST_CODES and table.missing_codes.issubset(_NO_CALL):
+        spell = table.settings.spell
+        raise InputError(
+            f"It has {calls} of 0 or below. If those are missing alleles, use "
+            f"{spell('na', ','.join(codes))}; if they are values, {spell('na', 'NA')}."
+        )
+    return values
 
 
 def _roles(table: Table) -> Roles:
@@ -184,23 +197,20 @@ def _as_texts(table: Table, roles: Roles) -> tuple[Array, dict[int, list[str]]]:
     blank = MISSING_TEXTS | table.missing_codes
     first = [x for at in roles.features for x in table.column(at) if x not in blank]
     are_alleles = sum(map(bool, map(_ALLELE.fullmatch, first))) > _SHARE_OF_ALLELES * len(first)
-    may_be_masked = are_alleles and _counts_from_one(table)
-    columns, n_masked = [], 0
+    columns, masks = [], set[str]()
     for at in roles.features:
         cells = texts.pop(at)
         calls = set(cells) - blank
-        masked = set(filter(_BELOW_ONE.fullmatch, calls)) if may_be_masked else set()
-        n_masked += sum(map(cells.count, masked))
-        calls -= masked
-        if are_alleles and (strays := list(filterfalse(_ALLELE.fullmatch, calls))):
-            raise InputError(
-                f"{table.describe(min(map(cells.index, strays)), at)}, which is no allele. "
-                f"If it stands for a missing call, name it with {table.settings.spell('na')}."
-            )
-        meaning = dict.fromkeys(blank | masked, "") | {
+        if are_alleles:
+            masks.update(filter(_BELOW_ONE.fullmatch, calls))
+            if strays := list(filterfalse(_ALLELE.fullmatch, calls - masks)):
+                raise InputError(
+                    f"{table.describe(min(map(cells.index, strays)), at)}, which is no allele. "
+                    f"If it stands for a missing call, name it with {table.settings.spell('na')}."
+                )
+        meaning = dict.fromkeys(blank, "") | {
             x: as_integer(x.removeprefix(_NEW_ALLELE)) for x in calls
         }
         columns.append(list(map(meaning.__getitem__, cells)))
-    if n_masked:
-        _note_masked_calls(table, n_masked)
-    return np.array(columns, dtype=object).T, texts
+    values = np.array(columns, dtype=object).T
+    return _without_masked_calls(values, np.isin(values, list(masks)), table), texts

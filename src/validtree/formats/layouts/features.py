@@ -95,7 +95,9 @@ def without_summary_rows(
     values: Array, texts: dict[int, list[str]], table: Table
 ) -> tuple[Array, dict[int, list[str]], range]:
     """Return the values and texts of the rows that are items, and those rows' numbers."""
-    rows = _item_rows(values, list(texts.values()), table)
+    # Numbers beside the label may be totals themselves, and say nothing of what a row is.
+    naming = [at for place, at in enumerate(texts) if not place or is_text(table, at)]
+    rows = _item_rows(values, [texts[at] for at in naming], table)
     if len(rows) < len(values):
         values = values[rows.start : rows.stop]
         texts = {at: cells[rows.start : rows.stop] for at, cells in texts.items()}

@@ -20,8 +20,14 @@ from validtree.runtime.wording import counted, listed
 _MOST_ITEMS_NAMED = 6
 
 
-def completed(table: FeatureTable, settings: Settings, notes: list[str]) -> FeatureTable:
-    """Drop incomplete items or fill their gaps, as the settings say. `Points` fills in means."""
+def completed(
+    table: FeatureTable, settings: Settings, notes: list[str], old: Any = None
+) -> FeatureTable:
+    """Drop incomplete items or fill their gaps, as the settings say. `Points` fills in means.
+
+    Args:
+        old: For new items, the values of those that they join, which set the usual share of gaps.
+    """
     if is_sparse(table.values) or is_anndata(table.values):
         fills = settings.missing not in ("error", "pairwise")
         settings.refuse(["min_present", *["missing"] * fills], "sparse points or an AnnData")
@@ -38,7 +44,8 @@ def completed(table: FeatureTable, settings: Settings, notes: list[str]) -> Feat
     if missing == "drop":
         return _without_items(table, gaps.sum(axis=1) > 0, "missing values", notes)
     if missing == "pairwise":
-        _refuse_scant_items(table, gaps, metric, settings)
+        usual = _gaps(old) if old is not None and metric == "mismatches" else gaps
+        _refuse_scant_items(table, gaps, usual, metric, settings)
         return table
     filling = "0" if missing == "zero" else "features' means"
     notes.append(f"Filled {counted(int(gaps.sum()), 'missing value')} with {filling}.")
@@ -57,12 +64,12 @@ def _gaps(values: Any) -> Bools:
 
 
 def _refuse_scant_items(
-    table: FeatureTable, gaps: Bools, metric: object, settings: Settings
+    table: FeatureTable, gaps: Bools, usual: Bools, metric: object, settings: Settings
 ) -> None:
     """Refuse items with too few values to compare. The default asks more of alleles."""
     is_default = settings.missing is None and settings.min_present is None
     width, shares = gaps.shape[1], _shares_present(gaps)
-    needed = fewest_values(gaps, metric, strict=is_default) / width
+    needed = fewest_values(usual, metric, strict=is_default) / usual.shape[1]
     if not len(rows := np.flatnonzero(shares < needed)):
         return
     # The roundest share that leaves out just these items.
@@ -79,7 +86,7 @@ def _refuse_scant_items(
         f"{named}{', …' * (len(rows) > _MOST_ITEMS_NAMED)}. Such an item lies near those of every "
         f"group. To leave out just these, use {settings.spell('min_present', least)}."
     )
-    if shares.min() >= fewest_values(gaps, metric) / width:
+    if shares.min() >= fewest_values(usual, metric) / usual.shape[1]:
         message += f" To keep them, use {settings.spell('missing', 'pairwise')}."
     raise InputError(message)
 
@@ -103,8 +110,8 @@ def _without_items(table: FeatureTable, unfit: Bools, fault: str, notes: list[st
 
 
 def without_codes(annotations: dict[str, list[str]], codes: Iterable[str]) -> dict[str, list[str]]:
-    """Return annotations with a blank for each of these codes for a missing value."""
-    if not (spellings := set(map(plain_spelling, codes))):
+    """Return annotations with a blank for each code for a missing value but 0, a common class."""
+    if not (spellings := set(map(plain_spelling, codes)) - {"0"}):
         return annotations
 
     def blanked(cells: list[str]) -> list[str]:

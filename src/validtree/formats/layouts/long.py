@@ -1,5 +1,6 @@
 """Points in long form, with a row for each item and feature: `plot,species,count`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,15 @@ def refuse_long_form(table: Table) -> None:
     items, features = table.column(0), table.column(1)
     if not is_text(table, 1) or is_text(table, 2) or is_distinct(items) or is_distinct(features):
         return
+    is_named = is_text(table, 0)
+    if not is_named and 2 * len(set(items)) > len(items):  # a measurement repeats now and then
+        return
     if len(set(zip(items, features, strict=True))) == len(items):
         spell = table.settings.spell
         raise InputError(
             f"This seems to have a row for each {table.name(0)!r} and {table.name(1)!r}. If so, "
-            f"use {spell('layout', 'long')}; if each row is an item, {spell('features', '3')}."
+            f"use {spell('layout', 'long')}; if each row is an item, "
+            f"{spell('features', '3' if is_named else '1,3')}."
         )
 
 
@@ -52,6 +57,15 @@ def read_long(table: Table) -> FeatureTable:
         choices = table.settings.spell("missing", "zero", "pairwise", "drop", "mean")
         raise InputError(f"{counted(n_absent, 'value')} would be missing: choose {choices}.")
     return FeatureTable(values, labels, names, label_column=listed([table.name(item)]))
+
+
+def on_features(found: FeatureTable, names: list[str]) -> FeatureTable:
+    """Return a table from the long form with just these features, missing where it lists none."""
+    position = {name: at for at, name in enumerate(found.features or ())}
+    if position.keys().isdisjoint(names):
+        raise InputError(f"It lists none of the features, such as {listed(names[:3])}.")
+    padded = np.column_stack([found.values, np.full(found.n_items, np.nan)])
+    return replace(found, values=padded[:, [position.get(x, -1) for x in names]], features=names)
 
 
 def _names(table: Table, index: int, cells: Any) -> tuple[list[str], Ints]:

@@ -83,14 +83,15 @@ def choose_roles(table: Table, categories: Collection[int] | None = None) -> Rol
         texts.difference_update(features)
     if not features:
         raise _no_features(table, sorted(codes))
+    numbers = [at for at in features if at not in (categories or ())]
     if not chosen:
-        numbers = [at for at in features if at not in (categories or ())]
         _refuse_row_numbers(table, numbers)
-        _refuse_positions(table, numbers)
     else:
         annotated += _other_numbers(table, sorted(set(free) - texts - codes))
     if label is None:
         label = _best_label(table, sorted(texts | codes))
+    if label is None and not chosen:  # rows that have names are just sorted
+        _refuse_positions(table, numbers)
     # Labels under a blank cell or an identifier's name are what anyone expects.
     expected = {at for at in codes if at == label and _names_labels(table, at)}
     if not (chosen or settings.transpose) and (inferred := sorted(codes - expected)):

@@ -73,7 +73,8 @@ def _parse_file(
     if file.container == "hdf5":
         return read_h5ad(file, settings)
     if file.container == "text":
-        file = file.as_utf8(settings, notes)
+        is_saved_anew = settings.as_new_rows and settings.encoding and file.is_utf8()
+        file = file.as_utf8(None if is_saved_anew else settings, notes)
         if is_series_matrix(file):
             file = series_table(file, notes)
         if is_fasta(file):

@@ -12,6 +12,7 @@ from validtree.data.points import Points
 from validtree.formats.content import naming
 from validtree.formats.layouts.features import FeatureTable
 from validtree.formats.layouts.gaps import completed
+from validtree.formats.layouts.long import on_features
 from validtree.formats.read.dispatch import parse_path
 from validtree.formats.read.side_files import with_metadata
 from validtree.formats.settings import Settings
@@ -34,7 +35,9 @@ def load_new(path: StrPath, settings: Settings, points: Points) -> tuple[NewItem
         if settings.metadata is not None:
             found = with_metadata(found, settings.metadata, settings, notes)
         assert isinstance(found, FeatureTable)
-        found = completed(found, settings, notes)
+        if settings.layout == "long" and points.given.names:
+            found = on_features(found, points.given.names)
+        found = completed(found, settings, notes, points.given.table)
     rows = found.values if is_anndata(found.values) else Columns(found.values, found.features)
     return NewItems(NewRows(rows, found.labels), found.annotations), notes
 

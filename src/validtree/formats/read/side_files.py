@@ -34,7 +34,9 @@ def _opened(path: str, settings: Settings, notes: list[str]) -> Iterator[FileCon
         file, status = open_file(path)
         if file.container not in ("text", "workbook", "parquet"):
             raise InputError("It must be text, a workbook or Parquet.")
-        yield file.as_utf8(settings, own) if file.container == "text" else file
+        if file.container == "text":  # `encoding` is the data's, and need not be this file's
+            file = file.as_utf8(None if settings.encoding and file.is_utf8() else settings, own)
+        yield file
     notes += [f"{name}: {note}" for note in own]
     if status is not None:
         protect(status)
@@ -57,7 +59,7 @@ def read_labels(path: str, n_items: int, settings: Settings, notes: list[str]) -
         n_distinct = len(set(cells))
         return 2 * n_distinct > n_items and not counts_up(cells), n_distinct
 
-    columns = (list(map(str.strip, column(rows, at))) for at in range(max(map(len, rows))))
+    columns = (list(map(str.strip, column(rows, at))) for at in range(max(1, *map(len, rows))))
     return max(columns, key=merit)
 
 
@@ -89,12 +91,8 @@ def with_metadata(found: Found, path: str, settings: Settings, notes: list[str])
         names, texts = _columns_of(file, found, settings)
         if found.labels is not None:
             texts = _join_by_label(found, texts, path, settings, notes)
-        elif len(texts[0]) != found.n_items:
-            raise InputError(
-                f"The items have no labels to join it by, and it has "
-                f"{counted(len(texts[0]), 'row')} below its header for {found.n_items:,} items."
-            )
         else:
+            _check_positions(found, names, texts, settings)
             notes.append(f"The items have no labels, so the rows of {path} are taken in order.")
             key = next((at for at in texts if _can_label(names[at], texts[at])), None)
             found = found if key is None else replace(found, labels=texts.pop(key))
@@ -111,14 +109,38 @@ def with_metadata(found: Found, path: str, settings: Settings, notes: list[str])
     return replace(found, annotations=without_codes(annotations, words))
 
 
+def _check_positions(
+    found: Found, names: list[str], texts: dict[int, list[str]], settings: Settings
+) -> None:
+    """Refuse metadata whose length or columns show that its rows are not the items' in order."""
+    if len(texts[0]) != found.n_items:
+        raise InputError(
+            f"The items have no labels to join it by, and it has "
+            f"{counted(len(texts[0]), 'row')} below its header for {found.n_items:,} items."
+        )
+    for at, cells in texts.items():
+        own = found.annotations.get(names[at], cells)
+        if own != cells and sorted(own) == sorted(cells):
+            raise InputError(
+                f"Its column {names[at]!r} is in another order than the data's, and the items have "
+                f"no labels to join it by. Name their column with {settings.spell('label')}."
+            )
+
+
 def _columns_of(
     file: FileContent, found: Found, settings: Settings
 ) -> tuple[list[str], dict[int, list[str]]]:
     """Return the names and cells of metadata: a table, or a text for each item without a label."""
     if found.labels is None and file.container == "text":
-        rows = _without_blank_lines(_rows_of_names(list(file.lines())), found.n_items)
+        lines = _rows_of_names(list(file.lines()))
+        rows = _without_blank_lines(lines, found.n_items)
         cells = list(map(str.strip, column(rows, 0)))
         if {0, 1}.issuperset(map(len, rows)):
+            if len(lines) == len(rows) + 1 == found.n_items + 1 and lines[0]:
+                raise InputError(
+                    f"Line {lines.index([]) + 1:,} is blank. If it is an item's missing value and "
+                    'the first line is a header, write "" there; otherwise delete it.'
+                )
             if len(cells) == found.n_items:
                 return ["text"], {0: cells}
             if len(cells) == found.n_items + 1 and "," not in cells[0]:

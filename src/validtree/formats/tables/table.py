@@ -8,6 +8,7 @@ import numpy as np
 from validtree.data.metrics.registry import CODED
 from validtree.formats.grids.cells import (
     is_number,
+    is_word,
     match_number,
     to_number,
     to_numbers,
@@ -104,10 +105,16 @@ class Table:
     def _below_header(self, rows: list[Row]) -> list[Row]:
         """Return the rows after the first, without its copies from files put end to end."""
         header, *below = rows
-        if len(header.cells) < 3 or not (count := self.grid.blank_repeats(header)):
-            return below
-        self.notes.append(f"Skipped {counted(count, 'repeat')} of the header.")
-        return [row for row in below if row.cells != header.cells]
+        others = [row for row in below if row.cells != header.cells]
+        values = [row.cells for row in others]
+        # Under a header such as 0, 1, 2 or A, B, C, a row may equal it by chance.
+        is_unlike_data = any(
+            is_word(name) and name not in column(values, at) for at, name in enumerate(header.cells)
+        )
+        if len(header.cells) > 2 and is_unlike_data and (count := self.grid.blank_repeats(header)):
+            self.notes.append(f"Skipped {counted(count, 'repeat')} of the header.")
+            return others
+        return below
 
     def _continues_header(self, header: list[str], rows: list[Row]) -> bool:
         if self.grid.has_header or self.settings.header or len(rows) < 3:
