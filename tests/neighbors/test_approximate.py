@@ -219,7 +219,7 @@ def test_an_unknown_search_is_refused():
 
 
 def test_similarities_choose_the_search_and_record_its_recall():
-    X = topics(np.random.default_rng(10), 20_000, 12, 3)
+    X = topics(np.random.default_rng(10), 20_000, 16, 3)
     auto, exact = (vt.similarities(X, "cosine", 5, search=search) for search in ("auto", "exact"))
     shared = auto.source.matrix.multiply(exact.source.matrix).nnz
     assert shared >= 0.95 * exact.source.matrix.nnz
