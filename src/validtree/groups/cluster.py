@@ -12,7 +12,14 @@ from validtree.groups.boundary.boundary_test import BoundaryTester
 from validtree.groups.candidates import Candidates, find_candidates, moved_locally
 from validtree.groups.constants import MAX_LEVELS
 from validtree.groups.graph.neighbor_graph import NeighborGraph, neighbor_graph
-from validtree.groups.levels.choice import Chosen, level_with, levels_around, scores, without_small
+from validtree.groups.levels.choice import (
+    Chosen,
+    level_with,
+    levels_around,
+    scores,
+    without_small,
+    without_unstable,
+)
 from validtree.groups.levels.marked_tree import Evidence, marked_tree
 from validtree.groups.levels.stability import cluster_halves, stability
 from validtree.groups.nesting import sure_supergroups
@@ -81,7 +88,7 @@ def cluster(
             atoms = Atoms(graph, candidates.atom)
 
         tester = BoundaryTester(atoms, candidates)
-        chosen = _choose(candidates, tester, score, count, alpha)
+        chosen = without_unstable(atoms, _choose(candidates, tester, score, count, alpha), halves)
         chosen = _with_supergroups(data, atoms, chosen, alpha)
         evidence = Evidence(
             p_value=[weakest_boundaries(level, tester, alpha)[0] for level in chosen.levels],

@@ -17,6 +17,7 @@ from validtree.groups.agglomeration import Agglomeration
 from validtree.groups.atoms import Atoms
 from validtree.groups.candidates import Candidates, renumbered
 from validtree.groups.constants import DISSOLVED, LEVEL_RATIO, MAX_LEVELS, MIN_GROUP
+from validtree.groups.levels.clusters import unique_clusters
 from validtree.groups.levels.silhouette import silhouettes
 from validtree.groups.levels.stability import Half, stability
 from validtree.runtime.arrays import Floats, Ints
@@ -64,6 +65,17 @@ def levels_around(default: Ints, levels: Ints, score: Floats, size: Ints) -> Cho
     nested[default.max()] = default
     counts = sorted(nested)
     return Chosen(np.array([nested[count] for count in counts]), counts.index(default.max()))
+
+
+def without_unstable(atoms: Atoms, chosen: Chosen, halves: list[Half]) -> Chosen:
+    """Drop each other level whose own clusters, those that are no default group, dissolve."""
+    levels, default = chosen
+    clusters, kept = unique_clusters(levels)[0], []
+    for index, stable in enumerate(stability(atoms.atom, levels, halves)):
+        is_own = ~np.isin(clusters[index], clusters[default])
+        if not is_own.any() or stable[is_own].mean() >= DISSOLVED:
+            kept.append(index)
+    return Chosen(levels[kept], kept.index(default))
 
 
 def without_small(atoms: Atoms, candidates: Candidates, min_size: int) -> Candidates:

@@ -10,7 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from validtree.groups.candidates import modularity_cuts, over_atoms, renumbered, volumes
+from validtree.groups.candidates import (
+    draft_sweeps,
+    modularity_cuts,
+    over_atoms,
+    renumbered,
+    volumes,
+)
 from validtree.groups.constants import HALVES
 from validtree.groups.graph.neighbor_graph import NeighborGraph
 from validtree.groups.levels.clusters import unique_clusters
@@ -33,6 +39,7 @@ def cluster_halves(graph: NeighborGraph, part: Ints, resolutions: Floats, seed: 
     """Return the candidates of random halves of a graph, which is coarsened to these parts."""
     # A stream of its own: the seed's may be the one that numbered the vertices, by their density.
     random, n = np.random.default_rng(seed).spawn(1)[0], graph.n_vertices
+    sweeps = draft_sweeps(graph, part)
     masks = [random.permutation(n) < n // 2 for _ in range(HALVES // 2)]
 
     def cluster_half(vertices: Ints) -> Half:
@@ -40,7 +47,7 @@ def cluster_halves(graph: NeighborGraph, part: Ints, resolutions: Floats, seed: 
         own = renumbered(part[vertices])
         volume = volumes(own, problem.affinity.degrees())
         problem = contract(problem, own) if part.max() < n - 1 else problem
-        levels = modularity_cuts(draft(problem, seed), volume, resolutions)
+        levels = modularity_cuts(draft(problem, seed, sweeps), volume, resolutions)
         return Half(vertices, levels[-1][own], _membership(over_atoms(levels))[0])
 
     halves = [np.flatnonzero(side) for mask in masks for side in (mask, ~mask)]
