@@ -72,7 +72,14 @@ def grouping_races(folder):
             return np.array(X[:n]), classes[:n]
 
         prepare = on_groups(vt.cluster, head, vt.Points, peers.evoc)
-        yield Race("cluster", f"{name}, {{}} × {X.shape[1]}", len(X), "EVoC", prepare, 5_000)
+        yield Race(
+            "cluster",
+            f"{name.partition('_')[0]}, {{}} × {X.shape[1]}",
+            len(X),
+            "EVoC",
+            prepare,
+            5_000,
+        )
     prepare = blobs(vt.cluster, 2, 50, peers.fast_hdbscan)
     yield Race("cluster", "{} × 2", 10**6, "fast_hdbscan", prepare, 5_000)
     for n in 20_000, 10**6:
