@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import validtree as vt
 from validtree.cli.main import main
-from validtree.tree.text import node_titles
+from validtree.tree.io.text import node_titles
 
 
 def run(line, code=0):

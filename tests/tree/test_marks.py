@@ -9,8 +9,8 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 
 import validtree as vt
+from validtree.tree.io.text import node_titles, shares_text
 from validtree.tree.marks import Level
-from validtree.tree.text import node_titles, shares_text
 
 LABELS = list("abcdefgh")
 NAN = np.nan

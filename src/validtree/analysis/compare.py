@@ -23,7 +23,7 @@ from validtree.runtime.memory import require_memory
 from validtree.runtime.parallel import job
 from validtree.runtime.wording import counted
 from validtree.tree.matching import as_tree, matched
-from validtree.tree.support import is_bootstrapped
+from validtree.tree.sureness import is_bootstrapped
 from validtree.tree.topology import Topology
 from validtree.tree.tree import Tree
 

@@ -33,7 +33,7 @@ class FrameOutput:
 
 def cell_text(value: Any) -> str:
     """Return a list, or classes with their shares, as one line; anything else as it prints."""
-    from validtree.tree.text import shares_text
+    from validtree.tree.io.text import shares_text
 
     if isinstance(value, dict):
         return shares_text(value)

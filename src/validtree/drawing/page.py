@@ -27,7 +27,7 @@ from validtree.drawing.scene.node_values import chosen_values
 from validtree.drawing.scene.scene import compose_in_full
 from validtree.drawing.scene.subject import subject_of
 from validtree.runtime.arrays import Array
-from validtree.tree.text import headline
+from validtree.tree.io.text import headline
 from validtree.tree.tree import Tree
 
 _SCRIPTS = ("text", "labels", "model", "axis", "view", "map", "panel", "tables", "main")

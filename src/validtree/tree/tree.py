@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from validtree.data.labels import Items, are_matched_by_label
 from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.errors import InputError
-from validtree.tree import cuts, heights, text
+from validtree.tree import cuts, heights
 from validtree.tree.dendrogram import Dendrogram
-from validtree.tree.io import notebook
+from validtree.tree.io import notebook, text
 from validtree.tree.io.newick_parser import parse_newick
 from validtree.tree.io.newick_writer import format_newick
 from validtree.tree.io.outline import outline
@@ -40,7 +40,8 @@ class Tree(Dendrogram):
         kind: Whether heights are `"distances"` or `"similarities"`.
         values: Named results, each with one entry per node.
         annotations: Named columns of text about the items.
-        info: How the tree was made, as values that JSON can hold. It changes no result.
+        info: How the tree was made, as values that JSON can hold. Pictures, titles and the
+            default method of `choose` follow it.
         roles: `"item"` for each of the values that holds item numbers, which `reorder` renumbers;
             `"split"` for each that depends on a node's children, which `restrict` drops.
         tolerance: `(rtol, atol)`, the rounding of the heights; by default `(1e-9, 0)`.

@@ -4,7 +4,7 @@ from validtree.analysis.cutting.choose import choose
 from validtree.analysis.cutting.marking import mark_outermost
 from validtree.data.base import Data
 from validtree.tree.cuts import successive_splits
-from validtree.tree.support import is_bootstrapped
+from validtree.tree.sureness import is_bootstrapped
 from validtree.tree.tree import Tree
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from validtree.runtime.wording import counted
 from validtree.tree.cuts import cut_marks
 from validtree.tree.marks import Level, level_of
-from validtree.tree.support import supported_nodes
+from validtree.tree.sureness import supported_nodes
 from validtree.tree.traversal import sum_down
 from validtree.tree.tree import Tree
 

@@ -14,8 +14,8 @@ from validtree.drawing.scene.colors import (
     palette_indices,
 )
 from validtree.drawing.scene.scene import Scene, fill_opacities
+from validtree.tree.io.text import node_titles
 from validtree.tree.marks import Level
-from validtree.tree.text import node_titles
 
 _MAX_DESCRIBED = 300  # of a level's groups, the largest
 _MAX_GIST_LENGTH = 100

@@ -12,8 +12,7 @@ from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.tree.cuts import cut_marks
 from validtree.tree.marks import NO_GROUP, Level, item_groups, level_of
-from validtree.tree.support import FIRM_BP
-from validtree.tree.sureness import DISTINCT, MEANINGS, sureness
+from validtree.tree.sureness import DISTINCT, FIRM_BP, MEANINGS, sureness
 from validtree.tree.traversal import min_over_items, sum_down
 from validtree.tree.tree import Tree
 

@@ -16,7 +16,7 @@ from validtree.drawing.scene.height_axis import Scale
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
 from validtree.tree.matching import as_tree, matched
-from validtree.tree.support import is_bootstrapped
+from validtree.tree.sureness import is_bootstrapped
 from validtree.tree.tree import Tree
 
 _LOW_CUT_RATIO = 5

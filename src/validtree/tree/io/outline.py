@@ -10,9 +10,16 @@ from validtree.data.labels import printable
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.wording import counted
 from validtree.tree.dendrogram import Dendrogram
-from validtree.tree.support import is_bootstrapped, supported_nodes
-from validtree.tree.sureness import CONVENIENT, DISTINCT, MEANINGS, STABLE, sureness
-from validtree.tree.text import node_titles, short_label
+from validtree.tree.io.text import node_titles, short_label
+from validtree.tree.sureness import (
+    CONVENIENT,
+    DISTINCT,
+    MEANINGS,
+    STABLE,
+    is_bootstrapped,
+    supported_nodes,
+    sureness,
+)
 from validtree.tree.traversal import max_up
 
 _WIDTH = 100

@@ -26,7 +26,7 @@ from validtree.drawing.scene.scene import Scene
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.wording import counted
 from validtree.tree.annotations import are_texts
-from validtree.tree.text import node_titles
+from validtree.tree.io.text import node_titles
 from validtree.tree.tree import Tree
 
 _LINE_SPACING = 1.22
