@@ -125,7 +125,24 @@ def test_a_bootstrapped_tree_shows_its_tables_groups_with_their_support():
     ax = plotted(tree.replace(values=values, info={"verb": "bootstrap"}))
     told = ["group 0: bp 99%, stability 100%", "group 1: bp 50%, stability 92%"]
     assert legend_texts(ax)[2:4] == told
+    saved = tree.replace(values=values).to_newick(nhx=True)
+    assert legend_texts(plotted(vt.Tree.from_newick(saved)))[2:4] == told
     assert sorted(box.get_facecolor()[3] for _, box in lines(ax, "groups")) == [0.3, 1]
+
+
+def test_a_figure_without_memory_for_its_words_says_so(marked, monkeypatch):
+    def refuse(*_, **__):
+        raise vt.TooLargeError("Describing this table needs more memory.")
+
+    monkeypatch.setattr("validtree.analysis.describe.describe", refuse)
+    with pytest.warns(UserWarning, match="does not describe the groups. Describing this table"):
+        ax = plotted(marked, pd.DataFrame({"mass": marked.groups() * 1.0}))
+    assert "60 items, stable" in labels(ax)
+
+
+def test_a_groups_caption_counts_its_attached_items(marked):
+    level = marked.level()._replace(nodes=marked.level().nodes[1:], attached=np.array([[0, 1]]))
+    assert "150 items and 1 attached, distinct" in labels(plotted(marked.replace(marks=[level])))
 
 
 def test_the_distance_is_named_after_its_transform():

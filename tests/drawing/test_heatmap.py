@@ -210,10 +210,32 @@ def genes():
     return pd.DataFrame(values, [f"g{i}" for i in range(150)], [f"s{j}" for j in range(12)])
 
 
-def test_profiles_of_different_levels_are_scaled_but_ratings_are_not(genes):
-    assert vt.heatmap(genes, figure=new_figure()).row_tree.groups().tolist() == [0, 1, 2] * 50
-    ratings = (genes / 5).round()
-    assert drawn(ratings).images[0].get_clim()[0] >= 0
+def test_rows_are_scaled_only_if_the_metric_ignores_their_levels(genes):
+    few = genes[:20]
+    assert_shows(drawn(few), few)
+    scores = few.apply(lambda row: (row - row.mean()) / row.std(), axis=1)
+    assert_shows(drawn(vt.Points(few, "correlation")), scores)
+
+
+@pytest.mark.parametrize("units", [[1, 1, 1, 1, 1], [1, 1, 1, 1, 1000]])
+def test_means_and_markers_do_not_change_the_groups(units):
+    values = np.random.default_rng(0).normal(size=(40, 5)) * [4, 1, 1, 1, 1]
+    values = (values + np.array([0, 0, 0, 0, 3])) * units
+    views = {}, {"means": True}, {"markers": 1}
+    plain, *others = (drawn(values, row_groups=3, **view).figure.row_tree for view in views)
+    assert [tree.groups().tolist() for tree in others] == [plain.groups().tolist()] * 2
+
+
+def test_markers_are_told_by_place_and_their_means_are_in_their_own_units():
+    values = (
+        np.array([[254_000, 0.0123, 1]] * 3 + [[146_000, 0.0461, 1]] * 3)
+        * np.c_[[1.01, 1, 0.99] * 2]
+    )
+    data = vt.Points(pd.DataFrame(values, columns=list("aba")), transform="standardize")
+    tree = vt.choose(vt.Tree.from_clusters([range(3), range(3, 6)], 6), n_clusters=2)
+    written = [text.get_text() for text in texts(drawn(data, tree, markers=1, means=True), "mean")]
+    assert sorted(written) == ["0.012", "0.046", "1.5e5", "2.5e5"]
+    assert "z-score" in {x.get_text() for x in drawn(data, markers="b", scale="none").texts}
 
 
 def test_items_are_the_columns_if_their_tree_is_given_for_those(genes):

@@ -283,6 +283,17 @@ def test_the_page_has_the_groups_in_the_order_and_the_colours_of_the_figure(show
         assert vt.PALETTE[int(box.text_content())] in box.get_attribute("style")
 
 
+def test_attached_items_are_in_their_groups_as_in_a_table(show, marked):
+    level = marked.level()._replace(nodes=marked.level().nodes[1:], attached=np.array([[0, 1]]))
+    tree = marked.replace(marks=[level])
+    page = show(page_html(tree))
+    saved = {row["item"]: int(row["group"]) for row in download(page, "#save-members")}
+    assert saved == dict(zip(tree.labels, tree.groups().tolist(), strict=True))
+    expect(page.locator("#groups button").last).to_have_text("In no group59 items")
+    page.locator("#groups button", has_text="150 items and 1 attached").click()
+    assert len(download(page, "#save-members")) == 151
+
+
 def test_the_reader_steps_between_levels(show, report):
     page, levels = show(page_html(*report)), report[0].levels()
     for buttons, level in (["#finer"], 2), (["#coarser", "#coarser"], 0):

@@ -205,6 +205,14 @@ def test_a_strips_ranges_are_told_apart(first, step, lowest):
     assert strip.classes[0] == lowest
 
 
+def test_a_strip_keeps_a_few_doses_apart_and_rare_amounts_from_zero():
+    (doses,) = strips_for({"x": [0.5, 1, 2] * 7}, {}, 21)
+    assert doses.classes == ["0.5", "1", "2"]
+    (amounts,) = strips_for({"x": [0] * 90 + [x + 0.5 for x in range(10)]}, {}, 100)
+    assert amounts.classes == ["0", "0.5 to 9.5"]
+    assert amounts.class_of.tolist() == [0] * 90 + [1] * 10
+
+
 def test_numbered_classes_stay_classes_and_no_two_strips_share_a_colour():
     known = {
         "topic": tuple(str(i % 25) for i in range(100)),
@@ -227,8 +235,8 @@ def test_each_number_lies_in_the_range_that_names_it(seed):
     (strip,) = strips_for({"x": numbers}, {}, 40)
     for number, place in zip(numbers, strip.class_of, strict=True):
         name = strip.classes[place].replace("under", "0 to").replace("or more", "to inf")
-        low, high = map(float, name.replace(",", "").split(" to "))
-        assert low <= number < high
+        low, *high = map(float, name.replace(",", "").split(" to "))
+        assert low <= number < high[0] if high else number == pytest.approx(low, rel=1e-14)
 
 
 def test_the_default_measurements_are_those_that_follow_the_groups():

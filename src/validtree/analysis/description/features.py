@@ -19,6 +19,7 @@ from validtree.runtime.arrays import Array, Bools, Floats, Ints
 from validtree.runtime.memory import require_memory
 
 _BYTES_PER_VALUE = 10  # a float64 copy, and two masks of the gaps
+_FEWEST_DIMENSIONS = 64  # of an embedding
 
 
 class Features(NamedTuple):
@@ -41,14 +42,14 @@ def features_of(data: Data) -> Features | None:
     """Return the features in the user's units. Matrices and objects have none."""
     if not isinstance(data, Points) or data.original.table.ndim == 1:
         return None
-    return _of_codes(data) if _is_coded(data) else _of_numbers(_in_users_units(data))
+    return _of_codes(data) if _is_coded(data) else numeric_features(_in_users_units(data))
 
 
 def clustered_features(data: Data) -> Features | None:
     """Return the same features as they were clustered, if they were transformed for that."""
     if not isinstance(data, Points) or _is_coded(data) or not _is_prepared(data):
         return None
-    return _of_numbers(Columns(data.values, data.features))
+    return numeric_features(Columns(data.values, data.features))
 
 
 def presence_of(data: Data) -> Features | None:
@@ -59,12 +60,19 @@ def presence_of(data: Data) -> Features | None:
     if (stored_values(table) < 0).any():
         return None
     is_there = table.astype(float).sign() if is_sparse(table) else np.sign(table, dtype=float)
-    return _of_numbers(Columns(is_there, names))
+    return numeric_features(Columns(is_there, names))
 
 
 def are_anonymous(names: list[str] | None) -> bool:
-    """Return whether features are only numbered, as an embedding's `0, 1` or `dim0, dim1` are."""
-    return names is None or len({re.sub(r"\d+$", "", name) for name in names}) == 1 < len(names)
+    """Return whether features are only numbered, as an embedding's `0, 1` or `dim0, dim1` are.
+
+    A survey's `Q1, Q2` and years are not: those neither count from 0 nor are as many.
+    """
+    if names is None:
+        return True
+    stems = {re.sub(r"\d+$", "", name) for name in names}
+    is_from_0 = names[0] == f"{min(stems)}0"
+    return len(stems) == 1 < len(names) and (is_from_0 or len(names) >= _FEWEST_DIMENSIONS)
 
 
 def _is_coded(points: Points) -> bool:
@@ -87,7 +95,8 @@ def _names(columns: Columns) -> list[str]:
     return columns.names or list(map(str, range(columns.table.shape[1])))
 
 
-def _of_numbers(columns: Columns) -> Features:
+def numeric_features(columns: Columns) -> Features:
+    """Return a dense or sparse table of numbers as features."""
     table, names = columns.table, _names(columns)
     if sparse.issparse(table):
         return _of_sparse(table, names)

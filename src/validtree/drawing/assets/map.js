@@ -31,7 +31,7 @@ class ItemMap {
   draw(part) {
     const { model, height } = this;
     if (!model.map) return;
-    const [all, chosen] = [this.sample(model.order), this.sample(model.itemsOf(part))];
+    const [all, chosen] = [this.sample(model.order), this.sample(model.allItemsOf(part))];
     const size = Math.max(2, Math.min(6, 90 / Math.sqrt(all.length)));
     const dots = (items, attributes) => {
       const d = Array.from(items, (item) => `M${this.place(item).map((x) => x.toFixed(1))}h.01`);

@@ -21,7 +21,7 @@ async function unpack(text) {
   const types = { f: Float64Array, i: Int32Array, b: Uint8Array };
   const stream = new Blob([decode(text)]).stream().pipeThrough(new DecompressionStream("gzip"));
   return JSON.parse(await new Response(stream).text(), (_, value) =>
-    value?.base64 === undefined ? value : new types[value.type](decode(value.base64).buffer),
+    typeof value?.base64 === "string" ? new types[value.type](decode(value.base64).buffer) : value,
   );
 }
 
@@ -78,6 +78,7 @@ class Model {
     this.groupOf = new Int32Array(this.parent.length).fill(-1);
     this.level?.nodes.forEach((node, group) => {
       for (const under of this.subtree(node)) this.groupOf[under] = group;
+      for (const item of this.attachedTo(node)) this.groupOf[item] = group;
     });
     this.shown = this.shownAtFirst.slice();
     if (!this.showsGroups || this.nItems <= FEW_ITEMS) return;
@@ -90,6 +91,11 @@ class Model {
 
   isGroup(node) {
     return this.level?.nodes[this.groupOf[node]] === node;
+  }
+
+  /** The items that a cut gave to a group from outside its node. */
+  attachedTo(node) {
+    return (this.isGroup(node) && this.level.attached[this.groupOf[node]]) || [];
   }
 
   /** What the tables call the group that holds a node; −1 for none. */
@@ -234,5 +240,12 @@ class Model {
     if (!isRemainder) return this.members(node);
     if (this.keepsOrder) return this.order.subarray(start, start + count);
     return Int32Array.from(this.hiddenIn(node).filter((under) => this.isItem(under)));
+  }
+
+  /** A part's items and, for a group, those that are attached to it. */
+  allItemsOf(part) {
+    const attached = part.isRemainder || part.isUngrouped ? [] : this.attachedTo(part.node);
+    const own = this.itemsOf(part);
+    return attached.length ? Int32Array.from([...own, ...attached]) : own;
   }
 }

@@ -25,7 +25,7 @@ function partName(model, labels, { node, isRemainder, isUngrouped }) {
 
 function showPart(model, labels, part) {
   const { node } = part;
-  const [items, isLoose] = [model.itemsOf(part), Boolean(part.isRemainder || part.isUngrouped)];
+  const [items, isLoose] = [model.allItemsOf(part), Boolean(part.isRemainder || part.isUngrouped)];
   const [isItem, isRoot] = [model.isItem(node), node === model.root && !isLoose];
   const group = !isLoose && model.isGroup(node) ? model.groupOf[node] : -1;
   const isInside = !isLoose && !isItem && group < 0 && model.groupOf[node] >= 0;
@@ -43,7 +43,7 @@ function showPart(model, labels, part) {
   byId("facts").replaceChildren(
     ...facts.flatMap(([name, texts]) => [
       html("dt", {}, name),
-      html("dd", { dir: "auto" }, texts.join(", ")),
+      html("dd", { dir: "auto" }, texts.join(name === "examples" ? " | " : ", ")),
     ]),
   );
   const tables = isItem ? [] : model.annotations.map((notes) => makeUp(model, notes, items));
@@ -145,7 +145,9 @@ function groupLook(model, node) {
 /** A count of items and, for a group, how sure it is. */
 function sizeText(model, node) {
   const word = model.isGroup(node) && model.howSure(node);
-  return counted(model.size[node], "item") + (word ? `, ${word}` : "");
+  const attached = model.attachedTo(node).length;
+  const more = attached ? ` and ${whole(attached)} attached` : "";
+  return counted(model.size[node], "item") + more + (word ? `, ${word}` : "");
 }
 
 /** The groups by number or, if they are many, the largest; and then the items in none. */
@@ -164,7 +166,7 @@ function groupList(model) {
     ),
   );
   const list = listOf(entries, nodes.length, ", none of them larger");
-  const left = nodes.reduce((rest, node) => rest - model.size[node], model.nItems);
+  const left = model.itemsOf({ isUngrouped: true }).length;
   const cells = [html("b"), html("span", {}, "In no group")];
   cells.push(html("span", { class: "hint" }, counted(left, "item")));
   return [...list, left ? html("li", {}, entryButton("ungrouped", entries.length, ...cells)) : ""];

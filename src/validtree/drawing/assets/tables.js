@@ -26,7 +26,7 @@ function itemFacts(model, item) {
 
 function saveMembers(model, part) {
   const row = (item) => [["item", model.label(item)], ...itemFacts(model, item)];
-  downloadTable(`${fileStem(model, part)}-members.csv`, Array.from(model.itemsOf(part), row));
+  downloadTable(`${fileStem(model, part)}-members.csv`, Array.from(model.allItemsOf(part), row));
 }
 
 /** The clusters in a part. The root is none: it holds all the items, whatever the data. */

@@ -100,8 +100,8 @@ def plot(
         order: `"items"` to keep the items as they are numbered, or a list of all their labels.
             `"auto"` chooses, but keeps the sequence of `connectivity="ordered"`.
         flip: Put the root on the right, or at the bottom.
-        cuts: Heights at which to draw a line across the tree. By default, those at which the
-            command line marked its groups.
+        cuts: Heights at which to draw a line across the tree. By default, those at which its
+            groups were cut.
         log: Make the height axis logarithmic.
         clip: End the axis at this height. The clusters beyond it are drawn at one level. By
             default, twice the highest of the tree's own cuts, if they are all low.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -98,5 +99,5 @@ def _middles(side: Side) -> tuple[Floats, Ints]:
 def _short(mean: float, is_tiny: bool) -> str:
     """Return a number in about five characters."""
     if abs(mean) >= 1e5 or (is_tiny and mean):
-        return f"{mean:.0e}".replace("e+0", "e").replace("e-0", "e-")
+        return re.sub(r"e\+?(-?)0*", r"e\1", f"{mean:.2g}")
     return f"{mean:z.{2 if abs(mean) < 10 else 1 if abs(mean) < 100 else 0}f}"

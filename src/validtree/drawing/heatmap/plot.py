@@ -78,8 +78,8 @@ def heatmap(
         rows: The rows' tree or linkage matrix, or `False` to keep their order. By default, over
             100 rows get the groups of `cluster`, and fewer a linkage tree with its valid clusters.
         columns: The same for the columns. These are the features, unless this tree is of the items.
-        scale: `"rows"` or `"columns"` for z-scores, or `"none"`. `"auto"` scales a side whose
-            means differ by more than its values do.
+        scale: `"rows"` or `"columns"` for z-scores, or `"none"`. `"auto"` scales the features if
+            their means differ by more than their values do; under a correlation, else the items.
         means: Show each group of items as one row of means, which are written in the features'
             own units if they fit.
         markers: Show only these features, or for each group so many of greatest effect size. An

@@ -5,21 +5,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from validtree.data.base import Data
+from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
-from validtree.drawing.heatmap.markers import Markers, has_other_genes, marker_columns
+from validtree.drawing.heatmap.markers import Markers, has_other_genes, marker_table
 from validtree.drawing.heatmap.means import MAX_PITCH, GroupSide
 from validtree.drawing.heatmap.side import Side
 from validtree.drawing.heatmap.table import (
     Table,
     heatmap_data,
-    scaled_table,
     table_of_pairs,
     table_of_points,
 )
 from validtree.drawing.heatmap.trees import finely_ordered, scene_for
 from validtree.drawing.items.strips import ClassColors, Strip, StripChoice, strips_for
 from validtree.drawing.options import LABELLED_ITEMS
-from validtree.drawing.quantities import PLAIN_VALUE
 from validtree.drawing.scene.scene import Scene
 from validtree.drawing.scene.subject import aligned
 from validtree.runtime.arrays import Ints
@@ -131,19 +130,19 @@ def _of_points(
     is_chosen = (
         markers is not None or has_other_genes(points) or (has_many_genes and features.is_default)
     )
-    if scale == "auto" and (means or is_chosen):
-        scale = "features"
+    # Means and markers are views of the groups that the whole table has, and do not change them.
     if is_chosen:
         points = points.loaded()
-        scene = items.scene(points)
-        table = scaled_table(points, marker_columns(points, scene, markers), PLAIN_VALUE, scale)
+        is_scaled = items.tree is None and points.use_rep is None and not is_sparse(points.values)
+        scene = items.scene(table_of_points(points, scale).items if is_scaled else points)
+        table = marker_table(points, scene, markers, "features" if scale == "auto" else scale)
     else:
-        table = table_of_points(points, scale, may_scale_items=not isinstance(items.tree, Tree))
+        table = table_of_points(points, scale)
         scene = items.scene(table.items)
-    scene, n_features = (
-        scene if means else finely_ordered(scene, table.values),
-        table.values.shape[1],
-    )
+        if means and scale == "auto" and table.scaled != "features":
+            table = table_of_points(points, "features")
+    scene = scene if means else finely_ordered(scene, table.values)
+    n_features = table.values.shape[1]
     if is_chosen or (means and n_features <= LABELLED_ITEMS):
         return table, scene, np.arange(n_features)
     if scene is not None and n_features <= LABELLED_ITEMS and table.holds_abundances:

@@ -21,10 +21,9 @@ from validtree.runtime.memory import require_memory
 
 _ROUNDING = 1e-6
 _BYTES_PER_CELL = 40  # for the values, their z-scores, and those transposed and reordered
-_METRICS_OF_SHAPE = ("correlation", "spearman", "abscorrelation", "cosine")
+_CORRELATIONS = ("correlation", "spearman", "abscorrelation")
+_METRICS_OF_SHAPE = (*_CORRELATIONS, "cosine")
 _LEAST_ZEROS = 0.4  # as a share of a table of abundances
-_SHORTEST_PROFILE = 6
-_MOST_RATINGS = 20  # distinct values
 
 
 class Table(NamedTuple):
@@ -74,7 +73,8 @@ def _is_correlations(given: Any) -> bool:
     return bool(is_bounded and np.allclose(values, values.T))
 
 
-def _require_cells(n_items: int, n_features: int) -> None:
+def require_cells(n_items: int, n_features: int) -> None:
+    """Refuse a heatmap that does not fit in memory."""
     task = f"A heatmap of {n_items:,} by {n_features:,} values"
     require_memory(_BYTES_PER_CELL * n_items * n_features, task, "Choose fewer items or features.")
 
@@ -83,7 +83,7 @@ def table_of_pairs(data: Data, is_correlations: bool) -> Table:
     """Return the square of a matrix."""
     from scipy.spatial.distance import squareform
 
-    _require_cells(data.n_items, data.n_items)
+    require_cells(data.n_items, data.n_items)
     values = squareform(data.condensed())
     if data.sign > 0:
         values[np.isinf(values)] = np.nan
@@ -94,22 +94,22 @@ def table_of_pairs(data: Data, is_correlations: bool) -> Table:
     return Table(values, values, "Correlation" if is_correlations else "Similarity", data, data)
 
 
-def table_of_points(points: Points, scale: str, may_scale_items: bool) -> Table:
+def table_of_points(points: Points, scale: str) -> Table:
     """Return the table that the metric reads, as z-scores of the `"items"` or the `"features"`.
 
-    `scale` may also be `"none"` or `"auto"`, which scales the items only if it may.
+    `scale` may also be `"none"` or `"auto"`.
     """
     if points.values.ndim == 1:
         raise InputError("These items are objects, which have no features to show.")
-    _require_cells(points.n_items, points.n_features)
+    require_cells(points.n_items, points.n_features)
     points = points.loaded()
     if points.metric in ("gower", "mismatches"):
         shown, is_mixed = _decoded(points)
         scale, unscaled = "features" if scale == "auto" and is_mixed else scale, shown.table
     else:
-        shown, unscaled = Columns(points.values, points.features), _untransformed(points)
+        shown, unscaled = Columns(points.values, points.features), untransformed(points)
     name = value_name(points.read_settings or {})
-    table = scaled_table(points, shown, name, scale, may_scale_items)._replace(unscaled=unscaled)
+    table = scaled_table(points, shown, unscaled, name, scale)
     if table.scaled == "none" or points.metric != "euclidean":
         return table
     labels = points.labels if points.has_labels else None
@@ -118,15 +118,13 @@ def table_of_points(points: Points, scale: str, may_scale_items: bool) -> Table:
     return table._replace(items=items)
 
 
-def scaled_table(
-    points: Points, shown: Columns, name: str, scale: str, may_scale_items: bool = False
-) -> Table:
+def scaled_table(points: Points, shown: Columns, unscaled: Any, name: str, scale: str) -> Table:
     """Return the table of these columns of some points, whose items stay as they are."""
-    unscaled = dense(shown.table)
+    values = dense(shown.table)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a column of gaps
         if scale == "auto":
-            scale = _needed_scale(unscaled, may_scale_items)
-        values = unscaled if scale == "none" else _z_scores(unscaled, int(scale == "items"))
+            scale = _needed_scale(values, points.metric in _CORRELATIONS)
+        values = values if scale == "none" else _z_scores(values, int(scale == "items"))
     is_by_shape = points.metric in _METRICS_OF_SHAPE and _all_vary(values)
     features = Points(
         values.T, points.metric if is_by_shape else "euclidean", shown.names, "pairwise"
@@ -134,11 +132,11 @@ def scaled_table(
     return Table(values, unscaled, name, points, features, scale)
 
 
-def _needed_scale(values: Floats, may_scale_items: bool) -> str:
+def _needed_scale(values: Floats, ignores_level: bool) -> str:
     """Return the side whose means differ by more than its values do, which would show stripes.
 
-    Items are scaled only if they are many profiles, as of genes. In ratings, and in a table that
-    is centred already, an item's level is what the reader looks for.
+    Items are scaled only if the metric ignores their levels. No figure tells genes, whose levels
+    are a nuisance, from pupils' marks or countries' incomes, whose levels are the finding.
     """
 
     def is_striped(axis: int) -> bool:
@@ -146,20 +144,14 @@ def _needed_scale(values: Floats, may_scale_items: bool) -> str:
 
     if is_striped(0):
         return "features"
-    if may_scale_items and len(values) > values.shape[1] >= _SHORTEST_PROFILE and is_striped(1):
-        is_centred = np.nanmax(abs(np.nanmean(values, 0))) < 1e-3 * np.nanstd(values)
-        return "none" if is_centred or len(np.unique(values)) <= _MOST_RATINGS else "items"
-    return "none"
+    return "items" if ignores_level and is_striped(1) else "none"
 
 
-def _untransformed(points: Points) -> Any:
+def untransformed(points: Points) -> Any:
     """Return the columns that became `points.values`."""
-    table, names = points.given
-    if table.shape[1] == points.n_features:
-        return table
-    place = {name: at for at, name in enumerate(names or map(str, range(table.shape[1])))}
-    table = table.tocsc() if is_sparse(table) else table
-    return table[:, [place[name] for name in points.features or ()]]
+    table = points.given.table
+    table = table.tocsr() if is_sparse(table) else table
+    return table if table.shape[1] == points.n_features else table[:, points.kept_features]
 
 
 def _decoded(points: Points) -> tuple[Columns, bool]:
@@ -170,7 +162,7 @@ def _decoded(points: Points) -> tuple[Columns, bool]:
         features = features_of(points) if points.metric == "gower" else None
     if features is None:
         raise InputError("A heatmap shows amounts, and these features are letters or alleles.")
-    _require_cells(*features.values.shape)
+    require_cells(*features.values.shape)
     values = dense(features.values) + features.origin
     if features.present is not None:
         values[~features.present[:, features.column]] = np.nan

@@ -8,7 +8,7 @@ from validtree.data.points import Points
 from validtree.drawing.options import LABELLED_ITEMS
 from validtree.drawing.scene.leaf_order import sorted_by_rank
 from validtree.drawing.scene.scene import Scene, compose_in_full
-from validtree.drawing.scene.subject import annotated, with_table_groups
+from validtree.drawing.scene.subject import with_table_groups
 from validtree.groups.cluster import cluster
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
@@ -33,7 +33,7 @@ def scene_for(
         tree = with_table_groups(tree, data)
         has_its_groups = not isinstance(choice, Tree) and tree.marked_levels
         color = "auto" if n_groups is None or has_its_groups else n_groups
-        return compose_in_full(annotated(tree, data), data, color, fill=False)
+        return compose_in_full(tree, data, color, fill=False)
     except InputError as error:
         raise InputError(f"The tree of the {side}: {error}") from None
 

@@ -1,5 +1,6 @@
 """What `describe` says of the groups, as a picture writes it."""
 
+import warnings
 from typing import TypeAlias
 
 import numpy as np
@@ -24,7 +25,8 @@ def descriptions(tree: Tree, data: Data, level: Level, wanted: Ints) -> dict[int
     groups = level.groups(tree)
     try:
         frame = describe(tree, data, groups=np.where(np.isin(groups, wanted), groups, NO_GROUP))
-    except TooLargeError:  # the picture is worth having without them
+    except TooLargeError as error:  # the picture is worth having without them
+        warnings.warn(f"The picture does not describe the groups. {error}", stacklevel=2)
         return {}
     frame = frame.drop(columns="sureness", errors="ignore")  # which pictures show anyway
     if not has_named_features(data):

@@ -19,18 +19,22 @@ def ranges(
     """Return the names of up to `count` ranges, and the range of each of these finite numbers.
 
     They are divided at round numbers. But whole numbers that lie close together, and any that
-    `text` writes, are named by each range's least and greatest.
+    `text` writes, are named by each range's least and greatest. A few values each stand alone.
     """
+    distinct = np.unique(numbers)
     lows = np.unique(np.quantile(numbers, np.arange(count) / count, method="lower"))
-    if text is None and ((numbers % 1).any() or np.ptp(numbers) > _WIDE_SPREAD):
+    if len(distinct) <= count:
+        lows = distinct
+    elif len(lows) == 1:  # nearly all are the least, such as 0
+        lows = distinct[:2]
+    elif text is None and ((numbers % 1).any() or np.ptp(numbers) > _WIDE_SPREAD):
         breaks = _round_breaks(np.append(lows, numbers.max()))
-        texts = [typeset(f"{value:.15g}") for value in breaks]
+        texts = list(map(_in_full, breaks))
         between = [f"{low} to {high}" for low, high in pairwise(texts)]
         names = [f"under {texts[0]}", *between, f"{texts[-1]} or more"]
         return names, np.searchsorted(breaks, numbers, "right")
-    distinct = np.unique(numbers)
     highs = np.append(distinct[np.searchsorted(distinct, lows[1:]) - 1], distinct[-1])
-    text = text or (lambda value: typeset(f"{value:.0f}"))
+    text = text or _in_full
     names = [
         text(low) if low == high else f"{text(low)} to {text(high)}"
         for low, high in zip(lows, highs, strict=True)
@@ -38,10 +42,14 @@ def ranges(
     return names, np.searchsorted(lows, numbers, "right") - 1
 
 
+def _in_full(value: float) -> str:
+    return typeset(f"{value:.15g}")
+
+
 def _round_breaks(edges: Floats) -> Floats:
     """Return the inner edges, each in the fewest digits that leave it near its place."""
     edges = np.unique(edges)
-    if len(edges) < 3:  # nearly all are the least
+    if len(edges) < 3:  # nearly all are the least or the greatest
         return edges[-1:]
     leeways = _LEEWAY * np.minimum(np.diff(edges)[:-1], np.diff(edges)[1:])
     breaks = []

@@ -53,9 +53,13 @@ def _level(scene: Scene, level: Level, data: Data | None) -> dict[str, Any]:
     for group, facts in told.items():
         if "words" in facts and names_members(title_of[group]):
             title_of[group] = gists.pop(group)
+    attached: dict[int, list[int]] = {}
+    for item, group in [] if level.attached is None else level.attached.tolist():
+        attached.setdefault(group, []).append(item)
     content = {
         "name": level.name,
         "nodes": level.nodes,
+        "attached": attached,
         "names": level.group_names,
         "titles": title_of,
         "facts": told,

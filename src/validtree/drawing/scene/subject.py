@@ -56,7 +56,6 @@ def subject_of(
     is_auto = isinstance(color, str) and color == "auto"
     if is_auto and level is None and not scale.cuts:
         tree = with_table_groups(tree, data)
-    tree = annotated(tree, data)
     if level is not None:
         tree.level(level)  # refuses one that the tree lacks
         tree = tree.replace(default_level=level)
@@ -71,8 +70,9 @@ def subject_of(
 
 def with_table_groups(tree: Tree, data: Data | None) -> Tree:
     """Return a bootstrapped tree with the groups that its tables number; any other as it is."""
-    is_ours = tree.info.get("verb") == "bootstrap" and is_bootstrapped(tree)
-    return with_default_groups(tree, data) if is_ours else tree
+    verb = tree.info.get("verb")
+    is_ours = verb == "bootstrap" or (verb == "from_newick" and "stability" in tree.values)
+    return with_default_groups(tree, data) if is_ours and is_bootstrapped(tree) else tree
 
 
 def _with_own_cuts(tree: Tree, scale: Scale) -> Scale:
@@ -91,12 +91,6 @@ def _with_own_cuts(tree: Tree, scale: Scale) -> Scale:
 def dense(table: Any) -> Floats:
     """Return a dense or sparse table as an array."""
     return np.asarray(table.toarray() if is_sparse(table) else table, dtype=np.float64)
-
-
-def annotated(tree: Tree, data: Data | None) -> Tree:
-    """Return the tree with the annotations of its data too."""
-    known = {**({} if data is None else data.annotations), **tree.annotations}
-    return tree if len(known) == len(tree.annotations) else tree.replace(annotations=known)
 
 
 def aligned(labels: tuple[str, ...], annotations: Any, was_reordered: bool, color: Color) -> Any:

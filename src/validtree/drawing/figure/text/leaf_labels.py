@@ -1,5 +1,6 @@
 """The labels at the leaves, in a font that is small enough to keep them apart."""
 
+from collections import Counter
 from collections.abc import Sequence
 from math import isclose
 from textwrap import shorten
@@ -108,10 +109,12 @@ def captions(
     if data is not None and level is not None and _has_words(data):
         told = descriptions(scene.tree, data, level, scene.group[nodes[is_group[nodes]]])
     names, texts = level and level.group_names, []
+    attached = Counter(() if level is None or level.attached is None else level.attached[:, 1])
     for node, title in zip(nodes, _titles(scene.tree, nodes), strict=True):
         head, words, examples = counted(int(scene.tree.size[node]), noun), "", None
         if is_group[node]:
             group = scene.group[node]
+            head += f" and {attached[group]:,} attached" if attached[group] else ""
             head += f", {sureness[group]}" if sureness else ""
             name, facts = names[group] if names else "", told.get(group, {})
             is_named = bool(name) and not name.isdecimal()

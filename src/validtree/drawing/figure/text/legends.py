@@ -94,13 +94,14 @@ def _support_entries(scene: Scene) -> list[tuple[Artist, str]]:
     groups = np.flatnonzero(level.nodes >= tree.n_items)
     if len(groups) > _MAX_LISTED_GROUPS:
         return []
-    names, opacities, entries = level.names(), fill_opacities(scene, level), []
+    names, opacities = level.names(), fill_opacities(scene, level)
+    entries: list[tuple[Artist, str]] = []
     texts = (value_texts(tree, [name], level.nodes[groups]) for name in ("bp", "stability"))
     for group, bp, stability in zip(groups, *texts, strict=True):
         color = PALETTE[scene.color[level.nodes[group]]]
         box = Patch(edgecolor=color, facecolor=to_rgba(color, opacities[group]), linewidth=0.6)
         entries.append((box, f"group {names[group]}: bp {bp}%, stability {stability}%"))
-    return [*entries]
+    return entries
 
 
 def _line_handle(color: int, faded: bool) -> Line2D:
