@@ -103,8 +103,7 @@ class ValidClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Ints:
         """Return each row's group as `assign` does, or −1 if that is out of reach.
 
-        This is `assign`. After a fit to distances or similarities, `X` has a column for each
-        fitted item.
+        After a fit to distances or similarities, `X` has a column for each fitted item.
         """
         check_is_fitted(self)
         if not (isinstance(X, Points) or self._takes_any_table):

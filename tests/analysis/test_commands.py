@@ -60,6 +60,16 @@ def test_describe_prints_a_cuts_diameters_and_only_counts_groups_of_one(run):
     ]
 
 
+def test_describe_rounds_neither_a_share_nor_a_bp_up(run):
+    FRAME.join(pd.Series(["x", "x", "y"] * 10, FRAME.index, name="self")).to_csv("notes.csv")
+    assert "self=x 66%" in " ".join(
+        run("describe ward.json notes.csv --k 1 --table profile").stdout.split()
+    )
+    tree = vt.read_tree("ward.json")
+    vt.write(tree.replace(values={"bp": np.full(tree.n_nodes, 0.9496)}), "bp.json")
+    assert "bp 0.9496\n" in run("describe bp.json notes.csv --k 3").stdout
+
+
 def test_describe_divides_examples_by_bars(run):
     Path("texts.csv").write_text(
         "id,text\n" + "".join(f's{i},"yes, text {i}"\n' for i in range(30))
@@ -116,6 +126,15 @@ def test_a_sorted_data_file_leaves_the_groups_their_numbers(run):
     ):
         first, second = (table(run(words.format(x) + " -o -")) for x in ("old.csv", "sorted.csv"))
         pd.testing.assert_frame_equal(first, second)
+
+
+@pytest.mark.parametrize("cut", ["", "--k 3", "--dynamic --min-size 5"])
+def test_cut_numbers_groups_as_describe_does_for_a_sorted_data_file(run, cut):
+    pd.read_csv("old.csv")[::-1].to_csv("sorted.csv", index=False)
+    groups = table(run(f"cut ward.json sorted.csv {cut}")).group
+    assert groups[FRAME.index].tolist() == [0, 1, 2] * 10
+    chosen = vt.choose(vt.read_tree("ward.json"), vt.Points(FRAME[::-1]), n_clusters=3)
+    assert chosen.groups().tolist() == groups.tolist()
 
 
 def test_a_piped_tree_keeps_its_groups_numbers_too(run):

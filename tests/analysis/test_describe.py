@@ -112,6 +112,9 @@ def test_texts_give_telling_words(place):
     assert summary.examples[0] == [texts[item] for item in central]
     named = vt.Points(pd.DataFrame(COUNTS, columns=list("abcdef")), **given)
     assert vt.describe(TREE, named).high[1][0] == "b"
+    questions = vt.Points(pd.DataFrame(COUNTS, columns=range(1, 7)).add_prefix("Q"), **given)
+    assert vt.describe(TREE, questions).high[1][0] == "Q2"
+    assert "high" not in vt.describe(TREE, vt.Points(pd.DataFrame(COUNTS).add_prefix("d"), **given))
 
 
 def test_groups_keep_their_numbers_in_any_order_of_the_data():
@@ -200,11 +203,12 @@ def test_a_cut_at_a_height_gets_each_groups_diameter(sign):
 
 
 def test_groups_get_the_trees_evidence_and_may_be_an_annotation():
-    tree = TREE.replace(values={"bp": TREE.size / 100, "au": ["text"] * TREE.n_nodes})
+    shares = dict.fromkeys(["bp", "au"], TREE.size / 100)
+    tree = TREE.replace(values=shares | {"stability": ["text"] * TREE.n_nodes})
     kinds = np.array(["C10", "C2", "x", "x"])[GROUPS]
     summary = vt.describe(tree, vt.Points(COUNTS, annotations={"kind": kinds}), groups="kind")
     assert summary.index.tolist() == ["C2", "C10", "x"]
-    assert "au" not in summary
+    assert {"au", "stability"}.isdisjoint(summary)
     np.testing.assert_array_equal(summary.bp, [0.09, 0.12, np.nan])
 
 

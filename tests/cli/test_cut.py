@@ -109,6 +109,22 @@ def test_a_table_of_groups_names_them():
     assert groups.tolist()[::2] == ["Games", "1", "Fonts"]
 
 
+def test_names_for_the_groups_of_another_cut_are_refused():
+    Path("names.csv").write_text("group,size,name\n0,2,Games\n1,4,Fonts\n")
+    told = run("cut tree.nwk --k 3 --names-from names.csv", 1).stderr
+    assert "Group '1' has 4 items in the table of names, and 2 here" in told
+
+
+def test_min_size_keeps_the_names_of_a_marked_cut():
+    save("two.csv", lone=50, e=14, f=15, a=0, b=1, c=10, d=11)
+    run("linkage two.csv --height 2 --names-from first.csv -o t.json")
+    table = pd.read_csv(
+        StringIO(run("cut t.json --height 2 --min-size 2 -o u.json -o -  --format csv").stdout)
+    )
+    assert table.group.tolist() == [-1, 2, 2, 0, 0, 1, 1]
+    assert -1 not in vt.choose(vt.read_tree("u.json"), height=2, min_size=1).groups()
+
+
 def test_zones_of_a_sequence_are_cut_by_the_broken_stick_and_named_by_their_ends():
     save("core.csv", **{f"d{i}": 9 * (i // 8 == 1) + i % 2 for i in range(24)})
     printed = run("linkage core.csv -m ward --connectivity ordered --best").stdout
@@ -125,6 +141,7 @@ def test_zones_of_a_sequence_are_cut_by_the_broken_stick_and_named_by_their_ends
         ("--k two", 2, "not a valid"),
         ("--k 9", 1, "does not determine"),
         ("--dynamic", 2, "needs FILE"),
+        ("one.csv --data first.csv", 2, "the data once"),
         ("--min-size 3", 2, "only with"),
         ("--names-from one.csv", 1, "no column 'group'"),
         ("--height 3 --names-from first.csv", 1, "'height_3'"),

@@ -75,6 +75,9 @@ def test_groups_can_be_renamed(tree):
     for names, cause in ({4: "x"}, "no group '4'"), ({0: 1}, "two groups"), ({0: -1}, "means none"):
         with pytest.raises(vt.InputError, match=cause):
             tree.rename_groups(names)
+    assert tree.rename_groups({0: "x", 1: np.nan, 2: ""}).level().names() == tuple("x123")
+    with pytest.raises(vt.InputError, match="marks no groups"):
+        tree.replace(marks=None, values={"bp": np.ones(13)}).rename_groups({0: "x"})
 
 
 def test_a_group_goes_with_its_cluster(tree):

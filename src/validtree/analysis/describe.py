@@ -34,7 +34,7 @@ from validtree.tree.tree import Tree
 
 _LEAST_EFFECT = 0.5  # Cohen's "medium"
 _TOP, _EXAMPLES = 5, 3
-_EVIDENCE = ("p_value", "stability", "bp", "au")
+_EVIDENCE = ("p_value", "stability", "bp")  # not `au`, which is for a cluster named in advance
 _RESERVED = (
     *("group", "size", "sureness", *_EVIDENCE, "diameter"),
     *("words", "examples", "representative", "high", "low"),
@@ -78,8 +78,8 @@ def describe(
 
         - `size`.
         - `sureness`, for a tree from `cluster`: `"distinct"`, `"stable"` or `"convenient"`; and the
-          tree's `p_value`, `stability`, `bp` and `au`. A group that is none of the tree's clusters
-          has none of these.
+          tree's `p_value`, `stability` and `bp`. A group that is none of the tree's clusters has
+          none of these.
         - `diameter`, for a cut at a height: the greatest distance or least similarity within it.
         - `words` and three central `examples`, if the labels or an annotation are texts.
         - `representative`: the label of the tree's own if it has one, and else of the medoid.

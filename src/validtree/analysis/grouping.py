@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from validtree.analysis.cutting.default import with_default_groups
 from validtree.data.base import Data
-from validtree.data.labels import are_matched_by_label, positions_of
+from validtree.data.labels import positions_of
 from validtree.data.points import Points
 from validtree.runtime.arrays import Array, Ints
 from validtree.runtime.errors import InputError
 from validtree.structures.sorting import stable_argsort
 from validtree.tree.annotations import MISSING_TEXTS, named_annotation
 from validtree.tree.marks import NO_GROUP
-from validtree.tree.matching import as_tree, matched
+from validtree.tree.matching import as_tree, given_numbers, matched
 from validtree.tree.traversal import inverse, min_over_items, numbered
 from validtree.tree.tree import Tree
 
@@ -100,9 +100,7 @@ def grouped(tree: Tree | ArrayLike, data: Any, groups: ArrayLike | None) -> Grou
     given = as_tree(tree)
     tree, data = matched(given, data)
     data = data.loaded() if isinstance(data, Points) else data
-    order = np.arange(tree.n_items)
-    if are_matched_by_label(given, data) and given.labels != data.labels:
-        order[:] = positions_of(data.labels, given.labels, "the data", "the tree")
+    order = given_numbers(given, data)
     if isinstance(groups, str):  # an annotation, which the data may have lent
         return Grouped(tree, data, grouping_of(tree, groups), [])
     if groups is not None or (cut := with_default_groups(tree, data)) is tree:

@@ -53,13 +53,12 @@ class Cut:
     def _named(self, tree: Tree) -> Tree:
         if self.earlier is None:
             return tree
-        from validtree.analysis.cutting.names import with_earlier_names
+        from validtree.analysis.cutting.names import with_earlier_names, with_listed_names
         from validtree.formats.grids.cells import as_seen
 
         run = self.earlier
         if next(iter(run.columns)) == "group" and "name" in run.columns:  # a row for each group
-            pairs = zip(run.groups("group").values(), run.columns["name"], strict=True)
-            return tree.rename_groups({group: name for group, name in pairs if name})
+            return with_listed_names(tree, run)
         labels = tuple(as_seen(label).strip() for label in tree.labels)
         tree, told = with_earlier_names(tree, labels, run)
         tell("\n".join(told))

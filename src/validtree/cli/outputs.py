@@ -42,12 +42,13 @@ class Output:
         Returns the tree with its groups.
         """
         from validtree.formats.write.dispatch import write
+        from validtree.tree.matching import as_tree
 
         formats = {self.format, *map(format_of, self.paths)}
         has_item_table = self.table in (None, "items", "data") and not formats.isdisjoint(
             TABLE_FORMATS
         )
-        marked = self.cut.apply(tree, data, needs_groups or has_item_table)
+        marked = as_tree(self.cut.apply(tree, data, needs_groups or has_item_table), data)
         for path in self.paths:
             write(marked, path, table=self.table, data=data)
             tell(f"Wrote {path}.")

@@ -265,10 +265,11 @@ class Dendrogram(Topology):
     def rename_groups(self, names: Mapping[Any, object]) -> Self:
         """Return the tree with names for some of its groups, such as `{0: "Games"}`.
 
-        Each key is a group's present name or number. Tables, pictures, `describe` and `assign`
-        then use the names, as does `named_groups()`. `groups()` still gives the numbers.
+        Each key is a group's present name or number, which a blank or a gap leaves as it is.
+        Tables, pictures, `describe` and `assign` then use the names, as does `named_groups()`.
+        `groups()` still gives the numbers.
         """
-        if not self._levels and self.is_binary:
+        if not self._levels and (self.is_binary or "bp" in self._values):  # tables show others
             raise InputError("This tree marks no groups to name. First cut it with choose.")
         levels = list(self._levels or [self.level()])
         levels[self._default_level] = self.level().renamed(names)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validtree.data.labels import Labels, as_labels, repeated
+from validtree.data.labels import Labels, as_annotation, as_labels, repeated
 from validtree.runtime.arrays import Bools, Ints, frozen
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import listed
@@ -53,11 +53,13 @@ class Level(NamedTuple):
         """Return the level with some groups under new names, which are keyed by the present."""
         if not hasattr(names, "items"):
             raise InputError('Give each group with its new name, as in {0: "Games"}.')
-        present, new = self.names(), {str(old): str(name) for old, name in names.items()}
+        pairs = dict(names.items())
+        texts = as_annotation(pairs.values(), len(pairs), "names")
+        present, new = self.names(), dict(zip(map(str, pairs), texts, strict=True))
         if unknown := new.keys() - set(present):
             raise InputError(f"There is no group {min(unknown)!r}, only {listed(present)}.")
-        result = tuple(new.get(name, name) for name in present)
-        if (twice := repeated((*result, "", str(NO_GROUP)))) is not None:
+        result = tuple(new.get(name) or name for name in present)
+        if (twice := repeated((*result, str(NO_GROUP)))) is not None:
             cause = "two groups" if result.count(twice) > 1 else "a group: it means none"
             raise InputError(f"{twice!r} cannot be the name of {cause}.")
         return self._replace(group_names=result)
@@ -83,10 +85,10 @@ def parse_level(saved: Mapping[str, Any]) -> Level:
     return Level(saved["nodes"], **{key: saved[key] for key in Level._fields[1:] if key in saved})
 
 
-def level_of(tree: Topology, marked: Bools, name: str = "") -> Level:
-    """Return the level of the nodes in a mask, numbered by their first items."""
+def level_of(tree: Topology, marked: Bools, name: str = "", rank: Ints | None = None) -> Level:
+    """Return the level of the nodes in a mask, numbered by their first items, or lowest `rank`."""
     nodes = np.flatnonzero(marked)
-    first_item = min_over_items(tree.parent, np.arange(tree.n_items))
+    first_item = min_over_items(tree.parent, np.arange(tree.n_items) if rank is None else rank)
     return Level(frozen(nodes[np.argsort(first_item[nodes], kind="stable")]), name)
 
 

@@ -11,9 +11,10 @@ from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.data.features.anndata import is_anndata
 from validtree.data.features.columns import parse_weights
-from validtree.data.labels import are_matched_by_label
+from validtree.data.labels import are_matched_by_label, positions_of
 from validtree.data.metrics.registry import NAMES
 from validtree.data.points import Points
+from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted
 from validtree.tree.dendrogram import Tolerance
@@ -150,6 +151,13 @@ def matched(tree: Tree | ArrayLike, data: Any) -> tuple[Tree, Data]:
     tree = as_tree(tree)
     data = data_for(tree, data)
     return as_tree(tree, data), data
+
+
+def given_numbers(given: Tree, data: Data) -> Ints:
+    """Return the number that each of the data's items has in a tree that matches it."""
+    if are_matched_by_label(given, data) and given.labels != data.labels:
+        return np.array(positions_of(data.labels, given.labels, "the data", "the tree"))
+    return np.arange(given.n_items)
 
 
 def data_for(tree: Tree, data: Any) -> Data:

@@ -13,12 +13,13 @@ from validtree.analysis.cutting.marking import mark_cuts, marked
 from validtree.analysis.cutting.silhouette import best_cut
 from validtree.data.base import Data
 from validtree.data.points import Points
+from validtree.runtime.arrays import Ints
 from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.parallel import job
 from validtree.runtime.wording import counted
 from validtree.tree.cuts import cut_values
 from validtree.tree.marks import Level, level_of
-from validtree.tree.matching import as_tree, matched, settings_of
+from validtree.tree.matching import as_tree, given_numbers, matched, settings_of
 from validtree.tree.tree import Tree
 
 _DYNAMIC_MIN_SIZE = 20
@@ -73,14 +74,17 @@ def choose(
         raise InputError(f"min_size must be a whole number from {least}; got {min_size!r}.")
     if not (isinstance(deep_split, Integral) and 0 <= deep_split < len(MAX_SCATTERS)):
         raise InputError(f"deep_split must be 0, 1, 2, 3 or 4; got {deep_split!r}.")
-    tree, data = (as_tree(tree), None) if data is None else matched(tree, data)
+    given = as_tree(tree)
+    tree, data = (given, None) if data is None else matched(given, data)
+    # The tree's own order numbers the groups, as in `describe`, unless it means nothing.
+    rank = None if data is None or given.match_by == "label" else given_numbers(given, data)
     min_size = min_size and int(min_size)
     if data is not None and not tree.data_settings:
         tree = tree.replace(data_settings=settings_of(data))
     if counts or heights:
-        return mark_cuts(tree, counts, heights, min_size)
+        return mark_cuts(tree, counts, heights, min_size, rank)
     if method == "broken-stick" or (method is None and is_zonation(tree)):
-        zones = level_of(tree, broken_stick_cut(tree) & (tree.size >= (min_size or 1)))
+        zones = level_of(tree, broken_stick_cut(tree) & (tree.size >= (min_size or 1)), rank=rank)
         record = {"method": "broken-stick", "min_size": min_size}
         return marked(tree, zones, "the splits that beat a broken stick", record)
     data = data.loaded() if isinstance(data, Points) else data
@@ -88,13 +92,13 @@ def choose(
         raise InputError(f"Choosing a cut needs 3 items or more; the tree has {tree.n_items}.")
     with job(n_jobs, progress):
         if method != "dynamic":
-            return _by_silhouette(tree, data, min_size)
+            return _by_silhouette(tree, data, min_size, rank)
         if data is None:
             raise InputError("The dynamic cut needs the data that the tree was made from.")
-        return _by_shape(tree, data, min_size or _DYNAMIC_MIN_SIZE, int(deep_split))
+        return _by_shape(tree, data, min_size or _DYNAMIC_MIN_SIZE, int(deep_split), rank)
 
 
-def _by_silhouette(tree: Tree, data: Data | None, min_size: int | None) -> Tree:
+def _by_silhouette(tree: Tree, data: Data | None, min_size: int | None, rank: Ints | None) -> Tree:
     cut = best_cut(tree, data, min_size)
     tried = f"{counted(len(cut.counts), 'cut')} tried, of {cut.counts[0]:,}"
     tried += f" to {cut.counts[-1]:,} groups" if len(cut.counts) > 1 else " groups"
@@ -110,12 +114,12 @@ def _by_silhouette(tree: Tree, data: Data | None, min_size: int | None) -> Tree:
         "n_measured": cut.n_measured,
     }
     how = f"the best cut by {cut.measure} ({cut.score:.2f}{basis}; {tried})"
-    return marked(tree, _level(tree, cut.nodes), how, record)
+    return marked(tree, _level(tree, cut.nodes, rank), how, record)
 
 
-def _by_shape(tree: Tree, data: Data, min_size: int, deep_split: int) -> Tree:
+def _by_shape(tree: Tree, data: Data, min_size: int, deep_split: int, rank: Ints | None) -> Tree:
     cut = dynamic_cut(tree, data, min_size, deep_split)
-    level = _level(tree, cut.nodes)
+    level = _level(tree, cut.nodes, rank)
     group = np.zeros(tree.n_nodes, np.int64)
     group[level.nodes] = np.arange(len(level.nodes))
     items, nodes = cut.attached.T
@@ -130,5 +134,5 @@ def _by_shape(tree: Tree, data: Data, min_size: int, deep_split: int) -> Tree:
     )
 
 
-def _level(tree: Tree, nodes: ArrayLike) -> Level:
-    return level_of(tree, np.isin(np.arange(tree.n_nodes), nodes))
+def _level(tree: Tree, nodes: ArrayLike, rank: Ints | None) -> Level:
+    return level_of(tree, np.isin(np.arange(tree.n_nodes), nodes), rank=rank)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from validtree.runtime.arrays import Ints
 from validtree.runtime.wording import counted
 from validtree.tree.cuts import cut_marks
 from validtree.tree.marks import Level, level_of
@@ -43,19 +44,29 @@ def cut_name(rule: str, value: float) -> str:
 
 
 def mark_cuts(
-    tree: Tree, counts: Sequence[int], heights: Sequence[float], min_size: int | None = None
+    tree: Tree,
+    counts: Sequence[int],
+    heights: Sequence[float],
+    min_size: int | None = None,
+    rank: Ints | None = None,
 ) -> Tree:
     """Mark a level for each count of groups and each height. The first one is the default.
 
-    A cut that the tree already marks keeps its groups' numbers and names.
+    A cut that the tree already marks keeps its groups and their names, less any under `min_size`.
+    If it lacks some that `min_size` allows, it is made anew. `rank` is that of `level_of`.
     """
-    known = {} if min_size else {level.name: level for level in tree.marked_levels}
+    known = {level.name: level for level in tree.marked_levels}
     levels, looseness = {}, {}
     for rule, values in ("n_clusters", counts), ("height", heights):
         for value in values:
             whole = cut_marks(tree, rule, value) & (tree.size >= (min_size or 1))
             name = cut_name(rule, value)
-            levels[name] = known.get(name) or level_of(tree, whole, name)
+            level = known.get(name)
+            if level and min_size:
+                has_all = whole[level.nodes].sum() == whole.sum()
+                number = np.where(whole, np.arange(tree.n_nodes), -1)
+                level = level.renumbered(number) if has_all else None
+            levels[name] = level or level_of(tree, whole, name, rank)
             looseness[name] = tree.sign * value if rule == "height" else 0
     # Two heights may give the same groups, and the looser one should still come first.
     ordered = [levels[name] for name in sorted(levels, key=lambda name: -looseness[name])]

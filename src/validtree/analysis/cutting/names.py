@@ -137,6 +137,22 @@ def _as_run(earlier: Any) -> EarlierRun:
     return EarlierRun(tuple(map(str, frame.index)), columns)
 
 
+def with_listed_names(tree: Tree, table: EarlierRun) -> Tree:
+    """Return the tree with the names in a table that has a row for each group.
+
+    If that has their sizes too, as `describe`'s does, they must be those of the tree's groups.
+    """
+    groups, names = list(table.groups("group").values()), tree.level().names()
+    sizes = Counter(names[group] for group in tree.groups().tolist() if group != NO_GROUP)
+    for group, size in zip(groups, table.columns.get("size", ()), strict=False):
+        if size.isdecimal() and int(size) != sizes[group]:
+            raise InputError(
+                f"Group {group!r} has {counted(int(size), 'item')} in the table of names, and "
+                f"{sizes[group]:,} here. Give the data and the cut that the table was made with."
+            )
+    return tree.rename_groups(dict(zip(groups, map(str.strip, table.columns["name"]), strict=True)))
+
+
 def with_earlier_names(
     tree: Tree, labels: Labels, run: EarlierRun, retired: Iterable[object] = ()
 ) -> tuple[Tree, list[str]]:

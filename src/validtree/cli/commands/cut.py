@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import click
+from click.core import ParameterSource
 
 import validtree as vt
+from validtree.cli.group_choice import read_as_saved
 from validtree.cli.inputs import DataFile, tree_argument, tree_data_option
 from validtree.cli.options import jobs_option
 from validtree.cli.outputs import Output, sized_output_options
@@ -65,7 +67,9 @@ def command(
     """
     from validtree.runtime.parallel import job
 
-    method = output.cut.method
+    context, method = click.get_current_context(), output.cut.method
+    if context.default_map and context.get_parameter_source("file") is ParameterSource.COMMANDLINE:
+        raise click.UsageError("Give the data once: as FILE, or with --data.")
     for option, value, flags, applies in (
         ("--deep-split", deep_split, "--dynamic", method == "dynamic"),
         ("--min-bp", min_bp, "--outermost", method == "outermost"),
@@ -77,7 +81,7 @@ def command(
     if data_file is None:
         data, tree = None, vt.read_tree(tree_path)
     else:
-        data, (tree,), _ = data_file.read_with([tree_path])
+        tree, data = read_as_saved(tree_path, data_file)
     split = output.cut.deep_split if deep_split is None else deep_split
     cut = replace(output.cut, deep_split=split, min_bp=min_bp)
     format = output.format or (None if output.paths else "csv")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_GROUPS_SHOWN = 50
 _FEW_MEMBERS = 20
-_IN_HEADING = ("p_value", "stability", "bp", "au", "diameter")
+_IN_HEADING = ("p_value", "stability", "bp", "diameter")
 
 
 @click.command("describe")
@@ -80,12 +80,15 @@ def _profile_text(frame: pd.DataFrame) -> str:
     """Return the profile with shares in percent, and three digits in each row's largest mean."""
     import pandas as pd
 
+    from validtree.tree.io.text import percent_text
+
     rows: list[list[str]] = []
     for name, row in zip(frame.index, frame.to_numpy(), strict=True):
         largest = max((abs(x) for x in row if isfinite(x)), default=0)
         decimals = max(0, 2 - floor(log10(largest or 1))) if rows else 0  # the sizes come first
-        style = ".0%" if "=" in name and largest <= 1 else f",.{decimals}f"
-        rows.append(["" if isnan(x) else format(x, style) for x in row])
+        are_shares = "=" in name[1:] and not any(x < 0 or x > 1 for x in row)
+        text = percent_text if are_shares else f"{{:z,.{decimals}f}}".format
+        rows.append(["" if isnan(x) else text(x) for x in row])
     groups = [printable(str(group)) for group in frame.columns]
     return pd.DataFrame(rows, list(map(printable, frame.index)), groups).to_string()
 
@@ -98,8 +101,10 @@ def _with_counts(frame: pd.DataFrame) -> pd.DataFrame:
             return cell
         return [f"{name} ({round(share * size)})" for name, share in cell.items()]
 
-    columns = frame.select_dtypes(exclude="number").items()
-    return frame.assign(**{str(name): list(map(counts, x, frame["size"])) for name, x in columns})
+    frame = frame.copy()
+    for name, column in frame.select_dtypes(exclude="number").items():
+        frame[name] = list(map(counts, column, frame["size"]))
+    return frame
 
 
 def _number(value: float) -> str:
@@ -129,11 +134,13 @@ def _lines(frame: pd.DataFrame) -> Iterator[str]:
 
 def _heading(group: object, row: dict[Any, Any]) -> str:
     """Return a group's first line, and take what it says out of the row."""
+    from validtree.drawing.number_format import format_number
+
     how_sure = f" ({word})" if (word := row.pop("sureness", "")) else ""
     parts, central = [counted(row.pop("size"), "item")], row.pop("representative")
     if "examples" not in row:
         parts.append(f"around {central}")
     for name in _IN_HEADING:
         if isinstance(row.get(name), float) and not isnan(value := row.pop(name)):
-            parts.append(f"{name} {_number(value)}")
+            parts.append(f"{name} {format_number(value, 3, ',')}")  # a bp of 0.9496 is not 0.95
     return f"Group {group}{how_sure}: {', '.join(parts)}"

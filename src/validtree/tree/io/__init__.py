@@ -1,1 +1,1 @@
-"""A tree as Newick text and as a notebook's output."""
+"""A tree in words, as an outline, as Newick and as a notebook's output."""

@@ -35,13 +35,15 @@ def _shortened(text: str) -> str:
 
 
 def shares_text(shares: Mapping[str, float]) -> str:
-    """Return classes with their shares: `oak 88%, fir 9%`, or `3 (88%), 5 (9%)` if numbered.
-
-    A share is rounded down, so that 100% means all.
-    """
+    """Return classes with their shares: `oak 88%, fir 9%`, or `3 (88%), 5 (9%)` if numbered."""
     form = "{} ({})" if any(name[-1:].isdigit() for name in shares) else "{} {}"
-    percents = (int(round(100 * share, 9)) for share in shares.values())
-    return ", ".join(map(form.format, shares, (f"{x}%" if x else "<1%" for x in percents)))
+    return ", ".join(map(form.format, shares, map(percent_text, shares.values())))
+
+
+def percent_text(share: float) -> str:
+    """Return a share in percent. It is rounded down, so that 100% means all, and 0% means none."""
+    percent = round(100 * share, 9)
+    return "<1%" if 0 < percent < 1 else f"{int(percent)}%"
 
 
 def node_titles(tree: Dendrogram, nodes: Iterable[int]) -> list[str]:
