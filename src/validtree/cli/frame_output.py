@@ -42,9 +42,9 @@ def cell_text(value: Any) -> str:
 
 def _as_bytes(frame: pd.DataFrame, format: str) -> bytes:
     from validtree.formats.write.dispatch import TABLE_WRITERS
-    from validtree.formats.write.tables import Columns
+    from validtree.formats.write.tables import OutputTable
 
-    columns: Columns = {}
+    columns: OutputTable = {}
     for heading, column in frame.reset_index(allow_duplicates=True).items():
         name = str(heading)
         while name in columns:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from validtree.data.base import Data
 from validtree.formats.json_tree import format_json
 from validtree.formats.write.table_files import delimited_bytes, parquet_bytes
-from validtree.formats.write.tables import Columns, table_of
+from validtree.formats.write.tables import OutputTable, table_of
 from validtree.formats.write.targets import (
     FORMATS,
     PICTURE_FORMATS,
@@ -34,7 +34,7 @@ _TEXTS: dict[str, Callable[[Tree], str]] = {
     "nhx": partial(Tree.to_newick, nhx=True),
     "txt": partial(Tree.to_text, max_clusters=None),
 }
-TABLE_WRITERS: dict[str, Callable[[Columns], bytes]] = {
+TABLE_WRITERS: dict[str, Callable[[OutputTable], bytes]] = {
     "csv": partial(delimited_bytes, delimiter=","),
     "tsv": partial(delimited_bytes, delimiter="\t"),
     "xlsx": workbook_bytes,

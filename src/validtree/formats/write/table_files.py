@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from validtree.formats.grids.cells import escape_formulas
-from validtree.formats.write.tables import Column, Columns, encodable, row_count
+from validtree.formats.write.tables import Column, OutputTable, encodable, row_count
 from validtree.tree.io.float_format import format_integer_rows, format_numbers, in_blocks
 
 # A semicolon too: where it is the list separator, a spreadsheet would start a cell after it.
@@ -17,7 +17,7 @@ _NEEDS_QUOTES = re.compile('[,;\t\r\n"]')
 _SIGNED_NUMBER = re.compile(r"[-+](?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?", re.ASCII)
 
 
-def delimited_bytes(columns: Columns, delimiter: str) -> bytes:
+def delimited_bytes(columns: OutputTable, delimiter: str) -> bytes:
     """Return UTF-8 text in which no cell is a formula, and a missing number is blank."""
 
     def lines(rows: slice) -> bytes:
@@ -63,7 +63,7 @@ def _text_cells(column: Sequence[str]) -> list[str]:
     return ['"' + x.replace('"', '""') + '"' if _NEEDS_QUOTES.search(x) else x for x in texts]
 
 
-def parquet_bytes(columns: Columns) -> bytes:
+def parquet_bytes(columns: OutputTable) -> bytes:
     """Return a Parquet file, in which a missing number is null."""
     import pyarrow
     from pyarrow import parquet

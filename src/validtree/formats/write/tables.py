@@ -19,7 +19,7 @@ from validtree.tree.tree import Tree
 
 Column: TypeAlias = Array | Sequence[str]
 """An array of numbers or booleans, or a sequence of text."""
-Columns: TypeAlias = dict[str, Column]
+OutputTable: TypeAlias = dict[str, Column]
 
 Entry = TypeVar("Entry")
 
@@ -31,19 +31,19 @@ _MEMBERS_CHARACTERS = 50_000_000
 _SHORTEST_LIST, _LONGEST_LIST = 50, 32_000  # the second fits in a spreadsheet's cell
 
 
-def table_of(tree: Tree, name: str, data: Data | None) -> Columns:
+def table_of(tree: Tree, name: str, data: Data | None) -> OutputTable:
     """Return the table of `"items"`, `"data"`, `"clusters"` or `"linkage"`."""
     if name == "data":
         return _extended(_items(tree), _features(data))
     return {"items": _items, "clusters": _clusters, "linkage": _merges}[name](tree)
 
 
-def row_count(columns: Columns) -> int:
+def row_count(columns: OutputTable) -> int:
     """Return the number of rows under the header."""
     return len(next(iter(columns.values())))
 
 
-def encodable(columns: Columns) -> Columns:
+def encodable(columns: OutputTable) -> OutputTable:
     """Return a table with any lone surrogate, as in an undecodable file name, spelled out."""
 
     def spelled(text: str) -> str:
@@ -61,17 +61,17 @@ def _level_columns(tree: Tree) -> dict[str, Level]:
     return {"group": tree.level()} | {tree.level_name(at): x for at, x in enumerate(levels)}
 
 
-def _items(tree: Tree) -> Columns:
+def _items(tree: Tree) -> OutputTable:
     n = tree.n_items
-    columns: Columns = {"item": tree.labels}
-    histories: Columns = {}
+    columns: OutputTable = {"item": tree.labels}
+    histories: OutputTable = {}
     for name, level in _level_columns(tree).items():
         groups = level.groups(tree)
         columns[name] = _called(level, groups)
         if level.former_names and any(level.former_names):
             former = (*level.former_names, "")
             histories[name + FORMERLY] = [former[group] for group in groups.tolist()]
-    places: Columns = {"parent": tree.parent[:n], "position": tree.start[:n]}
+    places: OutputTable = {"parent": tree.parent[:n], "position": tree.start[:n]}
     return _extended(_extended(columns, histories | _confidence(tree) | places), tree.annotations)
 
 
@@ -83,11 +83,11 @@ def _called(level: Level, groups: Ints) -> Column:
     return [names[group] for group in groups.tolist()]
 
 
-def _confidence(tree: Tree) -> Columns:
+def _confidence(tree: Tree) -> OutputTable:
     """Return each item's `strength` and the evidence for its group, as far as the tree has them."""
     values = {name: column for name, column in tree.values.items() if column.dtype.kind in "bf"}
     nodes, groups = tree.group_nodes(), tree.groups()
-    columns: Columns = {}
+    columns: OutputTable = {}
     if "strength" in values:
         columns["strength"] = values["strength"][: tree.n_items]
     for name in "distinct", "stability", "bp", "au":
@@ -99,7 +99,7 @@ def _confidence(tree: Tree) -> Columns:
     return columns
 
 
-def _features(data: Data | None) -> Columns:
+def _features(data: Data | None) -> OutputTable:
     """Return the columns that the points were made from, before any transform or coding."""
     if not isinstance(data, Points) or data.given.table.ndim == 1:
         raise InputError("The table of data needs the table of features that the tree is of.")
@@ -108,7 +108,7 @@ def _features(data: Data | None) -> Columns:
     require_memory(_BYTES_PER_CELL * n * d, f"A table of {n:,} by {d:,} values", "Write the items.")
     if not is_frame(table):
         table = table.toarray() if is_sparse(table) else np.asarray(table)
-    columns: Columns = {}
+    columns: OutputTable = {}
     for at, name in enumerate(names or map(str, range(d))):
         column = table.iloc[:, at] if is_frame(table) else table[:, at]
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
@@ -118,9 +118,9 @@ def _features(data: Data | None) -> Columns:
     return columns
 
 
-def _clusters(tree: Tree) -> Columns:
+def _clusters(tree: Tree) -> OutputTable:
     nodes = tree.cluster_nodes
-    columns: Columns = {
+    columns: OutputTable = {
         "node": nodes,
         "parent": tree.parent[nodes],
         "size": tree.size[nodes],
@@ -133,18 +133,18 @@ def _clusters(tree: Tree) -> Columns:
     if (words := sureness(tree.values)) is not None:
         columns = _extended(columns, {"sureness": words[nodes].tolist()})
     labels = np.array(tree.labels, dtype=object)
-    values: Columns = {
+    values: OutputTable = {
         name: column[nodes] if column.dtype.kind in "biuf" else list(map(str, column[nodes]))
         for name, column in renamed_items(tree.values, tree.roles, labels, "").items()
     }
-    places: Columns = {
+    places: OutputTable = {
         "start": tree.start[nodes],
         "members": _members(tree, labels[tree.order].tolist()),
     }
     return _extended(_extended(columns, values), places)
 
 
-def _merges(tree: Tree) -> Columns:
+def _merges(tree: Tree) -> OutputTable:
     Z = tree.to_linkage()
     first, second, size = Z[:, [0, 1, 3]].astype(np.int64).T
     return dict(zip(LINKAGE_COLUMNS, (first, second, Z[:, 2], size), strict=True))

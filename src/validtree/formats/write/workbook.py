@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from validtree.formats.write.tables import Columns, encodable, row_count
+from validtree.formats.write.tables import OutputTable, encodable, row_count
 from validtree.runtime.errors import TooLargeError
 
 _MOST_ROWS = 2**20 - 1  # under the header
@@ -24,7 +24,7 @@ class _ExactFloat(float):
         return repr(float(self))
 
 
-def workbook_bytes(columns: Columns) -> bytes:
+def workbook_bytes(columns: OutputTable) -> bytes:
     """Return an .xlsx file of one sheet, in which text stays text and a missing number is blank."""
     from xlsxwriter import Workbook
 
@@ -46,7 +46,7 @@ def workbook_bytes(columns: Columns) -> bytes:
     return buffer.getvalue()
 
 
-def _check_size(columns: Columns) -> None:
+def _check_size(columns: OutputTable) -> None:
     """Refuse what a sheet cannot hold, which XlsxWriter would drop or cut short in silence."""
     sizes = (row_count(columns), _MOST_ROWS, "rows"), (len(columns), _MOST_COLUMNS, "columns")
     for size, most, noun in sizes:
