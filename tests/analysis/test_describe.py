@@ -272,3 +272,17 @@ def test_an_unmarked_binary_tree_is_cut_by_choose_which_is_told():
     assert summary["size"].tolist() == np.bincount(vt.choose(Z, X).groups()).tolist() == [12, 9, 19]
     assert "silhouette" in summary.attrs["notes"][0]
     assert vt.assign(Z, X, X[[0, 12, 39]]).group.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("verb", ["finest", "linkage", "bootstrap"])
+def test_a_table_numbers_an_unmarked_trees_groups_as_describe_does_in_any_order(verb, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(3, 30)).repeat([3, 4, 5], axis=0)
+    frame = pd.DataFrame(rows, index=list("abcdefghijkl"))
+    tree = {
+        "finest": vt.finest,
+        "linkage": lambda frame: vt.Tree.from_linkage(vt.linkage(frame), frame.index),
+        "bootstrap": lambda frame: vt.bootstrap(frame, 20),
+    }[verb](frame)
+    vt.write(tree, tmp_path / "items.csv", data=frame[::-1])
+    sizes = pd.read_csv(tmp_path / "items.csv").groupby("group").size()
+    assert sizes.tolist() == vt.describe(tree, frame[::-1])["size"].tolist() == [3, 4, 5]

@@ -80,7 +80,12 @@ def write(
         check_choice("table", table, TABLES)
     if path != "-":
         check_target(path)
-    tree, data = (as_tree(tree), None) if data is None else matched(tree, data)
+    if format in TABLE_WRITERS and table in (None, "items", "data"):
+        from validtree.analysis.cutting.default import matched_with_groups
+
+        tree, data = matched_with_groups(tree, data)
+    else:
+        tree, data = (as_tree(tree), None) if data is None else matched(tree, data)
     content = _content(tree, format, table or "items", data, options)
     if path == "-":
         _print(content)
@@ -96,10 +101,6 @@ def _content(
 
         return picture_bytes(tree, format, data, **options)
     if format in TABLE_WRITERS:
-        if table in ("items", "data"):
-            from validtree.analysis.cutting.default import with_default_groups
-
-            tree = with_default_groups(tree, data)
         return TABLE_WRITERS[format](table_of(tree, table, data))
     if format == "json":
         return format_json(tree)

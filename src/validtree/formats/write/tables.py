@@ -90,7 +90,7 @@ def _confidence(tree: Tree) -> OutputTable:
     columns: OutputTable = {}
     if "strength" in values:
         columns["strength"] = values["strength"][: tree.n_items]
-    for name in "distinct", "stability", "bp", "au":
+    for name in "distinct", "stability", "bp":
         if name in values:
             absent = False if values[name].dtype == bool else np.nan
             columns[name] = np.append(values[name][nodes], absent)[groups]
