@@ -7,7 +7,7 @@ import numpy as np
 
 from validtree.data.labels import repeated
 from validtree.formats.content import FileContent
-from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.layouts.points.features import FeatureTable
 from validtree.formats.settings import Settings, split_commas
 from validtree.runtime.errors import InputError
 

@@ -5,7 +5,7 @@ from typing import Any
 from validtree.data.features.anndata import Representation
 from validtree.data.features.columns import Columns
 from validtree.formats.content import FileContent, damaged
-from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.layouts.points.features import FeatureTable
 from validtree.formats.settings import Settings, split_commas
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import listed

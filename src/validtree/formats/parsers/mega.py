@@ -7,7 +7,7 @@ import numpy as np
 
 from validtree.formats.content import FileContent
 from validtree.formats.grids.cells import to_numbers
-from validtree.formats.layouts.matrix import Matrix, with_exact_integers
+from validtree.formats.layouts.matrices.matrix import Matrix, with_exact_integers
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted
 

@@ -13,8 +13,8 @@ import numpy as np
 from validtree.data.labels import repeated
 from validtree.formats.content import FileContent
 from validtree.formats.grids.cells import all_whole, is_word, to_numbers
-from validtree.formats.layouts.matrix import Matrix, with_exact_integers
-from validtree.formats.layouts.triangles import mirrored
+from validtree.formats.layouts.matrices.matrix import Matrix, with_exact_integers
+from validtree.formats.layouts.matrices.triangles import mirrored
 from validtree.formats.settings import Settings
 from validtree.formats.tables.patterns import counts_up, is_constant, is_distinct
 from validtree.runtime.arrays import Floats

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from validtree.data.base import Data
 from validtree.data.points import Points
 from validtree.formats.content import naming
-from validtree.formats.layouts.matrix import Matrix, as_matrix
-from validtree.formats.layouts.preprocessing import as_points
+from validtree.formats.layouts.matrices.matrix import Matrix, as_matrix
+from validtree.formats.layouts.points.preprocessing import as_points
 from validtree.formats.read.dispatch import parse_path
 from validtree.formats.read.side_files import with_metadata
 from validtree.formats.read.summary import describe_annotations, describe_points

@@ -5,22 +5,26 @@ from dataclasses import replace
 from validtree.data.numbers import is_sparse
 from validtree.formats.content import FileContent, open_file
 from validtree.formats.grids.cells import all_whole
-from validtree.formats.layouts.alleles import open_table, read_calls
-from validtree.formats.layouts.features import FeatureTable, read_features
-from validtree.formats.layouts.gaps import without_codes
-from validtree.formats.layouts.long import read_long, refuse_long_form
-from validtree.formats.layouts.matrix import Matrix
-from validtree.formats.layouts.mixed import read_mixed
-from validtree.formats.layouts.pair_columns import LOOKS_LIKE_PAIRS, holds_pairs, looks_like_pairs
-from validtree.formats.layouts.pairs import read_pairs
-from validtree.formats.layouts.preprocessing import transposed
-from validtree.formats.layouts.squares import (
+from validtree.formats.layouts.matrices.matrix import Matrix
+from validtree.formats.layouts.matrices.pair_columns import (
+    LOOKS_LIKE_PAIRS,
+    holds_pairs,
+    looks_like_pairs,
+)
+from validtree.formats.layouts.matrices.pairs import read_pairs
+from validtree.formats.layouts.matrices.squares import (
     LOOKS_LIKE_MATRIX,
     could_be_matrix,
     is_staircase,
     names_its_rows,
     read_matrix,
 )
+from validtree.formats.layouts.points.alleles import open_table, read_calls
+from validtree.formats.layouts.points.features import FeatureTable, read_features
+from validtree.formats.layouts.points.gaps import without_codes
+from validtree.formats.layouts.points.long import read_long, refuse_long_form
+from validtree.formats.layouts.points.mixed import read_mixed
+from validtree.formats.layouts.points.preprocessing import transposed
 from validtree.formats.parsers.arrays import StoredArray, read_array
 from validtree.formats.parsers.fasta import is_fasta, read_fasta
 from validtree.formats.parsers.geo import is_series_matrix, series_table

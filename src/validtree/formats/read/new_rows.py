@@ -10,9 +10,9 @@ from validtree.data.labels import repeated
 from validtree.data.numbers import is_frame
 from validtree.data.points import Points
 from validtree.formats.content import naming
-from validtree.formats.layouts.features import FeatureTable
-from validtree.formats.layouts.gaps import completed
-from validtree.formats.layouts.long import on_features
+from validtree.formats.layouts.points.features import FeatureTable
+from validtree.formats.layouts.points.gaps import completed
+from validtree.formats.layouts.points.long import on_features
 from validtree.formats.read.dispatch import parse_path
 from validtree.formats.read.side_files import with_metadata
 from validtree.formats.settings import Settings

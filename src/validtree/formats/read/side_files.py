@@ -10,9 +10,9 @@ from validtree.data.labels import repeated
 from validtree.formats.content import FileContent, naming, open_file
 from validtree.formats.grids.cells import all_whole, as_seen, is_word, word_share
 from validtree.formats.grids.containers import open_grid
-from validtree.formats.layouts.features import FeatureTable
-from validtree.formats.layouts.gaps import without_codes
-from validtree.formats.layouts.matrix import Matrix
+from validtree.formats.layouts.matrices.matrix import Matrix
+from validtree.formats.layouts.points.features import FeatureTable
+from validtree.formats.layouts.points.gaps import without_codes
 from validtree.formats.settings import Settings, split_commas
 from validtree.formats.tables.column_names import names_identifier
 from validtree.formats.tables.patterns import column, counts_up, is_distinct

@@ -2,8 +2,8 @@
 
 from validtree.data.features.coding import BOOLEAN, CATEGORY, NUMBER, ORDERED, role_of
 from validtree.data.points import Points
-from validtree.formats.layouts.features import FeatureTable
-from validtree.formats.layouts.matrix import Matrix
+from validtree.formats.layouts.matrices.matrix import Matrix
+from validtree.formats.layouts.points.features import FeatureTable
 from validtree.formats.settings import Settings
 from validtree.runtime.wording import counted, listed
 

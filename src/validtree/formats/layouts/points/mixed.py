@@ -12,8 +12,8 @@ import numpy as np
 from validtree.data.features.spelling import ANY_SPELLING, plain_spelling
 from validtree.formats.grids.cells import MISSING_TEXTS, TRUTHS, is_date
 from validtree.formats.layouts.columns import find_columns, is_text
-from validtree.formats.layouts.features import FeatureTable, labelled, without_summary_rows
-from validtree.formats.layouts.roles import choose_roles
+from validtree.formats.layouts.points.features import FeatureTable, labelled, without_summary_rows
+from validtree.formats.layouts.points.roles import choose_roles
 from validtree.formats.tables.table import Table
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import listed

@@ -8,8 +8,8 @@ from validtree.data.features.transforms import refuse_centring, resolve_transfor
 from validtree.data.metrics.registry import CODED, resolve_metric
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
-from validtree.formats.layouts.features import FeatureTable
-from validtree.formats.layouts.gaps import completed
+from validtree.formats.layouts.points.features import FeatureTable
+from validtree.formats.layouts.points.gaps import completed
 from validtree.formats.settings import Settings
 from validtree.runtime.wording import counted, listed
 

@@ -12,8 +12,8 @@ from validtree.formats.grids.cells import MISSING_TEXTS, all_whole, as_integer, 
 from validtree.formats.grids.containers import open_grid
 from validtree.formats.grids.grid import Grid
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
-from validtree.formats.layouts.features import FeatureTable, labelled, without_summary_rows
-from validtree.formats.layouts.roles import Roles
+from validtree.formats.layouts.points.features import FeatureTable, labelled, without_summary_rows
+from validtree.formats.layouts.points.roles import Roles
 from validtree.formats.settings import Settings
 from validtree.formats.tables import column_names
 from validtree.formats.tables.patterns import is_distinct

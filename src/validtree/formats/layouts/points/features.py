@@ -9,10 +9,14 @@ from typing import Any
 import numpy as np
 
 from validtree.formats.layouts.columns import is_text
-from validtree.formats.layouts.pair_columns import LOOKS_LIKE_PAIRS, could_be_pairs
-from validtree.formats.layouts.roles import Roles, choose_roles
-from validtree.formats.layouts.squares import LOOKS_LIKE_MATRIX, could_be_matrix
-from validtree.formats.layouts.summaries import READ_COUNTERS, find_summaries, find_unnamed_sums
+from validtree.formats.layouts.matrices.pair_columns import LOOKS_LIKE_PAIRS, could_be_pairs
+from validtree.formats.layouts.matrices.squares import LOOKS_LIKE_MATRIX, could_be_matrix
+from validtree.formats.layouts.points.roles import Roles, choose_roles
+from validtree.formats.layouts.points.summaries import (
+    READ_COUNTERS,
+    find_summaries,
+    find_unnamed_sums,
+)
 from validtree.formats.tables.table import Table
 from validtree.runtime.arrays import Array, Ints
 from validtree.runtime.errors import InputError

@@ -8,7 +8,7 @@ import numpy as np
 from validtree.formats.grids.cells import as_seen
 from validtree.formats.grids.texts import factorize, look_alikes
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
-from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.layouts.points.features import FeatureTable
 from validtree.formats.tables.patterns import is_distinct
 from validtree.formats.tables.table import Table
 from validtree.runtime.arrays import Ints

@@ -23,7 +23,7 @@ from validtree.formats.grids.cells import (
     word_share,
 )
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
-from validtree.formats.layouts.summaries import names_summary
+from validtree.formats.layouts.points.summaries import names_summary
 from validtree.formats.tables import column_names
 from validtree.formats.tables.column_names import names_class, names_identifier, words_of
 from validtree.formats.tables.patterns import counts_up, is_distinct, numbers_rows

@@ -8,8 +8,8 @@ import numpy as np
 
 from validtree.formats.grids.cells import all_whole, as_integer, as_seen, is_word
 from validtree.formats.grids.texts import factorize, look_alikes
-from validtree.formats.layouts.matrix import Matrix, with_exact_integers
-from validtree.formats.layouts.pair_columns import item_columns, value_column
+from validtree.formats.layouts.matrices.matrix import Matrix, with_exact_integers
+from validtree.formats.layouts.matrices.pair_columns import item_columns, value_column
 from validtree.formats.tables.column_names import names_pair_member
 from validtree.formats.tables.table import Table
 from validtree.runtime.arrays import Floats, Ints

@@ -8,9 +8,9 @@ import numpy as np
 from validtree.data.coerce import is_padded_with_zeros, looks_like_matrix
 from validtree.data.labels import positions_of
 from validtree.formats.grids.cells import is_number, word_share
-from validtree.formats.layouts import triangles
 from validtree.formats.layouts.columns import find_column, has_numbered_labels, is_text
-from validtree.formats.layouts.matrix import Matrix, with_exact_integers
+from validtree.formats.layouts.matrices import triangles
+from validtree.formats.layouts.matrices.matrix import Matrix, with_exact_integers
 from validtree.formats.tables.column_names import names_rows
 from validtree.formats.tables.patterns import counts_up, diagonal, filled_width, is_constant
 from validtree.formats.tables.table import Table

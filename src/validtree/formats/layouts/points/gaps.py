@@ -11,7 +11,7 @@ from validtree.data.features.missing import fewest_values
 from validtree.data.features.spelling import plain_spelling
 from validtree.data.metrics.registry import CODED
 from validtree.data.numbers import is_frame, is_sparse
-from validtree.formats.layouts.features import FeatureTable
+from validtree.formats.layouts.points.features import FeatureTable
 from validtree.formats.settings import Settings
 from validtree.runtime.arrays import Bools, Floats, Ints
 from validtree.runtime.errors import InputError

@@ -7,7 +7,7 @@ import numpy as np
 
 from validtree.formats.grids.cells import MISSING_TEXTS, all_whole, as_integer, is_word, word_share
 from validtree.formats.layouts.columns import find_columns, has_numbered_labels, is_text
-from validtree.formats.layouts.squares import names_its_rows
+from validtree.formats.layouts.matrices.squares import names_its_rows
 from validtree.formats.tables.column_names import (
     begins_with_pair,
     names_class,

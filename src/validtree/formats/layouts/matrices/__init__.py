@@ -1,0 +1,1 @@
+"""Squares, triangles and lists of pairs, as `Distances` or `Similarities`."""
