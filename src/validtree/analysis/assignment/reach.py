@@ -1,11 +1,11 @@
-"""How far from its members each group takes in new items, by the data and not by the heights.
+"""How far from its members each group takes in new items.
 
 A member's *spacing* is its distance to the nearest other one that is no copy of it. A group reaches
 to the greatest of three lengths. Tukey's fence of the spacings, Q3 + 1.5·IQR, decides in many
 dimensions, where all distances are alike. The greatest spacing allows for a long tail. The mean
 distance within the group, less Q3, decides in few dimensions, where spacings shrink as the sample
 grows. All come from a sample of the members, each measured against all, so n items take O(n)
-distances.
+distances. Single linkage that was cut at a height reaches to that `threshold` instead.
 """
 
 from typing import NamedTuple

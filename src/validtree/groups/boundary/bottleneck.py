@@ -63,13 +63,13 @@ def compare_cuts(atoms: Atoms, small: Ints, large: Ints, crossing: Crossing) -> 
             members = atoms.sample(ahead, steps)
             start = _Start(np.unique(seeds), members[: 3 * len(members) // 4])
             middle = (between + _sweep(atoms, ahead, behind, start).cumsum())[len(members) // 4 :]
-            within = min(within, max(0.0, _median(middle)))
-            typical_radius = max(typical_radius, _median(graph.radius[members]))
+            within = min(within, max(0.0, median(middle)))
+            typical_radius = max(typical_radius, median(graph.radius[members]))
     unit = graph.mean_shared_degree / typical_radius**2
     return Cuts(between / unit, within / unit)
 
 
-def _median(values: Floats) -> float:
+def median(values: Floats) -> float:
     """Return `np.median`, without its overhead, which is most of a small test's time."""
     places = [(len(values) - 1) // 2, len(values) // 2]
     return float(np.partition(values, places)[places].sum()) / 2

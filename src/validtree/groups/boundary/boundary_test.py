@@ -8,6 +8,8 @@ It is an intersection-union test (Berger, 1982), whose p-value is the larger of 
    group. The turns of one spiral have a valley between them, but no bottleneck. Cuts are counts,
    so their square roots are about normal.
 
+Large groups in few dimensions also need a saddle in the density, which `saddle` checks.
+
 A network has no distances to line items up by. There the bottleneck is the whole test, and takes
 the factor for the choice of the boundary.
 """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validtree.groups.atoms import Atoms
-from validtree.groups.boundary.bottleneck import Crossing
+from validtree.groups.boundary.bottleneck import Crossing, median
 from validtree.groups.boundary.projections import (
     Landmarks,
     cosine_of_turn,
@@ -18,7 +18,7 @@ from validtree.groups.constants import LARGER_SIDE, MAX_SPACING, NEIGHBORS, SAMP
 from validtree.groups.graph.lengths import Lengths
 from validtree.groups.graph.neighbor_graph import NeighborGraph
 from validtree.groups.strays import fence
-from validtree.runtime.arrays import Floats, Ints
+from validtree.runtime.arrays import Ints
 from validtree.structures.sorting import stable_argsort
 
 _LANDMARKS = SAMPLE // 8
@@ -83,7 +83,7 @@ def find_valleys(graph: NeighborGraph, line: LineUp) -> Valleys:
     sides = Landmarks(near, squares[:, : len(near)]), Landmarks(far, squares[:, len(near) :])
     position = to_centroid(sides[0]) - to_centroid(sides[1])
     apart = sqrt(max(0.0, position[far].mean() - position[near].mean()) / 2)
-    spacing = max(_middle(graph.spacing[first]), _middle(graph.spacing[second]))
+    spacing = max(median(graph.spacing[first]), median(graph.spacing[second]))
     return Valleys(
         straight=deepest_valley(position, split),
         curved=deepest_valley(curved_projection(*sides), split),
@@ -122,7 +122,3 @@ def _landmark_places(graph: NeighborGraph, side: Ints, count: int) -> Ints:
     """Return the first places that hold no outlier, which would spoil every position."""
     radius = graph.radius[side]
     return np.flatnonzero(radius <= fence(radius))[:count]
-
-
-def _middle(values: Floats) -> float:
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
