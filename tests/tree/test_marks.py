@@ -95,6 +95,7 @@ def test_a_group_goes_with_its_cluster(tree):
         ({"marks": [[True], [True, False]]}, "a row for each level"),
         ({"marks": np.ones((1, 13), bool)}, "one group inside another"),
         ({"marks": [Level([13])]}, "0 to 12"),
+        ({"marks": [Level([8], height="5")]}, "height must be a number"),
         ({"default_level": 2}, "numbered 0 to 1"),
     ],
 )
@@ -114,11 +115,21 @@ def test_several_cuts_give_a_column_each():
 @pytest.mark.parametrize("name", ["tree.json", "tree.nhx"])
 def test_marks_are_saved(tree, tmp_path, name):
     levels = [tree.level(0)._replace(name="top", group_names=("x:y", "z")), tree.level(1)]
+    levels[1] = levels[1]._replace(height=1 / 3)
     tree = tree.replace(marks=levels, default_level=1).reorder(LABELS[::-1])
     vt.write(tree, tmp_path / name)
     back = vt.read_tree(tmp_path / name)
     assert (by_label(back), back.default_level) == (by_label(tree), 1)
     assert back.level(0)[1:3] == ("top", ("x:y", "z"))
+    assert [level.height for level in back.marked_levels] == [None, 1 / 3]
+
+
+def test_a_file_of_version_0_4_has_its_cuts_heights_in_their_names(tree, tmp_path):
+    vt.write(vt.choose(tree, n_clusters=1, height=[2.5, 1e-7]), path := tmp_path / "tree.json")
+    saved = json.loads(path.read_text())
+    assert [level.pop("height") for level in saved["levels"]] == [None, 2.5, 1e-7]
+    path.write_text(json.dumps(saved))
+    assert [level.height for level in vt.read_tree(path).marked_levels] == [None, 2.5, 1e-7]
 
 
 @pytest.mark.parametrize("levels", [3, [{}], [{"nodes": [0.5], "name": "", "group_names": None}]])

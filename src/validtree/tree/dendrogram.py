@@ -172,7 +172,7 @@ class Dendrogram(Topology):
 
     @property
     def marked_levels(self) -> tuple[Level, ...]:
-        """Each row of `marks` as its groups' `nodes`, its `name` and any `group_names`."""
+        """Each row of `marks` as its groups' `nodes`, its `name`, any `group_names` or `height`."""
         return self._levels
 
     @property

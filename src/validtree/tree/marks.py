@@ -5,8 +5,11 @@ given as a mask are numbered by first item, as a cut is. The numbers then stay w
 reordered, so that a group has one number in every table and picture.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import compress
+from math import isnan
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +25,7 @@ from validtree.tree.traversal import inverse, min_over_items, sum_down
 NO_GROUP = -1
 FORMERLY = "_formerly"
 """What a table adds to a level's name, for the column of its `former_names`."""
+HEIGHT_COLUMN = re.compile(r"height_(-?(?:\d+(?:\.\d+)?(?:e[+-]\d+)?|inf))")
 
 
 class Level(NamedTuple):
@@ -37,6 +41,8 @@ class Level(NamedTuple):
     """For each group, the other names that its members had in earlier runs, as one text."""
     attached: Ints | None = None
     """A row (item, group) for each item that belongs to a group from outside its node."""
+    height: float | None = None
+    """Where the tree was cut, if the groups are those at one height."""
 
     def names(self) -> Labels:
         """Return what each group is called."""
@@ -74,7 +80,8 @@ class Level(NamedTuple):
         if (attached := self.attached) is not None:
             items, groups = attached[stays[attached[:, 1]]].T
             attached = np.column_stack([number[items], stays.cumsum()[groups] - 1])
-        return Level(number[self.nodes[stays]], self.name, names, former, attached)
+        nodes = number[self.nodes[stays]]
+        return self._replace(nodes=nodes, group_names=names, former_names=former, attached=attached)
 
 
 Marks: TypeAlias = ArrayLike | Sequence[Level]
@@ -82,7 +89,10 @@ Marks: TypeAlias = ArrayLike | Sequence[Level]
 
 def parse_level(saved: Mapping[str, Any]) -> Level:
     """Return the level that a file holds as its fields. Unknown ones are a later version's."""
-    return Level(saved["nodes"], **{key: saved[key] for key in Level._fields[1:] if key in saved})
+    level = Level(saved["nodes"], **{key: saved[key] for key in Level._fields[1:] if key in saved})
+    if "height" not in saved and (named := HEIGHT_COLUMN.fullmatch(str(level.name))):
+        return level._replace(height=float(named[1]))  # version 0.4 had it only in the name
+    return level
 
 
 def level_of(tree: Topology, marked: Bools, name: str = "", rank: Ints | None = None) -> Level:
@@ -152,7 +162,11 @@ def _checked_level(tree: Topology, level: Level, number: Ints) -> Level:
         attached = _checked_numbers(attached, (2,), [tree.n_items, len(nodes)], "attached items")
         if (item_groups(tree, nodes)[attached[:, 0]] != NO_GROUP).any():
             raise InputError("An item that is attached to a group lies in a marked node.")
-    return Level(frozen(nodes), str(level.name), names, former, attached)
+    if (height := level.height) is not None:
+        if not isinstance(height, Real) or isnan(height):
+            raise InputError(f"A level's height must be a number; got {height!r}.")
+        height = float(height)
+    return Level(frozen(nodes), str(level.name), names, former, attached, height)
 
 
 def _checked_numbers(given: Ints, row: tuple[int, ...], stop: ArrayLike, what: str) -> Ints:

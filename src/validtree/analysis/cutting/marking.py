@@ -38,7 +38,7 @@ def _fineness(tree: Tree, level: Level) -> int:
     return len(level.nodes) + tree.n_items - int(tree.size[level.nodes].sum())
 
 
-def cut_name(rule: str, value: float) -> str:
+def _cut_name(rule: str, value: float) -> str:
     """Return the name of a cut's level, and so of its column: `k_3` or `height_2.5`."""
     return f"{'k' if rule == 'n_clusters' else rule}_{value:.15g}"
 
@@ -56,20 +56,20 @@ def mark_cuts(
     If it lacks some that `min_size` allows, it is made anew. `rank` is that of `level_of`.
     """
     known = {level.name: level for level in tree.marked_levels}
-    levels, looseness = {}, {}
+    levels = {}
     for rule, values in ("n_clusters", counts), ("height", heights):
         for value in values:
             whole = cut_marks(tree, rule, value) & (tree.size >= (min_size or 1))
-            name = cut_name(rule, value)
+            name = _cut_name(rule, value)
             level = known.get(name)
             if level and min_size:
                 has_all = whole[level.nodes].sum() == whole.sum()
                 number = np.where(whole, np.arange(tree.n_nodes), -1)
                 level = level.renumbered(number) if has_all else None
-            levels[name] = level or level_of(tree, whole, name, rank)
-            looseness[name] = tree.sign * value if rule == "height" else 0
+            level = level or level_of(tree, whole, name, rank)
+            levels[name] = level._replace(height=value) if rule == "height" else level
     # Two heights may give the same groups, and the looser one should still come first.
-    ordered = [levels[name] for name in sorted(levels, key=lambda name: -looseness[name])]
+    ordered = sorted(levels.values(), key=lambda level: -tree.sign * (level.height or 0))
     how = "as asked" if counts else f"the cut at height {heights[0]:.15g}"
     record: dict[str, Any] = {"method": "given", "n_clusters": list(map(int, counts))}
     record["height"] = list(map(float, heights))

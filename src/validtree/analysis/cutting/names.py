@@ -16,7 +16,7 @@ from validtree.analysis.cutting.default import with_default_groups
 from validtree.data.labels import Labels, printable, repeated
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
-from validtree.tree.marks import FORMERLY, NO_GROUP, Level
+from validtree.tree.marks import FORMERLY, HEIGHT_COLUMN, NO_GROUP, Level
 from validtree.tree.tree import Tree
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _UNGROUPED = (NO_GROUP, str(NO_GROUP), "", None)
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})", re.DOTALL)
-_CUT_COLUMN = re.compile(r"k_\d+|height_-?(?:\d[\d.e+-]*|inf)")
+_CUT_COLUMN = re.compile(rf"k_\d+|{HEIGHT_COLUMN.pattern}")
 LEVEL_COLUMN = re.compile(rf"group|level_\d+|{_CUT_COLUMN.pattern}")
 _MISSING = ("NA", "NaN", "nan")
 _SEPARATOR, _RETIRED = " | ", "retired: "

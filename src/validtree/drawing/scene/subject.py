@@ -77,9 +77,8 @@ def with_table_groups(tree: Tree, data: Data | None) -> Tree:
 
 def _with_own_cuts(tree: Tree, scale: Scale) -> Scale:
     """Default to lines at the heights that a tree was cut at, and to an axis that shows them."""
-    record = tree.info.get("cut")
-    heights = record.get("height") if isinstance(record, dict) and tree.marked_levels else None
-    cuts = tuple(filter(isfinite, map(float, heights or ())))
+    heights = (level.height for level in tree.marked_levels)
+    cuts = tuple(sorted(height for height in heights if height is not None and isfinite(height)))
     if scale.cuts is not None or not cuts:
         return scale
     scale, are_low = scale._replace(cuts=cuts), 0 < _LOW_CUT_RATIO * max(cuts) < tree.height[-1]
