@@ -188,6 +188,9 @@ _READING = {
     "most_variable": count_option(
         "--most-variable", help="Keep the N features of greatest variance."
     ),
+    "components": count_option(
+        "--components", help="Measure the items on their first N principal components."
+    ),
     "weights": click.option(
         "--weights", multiple=True, metavar="COLUMN=X", help="For gower: age=2,colour=0.5."
     ),

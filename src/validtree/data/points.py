@@ -67,14 +67,16 @@ class Points(Data):
             `"hellinger"`, `"clr"` (centred log-ratios) or `"clr1p"` (those of the values plus 1);
             `"standardize"`; or one of the first and then that, in a list.
         most_variable: Keep this many features: those of greatest variance before standardising.
+        components: Last of all, measure the items on this many principal components. A sparse
+            table is not made dense for that. `describe` and `heatmap` still show the features.
         weights: For `"gower"`, a weight for each column, or a mapping of some by name.
         use_rep: An `AnnData`'s matrix: `"X"`, `"raw"`, a layer or a key of `obsm`. By default, the
             principal components (`"X_pca"` or `"pca"`) if they are there and nothing is to be
-            transformed or selected, and otherwise `"X"`.
+            transformed or reduced, and otherwise `"X"`.
 
     Attributes:
         values: The table that the metric reads, as a read-only C-ordered array or a CSR matrix.
-            It is transformed or, for `"gower"` and `"mismatches"`, coded.
+            It is transformed and projected or, for `"gower"` and `"mismatches"`, coded.
         features: The names of its columns, if it had any.
         incomplete: Whether any value is missing.
 
@@ -96,6 +98,7 @@ class Points(Data):
         annotations: Mapping[str, Iterable[object]] | None = None,
         transform: str | Sequence[str] | None = None,
         most_variable: int | None = None,
+        components: int | None = None,
         weights: Any = None,
         use_rep: str | None = None,
     ) -> None:
@@ -104,7 +107,9 @@ class Points(Data):
         self.metric, self.p = resolve_metric(metric, p)
         self.missing = "error" if missing == "mean" else missing
         steps = resolve_transform(transform), most_variable, missing == "mean"
-        self._preparation = how = Preparation(self.metric, coded, *steps, weights, use_rep)
+        self._preparation = how = Preparation(
+            self.metric, coded, *steps, weights, use_rep, components
+        )
         how.take(X)
         if how.annotations:
             annotations = {**how.annotations, **({} if annotations is None else annotations)}
@@ -136,6 +141,16 @@ class Points(Data):
     def given(self) -> Columns:
         """The columns that were made into `values`, which new rows must have."""
         return self._preparation.given
+
+    @property
+    def unprojected(self) -> Columns:
+        """`values` and `features` or, with `components`, what those are of, not standardised."""
+        return self._preparation.unprojected or Columns(self.values, self.features)
+
+    @property
+    def components(self) -> int | None:
+        """The number of principal components that were taken here, if any were."""
+        return self._preparation.components
 
     @property
     def kept_features(self) -> Ints | None:
@@ -219,6 +234,8 @@ class Points(Data):
         """
         if self.values.ndim == 1 or self.metric in CODED:
             raise InputError("Only a table of numbers can be transposed.")
+        if self.components:
+            raise InputError("To cluster the features, make the points without components.")
         if metric is None:
             metric = self.metric if self.metric in _METRICS_OF_SHAPE else "euclidean"
         table = Columns(self.loaded().values.T, list(self.labels) if self.has_labels else None)

@@ -14,7 +14,7 @@ MISSING = ("error", "pairwise", "drop", "mean", "zero")
 FOR_GOWER = ("weights", "categorical", "ordered")
 _FOR_POINTS = (
     *("metric", "p", "annotate", "transpose", "standardize", "missing"),
-    *("min_present", "transform", "most_variable", *FOR_GOWER),
+    *("min_present", "transform", "most_variable", "components", *FOR_GOWER),
 )
 _SHELL_WORD = re.compile(r"\w[-\w,:]*")
 
@@ -37,6 +37,7 @@ class Settings:
     na: Sequence[str] = ()
     transform: str | None = None
     most_variable: int | None = None
+    components: int | None = None
     weights: Sequence[str] = ()
     categorical: Sequence[str] = ()
     ordered: Sequence[str] = ()

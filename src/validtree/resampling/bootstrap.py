@@ -77,6 +77,11 @@ def bootstrap(
         raise InputError(f"bootstrap resamples features, and {data.kind} have none. Try robust.")
     if data.values.ndim == 1:
         raise InputError("bootstrap resamples features, and objects have none. Try robust.")
+    if data.components:
+        raise InputError(
+            "bootstrap resamples features, and a few components are no sample of them. "
+            "Leave components out."
+        )
     if data.metric == "mahalanobis":
         raise InputError(
             "A feature that is drawn twice leaves no mahalanobis distance. "

@@ -36,6 +36,7 @@ class Preparation:
         given: The columns before any step.
         genes: An `AnnData`'s expression matrix, which may still be in its file.
         kept: The given columns that `most_variable` chose.
+        unprojected: With `components`, the features that they are of.
     """
 
     metric: Metric
@@ -45,10 +46,12 @@ class Preparation:
     fills_means: bool
     weights: Any
     use_rep: str | None
+    components: int | None = None
     is_coded: bool = field(init=False)
     given: Columns = field(init=False)
     genes: Columns | None = None
     kept: Ints | None = None
+    unprojected: Columns | None = None
     labels: Sequence[str] | None = None
     annotations: dict[str, list[str]] = field(default_factory=dict)
     maps: dict[str, Floats] = field(default_factory=dict)
@@ -57,6 +60,10 @@ class Preparation:
 
     def __post_init__(self) -> None:
         self.is_coded = self.coded is not None
+
+    @property
+    def _changes_values(self) -> bool:
+        return bool(self.transform) or (self.most_variable, self.components) != (None, None)
 
     def take(self, X: Any) -> None:
         """Take the columns, labels and annotations out of a table, an `AnnData` or a list."""
@@ -77,8 +84,9 @@ class Preparation:
 
     def _take_cells(self, cells: Any) -> Columns:
         is_default = self.use_rep is None and not self.transform and self.metric == "euclidean"
-        wants_genes = bool(self.transform) or self.most_variable is not None
-        self._representation = anndata.Representation.chosen(cells, self.use_rep, wants_genes)
+        self._representation = anndata.Representation.chosen(
+            cells, self.use_rep, self._changes_values
+        )
         self.use_rep, self.labels = self._representation.key, list(cells.obs_names)
         self.annotations, self.maps = anndata.cell_annotations(cells), anndata.cell_maps(cells)
         self.genes = None if self.use_rep in ("X", "raw") else anndata.expression(cells)
@@ -97,25 +105,33 @@ class Preparation:
     def fit(self, name_item: Callable[[int], str]) -> Columns:
         """Fit the steps to the given columns, and return the columns that they make of them."""
         with naming_cells(name_item, self.given):
-            table, self._steps, self.kept = self._fitted()
+            table, self._steps, self.kept, unprojected = self._fitted()
         names = self.given.names
         if self.kept is not None:
             names = [names[at] if names else str(at) for at in self.kept.tolist()]
-        return Columns(table, names)
+        if unprojected is None:
+            return Columns(table, names)
+        self.unprojected = Columns(unprojected, names)
+        return Columns(table, [f"PC{at + 1}" for at in range(table.shape[1])])
 
     def _fitted(self) -> Transformed:
         table = self.given.table
         if self.weights is not None and self.metric != "gower":
             raise InputError('weights belong to the "gower" metric only.')
-        if self.transform or self.most_variable is not None or self.fills_means:
+        if self._changes_values or self.fills_means:
             if self.metric in CODED or table.ndim == 1 or is_lazy(table):
                 what = f"the {self.metric} metric" if self.metric in CODED else "these items"
                 raise InputError(
-                    "Transforms, most_variable and filling in means are for a table of "
-                    f"measurements in memory, and do not apply to {what}."
+                    "Transforms, most_variable, components and filling in means are for a table "
+                    f"of measurements in memory, and do not apply to {what}."
                 )
             return transformed(
-                table, self.metric, self.transform, self.most_variable, self.fills_means
+                table,
+                self.metric,
+                self.transform,
+                self.most_variable,
+                self.fills_means,
+                self.components,
             )
         if self.is_coded or self.metric not in CODED:
             return Transformed(table, [])
@@ -174,6 +190,7 @@ class Preparation:
         settings: dict[str, Any] = {
             "transform": ",".join(self.transform),
             "most_variable": self.most_variable and int(self.most_variable),
+            "components": self.components and int(self.components),
             "missing": self.fills_means and "mean",
             "sheet": self.use_rep,
         }
@@ -184,7 +201,14 @@ class Preparation:
     def state(self) -> tuple[Any, ...]:
         """Return what `fit` starts from, in plain tuples, so that a pickle names no inner class."""
         coded = tuple(self.coded) if self.coded and self.is_coded else None
-        settings = self.transform, self.most_variable, self.fills_means, self.weights, self.use_rep
+        settings = (
+            self.transform,
+            self.most_variable,
+            self.fills_means,
+            self.weights,
+            self.use_rep,
+            self.components,
+        )
         parts = self.given, self.genes and self.original(), self._representation
         return self.metric, coded, settings, *(part and tuple(part) for part in parts)
 

@@ -1,9 +1,9 @@
 """Transforms of a table of numbers, as steps that are fitted once and then applied to any rows.
 
-The order is fixed: fill in means, transform each row, keep the most variable columns, standardise.
-Hellinger's transform follows Legendre and Gallagher (Oecologia 129, 2001), and the centred
-log-ratio Aitchison (J. R. Stat. Soc. B 44, 1982). Logarithms come from SciPy, because the last bit
-of NumPy's depends on the processor.
+The order is fixed: fill in means, transform each row, keep the most variable columns, standardise,
+project on principal components. Hellinger's transform follows Legendre and Gallagher (Oecologia
+129, 2001), and the centred log-ratio Aitchison (J. R. Stat. Soc. B 44, 1982). Logarithms come from
+SciPy, because the last bit of NumPy's depends on the processor.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from validtree.data.features.columns import CellError, refuse_cells, stored_values
+from validtree.data.features.components import Projection
 from validtree.data.numbers import is_sparse
 from validtree.data.sparse import canonical_csr, with_values
 from validtree.runtime.arrays import Array, Floats, Ints
@@ -33,11 +34,16 @@ _UNDEFINED_WHEN_CENTRED = {
 
 
 class Transformed(NamedTuple):
-    """A table after its steps, the steps themselves, and the columns that they keep."""
+    """A table after its steps, the steps themselves, and the columns that they keep.
+
+    Attributes:
+        unprojected: If the table holds components, what they are of, before any standardising.
+    """
 
     table: Any
     steps: list[Step]
     kept: Ints | None = None
+    unprojected: Any = None
 
 
 def resolve_transform(transform: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -63,11 +69,16 @@ def refuse_centring(metric: object, setting: str) -> None:
 
 
 def transformed(
-    table: Any, metric: object, names: Sequence[str], most_variable: int | None, fill: bool
+    table: Any,
+    metric: object,
+    names: Sequence[str],
+    most_variable: int | None,
+    fill: bool,
+    components: int | None,
 ) -> Transformed:
     """Fit the steps to a dense or sparse table, and apply them. With `fill`, means replace NaN."""
     steps: list[Step] = []
-    kept, is_narrow = None, table.dtype.char in "ef"
+    kept, unprojected, is_narrow = None, None, table.dtype.char in "ef"
 
     def apply(step: Step) -> None:
         nonlocal table
@@ -76,6 +87,8 @@ def transformed(
 
     for name in sorted(set(names).intersection(_CENTRING)):
         refuse_centring(metric, f"the {name} transform")
+    if components is not None:
+        refuse_centring(metric, "taking components")
     apply(_as_floats)
     if fill:
         apply(partial(_filled, _means(table)))
@@ -86,12 +99,15 @@ def transformed(
     if most_variable is not None:
         kept = _most_variable(table, most_variable)
         apply(partial(_selected, kept))
-    if "standardize" in names:
+    if components is not None:
+        unprojected = table
+        apply(Projection.of(table, components, _deviations(table), "standardize" in names).apply)
+    elif "standardize" in names:
         apply(_dense)
         apply(_Standardizer.of(table).apply)
     if is_narrow:  # so that the tolerance still covers the input's rounding
         apply(_narrowed)
-    return Transformed(table, steps, kept)
+    return Transformed(table, steps, kept, unprojected)
 
 
 def _as_floats(table: Any) -> Any:
@@ -107,7 +123,7 @@ def _narrowed(table: Any) -> Any:
 def _dense(table: Any) -> Any:
     if not is_sparse(table):
         return table
-    advice = "Keep fewer features, with most_variable."
+    advice = "Keep fewer features, with most_variable, or standardize as part of components."
     require_memory(24 * table.shape[0] * table.shape[1], "Centring a sparse table", advice)
     return table.toarray()
 
@@ -195,15 +211,20 @@ _OF_ROWS: dict[str, Step] = {
 def _most_variable(table: Any, count: int) -> Ints:
     """Return the columns of greatest variance, in the table's order. The first wins a tie."""
     check_whole("most_variable", count, 1)
-    if is_sparse(table):
-        n, d = table.shape
-        mean = np.bincount(table.indices, table.data, d) / n
-        squares = np.bincount(table.indices, (table.data - mean[table.indices]) ** 2, d)
-        spread = squares + (n - np.bincount(table.indices, minlength=d)) * mean**2
-    else:
+    return np.sort(np.argsort(-_deviations(table), kind="stable")[:count])
+
+
+def _deviations(table: Any) -> Floats:
+    """Return each column's standard deviation, which for a constant one is exactly 0."""
+    if not is_sparse(table):
         scaler = _Standardizer.of(table)
-        spread = scaler.largest * scaler.deviation
-    return np.sort(np.argsort(-spread, kind="stable")[:count])
+        return scaler.largest * scaler.deviation
+    n, d = table.shape
+    mean = np.bincount(table.indices, table.data, d) / n
+    squares = np.bincount(table.indices, (table.data - mean[table.indices]) ** 2, d)
+    squares += (n - np.bincount(table.indices, minlength=d)) * mean**2
+    deviations: Floats = np.sqrt(squares / max(n - 1, 1))
+    return np.where(deviations <= n * np.spacing(abs(mean)), 0, deviations)  # the mean's rounding
 
 
 def _selected(columns: Ints, table: Any) -> Any:

@@ -40,7 +40,7 @@ def marker_table(points: Points, scene: Scene | None, markers: Markers, scale: s
     if has_other_genes(points):
         (table, names), unscaled, name = points.original, points.original.table, PLAIN_VALUE
     else:
-        table, names, unscaled = points.values, points.features, untransformed(points)
+        (table, names), unscaled = points.unprojected, untransformed(points)
         name = value_name(points.read_settings or {})
     names = names or list(map(str, range(table.shape[1])))
     if isinstance(markers, Iterable):

@@ -126,14 +126,20 @@ def _of_points(
     scale, means, markers, _ = showing
     if markers is None and has_other_genes(points) and isinstance(features.tree, Tree):
         markers = features.tree.labels
-    has_many_genes = points.use_rep is not None and points.n_features > LABELLED_ITEMS
+    has_many_genes = (
+        points.use_rep is not None and points.unprojected.table.shape[1] > LABELLED_ITEMS
+    )
     is_chosen = (
         markers is not None or has_other_genes(points) or (has_many_genes and features.is_default)
     )
     # Means and markers are views of the groups that the whole table has, and do not change them.
     if is_chosen:
         points = points.loaded()
-        is_scaled = items.tree is None and points.use_rep is None and not is_sparse(points.values)
+        is_scaled = (
+            items.tree is None
+            and points.use_rep is None
+            and not is_sparse(points.unprojected.table)
+        )
         scene = items.scene(table_of_points(points, scale).items if is_scaled else points)
         table = marker_table(points, scene, markers, "features" if scale == "auto" else scale)
     else:

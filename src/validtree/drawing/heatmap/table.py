@@ -13,7 +13,7 @@ from validtree.data.features.columns import Columns
 from validtree.data.matrices import Similarities
 from validtree.data.numbers import as_numbers, is_lazy, is_sparse
 from validtree.data.points import Points
-from validtree.drawing.quantities import value_name
+from validtree.drawing.quantities import transforms, value_name
 from validtree.drawing.scene.subject import dense
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError
@@ -95,22 +95,22 @@ def table_of_pairs(data: Data, is_correlations: bool) -> Table:
 
 
 def table_of_points(points: Points, scale: str) -> Table:
-    """Return the table that the metric reads, as z-scores of the `"items"` or the `"features"`.
+    """Return the prepared features, as z-scores of the `"items"` or the `"features"`.
 
     `scale` may also be `"none"` or `"auto"`.
     """
     if points.values.ndim == 1:
         raise InputError("These items are objects, which have no features to show.")
-    require_cells(points.n_items, points.n_features)
+    require_cells(*points.unprojected.table.shape)
     points = points.loaded()
     if points.metric in ("gower", "mismatches"):
         shown, is_mixed = _decoded(points)
         scale, unscaled = "features" if scale == "auto" and is_mixed else scale, shown.table
     else:
-        shown, unscaled = Columns(points.values, points.features), untransformed(points)
+        shown, unscaled = points.unprojected, untransformed(points)
     name = value_name(points.read_settings or {})
     table = scaled_table(points, shown, unscaled, name, scale)
-    if table.scaled == "none" or points.metric != "euclidean":
+    if table.scaled == "none" or points.metric != "euclidean" or points.components:
         return table
     labels = points.labels if points.has_labels else None
     items = Points(table.values, labels=labels, missing="pairwise", annotations=points.annotations)
@@ -121,6 +121,8 @@ def table_of_points(points: Points, scale: str) -> Table:
 def scaled_table(points: Points, shown: Columns, unscaled: Any, name: str, scale: str) -> Table:
     """Return the table of these columns of some points, whose items stay as they are."""
     values = dense(shown.table)
+    if points.components and "standardize" in transforms(points.read_settings or {}):
+        values = _z_scores(values, 0)  # which the projection did for itself
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a column of gaps
         if scale == "auto":
             scale = _needed_scale(values, points.metric in _CORRELATIONS)
@@ -148,10 +150,10 @@ def _needed_scale(values: Floats, ignores_level: bool) -> str:
 
 
 def untransformed(points: Points) -> Any:
-    """Return the columns that became `points.values`."""
+    """Return the columns that became `points.unprojected`."""
     table = points.given.table
     table = table.tocsr() if is_sparse(table) else table
-    return table if table.shape[1] == points.n_features else table[:, points.kept_features]
+    return table if points.kept_features is None else table[:, points.kept_features]
 
 
 def _decoded(points: Points) -> tuple[Columns, bool]:

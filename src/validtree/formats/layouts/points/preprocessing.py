@@ -37,7 +37,9 @@ def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Poin
     )
     metric = resolve_metric(settings.metric or table.metric or "euclidean", settings.p)[0]
     if metric in CODED:
-        settings.refuse(["standardize", "transform", "most_variable"], f"the {metric} metric")
+        settings.refuse(
+            ["standardize", "transform", "most_variable", "components"], f"the {metric} metric"
+        )
     transform = resolve_transform(settings.transform)
     if settings.standardize:
         refuse_centring(metric, settings.spell("standardize", True))
@@ -54,20 +56,22 @@ def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Poin
         annotations=table.annotations,
         transform=transform,
         most_variable=settings.most_variable,
+        components=settings.components,
         weights=parse_weights(settings.weights),
         use_rep=settings.sheet if are_cells else None,
     )
     if not (transform or are_cells) and (feature := _dominant_feature(points)) is not None:
-        name = listed([points.features[feature]]) if points.features else f"number {feature + 1}"
+        names = points.unprojected.names
+        name = listed([names[feature]]) if names else f"number {feature + 1}"
         notes.append(
             f"One feature, {name}, makes nearly all of every distance. If the features are in "
             f"different units, use {settings.spell('standardize', True)}."
         )
-    n_kept = settings.most_variable
-    if n_kept and points.given.table.shape[1] <= n_kept < points.n_items:
+    n_kept, width = settings.most_variable, points.given.table.shape[1]
+    if n_kept and width <= n_kept < points.n_items:
         advice = settings.spell("transpose", not settings.transpose)
         notes.append(
-            f"All {counted(points.n_features, 'feature')} are kept. To choose {n_kept:,} of the "
+            f"All {counted(width, 'feature')} are kept. To choose {n_kept:,} of the "
             f"items instead, and cluster the features, use {advice}."
         )
     return points
@@ -75,11 +79,11 @@ def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Poin
 
 def _dominant_feature(points: Points) -> int | None:
     """Return the feature whose spread drowns that of all others, judged on evenly spaced items."""
-    power = _POWERS.get(str(points.metric))
-    if power is None or is_sparse(points.values) or points.n_items < 3:
+    power, table = _POWERS.get(str(points.metric)), points.unprojected.table
+    if power is None or is_sparse(table) or points.n_items < 3:
         return None
-    n_rows = max(_FEWEST_ROWS_SAMPLED, _VALUES_SAMPLED // points.n_features)
-    sample = points.values[:: max(1, points.n_items // n_rows)].astype(np.float64)
+    n_rows = max(_FEWEST_ROWS_SAMPLED, _VALUES_SAMPLED // table.shape[1])
+    sample = table[:: max(1, points.n_items // n_rows)].astype(np.float64)
     present = ~np.isnan(sample)
     count = np.maximum(present.sum(axis=0), 1)
     deviations = abs(sample - (sample / count).sum(axis=0, where=present))
