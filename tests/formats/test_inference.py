@@ -94,6 +94,21 @@ def test_items_that_resemble_summaries_or_headers_are_kept(read, text):
     assert read(text, missing="mean").labels == labels
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "gower"])
+@pytest.mark.parametrize("remark", ["", "Average", "Not at all", "I mean it"])
+def test_a_respondent_with_middling_answers_is_no_summary(read_with_notes, metric, remark):
+    others = "Good,1,5,2\n,3,3,3\nAverage,5,2,4\nNot at all,2,4,3\nGood,3,3,3\n" * 3
+    text = f"health,q1,q2,q3\n{others}{remark},3,3,3\n"
+    data, notes = read_with_notes(text, metric=metric)
+    assert data.n_items == 16
+    assert "summary" not in notes
+
+
+def test_an_overall_rating_is_no_mean_of_the_other_answers(read):
+    rows = "4,4,5,4\n2,2,1,2\n3,3,4,3\n5,5,4,5\n1,3,3,1\n"
+    assert read(f"food,staff,room,Overall\n{rows}").features[-1] == "Overall"
+
+
 def test_a_total_that_does_not_add_up_is_pointed_out(read_with_notes):
     data, notes = read_with_notes(BIRDS + "Total,900,800\n")
     assert data.n_items == 5

@@ -16,6 +16,7 @@ from validtree.formats.layouts.points.summaries import (
     READ_COUNTERS,
     find_summaries,
     find_unnamed_sums,
+    names_summary,
 )
 from validtree.formats.tables.table import Table
 from validtree.runtime.arrays import Array, Ints
@@ -25,6 +26,7 @@ from validtree.runtime.wording import counted, listed
 
 _BLOCK_VALUES = 2**19
 _SHARE_OF_ABSENCES = 0.1
+_MOST_NAMESAKES = 2  # a summary may stand both above and below the items
 
 
 @dataclass(frozen=True)
@@ -112,12 +114,20 @@ def _item_rows(values: Array, texts: list[list[str]], table: Table) -> range:
     """Return the rows that are items: all but the summaries at the top and the bottom."""
     n = len(values)
 
+    def text_of(row: int) -> str:
+        return " ".join(cells[row] for cells in texts[:3]).strip()
+
     def label_of(row: int) -> str | None:
-        label = " ".join(cells[row] for cells in texts[:3]).strip()
-        return label if label or (texts and texts[0][1 if n > 2 else 0]) else None
+        """Return a row's text without what others have too, as a blank or the answer `Average`."""
+        if not text_of(row):
+            return "" if texts and texts[0].count("") <= min(_MOST_NAMESAKES, n - 2) else None
+        if not names_summary(text_of(row)):  # which saves counting
+            return None
+        own = (cells[row] for cells in texts[:3] if cells.count(cells[row]) <= _MOST_NAMESAKES)
+        return " ".join(own).strip() or None
 
     def describe(rows: Sequence[int]) -> str:
-        return listed(label_of(row) or f"row {row + 1:,} of the data" for row in rows)
+        return listed(text_of(row) or f"row {row + 1:,} of the data" for row in rows)
 
     def count_counters(rows: Iterable[int]) -> int:
         return len(list(takewhile(lambda row: texts and texts[0][row] in READ_COUNTERS, rows)))

@@ -48,6 +48,7 @@ _STATISTICS: dict[str, Callable[[Array], Any]] = {
 _CENTRAL = {"sum", "mean", "median"}  # an item can easily equal one of the other statistics
 _MOST_ROWS, _COLUMNS_TESTED = 10, 200
 _CONVINCING_DIGITS = 4  # that so many agree by chance is too unlikely to matter
+_COMMON_SHARE = 0.05
 _SUM_RTOL = 2e-3  # for a sum that was taken before its terms were rounded
 
 
@@ -87,7 +88,8 @@ def find_summaries(values: Array, label_of: Callable[[int], str | None]) -> Summ
     """Return how many of a table's last rows summarise the rows above them.
 
     Args:
-        label_of: Gives the text beside a row: blank if only this row has none.
+        label_of: Gives the text that names a row: blank if only this row has none, and `None` if
+            nothing sets it apart.
     """
     n = len(values)
 
@@ -158,10 +160,13 @@ def _agreement(
             continue
         n_tested += 1
         rounding = 0.5 * 10.0 ** min(0, int(_decimal(value).as_tuple().exponent))
+        is_common = value % 1 == 0 and 1 < (column == value).sum() > _COMMON_SHARE * len(column)
         for name in statistics:
             exact = _STATISTICS[name](column)
             rtol = sum_rtol if name == "sum" and (column % 1).any() else 1e-6
-            if abs(value - exact) <= rounding + rtol * abs(exact):
+            # On a scale of 1 to 5, every third answer is the mean, rounded.
+            slack = 0 if is_common and name == "mean" else rounding
+            if abs(value - exact) <= slack + rtol * abs(exact):
                 agreeing.append(float(value))
                 break
     return _Agreement(agreeing, n_tested)
