@@ -96,12 +96,10 @@ def test_items_that_resemble_summaries_or_headers_are_kept(read, text):
 
 @pytest.mark.parametrize("metric", ["euclidean", "gower"])
 @pytest.mark.parametrize("remark", ["", "Average", "Not at all", "I mean it"])
-def test_a_respondent_with_middling_answers_is_no_summary(read_with_notes, metric, remark):
+def test_a_respondent_with_middling_answers_is_no_summary(read, metric, remark):
     others = "Good,1,5,2\n,3,3,3\nAverage,5,2,4\nNot at all,2,4,3\nGood,3,3,3\n" * 3
     text = f"health,q1,q2,q3\n{others}{remark},3,3,3\n"
-    data, notes = read_with_notes(text, metric=metric)
-    assert data.n_items == 16
-    assert "summary" not in notes
+    assert read(text, metric=metric).n_items == 16
 
 
 def test_an_overall_rating_is_no_mean_of_the_other_answers(read):

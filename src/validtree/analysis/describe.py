@@ -105,7 +105,7 @@ def _group_table(found: Grouped, top: int, has_own_groups: bool) -> pd.DataFrame
     tree, data, grouping, _ = found
     central = _representatives(found)
     columns: dict[str, Any] = {"size": grouping.size, **_evidence(tree, grouping)}
-    if has_own_groups and tree.marked_levels and tree.level().name.startswith("height_"):
+    if has_own_groups and tree.marked_levels and tree.level().height is not None:
         columns["diameter"] = _diameters(found)
     texts = list(filter(are_texts, [tree.labels] * tree.has_labels + [*tree.annotations.values()]))
     if texts:

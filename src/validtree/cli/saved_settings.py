@@ -13,7 +13,7 @@ from validtree.runtime.errors import InputError
 
 # Changing a setting voids the saved ones that only qualify it.
 _QUALIFIERS = {"metric": ("p", *FOR_GOWER), "kernel": ("neighbors", "search", "bandwidth")}
-_FOR_POINTS = ("metric", "standardize", "transpose", "transform", "most_variable")
+_FOR_POINTS = ("metric", "standardize", "transpose", "transform", "most_variable", "components")
 _LONGEST_FLAG = 80
 
 

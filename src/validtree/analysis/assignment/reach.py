@@ -66,8 +66,7 @@ def threshold(tree: Tree, data: Data) -> float | None:
     There, and under no other rule, a node joins the tree at its distance to the nearest outsider.
     That is checked for a sample of the items and pairs that join larger clusters.
     """
-    rule, _, height = tree.level().name.partition("_")
-    if rule != "height":
+    if (height := tree.level().height) is None:
         return None
     everyone = np.arange(tree.n_items)
     small = np.flatnonzero((tree.size <= 2) & (tree.size[tree.parent] > 2))
@@ -76,7 +75,7 @@ def threshold(tree: Tree, data: Data) -> float | None:
         nearest = np.delete(data.source.tile(members, everyone), members, axis=1).min()
         if data.sign * tree.height[tree.parent[node]] > nearest + tree.tolerance.around(nearest):
             return None
-    return float(height)
+    return height
 
 
 def _of_one(data: Data, members: Ints) -> tuple[float, float]:

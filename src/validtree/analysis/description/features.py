@@ -49,7 +49,7 @@ def clustered_features(data: Data) -> Features | None:
     """Return the same features as they were clustered, if they were transformed for that."""
     if not isinstance(data, Points) or _is_coded(data) or not _is_prepared(data):
         return None
-    return numeric_features(Columns(data.values, data.features))
+    return numeric_features(data.unprojected)
 
 
 def presence_of(data: Data) -> Features | None:
@@ -88,7 +88,7 @@ def _is_prepared(points: Points) -> bool:
 def _in_users_units(points: Points) -> Columns:
     if points.kept_features is None or not _is_prepared(points):
         return points.original
-    return Columns(points.given.table[:, points.kept_features], points.features)
+    return Columns(points.given.table[:, points.kept_features], points.unprojected.names)
 
 
 def _names(columns: Columns) -> list[str]:

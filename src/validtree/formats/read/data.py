@@ -50,6 +50,7 @@ def read(
     na: str | float | Iterable[str | float] = (),
     transform: str | Iterable[str] | None = None,
     most_variable: int | None = None,
+    components: int | None = None,
     weights: Mapping[str, float] | Iterable[str | float] = (),
     categorical: ColumnList = (),
     ordered: Mapping[str, Iterable[object]] | Iterable[Iterable[object]] = (),
@@ -73,8 +74,8 @@ def read(
     Args:
         path: The file, or `"-"` for standard input.
         kind: `"points"`, `"distances"` or `"similarities"`. A matrix needs it.
-        metric, p, transform, most_variable, weights: As for `Points`. The metric is by default
-            `"mismatches"` for FASTA and chewBBACA's tables, and otherwise `"euclidean"`.
+        metric, p, transform, most_variable, components, weights: As for `Points`. The metric is by
+            default `"mismatches"` for FASTA and chewBBACA's tables, and otherwise `"euclidean"`.
         label: The column that names the items. By default, a column of distinct words.
         features: The columns to cluster on. By default, those that hold measurements. The others
             become annotations. In a list of pairs, the column of values; in an .h5ad file, genes.
@@ -121,6 +122,7 @@ def read(
         na=_as_names(na),
         transform=",".join(_as_names(transform)) or None,
         most_variable=most_variable,
+        components=components,
         weights=_as_assignments(weights),
         categorical=_as_names(categorical),
         ordered=_as_assignments(ordered),

@@ -20,11 +20,12 @@ def describe_points(
     name: str, points: Points, found: FeatureTable, settings: Settings
 ) -> list[str]:
     """Return what was taken from the file `name`, and how it is measured."""
-    features = counted(points.n_features, "standardized " * settings.standardize + "feature")
+    table, names = points.unprojected
+    n_features = table.shape[1]
+    features = counted(n_features, "standardized " * settings.standardize + "feature")
     if points.use_rep:
         features += f" of {points.use_rep}"
-    if points.features and points.metric != "gower":
-        names = points.features
+    if names and points.metric != "gower":
         is_long = len(names) > _MOST_FEATURES_LISTED
         features += f" ({listed(names[:2])}, …)" if is_long else f" ({listed(names)})"
     metric = getattr(points.metric, "__name__", points.metric)
@@ -32,8 +33,10 @@ def describe_points(
     lines = [f"Read {name}: {items} with {features}, under the {metric} metric."]
     if settings.transform:
         lines.append(f"Transformed by: {settings.transform}.")
-    if (width := points.given.table.shape[1]) > points.n_features:
+    if (width := points.given.table.shape[1]) > n_features:
         lines.append(f"These features are the most variable of {width:,}.")
+    if points.components:
+        lines.append(f"Measured on {counted(points.components, 'principal component')}.")
     if found.label_column and not settings.labels:
         lines.append(f"Labels: {found.label_column}.")
     if points.metric == "gower":
