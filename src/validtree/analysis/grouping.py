@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validtree.analysis.cutting.default import with_default_groups
+from validtree.analysis.cutting.default import needs_a_cut, with_default_groups
 from validtree.data.base import Data
 from validtree.data.labels import positions_of
 from validtree.data.points import Points
@@ -15,8 +15,8 @@ from validtree.runtime.errors import InputError
 from validtree.structures.sorting import stable_argsort
 from validtree.tree.annotations import MISSING_TEXTS, named_annotation
 from validtree.tree.marks import NO_GROUP
-from validtree.tree.matching import as_tree, given_numbers, matched
-from validtree.tree.traversal import inverse, min_over_items, numbered
+from validtree.tree.matching import as_tree, given_numbers, item_ranks, matched
+from validtree.tree.traversal import inverse, min_over_items
 from validtree.tree.tree import Tree
 
 
@@ -100,17 +100,14 @@ def grouped(tree: Tree | ArrayLike, data: Any, groups: ArrayLike | None) -> Grou
     given = as_tree(tree)
     tree, data = matched(given, data)
     data = data.loaded() if isinstance(data, Points) else data
-    order = given_numbers(given, data)
+    if groups is None:
+        cut = with_default_groups(tree, data, rank=item_ranks(given, data))
+        notes = [cut.info["summary"]] if needs_a_cut(tree) else []
+        return Grouped(cut, data, level_grouping(cut), notes)
     if isinstance(groups, str):  # an annotation, which the data may have lent
         return Grouped(tree, data, grouping_of(tree, groups), [])
-    if groups is not None or (cut := with_default_groups(tree, data)) is tree:
-        grouping = grouping_of(given, groups)
-        return Grouped(tree, data, grouping._replace(code=grouping.code[order]), [])
-    labels = cut.groups()
-    if given.match_by != "label":  # else its order means nothing, and the data's decides
-        items = inverse(order)[labels[inverse(order)] >= 0]
-        labels[items] = numbered(labels[items])
-    return Grouped(cut, data, Grouping.of(labels), [cut.info["summary"]])
+    own = grouping_of(given, groups)
+    return Grouped(tree, data, own._replace(code=own.code[given_numbers(given, data)]), [])
 
 
 def level_grouping(tree: Tree, index: int | None = None) -> Grouping:

@@ -57,7 +57,7 @@ def page_html(
     The options are those of `plot`. By default there is a map, unless `coordinates` is empty.
     """
     scale = Scale.checked(log, clip, cuts)
-    tree, data, color, strips, scale = subject_of(
+    tree, data, color, strips, scale, rank = subject_of(
         tree, data, color, annotations, class_colors, level, scale, coordinates
     )
     scene = compose_in_full(tree, data, color, True, order)
@@ -67,7 +67,7 @@ def page_html(
         **structure(scene, scale),
         **evidence(scene, chosen_values(tree, values)),
         **annotations_of(tree, strips),
-        **levels_of(scene, data),
+        **levels_of(scene, data, rank),
         "map": item_map(places_of(tree, data, coordinates)),
     }
     return Template(_asset("page.html")).substitute(

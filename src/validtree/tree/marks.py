@@ -96,10 +96,14 @@ def parse_level(saved: Mapping[str, Any]) -> Level:
 
 
 def level_of(tree: Topology, marked: Bools, name: str = "", rank: Ints | None = None) -> Level:
-    """Return the level of the nodes in a mask, numbered by their first items, or lowest `rank`."""
-    nodes = np.flatnonzero(marked)
+    """Return `level_at` the nodes in a mask."""
+    return level_at(tree, np.flatnonzero(marked), rank)._replace(name=name)
+
+
+def level_at(tree: Topology, nodes: Ints, rank: Ints | None = None) -> Level:
+    """Return the level of these nodes, numbered by their first items, or by their lowest `rank`."""
     first_item = min_over_items(tree.parent, np.arange(tree.n_items) if rank is None else rank)
-    return Level(frozen(nodes[np.argsort(first_item[nodes], kind="stable")]), name)
+    return Level(frozen(nodes[np.argsort(first_item[nodes], kind="stable")]))
 
 
 def innermost_level(tree: Topology) -> Level:

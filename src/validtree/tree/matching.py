@@ -160,6 +160,17 @@ def given_numbers(given: Tree, data: Data) -> Ints:
     return np.arange(given.n_items)
 
 
+def item_ranks(given: Tree, data: Data | None) -> Ints | None:
+    """Return the order that numbers the groups of a matched tree, or `None` if it is the data's.
+
+    It is the tree's own, so that no order of the rows changes a group's number. Newick has none.
+    """
+    if data is None or given.match_by == "label":
+        return None
+    numbers = given_numbers(given, data)
+    return numbers if (np.diff(numbers) < 0).any() else None
+
+
 def data_for(tree: Tree, data: Any) -> Data:
     """Return `as_data(data)`, but with a bare table measured as the tree's points were."""
     if not isinstance(data, Data):

@@ -18,8 +18,8 @@ from validtree.runtime.errors import InputError, check_choice
 from validtree.runtime.parallel import job
 from validtree.runtime.wording import counted
 from validtree.tree.cuts import cut_values
-from validtree.tree.marks import Level, level_of
-from validtree.tree.matching import as_tree, given_numbers, matched, settings_of
+from validtree.tree.marks import level_at, level_of
+from validtree.tree.matching import as_tree, item_ranks, matched, settings_of
 from validtree.tree.tree import Tree
 
 _DYNAMIC_MIN_SIZE = 20
@@ -76,8 +76,7 @@ def choose(
         raise InputError(f"deep_split must be 0, 1, 2, 3 or 4; got {deep_split!r}.")
     given = as_tree(tree)
     tree, data = (given, None) if data is None else matched(given, data)
-    # The tree's own order numbers the groups, as in `describe`, unless it means nothing.
-    rank = None if data is None or given.match_by == "label" else given_numbers(given, data)
+    rank = item_ranks(given, data)
     min_size = min_size and int(min_size)
     if data is not None and not tree.data_settings:
         tree = tree.replace(data_settings=settings_of(data))
@@ -114,12 +113,12 @@ def _by_silhouette(tree: Tree, data: Data | None, min_size: int | None, rank: In
         "n_measured": cut.n_measured,
     }
     how = f"the best cut by {cut.measure} ({cut.score:.2f}{basis}; {tried})"
-    return marked(tree, _level(tree, cut.nodes, rank), how, record)
+    return marked(tree, level_at(tree, cut.nodes, rank), how, record)
 
 
 def _by_shape(tree: Tree, data: Data, min_size: int, deep_split: int, rank: Ints | None) -> Tree:
     cut = dynamic_cut(tree, data, min_size, deep_split)
-    level = _level(tree, cut.nodes, rank)
+    level = level_at(tree, cut.nodes, rank)
     group = np.zeros(tree.n_nodes, np.int64)
     group[level.nodes] = np.arange(len(level.nodes))
     items, nodes = cut.attached.T
@@ -132,7 +131,3 @@ def _by_shape(tree: Tree, data: Data, min_size: int, deep_split: int, rank: Ints
     return marked(
         tree, level._replace(attached=np.column_stack([items, group[nodes]])), how, record
     )
-
-
-def _level(tree: Tree, nodes: ArrayLike, rank: Ints | None) -> Level:
-    return level_of(tree, np.isin(np.arange(tree.n_nodes), nodes), rank=rank)

@@ -7,34 +7,39 @@ from numpy.typing import ArrayLike
 from validtree.analysis.cutting.choose import choose
 from validtree.analysis.cutting.marking import mark_outermost
 from validtree.data.base import Data
+from validtree.runtime.arrays import Ints
 from validtree.tree.cuts import successive_splits
-from validtree.tree.matching import as_tree, matched
+from validtree.tree.marks import level_at
+from validtree.tree.matching import as_tree, item_ranks, matched
 from validtree.tree.sureness import is_bootstrapped
 from validtree.tree.tree import Tree
 
 
-def with_default_groups(tree: Tree, data: Data | None, min_bp: float | None = None) -> Tree:
+def needs_a_cut(tree: Tree) -> bool:
+    """Return whether a tree is unmarked, and its innermost clusters are only the first pairs."""
+    if tree.marked_levels:
+        return False
+    # If all merges tie with the last, the only cut is into single items.
+    has_cut = tree.is_binary and len(next(successive_splits(tree), [])) < tree.n_items - 1
+    return has_cut or is_bootstrapped(tree)
+
+
+def with_default_groups(
+    tree: Tree, data: Data | None, min_bp: float | None = None, rank: Ints | None = None
+) -> Tree:
     """Mark a bootstrapped tree's outermost firm clusters, or else a binary tree's best cut.
 
-    Their innermost clusters are only the first pairs. Any other tree is returned as it is.
+    Any other tree keeps its groups. `rank`, from `item_ranks`, numbers those of an unmarked tree.
     """
     if tree.marked_levels:
         return tree
-    if is_bootstrapped(tree):
-        return mark_outermost(tree, min_bp)
-    # If all merges tie with the last, the only cut is into single items.
-    has_cut = tree.is_binary and len(next(successive_splits(tree), [])) < tree.n_items - 1
-    return choose(tree, data) if has_cut else tree
+    if needs_a_cut(tree):
+        tree = mark_outermost(tree, min_bp) if is_bootstrapped(tree) else choose(tree, data)
+    return tree if rank is None else tree.replace(marks=[level_at(tree, tree.group_nodes(), rank)])
 
 
 def matched_with_groups(tree: Tree | ArrayLike, data: Any) -> tuple[Tree, Data | None]:
-    """Match a tree to any data, and give it the default groups, numbered as `describe` does."""
+    """Match a tree to any data, and give it the default groups."""
     given = as_tree(tree)
-    if data is None:
-        return with_default_groups(given, None), None
-    tree, data = matched(given, data)
-    is_reordered = given.has_labels and given.labels != tree.labels
-    if is_reordered and given.match_by != "label" and not given.marked_levels:
-        cut = with_default_groups(given, data)
-        tree = as_tree(cut if cut.marked_levels else cut.replace(marks=[cut.level()]), data)
-    return with_default_groups(tree, data), data
+    tree, data = (given, None) if data is None else matched(given, data)
+    return with_default_groups(tree, data, rank=item_ranks(given, data)), data

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import validtree as vt
+from validtree.cli.group_choice import read_as_saved
 from validtree.cli.inputs import DataFile, InputPath, tree_argument, tree_data_option
 from validtree.cli.options import Decorator, choice_option, count_option, paths_option, tell
 from validtree.cli.outputs import checked_format
@@ -157,7 +158,7 @@ def command(
     if data_file is None:
         data, tree = None, vt.read_tree(tree_path)
     else:
-        data, (tree,), _ = data_file.read_with([tree_path])
+        tree, data = read_as_saved(tree_path, data_file)
     page_options = {name: options[name] for name in PAGE_OPTIONS}
     for path, format in zip(paths, formats, strict=True):
         chosen = page_options if format == "html" else options

@@ -135,7 +135,7 @@ def plot(
         pair = tanglegram_of(as_tree(tree), as_tree(against), order)
         return _on_axes(ax, lambda on: draw_tanglegram(on, pair, scale, title, area.size is None))
 
-    tree, data, color, strips, scale = subject_of(
+    tree, data, color, strips, scale, _ = subject_of(
         tree, data, color, annotations, class_colors, level, scale, coordinates
     )
     places = None if coordinates is None else places_of(tree, data, coordinates)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from validtree.analysis.cutting.default import with_default_groups
 from validtree.data.base import Data
 from validtree.drawing.items.descriptions import descriptions, gist, names_members
 from validtree.drawing.scene.colors import (
@@ -14,6 +15,7 @@ from validtree.drawing.scene.colors import (
     palette_indices,
 )
 from validtree.drawing.scene.scene import Scene, fill_opacities
+from validtree.runtime.arrays import Ints
 from validtree.tree.io.text import node_titles
 from validtree.tree.marks import Level
 
@@ -21,7 +23,7 @@ _MAX_DESCRIBED = 300  # of a level's groups, the largest
 _MAX_GIST_LENGTH = 100
 
 
-def levels_of(scene: Scene, data: Data | None) -> dict[str, Any]:
+def levels_of(scene: Scene, data: Data | None, rank: Ints | None) -> dict[str, Any]:
     """Return the levels, and which one the page opens on.
 
     A linkage tree that is neither marked nor cut has none: its innermost clusters are mere pairs.
@@ -29,7 +31,7 @@ def levels_of(scene: Scene, data: Data | None) -> dict[str, Any]:
     tree, shown = scene.tree, scene.numbered
     levels = [shown] if shown is not None else []
     if shown is None and (tree.marked_levels or is_selective(tree)):
-        levels = list(tree.marked_levels or [tree.level()])
+        levels = list(tree.marked_levels or [with_default_groups(tree, data, rank=rank).level()])
     elif any(level is shown for level in tree.marked_levels):
         levels = list(tree.marked_levels)
     if not any(len(level.nodes) for level in levels):

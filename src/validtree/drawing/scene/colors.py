@@ -16,7 +16,7 @@ from validtree.tree.sureness import DISTINCT, FIRM_BP, MEANINGS, sureness
 from validtree.tree.traversal import min_over_items, sum_down
 from validtree.tree.tree import Tree
 
-Color: TypeAlias = str | int | ArrayLike
+Color: TypeAlias = str | int | ArrayLike | Level
 
 _PASSING_BP = round(100 * FIRM_BP)  # per cent
 _MOST_CUT_LEVELS = 6
@@ -66,11 +66,12 @@ def is_selective(tree: Tree) -> bool:
 
 def numbered_groups(tree: Tree, color: Color) -> Level | None:
     """Return the groups that are coloured, if they are those that a table has numbers for."""
+    if isinstance(color, Level):
+        return color
     if isinstance(color, Integral):
         return level_of(tree, cut_marks(tree, "n_clusters", int(color)))
-    has_groups = bool(tree.marked_levels) or tree.info.get("verb") == "robust"
     is_own = isinstance(color, str) and color in ("auto", "groups")
-    return tree.level() if has_groups and is_own else None
+    return tree.level() if tree.marked_levels and is_own else None
 
 
 def are_boxed(tree: Tree, level: Level) -> Bools:

@@ -1,6 +1,7 @@
 """The tree that a picture is asked for, with the data, colours and strips that go with it."""
 
 from math import isfinite
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +14,11 @@ from validtree.data.numbers import is_sparse
 from validtree.drawing.items.strips import ClassColors, Strip, StripChoice, strips_for
 from validtree.drawing.scene.colors import Color
 from validtree.drawing.scene.height_axis import Scale
-from validtree.runtime.arrays import Floats
+from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
-from validtree.tree.matching import as_tree, matched
+from validtree.tree.cuts import cut_marks
+from validtree.tree.marks import level_at, level_of
+from validtree.tree.matching import as_tree, item_ranks, matched
 from validtree.tree.sureness import is_bootstrapped
 from validtree.tree.tree import Tree
 
@@ -34,6 +37,8 @@ class Subject(NamedTuple):
     color: Color
     strips: list[Strip]
     scale: Scale
+    rank: Ints | None
+    """The `item_ranks` of the tree as it was given."""
 
 
 def subject_of(
@@ -53,26 +58,43 @@ def subject_of(
     annotations = aligned(tree.labels, annotations, was_reordered, color)
     if was_reordered and np.ndim(coordinates) == 2 and not hasattr(coordinates, "iloc"):
         raise InputError(_AMBIGUOUS)
-    is_auto = isinstance(color, str) and color == "auto"
-    if is_auto and level is None and not scale.cuts:
-        tree = with_table_groups(tree, data)
+    rank = item_ranks(given, data)
+    if isinstance(color, str) and color == "auto" and level is None and not scale.cuts:
+        tree = with_table_groups(tree, data, rank)
     if level is not None:
         tree.level(level)  # refuses one that the tree lacks
         tree = tree.replace(default_level=level)
-    if scale.cuts and is_auto and not tree.marked_levels:
-        groups = tree.cut(height=tree.sign * max(tree.sign * cut for cut in scale.cuts))
-        is_shared = np.bincount(groups) > 1
-        color = np.where(is_shared, np.cumsum(is_shared) - 1, -1)[groups]
+    color = ranked_color(tree, color, rank, scale.cuts)
     marked = tree.groups() if tree.marked_levels else None
     strips = strips_for(annotations, tree.annotations, tree.n_items, class_colors, groups=marked)
-    return Subject(tree, data, color, strips, _with_own_cuts(tree, scale))
+    return Subject(tree, data, color, strips, _with_own_cuts(tree, scale), rank)
 
 
-def with_table_groups(tree: Tree, data: Data | None) -> Tree:
-    """Return a bootstrapped tree with the groups that its tables number; any other as it is."""
+def with_table_groups(tree: Tree, data: Data | None, rank: Ints | None = None) -> Tree:
+    """Give an unmarked tree of `bootstrap` or `robust` the groups that its tables number."""
     verb = tree.info.get("verb")
     is_ours = verb == "bootstrap" or (verb == "from_newick" and "stability" in tree.values)
-    return with_default_groups(tree, data) if is_ours and is_bootstrapped(tree) else tree
+    if is_ours and is_bootstrapped(tree):
+        return with_default_groups(tree, data, rank=rank)
+    if verb == "robust" and not tree.marked_levels:  # as version 0.3 saved it
+        return tree.replace(marks=[level_at(tree, tree.group_nodes(), rank)])
+    return tree
+
+
+def ranked_color(
+    tree: Tree, color: Color, rank: Ints | None, cuts: tuple[float, ...] | None = None
+) -> Color:
+    """Return the groups that `color` asks for and the tree does not mark, numbered by `rank`."""
+    if isinstance(color, Integral):
+        return level_of(tree, cut_marks(tree, "n_clusters", color), rank=rank)
+    if tree.marked_levels or not isinstance(color, str):
+        return color
+    if color == "groups":
+        return level_at(tree, tree.group_nodes(), rank).groups(tree)
+    if color == "auto" and cuts:
+        whole = cut_marks(tree, "height", tree.sign * max(tree.sign * cut for cut in cuts))
+        return level_of(tree, whole & (tree.size > 1), rank=rank).groups(tree)
+    return color
 
 
 def _with_own_cuts(tree: Tree, scale: Scale) -> Scale:
@@ -92,7 +114,7 @@ def dense(table: Any) -> Floats:
     return np.asarray(table.toarray() if is_sparse(table) else table, dtype=np.float64)
 
 
-def aligned(labels: tuple[str, ...], annotations: Any, was_reordered: bool, color: Color) -> Any:
+def aligned(labels: tuple[str, ...], annotations: Any, was_reordered: bool, color: Any) -> Any:
     """Return the annotations in the order of these labels.
 
     Columns that are indexed by label follow the items. Plain ones, and a colour for each item, are
