@@ -5,11 +5,13 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
 import validtree as vt
+from validtree.cli.main import main
 
 anndata = pytest.importorskip("anndata")
 
@@ -76,6 +78,31 @@ def test_a_file(tmp_path, read):
         read(content[:-2000])
     with pytest.raises(vt.InputError, match="HDF5"):
         vt.read_tree(tmp_path / "cells.h5ad")
+
+
+def test_a_command_writes_the_groups_to_a_copy_of_the_cells(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cells = cells_of(range(30))
+    cells.obs["validtree_group"] = 7
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        cells.write_h5ad("cells.h5ad")
+    content = (tmp_path / "cells.h5ad").read_bytes()
+    np.save("cells.npy", COUNTS)
+
+    def run(source, target):
+        words = f"linkage {source} --method ward --k 3 -o {target}"
+        return CliRunner().invoke(main, words).output
+
+    assert "obs['validtree_group_']" in run("cells.h5ad", "out.h5ad")
+    copy = anndata.read_h5ad("out.h5ad")
+    groups = vt.Tree.from_linkage(vt.linkage(vt.Points(cells), "ward")).cut(3)
+    assert copy.obs.pop("validtree_group_").tolist() == list(map(str, groups))
+    assert copy.obs.to_csv() == cells.obs.to_csv()
+    assert (copy.X != cells.X).nnz == 0
+    assert np.array_equal(copy.varm["PCs"], cells.varm["PCs"])
+    assert "never overwritten" in run("cells.h5ad", "./cells.h5ad")
+    assert (tmp_path / "cells.h5ad").read_bytes() == content
+    assert "copy of the data" in run("cells.npy", "other.h5ad")
 
 
 def test_a_backed_matrix_is_read_only_for_its_genes(tmp_path):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -44,14 +46,21 @@ class Output:
         from validtree.formats.write.dispatch import write
         from validtree.tree.matching import as_tree
 
-        formats = {self.format, *map(format_of, self.paths)}
+        formats = {self.format, *("h5ad" if _is_h5ad(x) else format_of(x) for x in self.paths)}
         has_item_table = self.table in (None, "items", "data") and not formats.isdisjoint(
             TABLE_FORMATS
         )
-        marked = as_tree(self.cut.apply(tree, data, needs_groups or has_item_table), data)
+        needs_groups = needs_groups or has_item_table or "h5ad" in formats
+        marked = as_tree(self.cut.apply(tree, data, needs_groups), data)
         for path in self.paths:
-            write(marked, path, table=self.table, data=data)
-            tell(f"Wrote {path}.")
+            if _is_h5ad(path):
+                from validtree.formats.write.h5ad import write_cells
+
+                columns = write_cells(marked, _cells_source(), path)
+                tell(f"Wrote {path}, with the groups in obs[{columns[0]!r}].")
+            else:
+                write(marked, path, table=self.table, data=data)
+                tell(f"Wrote {path}.")
         if self.format is None:
             click.echo(marked)
             return marked
@@ -63,19 +72,40 @@ class Output:
 
 def checked_format(path: str) -> str:
     """Return the format of an `-o` file. A bad path is refused before the work is done."""
-    try:
+    with _blaming_output():
         check_target(path, input_paths())
         check_writer(format := format_of(path))
         return format
+
+
+@contextmanager
+def _blaming_output() -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="-o") from None
+
+
+def _is_h5ad(path: str) -> bool:
+    return path.lower().endswith(".h5ad")
+
+
+def _cells_source() -> str:
+    """Return the input that an .h5ad output is a copy of."""
+    if (source := next(filter(_is_h5ad, input_paths()), None)) is None:
+        raise InputError("An .h5ad file is written as a copy of the data, which must be one too.")
+    return source
 
 
 def _checked_output(
     paths: tuple[str, ...], format: str | None, table: str | None, cut: Cut
 ) -> Output:
     files = tuple(path for path in paths if path != "-")
-    formats = set(map(checked_format, files))
+    with _blaming_output():
+        for path in filter(_is_h5ad, files):
+            _cells_source()
+            check_target(path, input_paths())
+    formats = {checked_format(path) for path in files if not _is_h5ad(path)}
     if table and ("-" in paths or formats.isdisjoint(TABLE_FORMATS)):
         format = format or "csv"
     return Output(files, format or ("newick" if "-" in paths else None), table, cut)
@@ -84,8 +114,9 @@ def _checked_output(
 _WRITING = {
     "paths": paths_option(
         "Write a table of each item's group (.csv, .tsv, .xlsx, .parquet), a page to explore "
-        "(.html), a figure (.pdf, .svg, .png), the whole tree for other commands (.json), or the "
-        "tree for other programs (.nwk, .nhx, .npy, .txt)."
+        "(.html), a figure (.pdf, .svg, .png), the whole tree for other commands (.json), the "
+        "tree for other programs (.nwk, .nhx, .npy, .txt), or a copy of the cells with their "
+        "groups (.h5ad)."
     ),
     "format": click.option(
         "--format",

@@ -37,7 +37,7 @@ def command(data_file: DataFile, output: Output, **settings: Any) -> None:
     Examples:
       validtree cluster measurements.csv --standardize -o groups.csv -o report.html
       validtree cluster embeddings.npy --metric cosine --metadata texts.csv -o tree.json
-      validtree cluster cells.h5ad -o groups.csv
+      validtree cluster cells.h5ad -o clustered.h5ad
     """
     cut = output.cut
     if len(cut.counts) == 1 and not cut.heights and settings["n_clusters"] is None:

@@ -11,8 +11,8 @@ from validtree.runtime.errors import InputError
 from validtree.runtime.wording import listed
 
 
-def read_h5ad(file: FileContent, settings: Settings) -> FeatureTable:
-    """Return the cells, with the whole `AnnData` as their values."""
+def read_cells(file: FileContent) -> Any:
+    """Return the `AnnData` in a file."""
     try:
         import anndata  # type: ignore[import-untyped]
         import h5py  # type: ignore[import-untyped]
@@ -21,8 +21,15 @@ def read_h5ad(file: FileContent, settings: Settings) -> FeatureTable:
     with damaged("HDF5 file"), file.open() as stream:
         with h5py.File(stream, "r") as groups:
             if not {"obs", "var"} <= groups.keys():
-                raise InputError("This is HDF5, but no AnnData. Save the array as .npy or CSV.")
-        cells = anndata.read_h5ad(stream)
+                raise InputError(
+                    "This is HDF5, but no AnnData. Save cells as .h5ad, and an array as .npy."
+                )
+        return anndata.read_h5ad(stream)
+
+
+def read_h5ad(file: FileContent, settings: Settings) -> FeatureTable:
+    """Return the cells, with the whole `AnnData` as their values."""
+    cells = read_cells(file)
     unused = "label", "annotate", "items", "header", "transpose", "na"
     settings.refuse(unused, "an AnnData")
     if settings.wants_matrix:
@@ -30,7 +37,7 @@ def read_h5ad(file: FileContent, settings: Settings) -> FeatureTable:
     if settings.features:
         genes = _chosen_genes(cells, settings)
         layers = {} if settings.sheet in (None, "X") else {settings.sheet: genes.table}
-        cells = anndata.AnnData(genes.table, cells.obs, {"var_names": genes.names}, layers=layers)
+        cells = type(cells)(genes.table, cells.obs, {"var_names": genes.names}, layers=layers)
     return FeatureTable(cells, list(cells.obs_names))
 
 

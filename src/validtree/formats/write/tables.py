@@ -34,7 +34,7 @@ _SHORTEST_LIST, _LONGEST_LIST = 50, 32_000  # the second fits in a spreadsheet's
 def table_of(tree: Tree, name: str, data: Data | None) -> OutputTable:
     """Return the table of `"items"`, `"data"`, `"clusters"` or `"linkage"`."""
     if name == "data":
-        return _extended(_items(tree), _features(data))
+        return extended(_items(tree), _features(data))
     return {"items": _items, "clusters": _clusters, "linkage": _merges}[name](tree)
 
 
@@ -63,7 +63,15 @@ def _level_columns(tree: Tree) -> dict[str, Level]:
 
 def _items(tree: Tree) -> OutputTable:
     n = tree.n_items
+    places: OutputTable = {"parent": tree.parent[:n], "position": tree.start[:n]}
     columns: OutputTable = {"item": tree.labels}
+    extended(columns, group_columns(tree))
+    return extended(extended(columns, places), tree.annotations)
+
+
+def group_columns(tree: Tree) -> OutputTable:
+    """Return each item's group at each level, and how sure it is."""
+    columns: OutputTable = {}
     histories: OutputTable = {}
     for name, level in _level_columns(tree).items():
         groups = level.groups(tree)
@@ -71,8 +79,7 @@ def _items(tree: Tree) -> OutputTable:
         if level.former_names and any(level.former_names):
             former = (*level.former_names, "")
             histories[name + FORMERLY] = [former[group] for group in groups.tolist()]
-    places: OutputTable = {"parent": tree.parent[:n], "position": tree.start[:n]}
-    return _extended(_extended(columns, histories | _confidence(tree) | places), tree.annotations)
+    return extended(columns, histories | _confidence(tree))
 
 
 def _called(level: Level, groups: Ints) -> Column:
@@ -112,9 +119,9 @@ def _features(data: Data | None) -> OutputTable:
     for at, name in enumerate(names or map(str, range(d))):
         column = table.iloc[:, at] if is_frame(table) else table[:, at]
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-            _extended(columns, {name: np.asarray(column)})
+            extended(columns, {name: np.asarray(column)})
         else:
-            _extended(columns, {name: as_annotation(column, n, name)})
+            extended(columns, {name: as_annotation(column, n, name)})
     return columns
 
 
@@ -129,9 +136,9 @@ def _clusters(tree: Tree) -> OutputTable:
     for name, level in _level_columns(tree).items() if tree.marked_levels else ():
         group = np.full(tree.n_nodes, NO_GROUP)
         group[level.nodes] = np.arange(len(level.nodes))
-        columns = _extended(columns, {name: _called(level, group[nodes])})
+        columns = extended(columns, {name: _called(level, group[nodes])})
     if (words := sureness(tree.values)) is not None:
-        columns = _extended(columns, {"sureness": words[nodes].tolist()})
+        columns = extended(columns, {"sureness": words[nodes].tolist()})
     labels = np.array(tree.labels, dtype=object)
     values: OutputTable = {
         name: column[nodes] if column.dtype.kind in "biuf" else list(map(str, column[nodes]))
@@ -141,7 +148,7 @@ def _clusters(tree: Tree) -> OutputTable:
         "start": tree.start[nodes],
         "members": _members(tree, labels[tree.order].tolist()),
     }
-    return _extended(_extended(columns, values), places)
+    return extended(extended(columns, values), places)
 
 
 def _merges(tree: Tree) -> OutputTable:
@@ -150,7 +157,7 @@ def _merges(tree: Tree) -> OutputTable:
     return dict(zip(LINKAGE_COLUMNS, (first, second, Z[:, 2], size), strict=True))
 
 
-def _extended(columns: dict[str, Entry], more: Mapping[str, Entry]) -> dict[str, Entry]:
+def extended(columns: dict[str, Entry], more: Mapping[str, Entry]) -> dict[str, Entry]:
     """Add more columns to the first, and return those. A name that is taken gains an underscore."""
     for name, column in more.items():
         while name in columns:

@@ -3,7 +3,8 @@
 import gzip
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TypeAlias
@@ -71,24 +72,29 @@ def check_target(path: StrPath, inputs: Iterable[str] = ()) -> None:
 
 
 def replace_file(path: StrPath, content: bytes) -> None:
-    """Write a file so that it holds either all of its old content or all of the new.
-
-    A name that ends in `.gz` is compressed.
-    """
+    """Write a file through `replacing`. A name that ends in `.gz` is compressed."""
     target = Path(path)
     if target.suffix.lower() == ".gz":
         content = gzip.compress(content, compresslevel=3, mtime=0)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a path to write to, so that the file holds all of its old content or all of the new."""
+    target = Path(path)
     if target.exists() and not target.is_file():  # a pipe or a device, which must stay one
-        target.write_bytes(content)
+        yield target
         return
     target = target.resolve()
     draft = target.with_name(f".validtree-{os.urandom(6).hex()}.tmp")
     try:
-        with draft.open("xb") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            stream.write(content)
-            stream.flush()
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("r+b") as stream:
             os.fsync(stream.fileno())
         draft.replace(target)
     except OSError as error:
