@@ -1,6 +1,7 @@
 """Transforms, the choice of features, new rows, and metric functions on objects."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -156,3 +157,17 @@ def test_a_metric_function_takes_any_objects(kind):
 def test_texts_label_themselves():
     assert vt.Points(["cat", "dog"], unshared).labels == ("cat", "dog")
     assert vt.Points(pd.Series({"a": "cat", "b": "dog"}), unshared).labels == ("a", "b")
+
+
+def test_raw_counts_are_noted_and_pixels_and_logarithms_are_not(tmp_path):
+    rng = np.random.default_rng(0)
+    reads = rng.lognormal(3, 2, (6, 1200))
+    np.save(path := tmp_path / "table.npy", reads)
+    with pytest.warns(vt.ReadWarning, match="raw counts.*transform='lognormalize'"):
+        vt.read(path, standardize=True)
+    with warnings.catch_warnings(action="error"):
+        vt.read(path, transform="none", standardize=True)
+        vt.read(path, metric="spearman")
+        for at, table in enumerate([np.log1p(reads), rng.integers(0, 2**16, reads.shape)]):
+            np.save(path := tmp_path / f"{at}.npy", table)
+            vt.read(path)

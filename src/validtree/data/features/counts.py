@@ -1,4 +1,4 @@
-"""The checks that a cells × genes matrix is normalised, and that new cells' matrix is like it."""
+"""The checks that a table of genes is normalised, and that new cells' table is like it."""
 
 import warnings
 from typing import Any
@@ -13,6 +13,8 @@ from validtree.runtime.wording import counted, listed
 _CELLS_CHECKED = 32
 _FEWEST_GENES = 100  # among fewer, a cell's total may be the signal
 _UNEVEN_DEPTH = 1.5  # the ratio of the totals' ninth decile to their first
+# Pixels, alleles and logarithms are smaller than this, and spectra are less skewed.
+_FEWEST_BULK_GENES, _LEAST_TOP_COUNT, _LEAST_TOP_OVER_MEAN = 1000, 1000, 50
 _MOST_ABSENT = 0.25  # of the genes that the distances use
 
 
@@ -23,6 +25,18 @@ def are_counts(table: Any) -> bool:
     return not ((values < 0) | (values > np.floor(values))).any()
 
 
+def look_like_reads(table: Any) -> bool:
+    """Return whether the first rows have many amounts, of which a few dwarf the others.
+
+    They need not be whole numbers, as the counts that Salmon or RSEM estimate are not.
+    """
+    if (rows := table[:_CELLS_CHECKED]).shape[1] < _FEWEST_BULK_GENES:
+        return False
+    values = np.nan_to_num(stored_values(rows).astype(np.float64))
+    least = max(_LEAST_TOP_COUNT, _LEAST_TOP_OVER_MEAN * (values / values.size).sum())
+    return bool(values.max(initial=0) >= least and values.min() >= 0)
+
+
 def refuse_raw_counts(table: Any) -> None:
     """Refuse counts whose Euclidean distances would mostly measure the depth of sequencing."""
     if table.shape[1] < _FEWEST_GENES or not table.shape[0] or is_lazy(table):
@@ -31,10 +45,10 @@ def refuse_raw_counts(table: Any) -> None:
     if high > _UNEVEN_DEPTH * low and are_counts(table):
         raise InputError(
             f"X holds raw counts, and most cells' totals run from {low:,.0f} to {high:,.0f}, so "
-            'the groups would follow sequencing depth. Use metric="correlation", '
-            'transform="lognormalize,standardize", most_variable=2000 (in the shell, --metric '
-            "correlation --transform lognormalize --standardize --most-variable 2000), or a PCA in "
-            "obsm. To cluster the counts as they are, "
+            'the groups would follow sequencing depth. Use metric="cosine", '
+            'transform="lognormalize,standardize", most_variable=2000, components=30 (in the '
+            "shell, --metric cosine --transform lognormalize --standardize --most-variable 2000 "
+            "--components 30), or a PCA in obsm. To cluster the counts as they are, "
             'use use_rep="X" (for a file, sheet="X" or --sheet X).'
         )
 

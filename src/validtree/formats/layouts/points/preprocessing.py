@@ -4,6 +4,7 @@ import numpy as np
 
 from validtree.data.features.anndata import is_anndata
 from validtree.data.features.columns import Columns, parse_weights
+from validtree.data.features.counts import look_like_reads
 from validtree.data.features.transforms import refuse_centring, resolve_transform
 from validtree.data.metrics.registry import CODED, resolve_metric
 from validtree.data.numbers import is_sparse
@@ -60,13 +61,8 @@ def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Poin
         weights=parse_weights(settings.weights),
         use_rep=settings.sheet if are_cells else None,
     )
-    if not (transform or are_cells) and (feature := _dominant_feature(points)) is not None:
-        names = points.unprojected.names
-        name = listed([names[feature]]) if names else f"number {feature + 1}"
-        notes.append(
-            f"One feature, {name}, makes nearly all of every distance. If the features are in "
-            f"different units, use {settings.spell('standardize', True)}."
-        )
+    if not are_cells:
+        notes += _advice_on_scale(points, settings)
     n_kept, width = settings.most_variable, points.given.table.shape[1]
     if n_kept and width <= n_kept < points.n_items:
         advice = settings.spell("transpose", not settings.transpose)
@@ -75,6 +71,27 @@ def as_points(table: FeatureTable, settings: Settings, notes: list[str]) -> Poin
             f"items instead, and cluster the features, use {advice}."
         )
     return points
+
+
+def _advice_on_scale(points: Points, settings: Settings) -> list[str]:
+    """Return a note if untransformed values would let a few features decide every distance."""
+    is_by_amount = points.metric in (*_POWERS, "correlation", "cosine")
+    if settings.transform is None and is_by_amount and look_like_reads(points.given.table):
+        spell = settings.spell
+        return [
+            "The values look like raw counts, so the groups may follow sequencing depth or the few "
+            f"largest features. Use {spell('transform', 'lognormalize')}, or "
+            f"{spell('transform', 'none')} if that is meant."
+        ]
+    is_scaled = settings.standardize or resolve_transform(settings.transform)
+    if is_scaled or (feature := _dominant_feature(points)) is None:
+        return []
+    names = points.unprojected.names
+    name = listed([names[feature]]) if names else f"number {feature + 1}"
+    return [
+        f"One feature, {name}, makes nearly all of every distance. If the features are in "
+        f"different units, use {settings.spell('standardize', True)}."
+    ]
 
 
 def _dominant_feature(points: Points) -> int | None:
