@@ -249,3 +249,15 @@ def test_a_library_that_another_thread_is_importing(tmp_path, monkeypatch, libra
             time.sleep(0.001)
         assert make(np.eye(4)).n_items == 4
         assert importing.result().__file__.startswith(str(tmp_path))
+
+
+def test_an_arrow_table_keeps_its_names_and_its_annotations_go_by_position():
+    import pyarrow
+
+    table = pyarrow.table({"x": [0, 1, 5], "y": [0.0, 2.0, 9.0]})
+    notes = pyarrow.table({"dose": [1, None, 3]})
+    points = vt.Points(table, labels=[2, 1, 0], annotations=notes)
+    assert (points.features, points.annotations["dose"]) == (["x", "y"], ("1", "", "3"))
+    assert points.with_new(table.select(["y", "x"])).values[3:].tolist() == points.values.tolist()
+    assert list(vt.describe(vt.finest(table), table, "profile").index) == ["size", "x", "y"]
+    assert vt.Distances(pyarrow.table({"a": [0, 1], "b": [1, 0]})).labels == ("a", "b")

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from validtree.data.arrow import is_arrow_table
 from validtree.data.base import Data
 from validtree.data.features.anndata import is_anndata
 from validtree.data.features.columns import are_objects
@@ -38,7 +39,7 @@ def as_data(data: Any, **options: Any) -> Data:
             "This square table looks like distances or similarities, and would be clustered as "
             f"points. Say which it is: {_WRAPPERS}."
         )
-    return Points(data if is_frame(data) else values, **options)
+    return Points(data if is_frame(data) or is_arrow_table(data) else values, **options)
 
 
 def looks_like_matrix(table: Any) -> bool:

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
+from validtree.data.arrow import named_columns
 from validtree.runtime.errors import InputError
 
 Labels: TypeAlias = tuple[str, ...]
@@ -138,7 +139,7 @@ class Items:
         self.match_by = "index" if from_frame and labels is None else "auto"
         """What an item's number says about who it is; see `are_matched_by_label`."""
         self._annotations: dict[str, Labels] = {}
-        if annotations is not None:
+        if (annotations := named_columns(annotations)) is not None:
             if not hasattr(annotations, "items"):
                 raise InputError('annotations must be named columns, as in {"species": values}.')
             for name, column in annotations.items():

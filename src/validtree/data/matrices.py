@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from validtree.data.arrow import from_arrow
 from validtree.data.base import Data, Rounding
 from validtree.data.labels import positions_of, repeated
 from validtree.data.matrix.dense import DenseMatrix, dense_matrix
@@ -39,7 +40,7 @@ class _Matrix(Data):
         if symmetrize is not None:
             check_choice("symmetrize", symmetrize, SYMMETRIZERS)
         from_frame = is_frame(matrix)
-        matrix, own_labels = self._unwrap(matrix)
+        matrix, own_labels = self._unwrap(from_arrow(matrix))
         super().__init__(
             count_items(matrix.shape),
             own_labels if labels is None else labels,

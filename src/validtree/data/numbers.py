@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from validtree.data.arrow import from_arrow
 from validtree.data.labels import Items, as_text
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
@@ -47,7 +48,7 @@ def axis_labels(axis: Any) -> list[str] | None:
 
 def as_numbers(value: Any) -> Array:
     """Return an array of booleans, integers or floats, with NaN for what is masked or missing."""
-    if is_frame(value):
+    if is_frame(value := from_arrow(value)):
         return _from_frame(value)
     if isinstance(value, str | PathLike):
         raise InputError(f"Expected data, not a path; use read({str(value)!r}).")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from validtree.data.arrow import from_arrow, named_columns
 from validtree.data.base import Data, Rounding
 from validtree.data.features.columns import Columns, naming_cells, refuse_cells, stacked
 from validtree.data.features.missing import USE_PAIRWISE, check_finite, check_overlap
@@ -49,8 +50,8 @@ class Points(Data):
     The table is read in place. If it changes, the verbs refuse these points: make them again.
 
     Args:
-        X: A 2-D array, data frame, sparse matrix, Dask array or `AnnData`, with one row per item.
-            For a metric function, it may also be a list of any objects.
+        X: A 2-D array, a table of pandas, Polars or Arrow, a sparse matrix, a Dask array or an
+            `AnnData`, with one row per item. For a metric function, also a list of any objects.
         metric: One of SciPy's names, `"spearman"`, `"abscorrelation"` (`1 − |r|`), `"haversine"`
             (latitude and longitude in radians), `"gower"` (numbers, categories, booleans and gaps),
             `"mismatches"` (the count of differing values, which may be text), or a symmetric
@@ -110,9 +111,10 @@ class Points(Data):
         self._preparation = how = Preparation(
             self.metric, coded, *steps, weights, use_rep, components
         )
-        how.take(X)
+        how.take(from_arrow(X))
         if how.annotations:
-            annotations = {**how.annotations, **({} if annotations is None else annotations)}
+            own = {} if annotations is None else named_columns(annotations)
+            annotations = {**how.annotations, **own}
         labels = how.labels if labels is None else labels
         super().__init__(how.given.table.shape[0], labels, annotations, is_frame(X))
 
@@ -213,7 +215,7 @@ class Points(Data):
             labels: Any = new.labels
             table = self._preparation.take_new(self._preparation.columns_of(new._preparation))[0]
         else:
-            table, labels = self._preparation.take_new(new)
+            table, labels = self._preparation.take_new(from_arrow(new))
         added = Items(table.shape[0], labels, None)
         rows = self._preparation.apply(table, lambda item: f"new {added.name_item(item)}")
         if self._dtype.kind == "b" and rows.dtype.kind == "b":
