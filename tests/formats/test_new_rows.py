@@ -1,6 +1,9 @@
 """New rows are read as the old ones were, by the settings that a tree saved."""
 
+import io
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import validtree as vt
@@ -69,3 +72,15 @@ def test_a_new_isolate_needs_as_many_calls_as_the_old_ones(joined):
 def test_a_long_table_of_other_features_is_refused(joined):
     with pytest.raises(vt.InputError, match="none of the features, such as 'oak'"):
         joined(LONG, "plot,species,count\nz,Ulmus,1\nz,Taxus,4\n", layout="long", missing="zero")
+
+
+def test_new_rows_need_not_come_in_the_old_ones_sheet(joined):
+    def workbook(**sheets):
+        with pd.ExcelWriter(content := io.BytesIO(), engine="xlsxwriter") as writer:
+            for name, x in sheets.items():
+                pd.DataFrame({"x": x}).to_excel(writer, sheet_name=name, index=False)
+        return content.getvalue()
+
+    old = workbook(May=[2, 4, 9], codes=[7, 8])
+    for new in "x\n5\n", workbook(June=[5]), workbook(codes=[7], May=[5]):
+        assert joined(old, new, sheet="May").values.ravel().tolist() == [2, 4, 9, 5]

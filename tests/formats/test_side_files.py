@@ -1,5 +1,6 @@
 """Labels and metadata from other files."""
 
+import csv
 import io
 
 import numpy as np
@@ -109,3 +110,15 @@ def test_metadata_is_in_the_datas_encoding_or_in_utf8(read, saved, encoding, is_
     path = saved("name,town\na,Genève\n".encode(encoding if is_alike else "utf-8"))
     data = read(LINE.encode(encoding), encoding=encoding, metadata=path)
     assert data.annotations["town"][0] == "Genève"
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("n_columns", [1, 2])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_prose_is_not_split_at_its_spaces(read, saved, delimiter, n_columns, quoting):
+    texts = ("I got 2 of 12 cans, dented", 'A "fresh" tea; 5 stars\nfor 3 weeks', "Only 1 left")
+    table = io.StringIO()
+    rows = ([text, "shop"][:n_columns] for text in ("review", *texts))
+    csv.writer(table, delimiter=delimiter, quoting=quoting).writerows(rows)
+    data = read(BARE, metadata=saved(table.getvalue()))
+    assert data.labels == texts

@@ -44,6 +44,7 @@ _SIGNATURES = {
 _FOREIGN = {
     rb"(RD[XAB]\d\n)?X\n\0": "R's own binary format. In R, use write.csv(as.matrix(x), file)",
     rb"\x80[\x02-\x05]": "a Python pickle, which is never opened. Save it as CSV or Parquet",
+    rb"\$FL[23]|<stata_d": "a file of SPSS or Stata. Export it as CSV, with its value labels",
     rb"ARROW1": "a Feather file. Save it as Parquet",
     rb"<\?xml|<graphml|<gexf": "XML. Save a network as a list of pairs, and a table as CSV",
 }

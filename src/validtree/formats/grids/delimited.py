@@ -13,7 +13,7 @@ from validtree.formats.settings import Settings
 from validtree.runtime.errors import InputError
 
 _DELIMITERS = "\t;,| "  # in the order of preference; the space stands for any run of blanks
-_LINES_SNIFFED, _CHARACTERS_SNIFFED, _TITLE_LINES = 40, 500, 10
+_LINES_SNIFFED, _CHARACTERS_SNIFFED, _CELLS_SNIFFED, _TITLE_LINES = 40, 500, 10_000, 10
 _COLUMNS_PER_MIB = 500  # with more, setting up Arrow's columns costs more than it saves
 _BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 2**22, 2**12
 _LAST_BYTES = 2**13
@@ -33,9 +33,7 @@ class Delimited(Grid):
         self, file: FileContent, settings: Settings, block_bytes: int | None = None
     ) -> None:
         self._file, self._block_bytes = file, block_bytes
-        filled = (line[:_CHARACTERS_SNIFFED] for line in file.lines() if not line.isspace())
-        lines = list(islice(filled, _LINES_SNIFFED))
-        self.delimiter = settings.delimiter or _detect_delimiter(lines)
+        self.delimiter = settings.delimiter or _detect_delimiter(file)
         if self.delimiter == "," == settings.decimal and not settings.delimiter:
             # A comma cannot be both, unless the numbers are quoted.
             self.delimiter = "," if file.buffer.find(b',"') >= 0 else " "
@@ -107,7 +105,27 @@ def _split(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _detect_delimiter(lines: list[str]) -> str:
+def _detect_delimiter(file: FileContent) -> str:
+    """Return the only delimiter that gives even rows, or else the likeliest."""
+    even = "".join(mark for mark in _DELIMITERS if _gives_even_rows(file, mark))
+    if even in ("\t", "\t ", ";", ",", "|"):  # a tab is a blank too
+        return even[0]
+    filled = (line[:_CHARACTERS_SNIFFED] for line in file.lines() if not line.isspace())
+    return _likeliest_delimiter(list(islice(filled, _LINES_SNIFFED)))
+
+
+def _gives_even_rows(file: FileContent, delimiter: str) -> bool:
+    """Return whether the first rows all have as many cells, and several. Prose gives none such."""
+    rows = filter(any, _split(file.lines(), delimiter))
+    try:
+        width = len(next(rows, []))
+        below = islice(rows, min(_LINES_SNIFFED, 2 + _CELLS_SNIFFED // max(width, 1)))
+        return width > 1 and {width} == set(map(len, below))
+    except csv.Error:
+        return False
+
+
+def _likeliest_delimiter(lines: list[str]) -> str:
     """Return the delimiter that sets numbers apart on the most lines, and leaves the least text."""
 
     def merit(delimiter: str) -> tuple[int, int]:

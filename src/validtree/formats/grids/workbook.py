@@ -1,6 +1,7 @@
 """A sheet of an Excel or OpenDocument workbook as a grid."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -23,6 +24,8 @@ class Workbook(Grid):
         with damaged("workbook"), file.open() as stream:
             book = CalamineWorkbook.from_filelike(stream)
             names = book.sheet_names
+            if settings.as_new_rows and settings.sheet not in names:  # it was the old rows' sheet
+                settings = replace(settings, sheet=None)
             if settings.sheet is not None:
                 names = [settings.choose_sheet(names, "sheets")]
             sheets = {

@@ -67,7 +67,7 @@ def _parse_file(
     file: FileContent, settings: Settings, notes: list[str], *, mapped: bool
 ) -> Matrix | FeatureTable:
     """Return the matrix or the table of features in a file."""
-    if file.container not in ("workbook", "npz", "hdf5"):
+    if file.container not in ("workbook", "npz", "hdf5") and not settings.as_new_rows:
         settings.refuse(["sheet"], "this file, which is no workbook")
     if file.container == "npy" and not mapped and not fits_in_memory(2 * len(file.buffer)):
         notes.append("It is too large to load, and is mapped. Do not change it while it is in use.")

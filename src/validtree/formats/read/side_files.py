@@ -65,15 +65,18 @@ def read_labels(path: str, n_items: int, settings: Settings, notes: list[str]) -
 
 def _rows_of_names(lines: list[str]) -> list[list[str]]:
     """Return lines as a table if they are valid as one, and else as they are; `[]` if blank."""
+    one_column = None
     for mark in "\t;,":
         with suppress(csv.Error):
             rows = list(csv.reader(lines, delimiter=mark, strict=True))
             rows = [row if row == [""] or "".join(row).strip() else [] for row in rows]
             # A space follows the comma in `Smith, Ann`, and in a sentence.
             is_table = all(any(x[:1] != " " for x in row[1:]) for row in filter(None, rows))
-            if is_table or (mark == "," and max(map(len, rows)) == 1):
+            if is_table:
                 return rows
-    return [[] if line.isspace() else line.split("\t") for line in lines]
+            if max(map(len, rows)) == 1:
+                one_column = rows
+    return one_column or [[] if line.isspace() else line.split("\t") for line in lines]
 
 
 def _without_blank_lines(rows: list[list[str]], n_items: int) -> list[list[str]]:

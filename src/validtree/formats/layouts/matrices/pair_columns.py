@@ -5,7 +5,14 @@ from itertools import combinations
 
 import numpy as np
 
-from validtree.formats.grids.cells import MISSING_TEXTS, all_whole, as_integer, is_word, word_share
+from validtree.formats.grids.cells import (
+    MISSING_TEXTS,
+    all_whole,
+    as_integer,
+    is_date,
+    is_word,
+    word_share,
+)
 from validtree.formats.layouts.columns import find_columns, has_numbered_labels, is_text
 from validtree.formats.layouts.matrices.squares import names_its_rows
 from validtree.formats.tables.column_names import (
@@ -47,6 +54,8 @@ def looks_like_pairs(table: Table) -> bool:
     if distinct < 0.5 or all_whole(first + second) or not _are_alike(first, second):
         return False
     names, others = set(first), set(second)
+    if all(map(is_date, names | others)):  # a start and an end
+        return False
     if len(names | others) > 2 and 2 * len(names & others) >= min(len(names), len(others)):
         return True
     # With no name in common, two signs of three will do.

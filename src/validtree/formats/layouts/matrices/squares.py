@@ -32,7 +32,8 @@ def names_its_rows(table: Table) -> bool:
     if table.header is None or table.width < 3 or is_number(table.header[0]):
         return False
     labels = set(map(_comparable, table.unescaped(table.column(0))))
-    if len(labels.intersection(map(_comparable, table.header[1:]))) < max(2, len(labels) - 1):
+    n_shared = len(labels.intersection(map(_comparable, table.header[1:])))
+    if n_shared < max(2, len(labels) - 1) or 2 * len(labels) < len(table.sample):
         return False
     # pandas numbers the rows and the columns of any table.
     return not counts_up(table.column(0)) or is_constant(diagonal(table.sample, 1))
