@@ -16,6 +16,7 @@ from validtree.cli.commands.plot import (
     picture_formats,
     title_option,
 )
+from validtree.cli.group_choice import read_as_saved
 from validtree.cli.inputs import DataFile, InputPath, tree_data_argument
 from validtree.cli.options import Decorator, jobs_option, paths_option, tell
 from validtree.cli.outputs import checked_format
@@ -140,7 +141,7 @@ def _read(
 
     column_tree = None if columns is None or columns == "none" else vt.read_tree(columns)
     if rows is not None and rows != "none":
-        data, (row_tree,), _ = data_file.read_with([rows])
+        row_tree, data = read_as_saved(rows, data_file)
         return data, row_tree, column_tree
     if columns is None or column_tree is None or not column_tree.data_settings:
         return _allowing_gaps(data_file).read(), None, column_tree
@@ -153,7 +154,9 @@ def _read(
             if getattr(data, "n_features", None) == column_tree.n_items:
                 return data, None, column_tree
         raise
-    return data, None, matched if is_of_items(column_tree, data) else column_tree
+    # A tree that fits by its labels keeps its own order, which numbers its groups.
+    fits_by_place = is_of_items(column_tree, data) and not data.has_labels
+    return data, None, matched if fits_by_place else column_tree
 
 
 def _allowing_gaps(data_file: DataFile) -> DataFile:

@@ -8,11 +8,11 @@ from validtree.data.points import Points
 from validtree.drawing.options import LABELLED_ITEMS
 from validtree.drawing.scene.leaf_order import sorted_by_rank
 from validtree.drawing.scene.scene import Scene, compose_in_full
-from validtree.drawing.scene.subject import with_table_groups
+from validtree.drawing.scene.subject import ranked_color, with_table_groups
 from validtree.groups.cluster import cluster
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.errors import InputError
-from validtree.tree.matching import as_tree
+from validtree.tree.matching import as_tree, item_ranks
 from validtree.tree.traversal import inverse
 from validtree.tree.tree import Tree
 from validtree.validity.hierarchy.finest import finest
@@ -30,10 +30,11 @@ def scene_for(
         return None
     try:
         tree = as_tree(choice, data) if isinstance(choice, Tree) else _made_tree(data, n_groups)
-        tree = with_table_groups(tree, data)
+        rank = item_ranks(choice, data) if isinstance(choice, Tree) else None
+        tree = with_table_groups(tree, data, rank)
         has_its_groups = not isinstance(choice, Tree) and tree.marked_levels
         color = "auto" if n_groups is None or has_its_groups else n_groups
-        return compose_in_full(tree, data, color, fill=False)
+        return compose_in_full(tree, data, ranked_color(tree, color, rank), fill=False)
     except InputError as error:
         raise InputError(f"The tree of the {side}: {error}") from None
 
