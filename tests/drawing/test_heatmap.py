@@ -226,6 +226,29 @@ def test_means_and_markers_do_not_change_the_groups(units):
     assert [tree.groups().tolist() for tree in others] == [plain.groups().tolist()] * 2
 
 
+@pytest.mark.parametrize("components", [None, 2])
+@pytest.mark.parametrize("markers", [None, ["c4", "c0"]])
+def test_features_are_shown_even_if_projected_or_left_out(frame, components, markers):
+    amounts = frame - frame.min()
+    steps = {"transform": "sqrt,standardize", "most_variable": 4, "components": components}
+    shown = cells(drawn(vt.Points(amounts, **steps), markers=markers, scale="none"))
+    assert set(shown.columns) == set(markers or ["c0", "c1", "c2", "c3"])
+    scores = np.sqrt(amounts).apply(zscore, ddof=1)
+    np.testing.assert_allclose(shown, scores.loc[shown.index, shown.columns], atol=1e-5)
+
+
+def test_a_small_group_does_not_set_the_scale_of_means():
+    values = np.eye(2)[[0] * 48 + [1] * 2]
+    tree = vt.choose(vt.Tree.from_clusters([range(48), [48, 49]], 50), n_clusters=2)
+    assert drawn(values, tree, means=True).images[0].get_clim() == (-2, 2)
+
+
+def test_groups_have_the_numbers_of_the_trees_own_order(frame):
+    tree = vt.Tree.from_linkage(linkage(frame), labels=frame.index)
+    shown = drawn(frame[::-1], tree, row_groups=2).figure.row_tree
+    assert shown.reorder(tree.labels).groups().tolist() == tree.cut(2).tolist()
+
+
 def test_markers_are_told_by_place_and_their_means_are_in_their_own_units():
     values = (
         np.array([[254_000, 0.0123, 1]] * 3 + [[146_000, 0.0461, 1]] * 3)

@@ -253,6 +253,10 @@ class Points(Data):
         labels = self.labels if self.has_labels else None
         return Points(table[:, features], labels=labels, **options)
 
+    def unselected(self) -> Columns:
+        """Return all features, whatever `most_variable` kept: transformed, but not standardised."""
+        return self._preparation.unselected()
+
     def name_feature(self, feature: int) -> str:
         """Return a column as a message names it."""
         return Columns(self.values, self.features).name(feature)

@@ -45,10 +45,10 @@ def refuse_raw_counts(table: Any) -> None:
     if high > _UNEVEN_DEPTH * low and are_counts(table):
         raise InputError(
             f"X holds raw counts, and most cells' totals run from {low:,.0f} to {high:,.0f}, so "
-            'the groups would follow sequencing depth. Use metric="cosine", '
-            'transform="lognormalize,standardize", most_variable=2000, components=30 (in the '
-            "shell, --metric cosine --transform lognormalize --standardize --most-variable 2000 "
-            "--components 30), or a PCA in obsm. To cluster the counts as they are, "
+            'the groups would follow sequencing depth. Use metric="correlation", '
+            'transform="lognormalize,standardize", most_variable=2000 (in the shell, --metric '
+            "correlation --transform lognormalize --standardize --most-variable 2000), and for "
+            "many cells components=30 (--components 30). To cluster the counts as they are, "
             'use use_rep="X" (for a file, sheet="X" or --sheet X).'
         )
 

@@ -141,6 +141,12 @@ class Preparation:
         result, self.coded = coding.coded_for_gower(self.given, self.weights)
         return result
 
+    def unselected(self) -> Columns:
+        """Return all the given columns, after only the steps that come before `most_variable`."""
+        names = [name for name in self.transform if name != "standardize"]
+        table = transformed(self.given.table, self.metric, names, None, self.fills_means, None)[0]
+        return Columns(table, self.given.names)
+
     def columns_of(self, other: "Preparation") -> Columns:
         """Return the columns to take from other points: cells are projected, if they can be."""
         own, has_genes = self._representation, other.genes or other.use_rep == "X"

@@ -13,7 +13,13 @@ from validtree.analysis.grouping import Grouping
 from validtree.data.features.columns import Columns
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
-from validtree.drawing.heatmap.table import Table, require_cells, scaled_table, untransformed
+from validtree.drawing.heatmap.table import (
+    Table,
+    require_cells,
+    scaled_table,
+    standardized_like,
+    untransformed,
+)
 from validtree.drawing.options import LABELLED_ITEMS
 from validtree.drawing.quantities import PLAIN_VALUE, value_name
 from validtree.drawing.scene.scene import Scene
@@ -33,15 +39,16 @@ def marker_table(points: Points, scene: Scene | None, markers: Markers, scale: s
     """Return the features that are named, or so many markers of each group in the scene's order.
 
     By default, they are all of a few features; else the markers or, without groups, the most
-    variable.
+    variable. A named one need not be among those that `most_variable` kept.
     """
     if points.values.ndim == 1 or points.metric in ("gower", "mismatches"):
         raise InputError("Markers are chosen from a table of measurements.")
     if has_other_genes(points):
-        (table, names), unscaled, name = points.original, points.original.table, PLAIN_VALUE
+        (table, names), unscaled = points.original, points.original.table
+    elif isinstance(markers, Iterable) and points.kept_features is not None:
+        (table, names), unscaled = points.unselected(), points.given.table
     else:
         (table, names), unscaled = points.unprojected, untransformed(points)
-        name = value_name(points.read_settings or {})
     names = names or list(map(str, range(table.shape[1])))
     if isinstance(markers, Iterable):
         chosen = _named([markers] if isinstance(markers, str) else markers, names)
@@ -55,7 +62,11 @@ def marker_table(points: Points, scene: Scene | None, markers: Markers, scale: s
         chosen = _strongest(Columns(table, names), scene, markers)
     require_cells(points.n_items, len(chosen))
     shown = Columns(table[:, chosen], [names[at] for at in chosen])
-    return scaled_table(points, shown, unscaled[:, chosen], name, scale)
+    unscaled = (unscaled.tocsr() if is_sparse(unscaled) else unscaled)[:, chosen]
+    if has_other_genes(points):
+        return scaled_table(points, shown, unscaled, PLAIN_VALUE, scale)
+    name = value_name(points.read_settings or {})
+    return scaled_table(points, standardized_like(points, shown), unscaled, name, scale)
 
 
 def _named(markers: Iterable[object], names: list[str]) -> list[int]:

@@ -43,6 +43,8 @@ from validtree.tree.tree import Tree
 
 _LEGEND_GAP = 14.0
 _LEAST_HEIGHT_FOR_LEGENDS = 200.0  # beside the cells, and not under them
+# Only a small group can have a larger mean z-score, and would leave the large groups pale.
+_MEAN_REACH = 2.0
 _SIZES = (0.5, 50)  # inches
 
 
@@ -90,7 +92,8 @@ def heatmap(
         column_annotations: Strips above the columns: a mapping or frame with a value for each.
         class_colors: Colours for some of the strips' classes, such as `{"Normal": "green"}`.
         cmap: A matplotlib colour map. By default, it diverges from 0 if values have both signs.
-        limits: The values at the ends of the colour scale. By default, 99% of them lie within it.
+        limits: The values at the ends of the colour scale. By default, 99% of them lie within it,
+            but that of mean z-scores ends at ±2 at most.
         size: The width and height of the cells, in inches. Labels are shown if all of them fit.
         title: A line of text above the figure.
         figure: An empty figure to draw in and size. By default, a new one of pyplot's.
@@ -114,6 +117,8 @@ def heatmap(
             data, *requests, Showing(scale, means, markers, class_colors)
         )
     shown = block_means(table.values, items, features)
+    if means and limits is None and table.scaled == "features" and (abs(shown) > _MEAN_REACH).any():
+        limits = -_MEAN_REACH, _MEAN_REACH
     colors = color_scale(table, shown if means else table.values, cmap, limits)
     written = block_means(dense(table.unscaled), items, features) if means else None
     name = table.name

@@ -108,6 +108,7 @@ def table_of_points(points: Points, scale: str) -> Table:
         scale, unscaled = "features" if scale == "auto" and is_mixed else scale, shown.table
     else:
         shown, unscaled = points.unprojected, untransformed(points)
+        shown = standardized_like(points, shown) if points.components else shown
     name = value_name(points.read_settings or {})
     table = scaled_table(points, shown, unscaled, name, scale)
     if table.scaled == "none" or points.metric != "euclidean" or points.components:
@@ -121,8 +122,6 @@ def table_of_points(points: Points, scale: str) -> Table:
 def scaled_table(points: Points, shown: Columns, unscaled: Any, name: str, scale: str) -> Table:
     """Return the table of these columns of some points, whose items stay as they are."""
     values = dense(shown.table)
-    if points.components and "standardize" in transforms(points.read_settings or {}):
-        values = _z_scores(values, 0)  # which the projection did for itself
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a column of gaps
         if scale == "auto":
             scale = _needed_scale(values, points.metric in _CORRELATIONS)
@@ -132,6 +131,13 @@ def scaled_table(points: Points, shown: Columns, unscaled: Any, name: str, scale
         values.T, points.metric if is_by_shape else "euclidean", shown.names, "pairwise"
     )
     return Table(values, unscaled, name, points, features, scale)
+
+
+def standardized_like(points: Points, columns: Columns) -> Columns:
+    """Return some columns as z-scores if the points are standardised, and else as they are."""
+    if "standardize" not in transforms(points.read_settings or {}):
+        return columns
+    return Columns(_z_scores(dense(columns.table), 0), columns.names)
 
 
 def _needed_scale(values: Floats, ignores_level: bool) -> str:
