@@ -119,6 +119,13 @@ def test_the_largest_group_of_every_cut_has_its_box_in_a_collapsed_chain():
     assert len(lines(plotted(tree), "groups")) == 3
 
 
+def test_the_main_cuts_groups_all_have_a_box_where_those_of_a_finer_cut_would_not_fit():
+    places = np.add.outer(1000 * np.arange(60), [0, 1, 2, 10, 11, 12, 50]).reshape(-1, 1)
+    tree = mark_cuts(vt.Tree.from_linkage(linkage(places)), [], [20, 5], min_size=2)
+    boxes = [box for _, box in lines(plotted(tree), "groups")]
+    assert sum(to_hex(box.get_edgecolor()).upper() in vt.PALETTE for box in boxes) == 60
+
+
 def test_a_bootstrapped_tree_shows_its_tables_groups_with_their_support():
     tree = vt.Tree.from_clusters([range(3), range(3, 6)], 7)
     values = {"bp": [0] * 7 + [0.99, 0.5, 1], "stability": [0] * 7 + [1, 0.92, 1]}

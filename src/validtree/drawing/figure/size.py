@@ -14,6 +14,7 @@ from validtree.drawing.scene.colors import are_boxed, cut_levels
 from validtree.drawing.scene.height_axis import HeightAxis
 from validtree.drawing.scene.layout import WEDGE_SPACE
 from validtree.runtime.errors import InputError, TooLargeError
+from validtree.tree.marks import Level
 from validtree.tree.tree import Tree
 
 _MOST_LEAVES_BY_HEATMAP = 300
@@ -38,9 +39,16 @@ def length_for(n_items: int, max_pitch: float = _MAX_PITCH) -> float:
     return max(min(_USUAL_LENGTH, n_items * max_pitch), labelled if labelled <= _MAX_LENGTH else 0)
 
 
-def _leaves_for_groups(tree: Tree) -> int:
+def _leaves_for_groups(tree: Tree, most: float) -> int:
+    """Return the leaves that show the groups of every cut, or else the main one's, or else 0."""
+    choices = (cut_levels(tree, tree.level()), [tree.level()]) if tree.marked_levels else ()
+    counts = (_leaves_for_levels(tree, levels) for levels in choices)
+    return next((count for count in counts if count <= most), 0)
+
+
+def _leaves_for_levels(tree: Tree, levels: list[Level]) -> int:
     """Return a leaf for each group and, if there are loose items, for some beside each group."""
-    boxed = [level.nodes[are_boxed(tree, level)] for level in cut_levels(tree, tree.level())]
+    boxed = [level.nodes[are_boxed(tree, level)] for level in levels]
     has_loose = tree.is_binary and min(tree.size[nodes].sum() for nodes in boxed) < tree.n_items
     return len(np.unique(np.concatenate(boxed))) * (2 if has_loose else 1) + 1
 
@@ -98,11 +106,10 @@ class DrawingArea(NamedTuple):
             if n_items <= fitting:
                 return n_items
             fill = _COLLAPSED_FILL if self.size is None else 1
-            n_groups = _leaves_for_groups(tree) if tree.marked_levels else 0
             usual = max(2, int(fill * fitting / (1 + WEDGE_SPACE)))
             can_grow = self.size is None and self.orientation != "circular"
             most_groups = _MOST_GROUPS if can_grow else fitting / (1 + WEDGE_SPACE)
-            return max(usual, n_groups) if n_groups <= most_groups else usual
+            return max(usual, _leaves_for_groups(tree, most_groups))
         if not isinstance(wanted, Integral) or wanted < 2:
             raise InputError(f"max_leaves must be a whole number from 2; got {wanted!r}.")
         if min(wanted, n_items) > limit:

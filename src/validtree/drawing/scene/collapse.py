@@ -84,17 +84,17 @@ class Ranking(NamedTuple):
         return Ranking(*(column[marked[self.nodes]] for column in self))
 
 
-def rank_clusters(tree: Tree, favored: Bools, first: Bools) -> Ranking:
+def rank_clusters(tree: Tree, favored: Bools, precedence: Ints) -> Ranking:
     """Return the clusters in the order in which a picture takes them in.
 
     A cluster counts for the smaller of itself and its siblings together, so an even split deep in
     the tree comes before a long chain that loses one item a step. A favoured one counts in full,
-    and one that comes `first` for all the items more.
+    and each step of `precedence` counts for all the items more.
     """
     nodes = tree.cluster_nodes[::-1]
     size, siblings_size = tree.size[nodes], tree.size[tree.parent[nodes]] - tree.size[nodes]
     priority = np.where(favored[nodes], size, np.minimum(size, siblings_size))
-    priority += tree.n_items * first[nodes]
+    priority += tree.n_items * precedence[nodes]
     order = np.argsort(-priority, kind="stable")
     return Ranking(nodes[order], priority[order])
 

@@ -143,10 +143,12 @@ def compose(
     numbered, items = numbered_groups(tree, color), fixed_order(tree, order)
     roots = group_roots(tree, group)
     favored = roots if tested is None else roots | tested.passed
-    has_box = np.zeros(tree.n_nodes, dtype=bool)
-    for level in () if numbered is None else cut_levels(tree, numbered):
-        has_box[level.nodes] = True
-    ranking = rank_clusters(tree, favored | has_box, first=has_box)
+    precedence = np.zeros(tree.n_nodes, np.int64)
+    if numbered is not None:
+        for level in cut_levels(tree, numbered):
+            precedence[level.nodes] = 1
+        precedence[numbered.nodes] = 2
+    ranking = rank_clusters(tree, favored | (precedence > 0), precedence)
     candidates = (
         ranking.nodes if fill else _main_clusters(tree, ranking, group, numbered, max_leaves)
     )
