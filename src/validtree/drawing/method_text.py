@@ -29,7 +29,7 @@ _PROPER_NAMES = {
     "abscorrelation": "absolute correlation",
 }
 _OF_MEASURING = (
-    *("p", "transform", "standardize", "most_variable", "missing"),
+    *("p", "transform", "standardize", "most_variable", "components", "missing"),
     *("weights", "categorical", "ordered"),
 )
 _TOLD_ELSEWHERE = ("verb", "version", "data", "metric", "source", "summary")

@@ -199,7 +199,7 @@ def _measured_like(settings: Mapping[str, Any], table: Any) -> Data:
         missing=missing if missing in ("pairwise", "mean") else "error",
         weights=parse_weights(settings.get("weights", ())),
         use_rep=settings.get("sheet") if is_anndata(table) else None,
-        **{name: settings.get(name) for name in ("p", "transform", "most_variable")},
+        **{name: settings.get(name) for name in ("p", "transform", "most_variable", "components")},
     )
     if (kind := settings.get("kind", "points")) != "points":
         warnings.warn(
