@@ -53,3 +53,14 @@ def test_old_and_new_rows_are_projected_on_the_old_rows_axes(form, standardize, 
 def test_what_has_no_meaning_is_refused(make, cause):
     with pytest.raises(vt.InputError, match=cause):
         make(counts(9, 8))
+
+
+def test_a_saved_tree_repeats_the_projection_and_describes_the_features(tmp_path):
+    table = counts(60, 20)
+    np.save(tmp_path / "table.npy", table)
+    points = vt.read(tmp_path / "table.npy", transform="log1p", most_variable=9, components=3)
+    vt.write(vt.cluster(points), tmp_path / "tree.json")
+    tree = vt.read_tree(tmp_path / "tree.json")
+    assert vt.assign(tree, table, table + 1).equals(vt.assign(tree, points, table + 1))
+    plain = vt.Points(table, transform="log1p", most_variable=9)
+    assert vt.describe(tree, points, "features").equals(vt.describe(tree, plain, "features"))
