@@ -100,7 +100,7 @@ def transformed(
         kept = _most_variable(table, most_variable)
         apply(partial(_selected, kept))
     if components is not None:
-        unprojected = table
+        unprojected = table if is_sparse(table) else np.ascontiguousarray(table)  # as `values` is
         apply(Projection.of(table, components, _deviations(table), "standardize" in names).apply)
     elif "standardize" in names:
         apply(_dense)
