@@ -98,7 +98,7 @@ def test_annotations_give_shares_or_medians_and_identifiers_nothing():
 @pytest.mark.parametrize("place", ["labels", "annotation"])
 def test_texts_give_telling_words(place):
     topics = [
-        "Café prices, a price",
+        "Café prices, a price of 4.00",
         "it's the train's times",
         "Straße doesn't close",
         "other things",
@@ -188,6 +188,15 @@ def test_a_profile_has_a_column_for_each_group_and_one_for_all():
     assert profile.loc["size"].tolist() == [12, 9, 15, 40]
     np.testing.assert_allclose(profile.iloc[1:, :3].T, plain.groupby(GROUPS).mean().loc[0:])
     np.testing.assert_allclose(profile["all"].iloc[1:], plain.mean())
+
+
+def test_a_profile_lists_answers_in_their_order_and_gives_a_scores_mean():
+    score, band = np.resize([10, 9, 2], 40), pd.Categorical(np.resize(["old", "mid"], 40))
+    data = vt.Points(pd.DataFrame({"age": band}), "gower", annotations={"score": score})
+    profile = vt.describe(TREE, data, "profile")["all"]
+    rows = "size age=mid age=old score score=2 score=9 score=10"
+    assert profile.index.tolist() == rows.split()
+    assert profile["score"] == pytest.approx(score.mean())
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -140,7 +140,9 @@ def _of_codes(points: Points) -> Features:
             part = _of_dense(values[:, None], [name])
             block, own, start = sparse.csc_array(part.values), part.names, part.origin
         else:
-            block, first = _indicators(codes[:, at], present[:, at])
+            # In the categories' own order, and not in that of the rows.
+            rank = given.cat.codes.to_numpy() if given.dtype.name == "category" else codes[:, at]
+            block, first = _indicators(rank, present[:, at])
             own = [f"{name}={_as_text(value)}" for value in np.asarray(given.take(first))]
             start = np.zeros(len(own))
         blocks.append(block)

@@ -1,5 +1,8 @@
 """The tables of `describe` that have a row for each feature: a long one, and a wide profile."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -48,18 +51,29 @@ def profile_table(found: Grouped) -> pd.DataFrame:
         means = np.vstack([_all_effects(features, side).mean for side in sides])
         parts.append(pd.DataFrame(means.T, features.names))
     for name, column in found.tree.annotations.items():
-        if (kind := annotation_kind(column, name)) == "identifiers" or are_dates(column):
-            continue
-        if kind == "measurements":
-            numbers = pd.Series(as_numbers(column), name=name)
-            rows = [numbers.groupby(side.code).mean().to_frame() for side in sides]
-        else:
-            notes = f"{name}=" + pd.Series(column).mask(lambda x: x.isin(MISSING_TEXTS))
-            rows = [pd.crosstab(side.code, notes, normalize="index") for side in sides]
-        rows = [row.reindex(range(len(x.size))) for row, x in zip(rows, sides, strict=True)]
-        parts.append(pd.concat(rows, ignore_index=True).T)
+        if annotation_kind(column, name) != "identifiers" and not are_dates(column):
+            by_side = [_annotation_profile(name, column, side) for side in sides]
+            parts.append(pd.concat(by_side, ignore_index=True).T)
     frame = pd.concat(parts).rename_axis("feature")
     return frame.set_axis(pd.Index([*found.grouping.names.tolist(), "all"], name="group"), axis=1)
+
+
+def _annotation_profile(name: str, column: Sequence[str], grouping: Grouping) -> pd.DataFrame:
+    """Return a row for each group, with its mean of any numbers and its share of any classes.
+
+    Numbered classes get both, since they may be scores, or answers on a scale.
+    """
+    texts = pd.Series(column).mask(lambda x: x.isin(MISSING_TEXTS))
+    parts: list[Any] = []
+    classes = sorted(texts.dropna().unique())
+    is_measured = annotation_kind(column, name) == "measurements"
+    if is_measured or (len(classes) > 2 and all(x.removeprefix("-").isdecimal() for x in classes)):
+        parts.append(pd.Series(as_numbers(column), name=name).groupby(grouping.code).mean())
+        classes.sort(key=float)
+    if not is_measured:
+        shares = pd.crosstab(grouping.code, texts, normalize="index").reindex(columns=classes)
+        parts.append(shares.add_prefix(f"{name}="))
+    return pd.concat(parts, axis=1).reindex(range(len(grouping.size)))
 
 
 def _all_effects(features: Features, grouping: Grouping) -> Effects:

@@ -6,6 +6,7 @@ document frequency, log(1/q). Common words score little in any language, and Eng
 are dropped too. The time is linear in the texts' length.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,7 +25,8 @@ def telling_words(texts: Sequence[str], grouping: Grouping, count: int) -> list[
 
     stop_words = sorted((ENGLISH_STOP_WORDS | _MORE_STOP_WORDS) - _TOPIC_WORDS)
     # A word ends at an apostrophe, so that "it's" and "l'eau" leave "it" and "eau"; "don't" goes.
-    pattern = r"\b\w\w+\b(?!['’]t\b)(?<!['’](?:ll|re|ve))"
+    # So do two digits, such as a price's cents.
+    pattern = r"\b(?!\d\d\b)\w\w+\b(?!['’]t\b)(?<!['’](?:ll|re|ve))"
     vectorizer = CountVectorizer(binary=True, token_pattern=pattern, stop_words=stop_words)
     words: list[list[str]] = [[] for _ in grouping.size]
     if not any(map(vectorizer.build_analyzer(), texts)):
@@ -39,7 +41,11 @@ def telling_words(texts: Sequence[str], grouping: Grouping, count: int) -> list[
     order = np.lexsort([word, -score[is_telling], group])
     best = order[np.arange(len(order)) - group[order].searchsorted(group[order]) < 2 * count]
     for at, text in zip(group[best], vectorizer.get_feature_names_out()[word[best]], strict=True):
-        is_new = {f"{text}s", text.removesuffix("s")}.isdisjoint(words[at])
-        if len(words[at]) < count and is_new:
+        if len(words[at]) < count and _singular(text) not in map(_singular, words[at]):
             words[at].append(text)
     return words
+
+
+def _singular(word: str) -> str:
+    """Return one spelling for `cat` and `cats`, `candy` and `candies`, `cookie` and `cookies`."""
+    return re.sub("ie$", "y", word.removesuffix("s"))

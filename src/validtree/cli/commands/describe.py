@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import floor, isfinite, isnan, log10
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _MOST_GROUPS_SHOWN = 50
 _FEW_MEMBERS = 20
+_LONGEST_EXAMPLE = 160
 _IN_HEADING = ("p_value", "stability", "bp", "diameter")
 
 
@@ -122,7 +124,9 @@ def _lines(frame: pd.DataFrame) -> Iterator[str]:
             text = f"median {_number(value)}" if isinstance(value, float) else cell_text(value)
             if text and value == value:  # a median of gaps is NaN
                 yield f"  {name}: {text}"
-        yield from (f"  - {example}" for example in examples)
+        yield from (
+            f"  - {shorten(example, _LONGEST_EXAMPLE, placeholder=' …')}" for example in examples
+        )
     if frame.empty:
         yield "The tree has no groups."
     elif len(shown) < len(frame):
