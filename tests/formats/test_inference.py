@@ -102,6 +102,18 @@ def test_a_respondent_with_middling_answers_is_no_summary(read, metric, remark):
     assert read(text, metric=metric).n_items == 16
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "stars,text\n3,too dear\n,came late\n5,a fine tea\n4,good\n,I shall not buy it again\n",
+        "job,pay,kids,town\n" + "part,19,yes,Ely\nfull,20,no,Rye\n,15,,\nnone,9,no,Ely\n" * 2,
+    ],
+    ids=["footnote", "title"],
+)
+def test_respondents_who_skip_questions_stay(read, text):
+    assert read(text, missing="mean").n_items == text.count("\n") - 1
+
+
 def test_an_overall_rating_is_no_mean_of_the_other_answers(read):
     rows = "4,4,5,4\n2,2,1,2\n3,3,4,3\n5,5,4,5\n1,3,3,1\n"
     assert read(f"food,staff,room,Overall\n{rows}").features[-1] == "Overall"

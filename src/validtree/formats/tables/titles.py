@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import takewhile
+from statistics import median_low
 
 from validtree.formats.grids.cells import MISSING_TEXTS, is_number, is_word, word_share
 from validtree.formats.grids.grid import Row
@@ -17,6 +18,8 @@ def count_titles(rows: Sequence[Row], kind: str | None) -> int:
     table = [row.cells for row in rows]
     data = [cells for cells in table if not _is_comment(cells) and _is_mostly_numbers(cells)]
     widest = max(map(filled_width, list(filter(_has_numbers, data)) or table))
+    # Among categories, only the rows with gaps may be mostly numbers.
+    widest = max(widest, median_low(map(filled_width, table[len(table) // 2 :])))
 
     def has_gap_below(at: int) -> bool:
         return rows[at + 1].line > rows[at].line + 1
@@ -68,10 +71,12 @@ def footnotes(first_rows: Sequence[Row], last_rows: Sequence[Row]) -> Sequence[R
 
     A footnote lacks the numbers that the table's rows have, and does not begin as they do. So an
     item whose values are missing is no footnote, and nor is the bare label that ends a triangle.
+    Where items too may lack numbers, as in a survey, a footnote must stand apart or be ragged.
     """
-    rows = [row.cells for row in first_rows if _has_numbers(row.cells)]
-    if len(rows) < 2:
+    places = [at for at, row in enumerate(first_rows) if _has_numbers(row.cells)]
+    if len(rows := [first_rows[at].cells for at in places]) < 2:
         return []
+    are_numbers_optional = len(places) <= places[-1] - places[0]
     labels = {_first_text(cells) for cells in rows[:-1]}
     labels.update(cell for row in first_rows[:1] for cell in row.cells)  # a matrix's header
     most_words = max(len(label.split()) for label in labels)
@@ -95,6 +100,9 @@ def footnotes(first_rows: Sequence[Row], last_rows: Sequence[Row]) -> Sequence[R
         has_gap = row.line > last_rows[at - 1].line + 1
         is_sentence = len(text.split()) > most_words + 1 or (has_gap and is_alone)
         is_item = text in labels or any(cell in MISSING_TEXTS for cell in row.cells if cell)
+        is_item = is_item or (
+            are_numbers_optional and not has_gap and len(row.cells) == len(rows[-2])
+        )
         if not is_item and (starts_footnote(row.cells) or (is_sentence and not is_triangle)):
             return last_rows[at:]
     return []

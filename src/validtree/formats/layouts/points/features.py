@@ -118,13 +118,11 @@ def _item_rows(values: Array, texts: list[list[str]], table: Table) -> range:
         return " ".join(cells[row] for cells in texts[:3]).strip()
 
     def label_of(row: int) -> str | None:
-        """Return a row's text without what others have too, as a blank or the answer `Average`."""
+        """Return a row's name as a summary, unless items have it too, as the answer `Average`."""
         if not text_of(row):
             return "" if texts and texts[0].count("") <= min(_MOST_NAMESAKES, n - 2) else None
-        if not names_summary(text_of(row)):  # which saves counting
-            return None
-        own = (cells[row] for cells in texts[:3] if cells.count(cells[row]) <= _MOST_NAMESAKES)
-        return " ".join(own).strip() or None
+        named = (cells for cells in texts[:3] if names_summary(cells[row]))
+        return next((x[row] for x in named if x.count(x[row]) <= _MOST_NAMESAKES), None)
 
     def describe(rows: Sequence[int]) -> str:
         return listed(text_of(row) or f"row {row + 1:,} of the data" for row in rows)

@@ -46,7 +46,7 @@ _STATISTICS: dict[str, Callable[[Array], Any]] = {
     "count": len,
 }
 _CENTRAL = {"sum", "mean", "median"}  # an item can easily equal one of the other statistics
-_MOST_ROWS, _COLUMNS_TESTED = 10, 200
+_MOST_ROWS, _MOST_WORDS, _COLUMNS_TESTED = 10, 8, 200
 _CONVINCING_DIGITS = 4  # that so many agree by chance is too unlikely to matter
 _COMMON_SHARE = 0.05
 _SUM_RTOL = 2e-3  # for a sum that was taken before its terms were rounded
@@ -80,6 +80,8 @@ def names_summary(label: str) -> bool:
 
 
 def _statistics_named(label: str) -> set[str]:
+    if len(label.split()) > _MOST_WORDS:  # a comment, or a survey's question
+        return set()
     label = label.replace("_", " ")
     return {name for name, pattern in _PATTERNS.items() if pattern.search(label)}
 
