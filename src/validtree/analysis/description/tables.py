@@ -73,7 +73,7 @@ def _annotation_profile(name: str, column: Sequence[str], grouping: Grouping) ->
     if not is_measured:
         shares = pd.crosstab(grouping.code, texts, normalize="index").reindex(columns=classes)
         parts.append(shares.add_prefix(f"{name}="))
-    return pd.concat(parts, axis=1).reindex(range(len(grouping.size)))
+    return pd.DataFrame(pd.concat(parts, axis=1), range(len(grouping.size)))
 
 
 def _all_effects(features: Features, grouping: Grouping) -> Effects:
