@@ -60,9 +60,9 @@ def test_describe_prints_a_cuts_diameters_and_only_counts_groups_of_one(run):
     ]
 
 
-def test_describe_rounds_neither_a_share_nor_a_bp_up(run):
+def test_describe_rounds_a_share_to_the_nearest_and_never_a_bp_up(run):
     FRAME.join(pd.Series(["x", "x", "y"] * 10, FRAME.index, name="self")).to_csv("notes.csv")
-    assert "self=x 66%" in " ".join(
+    assert "self=x 67%" in " ".join(
         run("describe ward.json notes.csv --k 1 --table profile").stdout.split()
     )
     tree = vt.read_tree("ward.json")

@@ -109,6 +109,23 @@ def test_a_table_of_groups_names_them():
     assert groups.tolist()[::2] == ["Games", "1", "Fonts"]
 
 
+def test_na_is_a_name_in_our_own_table_and_a_gap_in_one_from_r():
+    def groups(names):
+        table = run(f"cut tree.nwk --k 3 --names-from {names} --format csv -o named.csv").stdout
+        return pd.read_csv(StringIO(table), dtype=str, keep_default_na=False).group.tolist()[::2]
+
+    Path("names.csv").write_text("group,name\n1,NA\n")
+    assert groups("names.csv") == ["0", "NA", "2"]
+    assert groups(Path("named.csv").rename("last.csv")) == ["0", "NA", "2"]
+    Path("r.csv").write_text("item,group\na,C1\nc,NA\ne,C2\n")
+    assert groups("r.csv") == ["C1", "C3", "C2"]
+
+
+def test_a_sequence_saved_as_nhx_is_still_cut_by_the_broken_stick():
+    run("linkage one.csv -m ward --connectivity ordered -o zones.nhx")
+    assert "broken stick" in run("cut zones.nhx --best").stderr
+
+
 def test_names_for_the_groups_of_another_cut_are_refused():
     Path("names.csv").write_text("group,size,name\n0,2,Games\n1,4,Fonts\n")
     told = run("cut tree.nwk --k 3 --names-from names.csv", 1).stderr

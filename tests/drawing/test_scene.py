@@ -89,6 +89,8 @@ def test_the_method_tells_each_step_in_order():
 def test_the_method_says_how_the_items_were_measured():
     data = vt.Points(np.arange(1, 13).reshape(4, 3), transform="hellinger")
     assert "Euclidean distance (transform = hellinger)," in method_text(vt.finest(data))
+    cut = vt.choose(vt.finest(data), height=[7, 0], min_size=2)
+    assert method_text(cut).endswith("cut into groups (height = [7, 0]; min_size = 2).")
 
 
 def all_orders(tree):

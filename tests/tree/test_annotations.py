@@ -11,6 +11,8 @@ from validtree.tree.annotations import annotation_kind, are_dates
         ([131, 10, 73, 1193] * 10, "classes"),
         ([*range(-1, 77)] * 2, "classes"),
         ([1.0, 2.0, "inf"] * 10, "classes"),
+        ([*range(101, 110), *range(112, 120)] * 3, "classes"),
+        ([*range(11), 15, 20, 25, 30, 50] * 3, "measurements"),
         ([*range(18, 60)] * 2, "measurements"),
         ([x / 4 for x in range(3)] + ["NA"], "measurements"),
         ([f"s{x}" for x in range(30)], "identifiers"),

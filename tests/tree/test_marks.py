@@ -186,7 +186,8 @@ def test_text_frame_and_description_agree_on_how_sure_a_group_is(tree):
     ("shares", "text"),
     [
         ({"oak": 0.29, "fir": 0.004}, "oak 29%, fir <1%"),
-        ({"3": 0.996, "other": 0.004}, "3 (99%), other (<1%)"),
+        ({"3": 0.996, "other": 0.004}, "3 (>99%), other (<1%)"),
+        ({"f": 2 / 3, "m": 1 / 3}, "f 67%, m 33%"),
         ({"{T}1": 1.0}, "{T}1 (100%)"),
     ],
 )
@@ -205,13 +206,14 @@ def test_titles_say_what_a_cluster_is():
     unrelated = {"id": range(400), "sex": ["f", "m"] * 200, "site": ["x"] * 400}
     assert node_titles(central.replace(annotations=unrelated), nodes) == ["around 5", "around 205"]
     noted = central.replace(annotations=unrelated | {"kind": ["cat"] * 199 + ["dog"] * 201})
-    assert node_titles(noted, nodes) == ["cat 99%", "dog 100%"]
-    assert str(noted).splitlines()[1] == "├─ 200 items at 199: cat 99%"
-    for no_title in [0.5] * 200 + [1.5] * 200, np.arange(400) // 50:
+    assert node_titles(noted, nodes) == ["cat >99%", "dog 100%"]
+    assert str(noted).splitlines()[1] == "├─ 200 items at 199: cat >99%"
+    mostly_one = ["a"] * 310 + ["b"] * 90
+    for no_title in [0.5] * 200 + [1.5] * 200, np.arange(400) // 50, mostly_one:
         assert node_titles(central.replace(annotations={"x": no_title}), nodes)[0] == "around 5"
     texts = {"text": [f"this is text {item}" for item in range(400)]}
     assert node_titles(central.replace(annotations=texts), nodes)[0] == "around this is text 5"
     numbered = central.replace(annotations={"digit": [8] * 200 + [3] * 200})
     assert node_titles(numbered, nodes) == ["digit=8 (100%)", "digit=3 (100%)"]
     both = noted.replace(annotations={**numbered.annotations, **noted.annotations})
-    assert node_titles(both, nodes) == ["cat 99%", "dog 100%"]
+    assert node_titles(both, nodes) == ["cat >99%", "dog 100%"]

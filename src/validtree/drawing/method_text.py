@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from validtree.drawing.number_format import format_number
+from validtree.drawing.quantities import metric_name
 from validtree.tree.tree import Tree
 
 _VALID = "each member is closer to all the other members than to any other item"
@@ -23,20 +24,16 @@ _LATER_STEPS = {
     "prune": f"only the valid clusters were kept, in which {_VALID}",
     "audit": f"each cluster was tested for validity, which means that {_VALID}",
 }
-_PROPER_NAMES = {
-    "euclidean": "Euclidean",
-    "gower": "Gower's",
-    "abscorrelation": "absolute correlation",
-}
 _OF_MEASURING = (
     *("p", "transform", "standardize", "most_variable", "components", "missing"),
-    *("weights", "categorical", "ordered"),
+    *("min_present", "weights", "categorical", "ordered"),
 )
+_OF_CUTTING = ("method", "n_clusters", "height", "min_size", "deep_split")
 _TOLD_ELSEWHERE = ("verb", "version", "data", "metric", "source", "summary")
 
 
 def method_text(tree: Tree) -> str:
-    """Return a sentence that names the version, the data, and each step with its settings."""
+    """Return the version, the data, and each step with its settings, in a sentence or two."""
     last = first = tree.info
     later: list[str] = []
     while first.get("verb") in _LATER_STEPS:
@@ -47,12 +44,21 @@ def method_text(tree: Tree) -> str:
         start = f"{items} were clustered {_FIRST_STEPS[first['verb']]}{_settings(first)}"
     else:
         start = f"a tree of {tree.n_items:,} items{_compared(last, tree.data_settings)} was read"
-    return f"With validtree {last['version']}, {start}{''.join(later)}."
+    return f"With validtree {last['version']}, {start}{''.join(later)}.{_cut(tree)}"
+
+
+def _cut(tree: Tree) -> str:
+    record = tree.info.get("cut")
+    if not (tree.marked_levels and isinstance(record, dict)):
+        return ""
+    chosen = {name: record.get(name) for name in _OF_CUTTING}
+    told = {name: value for name, value in chosen.items() if value not in ([], "given")}
+    return f" The tree was cut into groups{_settings(told)}."
 
 
 def _compared(info: dict[str, Any], settings: Mapping[str, Any]) -> str:
     if "metric" in info:
-        metric = _PROPER_NAMES.get(info["metric"], info["metric"])
+        metric = metric_name(info["metric"])
         measured = {name: settings.get(name) or None for name in _OF_MEASURING}
         return f", compared by {metric} distance{_settings(measured)},"
     if info.get("data") in ("distances", "similarities"):

@@ -18,7 +18,7 @@ MISSING_TEXTS = frozenset({"", "nan", "NaN", "NA", "<NA>", "NaT"})
 
 _DATE = re.compile(r"\d{4}-[\dX]{2}(-[\dX]{2}([ T][\d:.+Z-]+)?)?|(?P<year>\d{4})")
 _NAME_OF_CODES = re.compile(r"(?:^|[\W_])(?:id|code|zip|st|cgst)(?: \(.*\))?$", re.IGNORECASE)
-_FEW_CLASSES = 20
+_FEW_CODES, _FEW_CLASSES = 12, 20
 _TEXTS_JUDGED, _FEWEST_WORDS = 1000, 3
 _LEAST_AGREEMENT = 0.05  # beyond chance, for an annotation to say anything of the groups
 
@@ -65,12 +65,12 @@ def are_texts(column: Sequence[str]) -> bool:
 
 
 def _are_measurements(distinct: Floats, n_values: int) -> bool:
-    """Numbered classes are whole. They are few, or repeat and count up from −1, 0 or 1."""
+    """Numbered classes are whole. They are few, or close together, or repeat and count up."""
     distinct = distinct[np.isfinite(distinct)]
     if (distinct % 1).any():
         return True
     if len(distinct) <= _FEW_CLASSES:
-        return False
+        return len(distinct) > _FEW_CODES and bool(np.ptp(distinct) > 2 * len(distinct))
     counts_up = -1 <= distinct.min() <= 1 and np.ptp(distinct) < len(distinct)
     return not (counts_up and 2 * len(distinct) <= n_values)
 
@@ -93,9 +93,18 @@ def best_annotation(tree: Dendrogram) -> Classes | None:
         known = (groups >= 0) & (classes.of_item < len(texts))
         agreement = _agreement(groups[known], classes.of_item[known])
         score = agreement / 2 if all(text.lstrip("-").isdigit() for text in texts) else agreement
-        if agreement > _LEAST_AGREEMENT and score > best_score:
+        is_better = agreement > _LEAST_AGREEMENT and score > best_score
+        if is_better and _commonest_differ(groups[known], classes.of_item[known]):
             best, best_score = classes, score
     return best
+
+
+def _commonest_differ(groups: Ints, classes: Ints) -> bool:
+    """Return whether the groups do not all have one commonest class, which would name none."""
+    n_classes = classes.max() + 1
+    cells, counts = np.unique(groups * n_classes + classes, return_counts=True)
+    group, of_class = np.divmod(cells[np.argsort(-counts, kind="stable")], n_classes)
+    return bool(np.ptp(of_class[np.unique(group, return_index=True)[1]]))
 
 
 def _agreement(groups: Ints, classes: Ints) -> float:

@@ -203,7 +203,7 @@ class Tree(Dendrogram):
         A cluster's height is the longest path between two of its tips, unless NHX gives it.
         Items are numbered from left to right, or by their labels if those are 0 to n − 1.
         """
-        tree = cls(**parse_newick(newick), info={"verb": "from_newick"}, match_by="label")
+        tree = cls(**parse_newick(newick), match_by="label")
         numerals = list(map(str, range(tree.n_items)))
         return tree.reorder(numerals) if set(tree.labels) == set(numerals) else tree
 

@@ -57,16 +57,18 @@ class Naming(NamedTuple):
 
 
 class EarlierRun(NamedTuple):
-    """A table of items: its labels, and all its columns as text."""
+    """A table of items: its labels, all its columns as text, and the texts that may be gaps."""
 
     items: Labels
     columns: dict[str, list[str]]
+    gaps: tuple[str, ...] = _MISSING
 
     def groups(self, column: str) -> dict[str, str]:
         """Return each item's group. A spreadsheet or pandas may have spelled 3 as 3.0."""
         cells = self.columns[column]
         name = {cell: re.sub(r"^(-?\d+)\.0$", r"\1", cell) for cell in set(cells)}
-        name |= dict.fromkeys(_MISSING, "")
+        if "position" not in self.columns:  # our own tables have −1 for none, so NA is a name
+            name |= dict.fromkeys(self.gaps, "")
         return by_item(self.items, [name[cell] for cell in cells], "the earlier table")
 
     def former_names(self, column: str) -> dict[str, list[str]]:
@@ -125,7 +127,7 @@ def _as_run(earlier: Any) -> EarlierRun:
                 if texts is not None:
                     columns[column] = ["" if group < 0 else texts[group] for group in groups]
         columns["group"] = columns[earlier.level_name(earlier.default_level)]
-        return EarlierRun(earlier.labels, columns)
+        return EarlierRun(earlier.labels, columns, gaps=())
     if not hasattr(earlier, "iloc"):
         raise InputError(
             f"earlier must be a tree, a data frame or a Series; got {type(earlier).__name__}."
@@ -134,7 +136,7 @@ def _as_run(earlier: Any) -> EarlierRun:
     frame = frame.set_index("item") if "item" in frame.columns else frame
     cells = {str(name): _by_item(column, "earlier").values() for name, column in frame.items()}
     columns = {name: ["" if x is None else str(x) for x in own] for name, own in cells.items()}
-    return EarlierRun(tuple(map(str, frame.index)), columns)
+    return EarlierRun(tuple(map(str, frame.index)), columns, gaps=())
 
 
 def with_listed_names(tree: Tree, table: EarlierRun) -> Tree:
@@ -142,7 +144,7 @@ def with_listed_names(tree: Tree, table: EarlierRun) -> Tree:
 
     If that has their sizes too, as `describe`'s does, they must be those of the tree's groups.
     """
-    groups, names = list(table.groups("group").values()), tree.level().names()
+    groups, names = list(table._replace(gaps=()).groups("group").values()), tree.level().names()
     sizes = Counter(names[group] for group in tree.groups().tolist() if group != NO_GROUP)
     for group, size in zip(groups, table.columns.get("size", ()), strict=False):
         if size.isdecimal() and int(size) != sizes[group]:

@@ -48,10 +48,11 @@ function formatValue(value) {
   return typeof value === "number" ? formatNumber(value) : value;
 }
 
-/** A share as a percentage, rounded down so that 100% means all. */
+/** A share as a percentage, as `percent_text` writes it. */
 function formatShare(count, total) {
-  const percent = Math.floor((100 * count) / total);
-  return percent || !count ? `${percent}%` : "<1%";
+  const percent = (100 * count) / total;
+  if (percent > 0 && percent < 1) return "<1%";
+  return percent > 99 && percent < 100 ? ">99%" : `${Math.round(percent)}%`;
 }
 
 /** A text in at most so many letters. */

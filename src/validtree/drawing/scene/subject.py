@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.analysis.cutting.default import with_default_groups
+from validtree.data.arrow import named_columns
 from validtree.data.base import Data
 from validtree.data.labels import are_matched_by_label, in_order_of
 from validtree.data.numbers import is_sparse
@@ -120,6 +121,7 @@ def aligned(labels: tuple[str, ...], annotations: Any, was_reordered: bool, colo
     Columns that are indexed by label follow the items. Plain ones, and a colour for each item, are
     refused if the tree `was_reordered` to match the data.
     """
+    annotations = named_columns(annotations)
     columns = dict(annotations) if hasattr(annotations, "items") else {}
     by_position = np.ndim(color) > 0 or not all(
         hasattr(column, "iloc") and set(map(str, column.index)) == set(labels)

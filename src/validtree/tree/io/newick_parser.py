@@ -15,7 +15,7 @@ import numpy as np
 
 from validtree.runtime.arrays import Array, Floats, Ints
 from validtree.runtime.errors import InputError
-from validtree.tree.io.newick_writer import NHX, ROOT_FIELDS, ROOT_TAG, SUPPORT
+from validtree.tree.io.newick_writer import NHX, ROOT_FIELDS, ROOT_TAG, SEQUENCE_INFO, SUPPORT
 from validtree.tree.item_values import NO_ITEM, undeclared_roles
 from validtree.tree.marks import parse_level
 from validtree.tree.traversal import inverse, max_up, nearest_marked, sum_down
@@ -149,6 +149,8 @@ def _root_fields(text: str) -> dict[str, Any]:
     try:
         saved = json.loads(unquote(text) or "{}")
         fields = {name: form(saved[name]) for name, form in ROOT_FIELDS.items() if name in saved}
+        fields["info"] = {"verb": "from_newick"}
+        fields["info"] |= {name: saved[name] for name in SEQUENCE_INFO if name in saved}
         if "levels" in saved:
             fields["marks"] = list(map(parse_level, saved["levels"]))
             fields["default_level"] = saved["default_level"]

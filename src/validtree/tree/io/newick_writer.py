@@ -26,6 +26,8 @@ SUPPORT = ("bp", "confidence")
 ROOT_TAG = "validtree"
 ROOT_FIELDS: dict[str, type] = {"roles": dict, "tolerance": list, "data_settings": dict}
 """The properties of the whole tree that the root's tag holds as JSON, and their types there."""
+SEQUENCE_INFO = ("connectivity", "method")
+"""What it holds too of a sequence's `info`, which its pictures and its best cut follow."""
 
 _NEEDS_QUOTES = re.compile(r"""[\s\0-\x1f\ufeff_()\[\]{}':;,"=#\\]""")
 
@@ -77,6 +79,8 @@ def _root_text(tree: Dendrogram, tagged: dict[str, Array]) -> str:
     fields = {name: form(getattr(tree, name)) for name, form in ROOT_FIELDS.items()}
     if tree.marked_levels:
         fields |= {"levels": _levels(tree), "default_level": tree.default_level}
+    if (info := tree.info).get("connectivity") == "ordered":
+        fields |= {name: info.get(name) for name in SEQUENCE_INFO}
     own = quote(json.dumps(fields, separators=(",", ":"), default=str), safe="")
     return f"){label}{NHX[:-1]}{tags}:kind={tree.kind}:{ROOT_TAG}={own}];"
 

@@ -41,9 +41,9 @@ def shares_text(shares: Mapping[str, float]) -> str:
 
 
 def percent_text(share: float) -> str:
-    """Return a share in percent. It is rounded down, so that 100% means all, and 0% means none."""
+    """Return a share in percent. Only all is 100%, and only none 0%."""
     percent = round(100 * share, 9)
-    return "<1%" if 0 < percent < 1 else f"{int(percent)}%"
+    return "<1%" if 0 < percent < 1 else ">99%" if 99 < percent < 100 else f"{int(percent + 0.5)}%"
 
 
 def node_titles(tree: Dendrogram, nodes: Iterable[int]) -> list[str]:
