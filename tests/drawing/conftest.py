@@ -1,8 +1,13 @@
+import os
+import shutil
+
 import numpy as np
 import pytest
 
 import validtree as vt
 
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 AWKWARD_LABELS = [
     "$x^2$",
     r"$\nosuchcommand$",
@@ -93,3 +98,35 @@ def readable_numbers():
         -np.inf: "−∞",
         np.nan: "–",
     }
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None:
+        pytest.skip("needs Chromium on the PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
+        # As root, Chromium starts only without its sandbox.
+        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        yield driver.chromium.launch(
+            executable_path=CHROMIUM, args=QUIET, chromium_sandbox=not is_root
+        )
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a page from a file, offline. The test fails on any error or request that it makes."""
+    page = browser.new_page(offline=True, viewport={"width": 1100, "height": 800})
+    path, trouble = tmp_path / "tree.html", []
+    page.on("pageerror", trouble.append)
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
+
+    def open_page(html):
+        path.write_text(html, encoding="utf-8")
+        page.goto(path.as_uri())
+        page.frames[-1].wait_for_selector(".leaf")
+        return page
+
+    yield open_page
+    page.close()
+    assert not trouble

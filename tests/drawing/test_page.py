@@ -1,77 +1,17 @@
-"""The HTML page, in a headless Chromium."""
+"""The HTML page's tree, evidence and text, in a headless Chromium."""
 
-import csv
-import os
 import re
-import shutil
 
 import numpy as np
-import pandas as pd
 import pytest
+from page_probes import download, find, members, rows
 
 import validtree as vt
 from validtree.drawing.page import notebook_html, page_html
 
-from figure_probes import plotted, texts
-
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on the PATH")
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
+expect = pytest.importorskip("playwright.sync_api").expect
 
 LINE = vt.Points([[0], [1], [2.1], [3.3], [10], [11]], labels=list("abcdef"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        # As root, Chromium starts only without its sandbox.
-        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-        yield driver.chromium.launch(
-            executable_path=CHROMIUM, args=QUIET, chromium_sandbox=not is_root
-        )
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a page from a file, offline. The test fails on any error or request that it makes."""
-    page = browser.new_page(offline=True, viewport={"width": 1100, "height": 800})
-    path, trouble = tmp_path / "tree.html", []
-    page.on("pageerror", trouble.append)
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
-
-    def open_page(html):
-        path.write_text(html, encoding="utf-8")
-        page.goto(path.as_uri())
-        page.frames[-1].wait_for_selector(".leaf")
-        return page
-
-    yield open_page
-    page.close()
-    assert not trouble
-
-
-def rows(page):
-    return page.locator("#tree .leaf > text").evaluate_all("all => all.map(t => t.firstChild.data)")
-
-
-def members(page):
-    return page.locator("#members button").all_text_contents()
-
-
-def find(page, text):
-    page.fill("#search", text)
-    page.press("#search", "Enter")
-
-
-def download(page, button):
-    with page.expect_download() as saved:
-        page.click(button)
-    with saved.value.path().open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_collapse_expand_and_zoom(show):
@@ -225,103 +165,6 @@ def test_a_negative_number_in_an_annotation_is_saved_as_one(show):
     assert [row["x"] for row in saved] == ["-1.98", "+2e-3", "'-1+1"]
 
 
-@pytest.fixture
-def report(marked):
-    """The marked tree with its data, in which each group is high in a feature of its own."""
-    groups = marked.groups()
-    values = 9.0 * np.eye(3)[groups] + np.random.default_rng(0).normal(size=(330, 3))
-    frame = pd.DataFrame(values, [f"cell {item}" for item in range(330)], ["x", "y", "<z>"])
-    kinds = np.where(np.arange(330) < 15, "rare", np.array(["a", "b", "c"])[groups])
-    data = vt.Points(frame, annotations={"kind": kinds, "age": np.arange(330) / 2})
-    strength = np.where(marked.size == 1, 0.25, np.nan)
-    tree = marked.replace(values={**marked.values, "strength": strength}, info={"summary": "<i>Hi"})
-    return tree, data
-
-
-def group_numbers(page):
-    return page.locator("#tree .group").all_text_contents()
-
-
-def dots(page):
-    paths = page.locator("#map .chosen").all()
-    return sum(path.get_attribute("d").count("M") for path in paths)
-
-
-def test_the_page_opens_on_the_groups_and_tells_what_each_is(show, report):
-    page, told = show(page_html(*report)), vt.describe(*report)
-    assert page.text_content("#summary") == "<i>Hi"
-    shown = dict(zip(group_numbers(page), rows(page), strict=True))
-    assert shown == {
-        "0": "60 items, stable",
-        "1": "120 items, distinct",
-        "2": "150 items, distinct",
-    }
-    assert page.locator("#tree .tinted").all_text_contents() == ["0"]
-    for group, row in told.iterrows():
-        page.click("#reset")
-        page.locator("#groups button").nth(group).click()
-        expect(page.locator("#heading")).to_contain_text(f"Group {group}")
-        facts = page.locator("#facts dd").all_text_contents()
-        assert facts[:2] == [row["representative"], ", ".join(row["high"])]
-        assert page.text_content("#verdict").startswith("Distinct" if group else "Stable")
-        assert dots(page) == row["size"]
-    page.locator("#tree .group", has_text="0").click()
-    make_up = page.locator("#classes :is(th, td)").all_text_contents()
-    assert make_up == ["a", "45", "75%", "rare", "15", "25%", "age, median", "14.75"]
-    saved = download(page, "#save-members")
-    assert {(row["group"], row["strength"]) for row in saved} == {("0", "0.25")}
-    assert [row["sureness"] for row in download(page, "#save-evidence")] == ["stable"]
-
-
-def test_the_page_has_the_groups_in_the_order_and_the_colours_of_the_figure(show):
-    data = vt.Points(np.random.default_rng(0).normal(size=(180, 3)))
-    tree = vt.Tree.from_clusters(np.arange(180).reshape(12, 15), 180)
-    tree = tree.replace(marks=[tree.size == 15])
-    page, ax = show(page_html(tree, data)), plotted(tree, data)
-    assert group_numbers(page) == [text.get_text() for text in texts(ax, "group")]
-    for box in page.locator("#tree .group").all():
-        assert vt.PALETTE[int(box.text_content())] in box.get_attribute("style")
-
-
-def test_attached_items_are_in_their_groups_as_in_a_table(show, marked):
-    level = marked.level()._replace(nodes=marked.level().nodes[1:], attached=np.array([[0, 1]]))
-    tree = marked.replace(marks=[level])
-    page = show(page_html(tree))
-    saved = {row["item"]: int(row["group"]) for row in download(page, "#save-members")}
-    assert saved == dict(zip(tree.labels, tree.groups().tolist(), strict=True))
-    expect(page.locator("#groups button").last).to_have_text("In no group59 items")
-    page.locator("#groups button", has_text="150 items and 1 attached").click()
-    assert len(download(page, "#save-members")) == 151
-
-
-def test_the_reader_steps_between_levels(show, report):
-    page, levels = show(page_html(*report)), report[0].levels()
-    for buttons, level in (["#finer"], 2), (["#coarser", "#coarser"], 0):
-        for button in buttons:
-            page.click(button)
-        sizes = {
-            str(group): f"{size} items" for group, size in enumerate(np.bincount(levels[level]))
-        }
-        counts = [row.split(",")[0] for row in rows(page)]
-        assert dict(zip(group_numbers(page), counts, strict=True)) == sizes
-        assert page.locator("#tree .hollow").count() == (level == 2)
-        expect(page.locator(buttons[0])).to_be_disabled()
-        expect(page.locator("#viewport")).to_be_focused()
-    assert page.text_content("#legend").startswith("distinct (2 groups): noise")
-
-
-def test_a_click_on_the_map_selects_a_group_and_then_an_item(show, report):
-    page = show(page_html(*report, coordinates=["age", "<z>"]))
-    assert page.locator("#map text").all_text_contents() == ["age", "<z>"]
-    page.locator("#tree .group", has_text="2").click()
-    box = page.locator("#map .chosen").bounding_box()
-    page.click("#reset")
-    for heading in "Group 2", "cell ":
-        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        expect(page.locator("#heading")).to_contain_text(heading)
-    assert dots(page) == 1
-
-
 def test_search_forgives_and_says_when_it_lists_only_some(show, chain):
     page = show(page_html(vt.Tree([3, 3, 3, 3], labels=["São Tomé", "Łódź", "Sao Paulo"])))
     for text, found in ("sao  tome ", "São Tomé"), ("lodz", "Łódź"), ("SÃO P", "Sao Paulo"):
@@ -334,33 +177,6 @@ def test_search_forgives_and_says_when_it_lists_only_some(show, chain):
         page.keyboard.press(key)
     assert page.text_content("#heading") == "item 130"
     expect(page.locator("#viewport")).to_be_focused()
-
-
-def test_zooming_keeps_the_selection_in_sight_and_a_reload_keeps_the_place(show, report):
-    page = show(page_html(*report))
-    page.click("#finer")
-    page.locator("#tree .leaf", has_text="150 items").locator("text").click()
-    page.click("#focus")
-    assert page.text_content("#part span") == "Only Group 3: 150 of 330 items"
-    find(page, "cell 320")
-    before = len(rows(page))
-    for key in "+++-":
-        page.keyboard.press(key)
-        assert "cell 320" in rows(page)
-    assert len(rows(page)) < 0.6 * before
-
-    def place():
-        return rows(page), page.text_content("#heading"), page.text_content("#bar")
-
-    page.wait_for_function(
-        "() => history.state?.wantedPitch < 50 && history.state.wantedPitch > 30"
-    )
-    page.wait_for_function("() => history.state.scrollTop === sheet.parentNode.scrollTop")
-    left = place()
-    assert "of 150" in page.text_content("#in-sight")
-    page.reload()
-    page.wait_for_selector(".leaf")
-    assert place() == left
 
 
 def test_long_labels_that_begin_alike_differ_on_a_phone(show):
