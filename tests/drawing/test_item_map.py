@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 import validtree as vt
 from validtree.drawing.items.places import places_of
@@ -37,6 +37,14 @@ def test_objects_get_principal_coordinates():
     X = np.random.default_rng(0).random((120, 2)) * [3, 1]
     places = [complex(*row) for row in X]
     assert_same_shape(mapped(vt.Points(places, lambda a, b: abs(a - b))), X)
+
+
+def test_communities_get_the_principal_coordinates_of_their_dissimilarity():
+    counts = np.random.default_rng(0).poisson(np.geomspace(0.2, 40, 12), (70, 12))
+    centring = np.eye(70) - 1 / 70
+    products = -centring @ squareform(pdist(counts, "braycurtis")) ** 2 @ centring / 2
+    values, vectors = np.linalg.eigh(products)
+    assert_same_shape(mapped(vt.Points(counts, "braycurtis")), vectors[:, -2:] * values[-2:] ** 0.5)
 
 
 def test_named_columns_may_have_gaps_but_no_text():

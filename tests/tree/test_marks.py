@@ -104,6 +104,13 @@ def test_bad_marks_are_refused(tree, changes, cause):
         tree.replace(**changes)
 
 
+def test_a_marked_cut_is_kept_only_while_it_is_still_that_cut(tree):
+    sized = vt.choose(tree, height=3, min_size=2)
+    assert vt.choose(sized, height=3).info["cut"]["min_size"] == 3
+    fewer = vt.choose(tree, height=3).restrict(tree.size != 4)
+    assert np.array_equal(vt.choose(fewer, height=3).groups(), fewer.cut(height=3))
+
+
 def test_several_cuts_give_a_column_each():
     tree = vt.Tree.from_linkage(linkage(np.random.default_rng(0).random((30, 2)), "average"))
     assert np.array_equal(tree.cut([5, 2]).T, [tree.cut(5), tree.cut(2)])

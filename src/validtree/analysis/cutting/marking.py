@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from validtree.runtime.arrays import Ints
+from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.wording import counted
 from validtree.tree.cuts import cut_marks
 from validtree.tree.marks import Level, level_of
@@ -52,30 +52,38 @@ def mark_cuts(
 ) -> Tree:
     """Mark a level for each count of groups and each height. The first one is the default.
 
-    A cut that the tree already marks keeps its groups and their names, less any under `min_size`.
-    If it lacks some that `min_size` allows, it is made anew. `rank` is that of `level_of`.
+    A cut that the tree already marks keeps its groups and their names, as far as `_kept` allows.
+    `rank` is that of `level_of`.
     """
     known = {level.name: level for level in tree.marked_levels}
     levels = {}
     for rule, values in ("n_clusters", counts), ("height", heights):
         for value in values:
-            whole = cut_marks(tree, rule, value) & (tree.size >= (min_size or 1))
-            name = _cut_name(rule, value)
-            level = known.get(name)
-            if level and min_size:
-                has_all = whole[level.nodes].sum() == whole.sum()
-                number = np.where(whole, np.arange(tree.n_nodes), -1)
-                level = level.renumbered(number) if has_all else None
-            level = level or level_of(tree, whole, name, rank)
+            whole, name = cut_marks(tree, rule, value), _cut_name(rule, value)
+            level = _kept(tree, known[name], whole, min_size) if name in known else None
+            level = level or level_of(tree, whole & (tree.size >= (min_size or 1)), name, rank)
             levels[name] = level._replace(height=value) if rule == "height" else level
     # Two heights may give the same groups, and the looser one should still come first.
     ordered = sorted(levels.values(), key=lambda level: -tree.sign * (level.height or 0))
     how = "as asked" if counts else f"the cut at height {heights[0]:.15g}"
     record: dict[str, Any] = {"method": "given", "n_clusters": list(map(int, counts))}
     record["height"] = list(map(float, heights))
+    main = next(iter(levels.values()))
+    if not min_size and 0 < (sizes := tree.size[main.nodes]).sum() < tree.n_items:
+        min_size = int(sizes.min())  # the kept level's own
     if min_size:
         how, record["min_size"] = f"{how}, without those under {min_size:,} items", min_size
-    return marked(tree, next(iter(levels.values())), how, record, ordered)
+    return marked(tree, main, how, record, ordered)
+
+
+def _kept(tree: Tree, level: Level, whole: Bools, min_size: int | None) -> Level | None:
+    """Return a level's groups of `min_size` or more, unless the cut `whole` has further ones.
+
+    By default that is the size of its smallest group.
+    """
+    wanted = whole & (tree.size >= (min_size or tree.size[level.nodes].min(initial=tree.n_items)))
+    has_all = wanted[level.nodes].sum() == wanted.sum()
+    return level.renumbered(np.where(wanted, np.arange(tree.n_nodes), -1)) if has_all else None
 
 
 def mark_outermost(tree: Tree, min_bp: float | None = None) -> Tree:

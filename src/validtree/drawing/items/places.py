@@ -1,8 +1,9 @@
 """The items' places on a map: coordinates that the user gives, or two principal components.
 
 The components come from subspace iteration (Halko, Martinsson and Tropp, 2011) on a sample of the
-rows. It needs only products with the table, which may thus stay sparse. Categories and objects have
-only distances, and get principal coordinates, by landmark MDS (de Silva and Tenenbaum, 2004).
+rows. It needs only products with the table, which may thus stay sparse. Categories, objects and the
+dissimilarities of ecology get principal coordinates, by landmark MDS (de Silva and Tenenbaum,
+2004). In a small table every item is a landmark, which makes that exact.
 """
 
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeGuard
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validtree.analysis.cutting.silhouette import evenly_spaced
 from validtree.data.base import Data
 from validtree.data.numbers import as_numbers, is_lazy
 from validtree.data.points import Points
@@ -23,7 +25,8 @@ from validtree.tree.tree import Tree
 Coordinates: TypeAlias = str | Sequence[str] | ArrayLike | None
 
 _UMAP_KEYS = ("X_umap", "umap")
-_LANDMARKS = 50
+_BY_COORDINATES = ("gower", "mismatches", "braycurtis", "jaccard", "dice", "canberra")
+_FEWEST_LANDMARKS, _LANDMARK_PAIRS = 50, 100_000
 _SAMPLE, _SUBSPACE, _ITERATIONS = 5_000, 10, 8
 
 
@@ -92,7 +95,7 @@ def _named(tree: Tree, data: Data | None, name: str) -> Floats:
 
 def _own_places(points: Points) -> Places:
     table = points.values
-    if table.ndim == 1 or points.metric in ("gower", "mismatches"):
+    if table.ndim == 1 or points.metric in _BY_COORDINATES:
         return _principal_coordinates(points)
     if points.metric == "haversine":
         return Places(dense(table)[:, ::-1], ["longitude", "latitude"], True)
@@ -121,7 +124,7 @@ def _principal_components(table: Any) -> Places:
 
 def _principal_coordinates(points: Points) -> Places:
     items = np.arange(points.n_items)
-    landmarks = items[:: 1 + len(items) // _LANDMARKS].copy()
+    landmarks = evenly_spaced(len(items), max(_FEWEST_LANDMARKS, _LANDMARK_PAIRS // len(items)))
     squares = points.source.tile(landmarks, items) ** 2
     squares[np.arange(len(landmarks)), landmarks] = 0
     squares[np.isinf(squares)] = squares[np.isfinite(squares)].max()
