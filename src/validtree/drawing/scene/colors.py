@@ -1,6 +1,5 @@
 """Which clusters a picture colours, and which it fades."""
 
-from numbers import Integral
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,7 +9,6 @@ from validtree.drawing.palette import PALETTE
 from validtree.drawing.scene.node_values import is_share
 from validtree.runtime.arrays import Bools, Ints
 from validtree.runtime.errors import InputError, check_choice
-from validtree.tree.cuts import cut_marks
 from validtree.tree.marks import NO_GROUP, Level, item_groups, level_of
 from validtree.tree.sureness import DISTINCT, FIRM_BP, MEANINGS, sureness
 from validtree.tree.traversal import min_over_items, sum_down
@@ -65,11 +63,12 @@ def is_selective(tree: Tree) -> bool:
 
 
 def numbered_groups(tree: Tree, color: Color) -> Level | None:
-    """Return the groups that are coloured, if they are those that a table has numbers for."""
+    """Return the groups that are coloured, if they are those that a table has numbers for.
+
+    A count must have become its level, by `ranked_color`.
+    """
     if isinstance(color, Level):
         return color
-    if isinstance(color, Integral):
-        return level_of(tree, cut_marks(tree, "n_clusters", int(color)))
     is_own = isinstance(color, str) and color in ("auto", "groups")
     return tree.level() if tree.marked_levels and is_own else None
 

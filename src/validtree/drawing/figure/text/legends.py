@@ -127,7 +127,9 @@ def draw_legends(ax: Axes, legends: Sequence[LegendSpec], drawn: Bbox) -> Bbox:
         left, top = ax.bbox.x0 + bool(title) * indent * point, drawn.y0 - _GAP * point
         texts = [display_text(text, _MAX_ENTRY_LENGTH) for _, text in spec.entries]
         n_columns = _n_columns(texts, 0 if spec.is_one_column else (drawn.x1 - left) / point)
-        drawn = Bbox.union([drawn, _draw_legend(ax, spec._replace(title=""), left, top, n_columns)])
+        # matplotlib fills column by column, and these are read along the rows.
+        entries = [entry for at in range(n_columns) for entry in spec.entries[at::n_columns]]
+        drawn = Bbox.union([drawn, _draw_legend(ax, LegendSpec("", entries), left, top, n_columns)])
         if title:
             place = _anchored(ax, ax.bbox.x0, top)
             ax.text(
