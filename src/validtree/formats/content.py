@@ -123,6 +123,11 @@ class FileContent:
             yield from stream
 
 
+def is_folder(path: StrPath) -> bool:
+    """Return whether a path is a folder's, and neither blank nor `"-"`."""
+    return isinstance(path, str | os.PathLike) and path not in ("", "-") and Path(path).is_dir()
+
+
 def open_file(path: StrPath) -> tuple[FileContent, os.stat_result | None]:
     """Return the content of a path, or of standard input for `"-"`, and the file's status."""
     if not isinstance(path, str | os.PathLike):

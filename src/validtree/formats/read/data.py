@@ -66,13 +66,13 @@ def read(
 ) -> Data:
     """Return the data in a file, whose format is recognised by its content.
 
-    Reads delimited text, Excel, Parquet, .npy, .npz, .h5ad, aligned FASTA, PHYLIP, MEGA, lists of
-    pairs and Matrix Market, compressed or not. A column is given by its name or by its number from
-    1; several as a list, as `"a,b,c"` or as `"first:last"`. Whatever is left out or inferred, such
-    as a row of totals or a text's encoding, is told in a `ReadWarning`.
+    Reads delimited text, Excel, Parquet, .npy, .npz, .h5ad, Cell Ranger's counts, aligned FASTA,
+    PHYLIP, MEGA, lists of pairs and Matrix Market, compressed or not. A column is given by its name
+    or by its number from 1; several as a list, as `"a,b,c"` or as `"first:last"`. Whatever is left
+    out or inferred, such as a row of totals or a text's encoding, is told in a `ReadWarning`.
 
     Args:
-        path: The file, or `"-"` for standard input.
+        path: The file, Cell Ranger's folder, or `"-"` for standard input.
         kind: `"points"`, `"distances"` or `"similarities"`. A matrix needs it.
         metric, p, transform, most_variable, components, weights: As for `Points`. The metric is by
             default `"mismatches"` for FASTA and chewBBACA's tables, and otherwise `"euclidean"`.

@@ -1,9 +1,10 @@
 """The choice of a parser for a file, and of a layout for a table."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from validtree.data.numbers import is_sparse
-from validtree.formats.content import FileContent, open_file
+from validtree.formats.content import FileContent, is_folder, open_file
 from validtree.formats.grids.cells import all_whole
 from validtree.formats.layouts.matrices.matrix import Matrix
 from validtree.formats.layouts.matrices.pair_columns import (
@@ -26,6 +27,7 @@ from validtree.formats.layouts.points.long import read_long, refuse_long_form
 from validtree.formats.layouts.points.mixed import read_mixed
 from validtree.formats.layouts.points.preprocessing import transposed
 from validtree.formats.parsers.arrays import StoredArray, read_array
+from validtree.formats.parsers.cell_ranger import has_barcodes_beside
 from validtree.formats.parsers.fasta import is_fasta, read_fasta
 from validtree.formats.parsers.geo import is_series_matrix, series_table
 from validtree.formats.parsers.h5ad import read_h5ad
@@ -48,10 +50,16 @@ def parse_path(
     Args:
         mapped: Map a large .npy file even if it fits in memory.
     """
-    file, status = open_file(path)
-    found = _parse_file(file, settings, notes, mapped=mapped)
-    if status is not None:
-        protect(status)
+    found: Matrix | FeatureTable
+    if is_folder(path):
+        found = read_h5ad(Path(path), settings, notes)
+    else:
+        file, status = open_file(path)
+        found = _parse_file(file, settings, notes, mapped=mapped)
+        if status is not None:
+            protect(status)
+        if is_matrix_market(file) and not settings.transpose and has_barcodes_beside(Path(path)):
+            notes.append("The items are genes. To cluster the cells, give the folder of this file.")
     found = replace(found, annotations=without_codes(found.annotations, split_commas(settings.na)))
     if isinstance(found, FeatureTable) and settings.transpose:
         found = transposed(found, settings, notes)
@@ -75,7 +83,7 @@ def _parse_file(
     if file.container in ("npy", "npz"):
         return _from_array(read_array(file, settings, mapped=mapped), settings)
     if file.container == "hdf5":
-        return read_h5ad(file, settings)
+        return read_h5ad(file, settings, notes)
     if file.container == "text":
         is_saved_anew = settings.as_new_rows and settings.encoding and file.is_utf8()
         file = file.as_utf8(None if is_saved_anew else settings, notes)
