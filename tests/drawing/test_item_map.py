@@ -1,6 +1,7 @@
 """The page's map of the items, against an exact decomposition."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
@@ -44,7 +45,15 @@ def test_communities_get_the_principal_coordinates_of_their_dissimilarity():
     centring = np.eye(70) - 1 / 70
     products = -centring @ squareform(pdist(counts, "braycurtis")) ** 2 @ centring / 2
     values, vectors = np.linalg.eigh(products)
-    assert_same_shape(mapped(vt.Points(counts, "braycurtis")), vectors[:, -2:] * values[-2:] ** 0.5)
+    places = places_of(vt.Tree.from_clusters([], 70), vt.Points(counts, "braycurtis"), None).values
+    np.testing.assert_allclose(abs(places), abs(vectors * abs(values) ** 0.5)[:, :-3:-1])
+
+
+def test_a_map_of_components_may_be_by_their_features():
+    table = pd.DataFrame(np.random.default_rng(0).random((9, 4)), columns=list("abcd"))
+    points = vt.Points(table, components=2)
+    places = places_of(vt.Tree.from_clusters([], 9), points, ["c", "PC2"]).values
+    assert np.array_equal(places, np.c_[table["c"], points.values[:, 1]])
 
 
 def test_named_columns_may_have_gaps_but_no_text():

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validtree.analysis.cutting.silhouette import evenly_spaced
+from validtree.data.arrow import from_arrow
 from validtree.data.base import Data
 from validtree.data.numbers import as_numbers, is_lazy
 from validtree.data.points import Points
@@ -53,7 +54,7 @@ def places_of(tree: Tree, data: Data | None, wanted: Coordinates) -> Places | No
         name = wanted.removeprefix("X_").upper()
         return Places(dense(maps[wanted]), [f"{name} 1", f"{name} 2"], True)
     if np.ndim(wanted) == 2:
-        return _given(tree, wanted)
+        return _given(tree, from_arrow(wanted))
     if len(names := list(map(str, np.ravel(wanted)))) not in (0, 2):
         raise InputError(f"A map needs the names of two columns; got {len(names)}.")
     columns = [_named(tree, data, name) for name in names]
@@ -78,13 +79,17 @@ def _given(tree: Tree, table: Any) -> Places:
 
 
 def _named(tree: Tree, data: Data | None, name: str) -> Floats:
-    """Return an annotation or a feature as numbers."""
-    features = (data.features or []) if isinstance(data, Points) else []
+    """Return an annotation, a feature or a component as numbers."""
+    tables: list[tuple[Any, list[str] | None]] = []
+    if isinstance(data, Points):
+        tables = [data.unprojected, (data.values, data.features)]
+    features = {own: (table, at) for table, names in tables for at, own in enumerate(names or ())}
     if not (features or tree.annotations):
         raise InputError(f"There is no column {name!r} to draw a map by. Give the data too.")
     check_choice("A map's column", name, [*tree.annotations, *features])
-    if isinstance(data, Points) and name not in tree.annotations:
-        return dense(data.values[:, [features.index(name)]])[:, 0]
+    if name not in tree.annotations:
+        table, at = features[name]
+        return dense(table[:, [at]])[:, 0]
     try:
         return np.array(
             [np.nan if x in MISSING_TEXTS else float(x) for x in tree.annotations[name]]
@@ -128,7 +133,7 @@ def _principal_coordinates(points: Points) -> Places:
     squares = points.source.tile(landmarks, items) ** 2
     squares[np.arange(len(landmarks)), landmarks] = 0
     squares[np.isinf(squares)] = squares[np.isfinite(squares)].max()
-    products = squares[:, landmarks].mean(axis=1, keepdims=True) - squares
+    products = (squares[:, landmarks].mean(axis=1, keepdims=True) - squares) / 2
     products -= products.mean(axis=0)
     eigenvalues, vectors = (part[..., :-3:-1] for part in np.linalg.eigh(products[:, landmarks]))
     lengths = np.sqrt(np.where(eigenvalues > 1e-9 * eigenvalues[0], eigenvalues, np.inf))
