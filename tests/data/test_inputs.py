@@ -261,3 +261,15 @@ def test_an_arrow_table_keeps_its_names_and_its_annotations_go_by_position():
     assert points.with_new(table.select(["y", "x"])).values[3:].tolist() == points.values.tolist()
     assert list(vt.describe(vt.finest(table), table, "profile").index) == ["size", "x", "y"]
     assert vt.Distances(pyarrow.table({"a": [0, 1], "b": [1, 0]})).labels == ("a", "b")
+
+
+def test_arrow_tables_serve_as_distances_to_new_items_as_classes_and_as_earlier_groups():
+    import pyarrow
+
+    data = vt.Distances([1, 9, 9, 9, 9, 1], labels=list("abcd"))
+    tree = vt.finest(data)
+    new = pyarrow.table({"d": [9], "c": [9], "b": [1], "a": [0]})
+    assert vt.assign(tree, data, new)["nearest"].tolist() == ["a"]
+    earlier = pyarrow.table({"item": list("dcba"), "group": list("QQPP")})
+    assert vt.keep_names(tree, earlier).named_groups().tolist() == list("PPQQ")
+    assert vt.compare(tree, earlier["group"]).ari == 1

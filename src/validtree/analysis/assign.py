@@ -12,6 +12,7 @@ from validtree.analysis.assignment.nearest import nearest_in_rows, nearest_point
 from validtree.analysis.assignment.placement import candidate_groups, place
 from validtree.analysis.assignment.reach import Reach, group_reach, threshold
 from validtree.analysis.grouping import grouped
+from validtree.data.arrow import from_arrow
 from validtree.data.base import Data
 from validtree.data.features.columns import NewRows, matching_columns, numeric_columns
 from validtree.data.metrics.registry import CODED
@@ -95,6 +96,7 @@ def _nearest(data: Data, new: Any) -> Neighbors:
     table = (
         new.given if isinstance(new, Points) else new.columns if isinstance(new, NewRows) else new
     )
+    table = from_arrow(table)
     table = table if isinstance(table, pd.DataFrame) else numeric_columns(table)
     old = list(data.labels) if data.has_labels else None
     return nearest_in_rows(matching_columns(table, old, data.n_items), data.sign)

@@ -16,6 +16,7 @@ from validtree.analysis.comparison.classes import classes_of, cut_near
 from validtree.analysis.comparison.common_items import on_common_items
 from validtree.analysis.cutting.marking import mark_outermost
 from validtree.analysis.grouping import Grouping, grouping_of
+from validtree.data.arrow import from_arrow, is_arrow_column
 from validtree.data.base import Data
 from validtree.data.points import Points
 from validtree.runtime.errors import InputError
@@ -86,6 +87,7 @@ def compare(a: Any, b: Any, *, groups: ArrayLike | None = None) -> Comparison:
         groups: Other groups than the tree's own to compare with classes, such as `tree.cut(5)`. A
             binary tree that marks none is cut into as many groups as there are classes.
     """
+    a, b = (x.to_pandas().to_numpy() if is_arrow_column(x) else from_arrow(x) for x in (a, b))
     if _are_classes(a) and not _are_classes(b):
         a, b = b, a
     if _are_classes(b):

@@ -13,6 +13,7 @@ from itertools import chain, count
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from validtree.analysis.cutting.default import with_default_groups
+from validtree.data.arrow import from_arrow
 from validtree.data.labels import Labels, printable, repeated
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import counted, listed
@@ -104,7 +105,7 @@ def keep_names(groups: Any, earlier: Any, *, retired: Iterable[object] = ()) -> 
     """
     if isinstance(groups, Tree):
         tree = with_default_groups(groups, None)
-        return with_earlier_names(tree, tree.labels, _as_run(earlier), retired)[0]
+        return with_earlier_names(tree, tree.labels, _as_run(from_arrow(earlier)), retired)[0]
     import pandas as pd
 
     now, before = _by_item(groups, "groups"), _by_item(earlier, "earlier")

@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
+from validtree.data.arrow import named_columns
 from validtree.drawing.figure.global_state import exclusive_matplotlib
 from validtree.drawing.figure.sheet import draw_title, fill_figure, fit_figure, new_axes
 from validtree.drawing.figure.text.legends import (
@@ -108,6 +109,8 @@ def heatmap(
         raise InputError(f"figure must be a matplotlib Figure; got {type(figure).__name__}.")
     check_choice("scale", scale, SCALES)
     width, height = _size_in_points(size)
+    annotations = named_columns(annotations)
+    column_annotations = named_columns(column_annotations)
     requests = (
         Request("rows", _tree_or_flag(rows), row_groups, annotations, height),
         Request("columns", _tree_or_flag(columns), column_groups, column_annotations, width),

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from validtree.data.arrow import named_columns
 from validtree.data.base import Data
 from validtree.data.numbers import is_sparse
 from validtree.data.points import Points
@@ -173,6 +172,6 @@ def _strips(
 ) -> list[Strip]:
     """Return a side's strips. Values without labels are in the order of the data."""
     known = (data if scene is None else scene.tree).annotations
-    wanted = aligned(data.labels, named_columns(wanted), False, "auto")
+    wanted = aligned(data.labels, wanted, False, "auto")
     groups = None if scene is None else scene.group[: data.n_items]
     return strips_for(wanted, known, data.n_items, colors, beside, groups)
