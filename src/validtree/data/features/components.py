@@ -46,9 +46,11 @@ class Projection(NamedTuple):
         if is_sparse(table):
             scaled = with_values(table, table.data * weights[table.indices])
         else:
-            scaled = (table - mean) * weights
+            scaled = table - mean
+            scaled *= weights
         is_tall = not is_sparse(table) and d <= min(n, _WIDEST_FOR_COVARIANCES)
-        pca = PCA(count, svd_solver="covariance_eigh" if is_tall else "arpack", random_state=0)
+        solver = "covariance_eigh" if is_tall else "arpack"
+        pca = PCA(count, copy=False, svd_solver=solver, random_state=0)
         with single_threaded_blas():  # or the last bits would depend on the threads
             axes = pca.fit(scaled).components_.T
         return cls(mean, np.ascontiguousarray(axes * weights[:, None] if standardize else axes))
