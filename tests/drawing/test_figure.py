@@ -353,3 +353,19 @@ def test_a_flipped_tree_faces_the_other_way_with_its_labels_clear_of_it(orientat
         return np.sign(box[:, None] - ax.bbox.get_points()[:, across]).sum()
 
     assert {side_of_labels(False), side_of_labels(True)} == {-4, 4}
+
+
+def test_whole_heights_get_whole_ticks():
+    ax = vt.plot(vt.finest(vt.Distances([1, 2, 2])), orientation="upright")
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["0", "1", "2"]
+
+
+def test_an_arrow_table_gives_strips_and_a_map():
+    import pyarrow
+
+    notes = pyarrow.table({"u": [0.5, 1, 4], "v": [3, 1, 2]})
+    figure = vt.plot(
+        vt.finest(vt.Distances([1, 2, 2])), annotations=notes, coordinates=notes
+    ).figure
+    shown = [text.get_text() for text in figure.findobj(mpl.text.Text)]
+    assert min(shown.count("u"), shown.count("v")) >= 2

@@ -3,6 +3,7 @@
 from itertools import combinations, permutations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
@@ -247,6 +248,13 @@ def test_the_default_measurements_are_those_that_follow_the_groups():
     known = {name: tuple(map(str, rng.normal(by * groups))) for name, by in shifts.items()}
     strips = strips_for(None, known, 90, groups=groups)
     assert [strip.name for strip in strips] == ["strong", "weak"]
+
+
+def test_an_ordered_categorical_is_shaded_in_its_order():
+    column = pd.Categorical(["wet", "dry", None, "moist"], ["dry", "moist", "wet"], ordered=True)
+    (strip,) = strips_for(pd.DataFrame({"soil": column}), {}, 4)
+    assert strip.classes == ["dry", "moist", "wet", "missing"]
+    assert strip.colors == [*RAMPS[0][:3], MISSING]
 
 
 def test_dates_fall_into_ranges_in_their_order():

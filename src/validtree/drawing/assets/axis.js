@@ -5,16 +5,19 @@ const TICK_SPACE = 90;
 
 /** The axis for a view, which knows the range of heights in sight and where each one stands. */
 function drawAxis(view, width, height) {
-  const { name, origin, sign, cuts } = view.model.axis;
+  const { name, origin, sign, cuts, is_whole: isWhole } = view.model.axis;
   const { finite_high: finiteHigh, top_text: topText, log_ticks: logTicks } = view.model.axis;
   const [low, high] = [Math.max(0, view.low), Math.min(view.high, finiteHigh)];
   const inRange = ([rising]) => rising >= low && rising <= high;
   const placed = ([rising, text]) => [view.x(rising), text];
+  const mostSteps = isWhole && high - low >= 1 ? high - low : Infinity;
+  const steps = Math.min(Math.max(2, view.tips / TICK_SPACE), mostSteps);
   const ticks = logTicks.length
     ? logTicks.filter(inRange)
-    : roundTicks(origin + sign * low, origin + sign * high, view.tips / TICK_SPACE).map(
-        ([tick, text]) => [sign * (tick - origin), text],
-      );
+    : roundTicks(origin + sign * low, origin + sign * high, steps).map(([tick, text]) => [
+        sign * (tick - origin),
+        text,
+      ]);
   const top = high < view.high ? [[view.high, topText.replace("inf", "∞").replace("-", "−")]] : [];
   const lines = cuts.filter(inRange).map(placed);
   const marks = [];
@@ -41,7 +44,7 @@ function drawAxis(view, width, height) {
 function roundTicks(one, other, count) {
   const [low, high] = [Math.min(one, other), Math.max(one, other)];
   if (low === high) return [[low, formatNumber(low)]];
-  const rough = (high - low) / Math.max(2, count);
+  const rough = (high - low) / count;
   const unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
   const [first, last] = [Math.ceil(low / step - 1e-9), Math.floor(high / step + 1e-9)];

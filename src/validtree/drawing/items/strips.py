@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from validtree.data.labels import Annotations, Labels, as_annotation
+from validtree.data.labels import Annotations, Labels, as_annotation, as_text
 from validtree.drawing.items.ranges import ranges
 from validtree.drawing.palette import CATEGORIES, MISSING, OTHER, RAMPS
 from validtree.runtime.arrays import Floats, Ints
@@ -60,7 +60,8 @@ def strips_for(
     A word has one colour in all of them, and in the strips that they stand `beside`. No other
     colour is used twice while there are any left.
     """
-    chosen = {name: _classify(name, x) for name, x in _columns(wanted, known, n_items).items()}
+    columns, scales = _columns(wanted, known, n_items), _scales(wanted)
+    chosen = {name: _classify(name, x, scales.get(name)) for name, x in columns.items()}
     if wanted is None:
         chosen = {name: chosen[name] for name in _default_names(chosen, groups)}
     asked = _checked_colors(class_colors)
@@ -118,6 +119,15 @@ def _columns(wanted: StripChoice, known: Annotations, n_items: int) -> Annotatio
     return {name: known[name] for name in names}
 
 
+def _scales(wanted: Any) -> dict[str, list[str]]:
+    """Return the categories of each given column that is an ordered categorical of pandas."""
+    return {
+        str(name): list(map(as_text, column.dtype.categories))
+        for name, column in (wanted.items() if hasattr(wanted, "items") else ())
+        if getattr(getattr(column, "dtype", None), "ordered", False)
+    }
+
+
 def _default_names(annotations: Mapping[str, _Classes], groups: Ints | None) -> list[str]:
     """Return the first classes and dates, and then the measurements that follow the groups best."""
     informative = [name for name, classes in annotations.items() if _is_informative(classes)]
@@ -153,14 +163,13 @@ def _colored(name: str, classes: _Classes, palette: list[str]) -> Strip:
     return Strip(name, [texts[k] for k in used], [colors[k] for k in used], class_of)
 
 
-def _classify(name: str, values: Labels) -> _Classes:
-    """Return the commonest values as classes, or the ranges of measurements and of many dates."""
+def _classify(name: str, values: Labels, scale: list[str] | None) -> _Classes:
+    """Return the commonest values as classes, or the ranges of measurements, dates or a scale."""
     counts = Counter(value for value in values if value not in MISSING_TEXTS)
+    if scale and counts.keys() & scale:
+        return _ranges_along(scale, values)
     if len(counts) > len(RAMPS[0]) and are_dates(list(counts)):
-        dates = sorted(counts)
-        rank = {date: float(at) for at, date in enumerate(dates)}
-        ranks = np.array([rank.get(value, np.nan) for value in values])
-        return _ranges(ranks, lambda at: dates[int(at)][: len("YYYY-MM-DD")])
+        return _ranges_along(sorted(counts), values, len("YYYY-MM-DD"))
     numbers = _as_numbers(counts)
     sort_key = dict(zip(counts, counts if numbers is None else numbers.tolist(), strict=True))
     if annotation_kind(values, name) == "measurements":
@@ -179,6 +188,13 @@ def _as_numbers(values: Iterable[str]) -> Floats | None:
         return np.array([float(value) for value in values])
     except ValueError:
         return None
+
+
+def _ranges_along(scale: list[str], values: Labels, n_letters: int | None = None) -> _Classes:
+    """Return the ranges of texts that have this order, named by the first letters of their ends."""
+    rank = {text: float(at) for at, text in enumerate(scale)}
+    ranks = np.array([rank.get(value, np.nan) for value in values])
+    return _ranges(ranks, lambda at: scale[int(at)][:n_letters])
 
 
 def _ranges(numbers: Floats, text: Callable[[float], str] | None = None) -> _Classes:

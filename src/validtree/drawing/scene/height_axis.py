@@ -59,6 +59,7 @@ class HeightAxis(NamedTuple):
         top_text: What `high` stands for, if for infinity or for all that is clipped.
         log_ticks: On a logarithmic axis of distances, all that it may show, the roundest first.
         cuts: Where lines cross the tree.
+        is_whole: Whether all heights are whole numbers, as its ticks then are.
     """
 
     rising: Floats
@@ -71,6 +72,7 @@ class HeightAxis(NamedTuple):
     name: str
     log_ticks: Ticks
     cuts: Ticks
+    is_whole: bool
 
     def fraction(self, rising: ArrayLike) -> Floats:
         """Return how far along the axis these rising heights lie, from 0 to 1."""
@@ -88,7 +90,7 @@ class HeightAxis(NamedTuple):
             ticks = _spaced(self.log_ticks, 0.6 * self.high / max_intervals)
         else:
             ends = (self.origin + self.sign * end for end in (max(self.low, 0), self.finite_high))
-            heights, texts = _round_ticks(max_intervals, *sorted(ends))
+            heights, texts = _round_ticks(max_intervals, self.is_whole, *sorted(ends))
             ticks = list(zip(self.sign * (heights - self.origin), texts, strict=True))
         if self.top_text:
             ticks.append((self.high, self.top_text))
@@ -139,8 +141,9 @@ def height_axis(tree: Tree, shown: Ints, scale: Scale) -> HeightAxis:
     if tree.sign < 0 and (lowest := min([*rising[clusters], *cuts], default=high)) < high:
         low = max(0.0, float(lowest - TIP_MARGIN * (high - lowest)))
     log_ticks = [tick for tick in log_ticks if tick[0] <= finite_high]
+    whole = np.array_equal(tree.height, tree.height.round())
     return HeightAxis(
-        rising, origin, tree.sign, low, high, finite_high, top_text, name, log_ticks, lines
+        rising, origin, tree.sign, low, high, finite_high, top_text, name, log_ticks, lines, whole
     )
 
 
@@ -185,13 +188,16 @@ def _axis_name(tree: Tree) -> str:
     return name.replace("Distance", "Mean distance") if info.get("verb") == "cluster" else name
 
 
-def _round_ticks(max_intervals: int, low: float, high: float) -> tuple[Floats, list[str]]:
+def _round_ticks(
+    max_intervals: int, is_whole: bool, low: float, high: float
+) -> tuple[Floats, list[str]]:
     """Return round numbers from `low` to `high`, and their texts, with every digit they have."""
     from matplotlib.ticker import MaxNLocator
 
     if low == high:
         return np.array([low + 0.0]), [format_number(low + 0.0, _TICK_DIGITS, ",")]
-    ticks = np.asarray(MaxNLocator(max_intervals, steps=[1, 2, 5, 10]).tick_values(low, high))
+    locator = MaxNLocator(max_intervals, steps=[1, 2, 5, 10], integer=is_whole)
+    ticks = np.asarray(locator.tick_values(low, high))
     step, slack = ticks[1] - ticks[0], 1e-9 * (high - low)
     ticks = np.unique(ticks[(ticks >= low - slack) & (ticks <= high + slack)])
     ticks[abs(ticks) <= slack] = 0
