@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -117,3 +118,12 @@ def test_mistakes_are_named_and_write_nothing(saved, tmp_path, name, options, co
     assert result.exit_code == code
     assert message in result.output
     assert not (tmp_path / name).exists()
+
+
+def test_the_heatmap_command_notes_raw_counts_with_genes_as_rows(tmp_path):
+    reads = np.random.default_rng(0).poisson(20, (1200, 4))
+    reads[0] = 9000
+    for at, (table, is_noted) in enumerate([(reads, True), (reads * [1, 1, 0.01, 1], False)]):
+        np.save(path := tmp_path / f"{at}.npy", table)
+        result = run("heatmap", path, "--rows", "none", "-o", tmp_path / "map.svg")
+        assert (result.exit_code, "raw counts" in result.output) == (0, is_noted)

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from validtree.tree.tree import Tree
 
 
+_FEWEST_SAMPLES = 4
+
+
 class _TreePath(InputPath):
     """A tree's file, or the word none."""
 
@@ -117,6 +120,11 @@ def command(
     from validtree.drawing.figure_file import figure_files
 
     data, row_tree, column_tree = _read(data_file, rows, columns)
+    if _has_genes_as_rows(data):
+        tell(
+            "The columns look like samples of raw counts, so a few genes will take all the colour. "
+            "Use --transpose --transform lognormalize, or --transform none if that is meant."
+        )
     trees, drawn = (rows != "none" and row_tree, columns != "none" and column_tree), {}
 
     def draw(figure: Figure) -> None:
@@ -157,6 +165,20 @@ def _read(
     # A tree that fits by its labels keeps its own order, which numbers its groups.
     fits_by_place = is_of_items(column_tree, data) and not data.has_labels
     return data, None, matched if fits_by_place else column_tree
+
+
+def _has_genes_as_rows(data: Data) -> bool:
+    """Return whether each of the first columns of untransformed points looks like raw counts."""
+    from validtree.data.features.counts import look_like_reads
+    from validtree.data.metrics.registry import CODED
+    from validtree.data.numbers import is_sparse
+
+    if not isinstance(data, vt.Points) or "transform" in (data.read_settings or {}):
+        return False
+    table = data.given.table
+    if data.metric in CODED or is_sparse(table) or table.shape[1] < _FEWEST_SAMPLES:
+        return False
+    return all(look_like_reads(table[:, [at]].T) for at in range(_FEWEST_SAMPLES))
 
 
 def _allowing_gaps(data_file: DataFile) -> DataFile:
