@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from scipy import sparse
+from scipy.io import mmwrite
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
@@ -43,6 +44,11 @@ def test_components_are_clustered_and_genes_describe():
     tree = vt.finest(cells)
     assert tree == vt.finest(vt.Points(cells.obsm["X_pca"], labels=cells.obs_names))
     assert tree.data_settings["sheet"] == "X_pca"
+
+
+def test_stored_components_are_not_resampled():
+    with pytest.raises(vt.InputError, match='use_rep="X"'):
+        vt.bootstrap(cells_of(range(30)))
 
 
 def test_the_matrix_can_be_chosen():
@@ -103,6 +109,21 @@ def test_a_command_writes_the_groups_to_a_copy_of_the_cells(tmp_path, monkeypatc
     assert "never overwritten" in run("cells.h5ad", "./cells.h5ad")
     assert (tmp_path / "cells.h5ad").read_bytes() == content
     assert "copy of the data" in run("cells.npy", "other.h5ad")
+
+
+def test_a_command_takes_cell_rangers_folder_and_never_writes_over_its_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mmwrite("matrix.mtx", sparse.coo_array(COUNTS.T))
+    (tmp_path / "barcodes.tsv").write_text("".join(f"cell{at}\n" for at in range(len(COUNTS))))
+    (tmp_path / "features.tsv").write_text("".join(f"{x}\t{x}\tGene Expression\n" for x in GENES))
+
+    def run(words):
+        return CliRunner().invoke(main, words).output
+
+    assert "Wrote out.h5ad" in run("linkage . --k 2 -o out.h5ad -o tree.json")
+    assert anndata.read_h5ad("out.h5ad").obs["validtree_group"].nunique() == 2
+    assert "In a group" in run("assign tree.json . .")
+    assert "never overwritten" in run("linkage . -o barcodes.tsv")
 
 
 def test_a_backed_matrix_is_read_only_for_its_genes(tmp_path):

@@ -20,10 +20,13 @@ if TYPE_CHECKING:
 
 
 class InputPath(click.Path):
-    """A file to read, or `-`. The command remembers it, so that no output can overwrite it."""
+    """A file to read, or `-`. The command remembers it, so that no output can overwrite it.
 
-    def __init__(self) -> None:
-        super().__init__(exists=True, dir_okay=False, allow_dash=True)
+    One that `is_data` may also be Cell Ranger's folder.
+    """
+
+    def __init__(self, is_data: bool = False) -> None:
+        super().__init__(exists=True, dir_okay=is_data, allow_dash=True)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         path = str(super().convert(value, param, ctx))
@@ -230,7 +233,7 @@ _READING = {
     ),
 }
 
-_FILE = click.argument("file", type=InputPath())
+_FILE = click.argument("file", type=InputPath(is_data=True))
 _IGNORE_SAVED = click.option(
     "--no-saved-settings",
     "ignores_saved",
@@ -249,7 +252,9 @@ tree_data_argument = bundle(
 tree_data_option = bundle(
     "data_file",
     _data_file,
-    file=click.option("--data", "file", type=InputPath(), help="The data behind the tree."),
+    file=click.option(
+        "--data", "file", type=InputPath(is_data=True), help="The data behind the tree."
+    ),
     **_READING,
     ignores_saved=_IGNORE_SAVED,
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -92,9 +93,12 @@ def _is_h5ad(path: str) -> bool:
 
 def _cells_source() -> str:
     """Return the input that an .h5ad output is a copy of."""
-    if (source := next(filter(_is_h5ad, input_paths()), None)) is None:
-        raise InputError("An .h5ad file is written as a copy of the data, which must be one too.")
-    return source
+    for path in input_paths():
+        if path.lower().endswith((".h5ad", ".h5")) or (path != "-" and Path(path).is_dir()):
+            return path
+    raise InputError(
+        "An .h5ad file is written as a copy of the data, which must be one too, or Cell Ranger's."
+    )
 
 
 def _checked_output(

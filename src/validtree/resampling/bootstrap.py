@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from validtree.agglomerate.rules import Rule, check_method, name_of
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
+from validtree.data.features.anndata import COMPONENT_KEYS
 from validtree.data.labels import as_labels, in_order_of
 from validtree.data.points import Points
 from validtree.resampling.multiscale import fit
@@ -77,10 +78,10 @@ def bootstrap(
         raise InputError(f"bootstrap resamples features, and {data.kind} have none. Try robust.")
     if data.values.ndim == 1:
         raise InputError("bootstrap resamples features, and objects have none. Try robust.")
-    if data.components:
+    if data.components or data.use_rep in COMPONENT_KEYS:
+        advice = "Leave components out" if data.components else 'Give use_rep="X" (or --sheet X)'
         raise InputError(
-            "bootstrap resamples features, and a few components are no sample of them. "
-            "Leave components out."
+            f"bootstrap resamples features, and a few components are no sample of them. {advice}."
         )
     if data.metric == "mahalanobis":
         raise InputError(

@@ -29,7 +29,7 @@ _MOST_GROUPS_TOLD = 40
 @click.command("assign")
 @tree_argument
 @tree_data_argument
-@click.argument("new_path", metavar="NEW", type=InputPath())
+@click.argument("new_path", metavar="NEW", type=InputPath(is_data=True))
 @choice_options
 @click.option(
     "--reach",

@@ -10,7 +10,7 @@ from validtree.data.numbers import is_frame, is_instance_of, is_lazy, is_sparse
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_choice
 
-_COMPONENTS = ("X_pca", "pca")  # Scanpy 1's key, and Scanpy 2's
+COMPONENT_KEYS = ("X_pca", "pca")  # Scanpy 1's key, and Scanpy 2's
 _CELLS_CHECKED = 32
 
 
@@ -41,7 +41,7 @@ class Representation(NamedTuple):
     @classmethod
     def chosen(cls, cells: Any, key: str | None, wants_genes: bool) -> "Representation":
         """Return the one that `key` names; by default the principal components, or else `X`."""
-        key = key or next((x for x in _COMPONENTS if x in cells.obsm and not wants_genes), "X")
+        key = key or next((x for x in COMPONENT_KEYS if x in cells.obsm and not wants_genes), "X")
         name = "PCs" if key == "X_pca" else key
         if key not in cells.obsm or name not in cells.varm:
             return cls(key, has_genes=key not in cells.obsm)

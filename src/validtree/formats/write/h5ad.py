@@ -1,9 +1,11 @@
-"""A copy of an .h5ad file, with a tree's groups among the cells' annotations."""
+"""A copy of the cells as an .h5ad file, with a tree's groups among the cells' annotations."""
+
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from validtree.formats.content import naming, open_file
+from validtree.formats.content import is_folder, naming, open_file
 from validtree.formats.parsers.h5ad import read_cells
 from validtree.formats.write.tables import Column, extended, group_columns
 from validtree.formats.write.targets import StrPath, replacing
@@ -21,7 +23,7 @@ def write_cells(tree: Tree, source: StrPath, path: StrPath) -> list[str]:
     import anndata  # type: ignore[import-untyped]
 
     with naming(source):
-        cells = read_cells(open_file(source)[0])
+        cells = read_cells(Path(source) if is_folder(source) else open_file(source)[0])
     if tree.n_items != cells.n_obs:
         raise InputError(f"The tree is not of the {cells.n_obs:,} cells of {source}.")
     old = dict.fromkeys(cells.obs.columns)
