@@ -225,3 +225,8 @@ def test_cuts_are_drawn_on_a_logarithmic_axis(show, chain):
     cuts = [line.get_attribute("d").split(",")[0][1:] for line in page.locator(".cut").all()]
     nodes = [dot.get_attribute("cx") for dot in page.locator(".handle").all()]
     assert cuts == [nodes[2], nodes[1]]
+
+
+def test_a_tree_of_one_item_opens(show):
+    page = show(page_html(vt.finest(vt.Points([[1, 2]], labels=["only"]))))
+    assert page.inner_text("#heading") == "only"

@@ -50,7 +50,7 @@ function showPart(model, labels, part) {
   byId("classes").replaceChildren(...tables);
 
   let results = isItem ? itemFacts(model, node) : evidence(model, node);
-  if (isRoot || isLoose) results = [["size", items.length], ...(isRoot ? [results[1]] : [])];
+  if (isRoot || isLoose) results = [["size", items.length], ...(isRoot ? results.slice(1, 2) : [])];
   const isNew = ([name, value]) => value !== "" && !facts.some(([told]) => told === name);
   byId("evidence").replaceChildren(
     ...results.filter(isNew).map(([name, value]) => tableRow(name, formatValue(value))),
