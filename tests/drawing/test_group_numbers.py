@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 
 import validtree as vt
 from validtree.cli.main import main
@@ -69,3 +70,10 @@ def test_a_cut_by_count(star, backwards, tmp_path):
     backwards.to_csv(data)
     CliRunner().invoke(main, ["plot", saved, "--data", data, "--color", "3", "-o", page])
     assert sizes_on_page((tmp_path / "tree.html").read_text("utf-8"), tree) == SIZES
+
+
+def test_a_count_that_gives_marked_groups_keeps_their_names():
+    X = np.array([[0, 0], [1, 0], [10, 9], [11, 9.0]])
+    tree = vt.choose(vt.linkage(X), X, n_clusters=2).rename_groups({0: "low", 1: "high"})
+    drawn = vt.heatmap(X, tree, row_groups=2, figure=Figure()).row_tree
+    assert drawn.named_groups().tolist() == ["low", "low", "high", "high"]

@@ -85,9 +85,10 @@ def with_table_groups(tree: Tree, data: Data | None, rank: Ints | None = None) -
 def ranked_color(
     tree: Tree, color: Color, rank: Ints | None, cuts: tuple[float, ...] | None = None
 ) -> Color:
-    """Return the groups that `color` asks for and the tree does not mark, numbered by `rank`."""
+    """Return the groups that `color` asks for. `rank` numbers any that the tree does not mark."""
     if isinstance(color, Integral):
-        return level_of(tree, cut_marks(tree, "n_clusters", color), rank=rank)
+        cut = level_of(tree, cut_marks(tree, "n_clusters", color), rank=rank)
+        return next((own for own in tree.marked_levels if set(own.nodes) == set(cut.nodes)), cut)
     if tree.marked_levels or not isinstance(color, str):
         return color
     if color == "groups":
