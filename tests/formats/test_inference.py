@@ -293,3 +293,83 @@ def test_parquet_with_arrow_lists(read):
     vectors = pd.Series(VALUES, dtype=pd.ArrowDtype(pa.list_(pa.float64())))
     data = read(pd.DataFrame({"name": NAMES, "vector": vectors}).to_parquet())
     assert (data.labels, data.values.tolist()) == (NAMES, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("hcq_total", ["97,0,97", "15,0,15", "349,2,151", "12,0,12", "20,1,40"]),
+        ("median_income", ["0,0,0", "1,1,1", "0,0,0", "2,2,2", "0,1,1"]),
+    ],
+)
+def test_a_column_that_often_agrees_is_no_summary(read, name, rows):
+    assert read("\n".join([f"u,v,{name}", *rows]), "points").features[-1] == name
+
+
+def test_chance_sums_in_a_wide_table_make_no_total(read):
+    X = np.random.default_rng(0).poisson(2, (3, 200))
+    X[-1, :5] = X[:-1, :5].sum(axis=0)
+    text = pd.DataFrame(X, ["AML", "CML", "ALL"]).add_prefix("g").to_csv()
+    assert read(text).n_items == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "country,2003,2009\nPeru,27,29\nChad,9,11\nMali,12,15\n",
+        ",series,2003,2009,2015\n7,pop,27,29,31\n3,pop,9,11,12\n5,pop,12,15,18\n",
+        "strain,0,6,24\n" + "".join(f"s{at},0.{at}1,1.{at}5,0.5\n" for at in range(6)),
+        "900.5,902.1,903.8,905.4,907,908.7,910.3,912\n" + ".5,.7,.6,.2,.1,.4,.3,.8\n" * 3,
+    ],
+)
+def test_numbers_that_may_name_the_columns_are_asked_about(read, text):
+    with pytest.raises(vt.InputError, match="header=True or header=False"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["yes,31,no,4\nno,54,no,5\nyes,27,yes,5\nno,19,no,3\n", "no,31,4\nyes,54,5\nno,27,5\n"]
+)
+def test_a_first_row_of_answers_is_no_header(read, text):
+    assert read(text).n_items == text.count("\n")
+
+
+@pytest.mark.parametrize("metric", ["gower", "mismatches"])
+def test_a_header_whose_names_are_also_answers(read_with_notes, metric):
+    rows = "home,lunch,work,milk,shop\naway,dinner,rest,lemon,cafe\n" * 3
+    data, _ = read_with_notes(f"home,lunch,work,how,where\n{rows}", metric=metric)
+    assert (data.n_items, data.features[-1]) == (6, "where")
+    with pytest.raises(vt.InputError, match="header=True or header=False"):
+        read_with_notes(f"home,lunch,work,milk,where\n{rows}", metric=metric)
+    data, notes = read_with_notes(rows, metric=metric)
+    assert data.n_items == 6
+    assert "header=True" in notes
+
+
+@pytest.mark.parametrize("metric", ["gower", "mismatches"])
+def test_plus_and_minus_are_both_answers(read, metric):
+    text = "strain,urease,indole,motile\nA1,+,-,+\nB2,-,-,+\nC3,+,+,-\nSource: a lab,,,\n"
+    data = read(text, metric=metric)
+    assert data.labels == ("A1", "B2", "C3")
+    np.testing.assert_allclose(data.condensed() / data.condensed()[0], [1, 2, 3])
+
+
+def test_shuffled_row_numbers_from_r_are_labels(read):
+    data = read('"wing" "tail"\n"18" 48 31\n"15" 72 58\n"24" 180 150\n"2" 320 190\n')
+    assert (data.labels, data.values.tolist()) == (("18", "15", "24", "2"), VALUES)
+
+
+def test_commas_in_a_triangles_labels_separate_nothing(read):
+    text = "Paris, FR\t0\nLyon, FR\t4\t0\nBonn, DE\t5\t7\t0\n"
+    assert read(text, "distances").labels == ("Paris, FR", "Lyon, FR", "Bonn, DE")
+
+
+@pytest.mark.parametrize("is_workbook", [False, True])
+@pytest.mark.parametrize("empty", [0, 2, 3])
+def test_an_empty_row_that_shifts_the_numbering_is_noted(read_with_notes, is_workbook, empty):
+    frame = pd.DataFrame(VALUES, columns=["wing", "tail"], dtype=float)
+    frame.loc[empty] = np.nan
+    (frame.to_excel if is_workbook else frame.to_csv)(buffer := io.BytesIO(), index=False)
+    data, notes = read_with_notes(buffer.getvalue(), missing="mean")
+    assert data.n_items == 3
+    assert ("empty rows" in notes) == (empty < 3)

@@ -2,16 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from validtree.runtime.arrays import Floats
 
+_DASHES = {"-", "–", "—"}
 MISSING_TEXTS = frozenset(
     {"", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "None"}
-    | {"-", "–", "—", ".", "?", "*"}
+    | {".", "?", "*", *_DASHES}
 )
 TRUTHS = {"true": 1.0, "false": 0.0}
 
@@ -51,6 +52,11 @@ def is_word(cell: str) -> bool:
     return cell not in MISSING_TEXTS and not is_number(cell)
 
 
+def missing_answers(cells: Collection[str]) -> frozenset[str]:
+    """Return the texts that are missing among these categories. Beside `+`, a dash is an answer."""
+    return MISSING_TEXTS - {"None"} - (_DASHES if "+" in cells else set())
+
+
 def is_date(cell: str) -> bool:
     """Return whether a cell is a date, perhaps with a time, as ISO 8601 writes it."""
     return bool(_DATE.fullmatch(cell))
@@ -85,6 +91,11 @@ def to_number(cell: str, mark: str) -> float:
     if cell.lower() in TRUTHS:
         return TRUTHS[cell.lower()]
     raise ValueError(cell)
+
+
+def any_number(cell: str) -> float:
+    """Return a number's value before the decimal mark is known: with a point, if that fits."""
+    return to_number(cell, "." if match_number(cell, ".") else ",")
 
 
 def to_numbers(cells: Sequence[str], mark: str) -> Floats:

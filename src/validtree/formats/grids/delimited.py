@@ -80,6 +80,16 @@ class Delimited(Grid):
         self._file = FileContent(content[:start] + b"\n\n".join(parts))
         return len(parts) - 1
 
+    def has_empty_rows(self, first_line: int) -> bool:
+        mark, content = re.escape(self.delimiter).encode(), self._file.buffer
+        empty = re.compile(rb"\n%b+\r?\n[%b\r\n]*" % (mark, mark))
+        found = empty.search(content, self._offset(first_line) - 1)
+        return found is not None and found.end() < len(content)
+
+    def _offset(self, line: int) -> int:
+        """Return the number of bytes above a line."""
+        return len("".join(islice(self._file.lines(), line - 1)).encode())
+
     def _last_lines(self) -> list[bytes]:
         is_cut = len(self._file.buffer) > _LAST_BYTES
         return self._file.buffer[-_LAST_BYTES:].splitlines(keepends=True)[is_cut:]
@@ -91,10 +101,10 @@ class Delimited(Grid):
             return None
         from validtree.formats.grids.bulk import read_body
 
-        above = "".join(islice(self._file.lines(), request.first_line - 1))
+        start = self._offset(request.first_line)
         step = self._block_bytes or max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * request.width)
         try:
-            return read_body(content, len(above.encode()), step, self.delimiter, request)
+            return read_body(content, start, step, self.delimiter, request)
         except (ValueError, OverflowError):
             return None
 
@@ -108,10 +118,16 @@ def _split(lines: Iterable[str], delimiter: str) -> Any:
 def _detect_delimiter(file: FileContent) -> str:
     """Return the only delimiter that gives even rows, or else the likeliest."""
     even = "".join(mark for mark in _DELIMITERS if _gives_even_rows(file, mark))
-    if even in ("\t", "\t ", ";", ",", "|"):  # a tab is a blank too
-        return even[0]
+    if even in ("\t", "\t "):  # a tab is a blank too
+        return "\t"
     filled = (line[:_CHARACTERS_SNIFFED] for line in file.lines() if not line.isspace())
-    return _likeliest_delimiter(list(islice(filled, _LINES_SNIFFED)))
+    lines = list(islice(filled, _LINES_SNIFFED))
+    # A triangle's rows are uneven, and each of its labels may hold a comma.
+    return even if even in (";", ",") and not _are_tabbed(lines) else _likeliest_delimiter(lines)
+
+
+def _are_tabbed(lines: list[str]) -> bool:
+    return 2 * sum("\t" in line for line in lines) > len(lines)
 
 
 def _gives_even_rows(file: FileContent, delimiter: str) -> bool:
@@ -143,6 +159,6 @@ def _likeliest_delimiter(lines: list[str]) -> str:
     if any(re.match(r'\s*"[^"]*" +[-\w]', line) for line in lines):  # as R's `write.table`
         return " "
     present = [mark for mark in _DELIMITERS if any(mark in line for line in lines)]
-    if 2 * sum("\t" in line for line in lines) > len(lines):  # spaces are then part of the labels
+    if _are_tabbed(lines):  # spaces are then part of the labels
         present = [mark for mark in present if mark != " "]
     return max(present, key=merit) if len(present) > 1 else (present or ["\t"])[0]

@@ -68,6 +68,10 @@ class Grid(ABC):
         """Blank out later copies of a row, as in files put end to end; return their number."""
         return 0
 
+    def has_empty_rows(self, first_line: int) -> bool:
+        """Return whether a row of empty cells stands at or after this line, and above others."""
+        return False
+
     def body(self, request: BodyRequest) -> Body | None:
         """Return the table's body, if there is a quicker way to it than row by row."""
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 from validtree.formats.content import FileContent, damaged
@@ -43,6 +43,10 @@ class Workbook(Grid):
 
     def estimate_rows(self) -> int:
         return len(self._values)
+
+    def has_empty_rows(self, first_line: int) -> bool:
+        is_filled = [any(value != "" for value in row) for row in self._values[first_line - 1 :]]
+        return (False, True) in pairwise(is_filled)
 
     def last_rows(self) -> list[Row]:
         last = self._values[-_LAST_ROWS:]

@@ -1,6 +1,7 @@
 """Whether a table's first rows are a header, and the names that they give its columns."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from validtree.formats.grids.cells import (
     MISSING_TEXTS,
     TRUTHS,
     all_whole,
+    any_number,
     is_number,
     is_word,
     word_share,
@@ -25,6 +27,7 @@ from validtree.formats.tables.patterns import (
 
 COLUMNS_TESTED, _ROWS_TESTED = 50, 10
 _FEWEST_ROWS_OF_MANY = 8  # of a wide table, about this many are seen
+_SHORTEST_SERIES = 8  # fewer numbers may be in order by chance
 _YEAR = re.compile(r"(1[89]|2[01])\d\d")
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
 
@@ -37,7 +40,7 @@ def names_of_columns(header: Cells, below: Sequence[Cells]) -> list[str]:
     is_even = lengths in ([width] * len(below), list(range(2, width + 1)))
     has_names = (
         word_share(labels) > 0
-        or (all_whole(labels) and labels == sorted({*labels}, key=float))
+        or (all_whole(labels) and is_distinct(labels))
         or labels == names[: len(labels)]
     )
     return ["", *names] if len(names) + 1 == width and is_even and has_names else names
@@ -70,7 +73,7 @@ def is_header(first: Cells, below: Sequence[Cells]) -> bool | None:
     if not numbers:
         has_row_names = not first[0] and all(first[1:width]) and counts_up(column(below, 0))
         return words > 0 or (has_row_names and numeric == [0] and width > 2)
-    if names_rows(first[0]) or words > numbers:
+    if words > numbers or (names_rows(first[0]) and first[0] not in column(below, 0)):
         return True
     if not is_number(first[0]) and _repeats_labels(first[1:], column(below, 0)):
         return _heads_matrix(first, below)
@@ -93,13 +96,23 @@ def is_from_qualtrics(rows: Sequence[Cells]) -> bool:
     return len(rows) > 2 and rows[2][0].startswith('{"ImportId"')
 
 
-def heads_categories(first: Cells, below: Sequence[Cells]) -> bool:
-    """Return whether a row names columns of words: most of its cells are not among their values."""
-    tested = range(min(len(first), COLUMNS_TESTED))
-    recurring = [first[at] in column(below, at) for at in tested]
-    return all(map(is_word, filter(None, first))) and 2 * sum(recurring) < max(
-        1, len(recurring) - 1
+def heads_categories(first: Cells, below: Sequence[Cells]) -> bool | None:
+    """Return whether a row names columns of words; `None` if it could be either.
+
+    Names are seldom among their columns' values, and so stand alone more often than answers do.
+    """
+    if not all(map(is_word, filter(None, first))):
+        return False
+    columns = [column([first, *below], at) for at in range(min(len(first), COLUMNS_TESTED))]
+    counts = list(map(Counter, columns))
+    own, *others = (
+        sum(count[cell] == 1 for count, cell in zip(counts, cells, strict=True))
+        for cells in zip(*columns, strict=True)
     )
+    if 2 * (len(columns) - own) < max(1, len(columns) - 1):
+        return True
+    lead = own - max(others, default=0) if is_distinct(first) else 0
+    return None if lead == 1 else lead > 1
 
 
 def _stands_over_matrix(first: Cells, below: Sequence[Cells]) -> bool:
@@ -126,19 +139,37 @@ def _heads_matrix(first: Cells, below: Sequence[Cells]) -> bool | None:
 
 def _are_names(first: Cells, below: Sequence[Cells]) -> bool | None:
     """Return whether a row of numbers names the numbers below it, as 0, 1, 2 and years do."""
-    if len(first) < 2 or not all_whole(first) or not is_distinct(first):
+    if len(first) < 2 or not is_distinct(first):
         return False
     if list(first[1:3]) == column(below, 0)[:2]:
         return False  # it is a symmetric matrix's first row
-    if not _steps_evenly(first):  # then only as samples' numbers, over nothing but fractions
-        has_fractions = (
-            not all_whole(filter(is_number, cells[:COLUMNS_TESTED])) for cells in below
-        )
-        return None if len(first) > 4 and len(below) > 4 and all(has_fractions) else False
+    if _is_lone_series(list(filter(is_number, first)), below):
+        return None
+    if not all_whole(first):
+        return False
     if counts_up(first) and first[0] == "0" and not any(all_whole(cells[:1]) for cells in below):
         return len(first) > 2 or None  # pandas' default names, over fractions
+    n_tested = COLUMNS_TESTED if len(first) > 4 else 2  # a numbered pair's value may be whole
+    has_fractions = (not all_whole(filter(is_number, cells[:n_tested])) for cells in below)
+    if len(first) > 2 and len(below) > 4 and all(has_fractions):  # as doses or samples' numbers
+        return None
     are_years = len(first) > 2 and _YEAR.fullmatch(first[0])
-    return None if are_years or len(first) > 4 else False
+    return None if _steps_evenly(first) and (are_years or len(first) > 4) else False
+
+
+def _is_lone_series(first: Cells, below: Sequence[Cells]) -> bool:
+    """Return whether a row is a run of years or wavelengths, and those below it are not."""
+    if len(first) < 2 or counts_up(first) or not _is_monotone(first):
+        return False
+    if all(map(_YEAR.fullmatch, first)):
+        years = [bool(_YEAR.fullmatch(x)) for cells in below for x in cells[:COLUMNS_TESTED]]
+        return 2 * sum(years) < len(years)
+    return len(first) >= _SHORTEST_SERIES and 2 * sum(map(_is_monotone, below)) < len(below)
+
+
+def _is_monotone(cells: Cells) -> bool:
+    values = [any_number(cell) for cell in cells[:COLUMNS_TESTED] if is_number(cell)]
+    return sorted(values) in (values, values[::-1])
 
 
 def _holds_numbers(cells: Cells) -> bool:
@@ -146,8 +177,9 @@ def _holds_numbers(cells: Cells) -> bool:
 
 
 def _repeats_labels(names: Cells, labels: Cells) -> bool:
-    """Return whether the column names include the labels of the first rows."""
-    return len(set(labels)) > 1 and all(labels) and set(labels) <= set(names)
+    """Return whether the column names include the first rows' labels, which are no mere classes."""
+    are_labels = len(set(labels)) > 1 and 2 * len(set(labels)) > len(labels)
+    return are_labels and all(labels) and set(labels) <= set(names)
 
 
 def continues_header(names: Cells, second: Cells, below: Sequence[Cells]) -> bool:

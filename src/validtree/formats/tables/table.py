@@ -27,7 +27,7 @@ from validtree.formats.tables.header_inference import (
     joined_names,
     names_of_columns,
 )
-from validtree.formats.tables.patterns import column, filled_width
+from validtree.formats.tables.patterns import column, filled_width, is_distinct
 from validtree.formats.tables.titles import count_titles, footnotes
 from validtree.runtime.arrays import Array
 from validtree.runtime.errors import InputError
@@ -56,8 +56,7 @@ class Table:
         self._missing_words = {x for x in self.missing_codes if not match_number(x, ".")}
         rows, self.is_short = _first_rows(grid)
         if below := footnotes(rows, grid.last_rows()):
-            texts = listed(" ".join(filter(None, row.cells)) for row in below)
-            self.notes.append(f"Left out {counted(len(below), 'row')} below the table: {texts}.")
+            self.notes.append(f"Left out {_quoted(below, 'below')}.")
             grid.cut_off(below[0])
             rows, self.is_short = _first_rows(grid)
         if not rows:
@@ -69,11 +68,12 @@ class Table:
             self.notes.append("Skipped the two rows that Qualtrics writes below the header.")
             del rows[1:3]
         elif not grid.has_header and (titles := count_titles(rows, settings.kind)):
-            self.notes.append(f"Skipped {counted(titles, 'row')} above the table.")
+            self.notes.append(f"Skipped {_quoted(rows[:titles], 'above')}.")
             rows = rows[titles:]
         if self._missing_words:
             rows[1:] = [Row(line, self._with_gaps(cells)) for line, cells in rows[1:]]
         self.header = self._header(rows)
+        self._top_line = rows[0].line
         if self.header:
             rows = self._below_header(rows)
         if self.header and self._continues_header(self.header, rows):
@@ -91,10 +91,16 @@ class Table:
 
     def _header(self, rows: list[Row]) -> list[str] | None:
         first, below = rows[0].cells, [row.cells for row in rows[1:]]
-        told = self.grid.has_header or self.settings.header
-        if told is None and self.settings.metric in CODED and heads_categories(first, below):
-            told = True
-        found = is_header(self._with_gaps(first), below) if told is None else told
+        found = self.grid.has_header or self.settings.header
+        if found is None:
+            found = is_header(self._with_gaps(first), below)
+            if not found and self.settings.metric in CODED and word_share(first) == 1:
+                found = heads_categories(first, below)
+                if found is False and len(first) > 1 and is_distinct(first):
+                    self.notes.append(
+                        f"{self.grid.name_line(rows[0].line)} is taken for an item. If it names "
+                        f"the columns, use {self.settings.spell('header', True)}."
+                    )
         if found is None:
             raise InputError(
                 f"{self.grid.name_line(rows[0].line)} could be data or the names of the columns: "
@@ -278,10 +284,22 @@ class Table:
         cell = row.cells[index]
         return f"{self._place(row, index)} is {repr(cell) if cell else 'blank'}"
 
+    def note_empty_rows(self) -> None:
+        """Point out skipped rows that may be items without values, if values may be missing."""
+        allows_gaps = self.settings.missing or self.settings.metric in CODED
+        if allows_gaps and self.grid.has_empty_rows(self._top_line):
+            self.notes.append("Skipped the empty rows, so the items are numbered without them.")
+
     def check_widths(self) -> None:
         """Refuse any short row."""
         for row in self._rows():
             self._filled(row, ragged=False)
+
+
+def _quoted(rows: Sequence[Row], side: str) -> str:
+    """Return the number and the text of rows that stand on one side of the table."""
+    texts = listed(" ".join(filter(None, row.cells)) for row in rows)
+    return f"{counted(len(rows), 'row')} {side} the table: {texts}"
 
 
 def _first_rows(grid: Grid) -> tuple[list[Row], bool]:

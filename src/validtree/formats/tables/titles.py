@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from statistics import median_low
 
 from validtree.formats.grids.cells import MISSING_TEXTS, is_number, is_word, word_share
@@ -11,6 +11,7 @@ from validtree.formats.tables.header_inference import COLUMNS_TESTED, is_header,
 from validtree.formats.tables.patterns import Cells, column, counts_up, filled_width, is_constant
 
 _FOOTNOTE_START = re.compile(r"[#*`†‡©(\[]|[^:]*:(\s|$)|(notes?|sources?|legend|end)$", re.I)
+_CREDIT = re.compile(r"(notes?|sources?):", re.I)
 
 
 def count_titles(rows: Sequence[Row], kind: str | None) -> int:
@@ -75,7 +76,7 @@ def footnotes(first_rows: Sequence[Row], last_rows: Sequence[Row]) -> Sequence[R
     """
     places = [at for at, row in enumerate(first_rows) if _has_numbers(row.cells)]
     if len(rows := [first_rows[at].cells for at in places]) < 2:
-        return []
+        return _credits(last_rows)
     are_numbers_optional = len(places) <= places[-1] - places[0]
     labels = {_first_text(cells) for cells in rows[:-1]}
     labels.update(cell for row in first_rows[:1] for cell in row.cells)  # a matrix's header
@@ -105,7 +106,15 @@ def footnotes(first_rows: Sequence[Row], last_rows: Sequence[Row]) -> Sequence[R
         )
         if not is_item and (starts_footnote(row.cells) or (is_sentence and not is_triangle)):
             return last_rows[at:]
-    return []
+    return _credits(last_rows)
+
+
+def _credits(last_rows: Sequence[Row]) -> Sequence[Row]:
+    """Return the lone cells below a wider table, from one that begins `Source:` or `Note:`."""
+    lone = list(takewhile(lambda row: sum(map(bool, row.cells)) == 1, reversed(last_rows)))
+    if len(lone) == len(last_rows):
+        return []
+    return list(dropwhile(lambda row: not _CREDIT.match(_first_text(row.cells)), reversed(lone)))
 
 
 def _has_numbers(cells: Cells) -> bool:

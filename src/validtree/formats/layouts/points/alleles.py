@@ -8,7 +8,14 @@ import numpy as np
 
 from validtree.data.labels import repeated
 from validtree.formats.content import FileContent
-from validtree.formats.grids.cells import MISSING_TEXTS, all_whole, as_integer, is_number, is_word
+from validtree.formats.grids.cells import (
+    MISSING_TEXTS,
+    all_whole,
+    as_integer,
+    is_number,
+    is_word,
+    missing_answers,
+)
 from validtree.formats.grids.containers import open_grid
 from validtree.formats.grids.grid import Grid
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
@@ -197,6 +204,8 @@ def _as_texts(table: Table, roles: Roles) -> tuple[Array, dict[int, list[str]]]:
     blank = MISSING_TEXTS | table.missing_codes
     first = [x for at in roles.features for x in table.column(at) if x not in blank]
     are_alleles = sum(map(bool, map(_ALLELE.fullmatch, first))) > _SHARE_OF_ALLELES * len(first)
+    if not are_alleles:
+        blank = missing_answers(first) | table.missing_codes
     columns, masks = [], set[str]()
     for at in roles.features:
         cells = texts.pop(at)

@@ -79,6 +79,7 @@ def labelled(
     has_words = any(is_text(table, at) for at in roles.annotations)
     found = replace(found, annotations=annotations, has_words=has_words)
     if roles.label is None:
+        table.note_empty_rows()
         return found
     name, is_named = table.name(roles.label), table.header and table.header[roles.label]
     origin = listed([name]) if is_named else name
@@ -164,8 +165,9 @@ def _without_summary_columns(values: Array, columns: Ints, table: Table) -> tupl
     def name_of(at: int) -> str:
         return table.name(columns[at])
 
-    stop = len(columns) - find_summaries(values.T, name_of).n_rows
-    start = find_summaries(values.T[:stop][::-1], lambda at: name_of(stop - 1 - at)).n_rows
+    stop = len(columns) - find_summaries(values.T, name_of, are_columns=True).n_rows
+    mirrored = values.T[:stop][::-1]
+    start = find_summaries(mirrored, lambda at: name_of(stop - 1 - at), are_columns=True).n_rows
     if left_out := [*range(start), *range(stop, len(columns))]:
         table.notes.append(
             f"Left out, as a summary of the other columns: {listed(map(name_of, left_out))}. "

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from validtree.data.features.spelling import ANY_SPELLING, plain_spelling
-from validtree.formats.grids.cells import MISSING_TEXTS, TRUTHS, is_date
+from validtree.formats.grids.cells import TRUTHS, is_date, missing_answers
 from validtree.formats.layouts.columns import find_columns, is_text
 from validtree.formats.layouts.points.features import FeatureTable, labelled, without_summary_rows
 from validtree.formats.layouts.points.roles import choose_roles
@@ -18,7 +18,6 @@ from validtree.formats.tables.table import Table
 from validtree.runtime.errors import InputError
 from validtree.runtime.wording import listed
 
-_NO_ANSWER = MISSING_TEXTS - {"None"}  # which is an answer to many questions
 _FEWEST_QUESTIONS, _FEWEST_LEVELS = 3, 4  # that suggest a scale
 _FEWEST_QUANTITIES = 13  # fewer numbers with a unit may be bands, such as "5 years"
 _QUANTITY = re.compile(r"[-+]?\d[\d.,]*\s+(\D+)")
@@ -80,8 +79,9 @@ def _answers(table: Table, cells: list[str], levels: Collection[str]) -> Counter
     """Return how often each answer is given. Missing values and their codes are no answers."""
     codes = set(map(plain_spelling, table.missing_codes))
     counts = Counter(cells)
+    missing = missing_answers(counts)
     for cell in counts.keys() - levels:
-        if cell in _NO_ANSWER or plain_spelling(cell) in codes:
+        if cell in missing or plain_spelling(cell) in codes:
             del counts[cell]
     return counts
 

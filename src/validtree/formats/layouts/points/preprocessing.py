@@ -79,9 +79,9 @@ def _advice_on_scale(points: Points, settings: Settings) -> list[str]:
     if settings.transform is None and is_by_amount and look_like_reads(points.given.table):
         spell = settings.spell
         return [
-            "The values look like raw counts, so the groups may follow sequencing depth or the few "
-            f"largest features. Use {spell('transform', 'lognormalize')}, or "
-            f"{spell('transform', 'none')} if that is meant."
+            "A few values dwarf the others, and may decide the groups. If they are raw counts of "
+            f"reads, use {spell('transform', 'lognormalize')}; for other amounts, "
+            f"{spell('transform', 'log1p')}; to keep them, {spell('transform', 'none')}."
         ]
     is_scaled = settings.standardize or resolve_transform(settings.transform)
     if is_scaled or (feature := _dominant_feature(points)) is None:

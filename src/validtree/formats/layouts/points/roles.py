@@ -15,11 +15,10 @@ from validtree.formats.grids.cells import (
     MISSING_TEXTS,
     TRUTHS,
     all_whole,
+    any_number,
     as_integer,
     is_date,
     is_number,
-    match_number,
-    to_number,
     word_share,
 )
 from validtree.formats.layouts.columns import find_column, find_columns, is_text
@@ -238,7 +237,7 @@ def _refuse_positions(table: Table, features: list[int]) -> None:
     cells = table.column(features[0])[:-1]  # the last row may be one of totals
     if len(cells) < _FEWEST_POSITIONS or not all(map(is_number, cells)):
         return
-    steps = np.diff([to_number(x, "." if match_number(x, ".") else ",") for x in cells])
+    steps = np.diff(list(map(any_number, cells)))
     if (steps > 0).all() or (steps < 0).all():
         raise _ask_role(table, features[0], features, "a position in a series")
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from validtree.formats.tables.column_names import words_of
 from validtree.runtime.arrays import Array
 
 READ_COUNTERS = {
@@ -48,7 +49,7 @@ _STATISTICS: dict[str, Callable[[Array], Any]] = {
 _CENTRAL = {"sum", "mean", "median"}  # an item can easily equal one of the other statistics
 _MOST_ROWS, _MOST_WORDS, _COLUMNS_TESTED = 10, 8, 200
 _CONVINCING_DIGITS = 4  # that so many agree by chance is too unlikely to matter
-_COMMON_SHARE = 0.05
+_COMMON_SHARE, _FEW, _NEARLY_ALL = 0.05, 0.2, 0.9
 _SUM_RTOL = 2e-3  # for a sum that was taken before its terms were rounded
 
 
@@ -66,8 +67,8 @@ class _Agreement(NamedTuple):
     n_tested: int
 
     @property
-    def is_majority(self) -> bool:
-        return 2 * len(self.values) > self.n_tested
+    def share(self) -> float:
+        return len(self.values) / max(1, self.n_tested)
 
     @property
     def n_digits(self) -> int:
@@ -86,12 +87,16 @@ def _statistics_named(label: str) -> set[str]:
     return {name for name, pattern in _PATTERNS.items() if pattern.search(label)}
 
 
-def find_summaries(values: Array, label_of: Callable[[int], str | None]) -> Summaries:
+def find_summaries(
+    values: Array, label_of: Callable[[int], str | None], *, are_columns: bool = False
+) -> Summaries:
     """Return how many of a table's last rows summarise the rows above them.
 
     Args:
         label_of: Gives the text that names a row: blank if only this row has none, and `None` if
             nothing sets it apart.
+        are_columns: Whether `values` is a table transposed. One formula then fills a summary,
+            whereas a row of totals may sum only some columns.
     """
     n = len(values)
 
@@ -99,11 +104,21 @@ def find_summaries(values: Array, label_of: Callable[[int], str | None]) -> Summ
         label = label_of(row)
         return {"sum", "mean"} if label == "" else _statistics_named(label or "")
 
+    def summarises(row: int, first: int) -> bool:
+        found = _agreement(values[row], values[:first], named(row))
+        # A label such as `Total` needs less proof than `total_bill` does.
+        is_plain = len(set(words_of(label_of(row) or "")) - {"grand"}) <= 1
+        if not (is_plain or found.n_digits >= _CONVINCING_DIGITS):
+            return False
+        if are_columns:
+            return found.share >= _NEARLY_ALL
+        return found.share > 0.5 or (
+            "sum" in named(row) and _totals_some(values[row], values[:first])
+        )
+
     n_named = len(list(takewhile(named, range(n - 1, max(1, n - 1 - _MOST_ROWS), -1))))
     for first in range(n - n_named, n):
-        verified = [
-            row for row in range(first, n) if _summarises(values[row], values[:first], named(row))
-        ]
+        verified = [row for row in range(first, n) if summarises(row, first)]
         if first in verified and (len(verified) > 1 or named(first) & _CENTRAL):
             return Summaries(n - first)
     if not n_named:
@@ -133,20 +148,13 @@ def find_unnamed_sums(values: Array) -> Summaries:
     return Summaries(int(is_sure), not is_sure)
 
 
-def _summarises(row: Array, above: Array, statistics: set[str]) -> bool:
-    own = _agreement(row, above, statistics)
-    if own.is_majority or ("sum" in statistics and _sum_is_convincing(row, above)):
+def _totals_some(row: Array, above: Array) -> bool:
+    """Return whether a row sums some columns: beyond chance, or while it averages all others."""
+    exact = _agreement(row, above, {"sum"}, sum_rtol=1e-6)
+    if exact.n_digits >= _CONVINCING_DIGITS and exact.share >= _FEW:
         return True
-    # A row of totals often averages its rates.
-    has_sums = "sum" in statistics and bool(own.values)
-    return (
-        has_sums and len((both := _agreement(row, above, {"sum", "mean"})).values) == both.n_tested
-    )
-
-
-def _sum_is_convincing(row: Array, above: Array) -> bool:
-    sums = _agreement(row, above, {"sum"}, sum_rtol=1e-6)
-    return sums.n_digits >= _CONVINCING_DIGITS
+    has_sums = bool(_agreement(row, above, {"sum"}).values)
+    return has_sums and _agreement(row, above, {"sum", "mean"}).share == 1
 
 
 def _agreement(
