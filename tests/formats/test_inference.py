@@ -373,3 +373,8 @@ def test_an_empty_row_that_shifts_the_numbering_is_noted(read_with_notes, is_wor
     data, notes = read_with_notes(buffer.getvalue(), missing="mean")
     assert data.n_items == 3
     assert ("empty rows" in notes) == (empty < 3)
+
+
+def test_an_answer_that_repeats_its_columns_name_continues_no_header(read):
+    text = "work,age\nwork,15-24\nrest,+60\nwork,+60\nrest,+60\nwork,25-34\n"
+    assert read(text, metric="gower", categorical="age").n_items == 5

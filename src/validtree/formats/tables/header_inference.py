@@ -111,8 +111,10 @@ def heads_categories(first: Cells, below: Sequence[Cells]) -> bool | None:
     )
     if 2 * (len(columns) - own) < max(1, len(columns) - 1):
         return True
-    lead = own - max(others, default=0) if is_distinct(first) else 0
-    return None if lead == 1 else lead > 1
+    most = max(others, default=0)
+    if own <= most or not is_distinct(first):
+        return False
+    return own > 2 * most + 1 or None
 
 
 def _stands_over_matrix(first: Cells, below: Sequence[Cells]) -> bool:
@@ -187,7 +189,8 @@ def continues_header(names: Cells, second: Cells, below: Sequence[Cells]) -> boo
     tested = range(min(len(second), COLUMNS_TESTED))
     numeric = [at for at in tested if _holds_numbers(column(below[:_ROWS_TESTED], at))]
     cells = [second[at] for at in numeric if second[at] not in MISSING_TEXTS]
-    if not word_share(names[1:COLUMNS_TESTED]):
+    begins_as_item = is_word(second[0]) and second[0] in column(below, 0)
+    if begins_as_item or not word_share(names[1:COLUMNS_TESTED]):
         return False
     if not cells:  # dashes for no units, in a row that lacks the label which the others have
         is_labelled = all(column(below, 0)) and word_share(column(below, 0)) > 0.5
