@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validtree.groups.constants import RESOLUTIONS
+from validtree.groups.constants import REFINING_RESOLUTION, RESOLUTIONS
 from validtree.groups.graph.neighbor_graph import NeighborGraph
-from validtree.objectives.affinity import Affinity
+from validtree.objectives.affinity import Affinity, from_csr
 from validtree.objectives.solvers.annealing import Solution
 from validtree.objectives.solvers.draft import draft
 from validtree.objectives.solvers.multilevel.coarsening import coarsen
@@ -61,9 +61,9 @@ def find_candidates(graph: NeighborGraph, seed: int, least_atoms: int = 0) -> Ca
         resolutions = np.append(resolutions, resolutions[-1] * RESOLUTIONS[1] / RESOLUTIONS[0])
         levels = np.vstack([levels, modularity_cuts(tree, volume, resolutions[-1:])])
     cuts = Candidates(levels[-1][part], over_atoms(levels), resolutions, part)
-    found = moved_locally(graph, cuts, len(levels) - 1)
+    found = moved_locally(graph.links, cuts, len(levels) - 1)
     if graph.is_network:  # whose finest clusters are chance, and cross its communities
-        found = moved_locally(graph, found, int(resolutions.searchsorted(1.0)))
+        found = moved_locally(graph.links, found, int(resolutions.searchsorted(1.0)))
     return found if found.levels.shape[1] >= least_atoms else cuts  # moves leave no vertex alone
 
 
@@ -106,21 +106,45 @@ def renumbered(labels: Ints) -> Ints:
     return number[labels]
 
 
+def intersection(first: Ints, second: Ints) -> Ints:
+    """Return the coarsest level whose every group lies inside one group of each of two levels."""
+    return np.unique(first * len(second) + second, return_inverse=True)[1]
+
+
 def with_atoms(candidates: Candidates, atom: Ints) -> Candidates:
     """Return the candidates after vertices have changed atoms, without those that are empty."""
     levels = [renumbered(level) for level in candidates.levels[:, np.bincount(atom).nonzero()[0]]]
     return candidates._replace(atom=renumbered(atom), levels=np.array(levels))
 
 
-def moved_locally(graph: NeighborGraph, candidates: Candidates, index: int) -> Candidates:
-    """Move vertices to the groups of one level in which they add the most to its modularity."""
+def refined(graph: NeighborGraph, candidates: Candidates, index: int) -> Candidates:
+    """Return the candidates with each vertex on the right side of one level's boundaries.
+
+    Shared neighbours show where the groups are, but blur which one a single vertex is nearest to.
+    So the plain lists of neighbours decide that.
+    """
+    if graph.lists is None:
+        return moved_locally(graph.links, candidates, index)
+    once = graph.lists.to_matrix()
+    both = once + once.T
+    links = from_csr(both.indptr, both.indices, both.data)
+    return moved_locally(links, candidates, index, REFINING_RESOLUTION)
+
+
+def moved_locally(
+    links: Affinity, candidates: Candidates, index: int, resolution: float | None = None
+) -> Candidates:
+    """Move vertices to the groups of one level in which they add the most to its modularity.
+
+    The resolution is the level's own, unless one is given.
+    """
     atom, level = candidates.atom.astype(np.int32), candidates.levels[index].astype(np.int32)
-    volume = volumes(level[atom], graph.degree)
-    penalty = candidates.resolutions[index] / (volume.sum() or 1.0)
+    volume = volumes(level[atom], links.degrees())
+    penalty = (resolution or candidates.resolutions[index]) / (volume.sum() or 1.0)
     moves = _Moves(atom, level, volume, np.zeros(len(volume)), np.ones(len(atom), bool))
     for _ in range(_SWEEPS):
         for start, stop in spans(len(atom), _VERTICES_PER_CALL):
-            _move_vertices(graph.links, moves, penalty, start, stop)
+            _move_vertices(links, moves, penalty, start, stop)
     return with_atoms(candidates, atom.astype(np.intp))
 
 

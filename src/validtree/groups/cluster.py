@@ -9,11 +9,12 @@ from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.groups.atoms import Atoms
 from validtree.groups.boundary.boundary_test import BoundaryTester
-from validtree.groups.candidates import Candidates, find_candidates, moved_locally
+from validtree.groups.candidates import Candidates, find_candidates, refined
 from validtree.groups.constants import MAX_LEVELS
 from validtree.groups.graph.neighbor_graph import NeighborGraph, neighbor_graph
 from validtree.groups.levels.choice import (
     Chosen,
+    first_with,
     level_with,
     levels_around,
     scores,
@@ -23,7 +24,7 @@ from validtree.groups.levels.choice import (
 from validtree.groups.levels.marked_tree import Evidence, marked_tree
 from validtree.groups.levels.stability import cluster_halves, stability
 from validtree.groups.nesting import sure_supergroups
-from validtree.groups.separation import separate, weakest_boundaries
+from validtree.groups.separation import divided_by_valleys, weakest_boundaries
 from validtree.groups.settings import MIN_ITEMS, check_alpha
 from validtree.runtime.arrays import Floats
 from validtree.runtime.errors import InputError, check_whole
@@ -80,12 +81,13 @@ def cluster(
         count = n_clusters
         if graph.n_vertices < MIN_ITEMS and n_clusters is None and min_size is None:
             count = graph.n_vertices  # a few rows, repeated: each with its copies is a group
-        candidates, atoms = _candidates(graph, count, min_size, seed)
+        candidates, atoms = _with_min_size(
+            graph, find_candidates(graph, seed, count or 0), min_size
+        )
         halves = cluster_halves(graph, candidates.part, candidates.resolutions, seed)
         score = scores(atoms, candidates.levels, halves)
-        if graph.is_network and min_size is None:  # a network's tree is rough at the edges
-            candidates = moved_locally(graph, candidates, int(score.argmax()))
-            atoms = Atoms(graph, candidates.atom)
+        if count or not graph.has_few_dimensions:
+            candidates, atoms = _refined(candidates, atoms, score, count, min_size)
 
         tester = BoundaryTester(atoms, candidates)
         chosen = without_unstable(atoms, _choose(candidates, tester, score, count, alpha), halves)
@@ -121,16 +123,24 @@ def _check_sizes(n_items: int, n_clusters: int | None, min_size: int | None) -> 
         )
 
 
-def _candidates(
-    graph: NeighborGraph, n_clusters: int | None, min_size: int | None, seed: int
+def _with_min_size(
+    graph: NeighborGraph, candidates: Candidates, min_size: int | None
 ) -> tuple[Candidates, Atoms]:
     """Return candidates whose every atom holds `min_size` items, or one."""
-    candidates = find_candidates(graph, seed, n_clusters or 0)
     atoms = Atoms(graph, candidates.atom)
     if np.bincount(atoms.atom[graph.vertex], minlength=len(atoms.size)).min() < (min_size or 1):
         candidates = without_small(atoms, candidates, min_size or 1)
         atoms = Atoms(graph, candidates.atom)
     return candidates, atoms
+
+
+def _refined(
+    candidates: Candidates, atoms: Atoms, score: Floats, count: int | None, min_size: int | None
+) -> tuple[Candidates, Atoms]:
+    """Refine the level that the groups will come from, unless that leaves too few for `count`."""
+    index = first_with(candidates.levels, count) if count else int(score.argmax())
+    moved = _with_min_size(atoms.graph, refined(atoms.graph, candidates, index), min_size)
+    return moved if len(moved[1].size) >= (count or 1) else (candidates, atoms)
 
 
 def _choose(
@@ -142,15 +152,14 @@ def _choose(
 ) -> Chosen:
     """Return the levels around the default one.
 
-    In few dimensions that is the groups that stand apart, if any do: valleys are plain there, and
-    scores would cut a ring into arcs. In many, real groups overlap, and the best score decides.
+    In few dimensions valleys decide, since they are plain there, and scores would cut a ring into
+    arcs. In many, real groups overlap, and the best score decides.
     """
     atoms, default = tester.atoms, candidates.levels[score.argmax()]
     if n_clusters is not None:
         default = level_with(atoms, candidates.levels, n_clusters)
     elif atoms.graph.has_few_dimensions:
-        apart = separate(candidates, tester, alpha).level
-        default = apart if apart.any() else default
+        default = divided_by_valleys(candidates, tester, default, alpha)
     return levels_around(default, candidates.levels, score, atoms.size)
 
 

@@ -6,12 +6,10 @@ import numpy as np
 
 from validtree.groups.agglomeration import Agglomeration
 from validtree.groups.boundary.boundary_test import UNTESTABLE, BoundaryTester, Outcome
-from validtree.groups.candidates import Candidates
-from validtree.groups.constants import START_RESOLUTIONS
+from validtree.groups.candidates import Candidates, intersection
+from validtree.groups.constants import START_RESOLUTIONS, SUGGESTIVE
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import progress_bar, run_all
-
-_REPORTED_P = 0.1
 
 
 class Rejected(NamedTuple):
@@ -39,13 +37,33 @@ def separate(candidates: Candidates, tester: BoundaryTester, alpha: float) -> Se
     return best
 
 
+def divided_by_valleys(
+    candidates: Candidates, tester: BoundaryTester, scored: Ints, alpha: float
+) -> Ints:
+    """Return the groups that stand apart, each cut as in `scored` if all its parts nearly do.
+
+    One suggestive boundary among the many arcs of a ring is chance, but not all of them. If no
+    group stands apart, those that nearly do are returned, and failing that `scored` itself.
+    """
+    lenient = max(alpha, SUGGESTIVE)
+    apart = separate(candidates, tester, alpha).level
+    if not apart.any():
+        apart = separate(candidates, tester, lenient).level
+    if not apart.any():
+        return scored
+    parts = intersection(apart, scored)
+    fails = weakest_boundaries(parts, tester, lenient)[0] > lenient
+    is_whole = np.bincount(apart, fails[parts]) > 0
+    return intersection(apart, np.where(is_whole[apart], 0, scored))
+
+
 def weakest_boundaries(level: Ints, tester: BoundaryTester, alpha: float) -> Floats:
     """Return each group's largest p-value against a rival, and that boundary's density: (2, G).
 
     The number of discoveries is found by Benjamini and Hochberg's step-up. A p-value above both
     `alpha` and 0.1 may be understated.
     """
-    merging, enough = Agglomeration(tester.atoms, level, only_rivals=True), max(alpha, _REPORTED_P)
+    merging, enough = Agglomeration(tester.atoms, level, only_rivals=True), max(alpha, SUGGESTIVE)
     count = len(merging.groups)
     most = 1 if tester.atoms.graph.is_network else None  # there, the heaviest cut decides
 

@@ -45,6 +45,7 @@ class NeighborGraph:
         dimension: The intrinsic dimension, from 1.
         lengths: Between any two vertices, or `None` for a network, which has only its links.
         report: How the neighbours were searched for.
+        lists: Each vertex's nearest neighbours, at a weight of 1, or `None` for a network.
         has_columns: Whether the data is points, whose rounded columns have been dithered.
     """
 
@@ -58,6 +59,7 @@ class NeighborGraph:
     dimension: float
     lengths: Lengths | None
     report: dict[str, Any]
+    lists: Affinity | None = None
     has_columns: bool = False
 
     @property
@@ -109,9 +111,8 @@ def _from_lists(found: Distinct) -> NeighborGraph:
     old = shuffled if len(radius) <= _CACHED_VERTICES else np.arange(len(radius))
     new = inverse(old).astype(np.int32)
     index = new[found.neighbors.index[old][is_listed[old]]]
-    links = jaccard_graph(
-        from_csr(np.append(0, count[old].cumsum()), index, np.ones(len(index))), PRUNED
-    )
+    lists = from_csr(np.append(0, count[old].cumsum()), index, np.ones(len(index)))
+    links = jaccard_graph(lists, PRUNED)
     return NeighborGraph(
         vertex=new[found.vertex].astype(np.intp),
         item=found.item[old],
@@ -123,6 +124,7 @@ def _from_lists(found: Distinct) -> NeighborGraph:
         dimension=_intrinsic_dimension(length, is_listed[:, -1]),
         lengths=replace(found.lengths, source=Selection(found.lengths.source, old)),
         report=found.report,
+        lists=lists,
     )
 
 

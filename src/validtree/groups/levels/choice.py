@@ -15,7 +15,7 @@ from scipy import sparse
 
 from validtree.groups.agglomeration import Agglomeration
 from validtree.groups.atoms import Atoms
-from validtree.groups.candidates import Candidates, renumbered
+from validtree.groups.candidates import Candidates, intersection, renumbered
 from validtree.groups.constants import DISSOLVED, LEVEL_RATIO, MAX_LEVELS, MIN_GROUP
 from validtree.groups.levels.clusters import unique_clusters
 from validtree.groups.levels.silhouette import silhouettes
@@ -60,7 +60,7 @@ def levels_around(default: Ints, levels: Ints, score: Floats, size: Ints) -> Cho
     for level in reversed([level for level in others if level.max() < default.max()]):
         coarser.append(_by_majority(coarser[-1], level, size))
     for level in (level for level in others if level.max() > default.max()):
-        finer.append(np.unique(finer[-1] * len(level) + level, return_inverse=True)[1])
+        finer.append(intersection(finer[-1], level))
     nested = {level.max(): level for level in coarser[:0:-1] + finer if level.any()}
     nested[default.max()] = default
     counts = sorted(nested)
@@ -89,10 +89,17 @@ def without_small(atoms: Atoms, candidates: Candidates, min_size: int) -> Candid
     return candidates._replace(atom=merged[candidates.atom], levels=np.array(levels))
 
 
+def first_with(levels: Ints, n_clusters: int) -> int:
+    """Return the place of the coarsest level with at least `n_clusters` groups, or of the last."""
+    return min(int(levels.max(axis=1).searchsorted(n_clusters - 1)), len(levels) - 1)
+
+
 def level_with(atoms: Atoms, levels: Ints, n_clusters: int) -> Ints:
     """Return the coarsest level with at least `n_clusters` groups, merged down to so many."""
-    enough = levels[levels.max(axis=1) + 1 >= n_clusters]
-    merging = Agglomeration(atoms, enough[0] if len(enough) else np.arange(levels.shape[1]))
+    start = levels[first_with(levels, n_clusters)]
+    merging = Agglomeration(
+        atoms, start if start.max() + 1 >= n_clusters else np.arange(len(start))
+    )
     if len(merging.groups) < n_clusters:
         raise InputError(
             f"These items make only {counted(len(merging.groups), 'group')}, not {n_clusters:,}. "
