@@ -55,7 +55,7 @@ def find_candidates(graph: NeighborGraph, seed: int, least_atoms: int = 0) -> Ca
     max_parts = max(_LEAST_PARTS, len(part) // _VERTICES_PER_PART, 4 * least_atoms)
     if len(part) > max_parts:
         part, problem = coarsen(problem, max_parts, seed)
-    tree, volume = draft(problem, seed, draft_sweeps(graph, part)), volumes(part, graph.degree)
+    tree, volume = draft(problem, seed, _draft_sweeps(graph, part)), volumes(part, graph.degree)
     resolutions, levels = RESOLUTIONS, modularity_cuts(tree, volume, RESOLUTIONS)
     while levels[-1].max() + 1 < min(2 * least_atoms, problem.n_parts):
         resolutions = np.append(resolutions, resolutions[-1] * RESOLUTIONS[1] / RESOLUTIONS[0])
@@ -67,7 +67,7 @@ def find_candidates(graph: NeighborGraph, seed: int, least_atoms: int = 0) -> Ca
     return found if found.levels.shape[1] >= least_atoms else cuts  # moves leave no vertex alone
 
 
-def draft_sweeps(graph: NeighborGraph, part: Ints) -> int:
+def _draft_sweeps(graph: NeighborGraph, part: Ints) -> int:
     """Return how many sweeps of local search are worth their time.
 
     A coarsened network's parts have many stray links, which make each move slow. There, later

@@ -18,7 +18,7 @@ from validtree.runtime.parallel import run_spans
 from validtree.runtime.simd.vector import WIDTH, broadcast, load, store
 
 _ROWS_AT_ONCE = 4  # independent sums, enough to hide the latency of an addition
-_PACKED_ENTRIES = 2**14  # of the columns' coordinates, which should stay in the cache
+_PACKED_ENTRIES = 2**16  # of the columns' coordinates, which should stay in the L2 cache
 _STEP_NANOSECONDS = {Canberra: 0.4, JensenShannon: 2.5, Minkowski: 12.0}
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 
 from validtree.groups.candidates import (
-    draft_sweeps,
     modularity_cuts,
     over_atoms,
     renumbered,
@@ -26,6 +25,8 @@ from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_all
 
+_SWEEPS = 1  # any cluster of a half may match, so a rough tree serves as well as a polished one
+
 
 class Half(NamedTuple):
     """Some vertices, each one's atom among them alone, and which atoms each cluster holds."""
@@ -39,7 +40,6 @@ def cluster_halves(graph: NeighborGraph, part: Ints, resolutions: Floats, seed: 
     """Return the candidates of random halves of a graph, which is coarsened to these parts."""
     # A stream of its own: the seed's may be the one that numbered the vertices, by their density.
     random, n = np.random.default_rng(seed).spawn(1)[0], graph.n_vertices
-    sweeps = draft_sweeps(graph, part)
     masks = [random.permutation(n) < n // 2 for _ in range(HALVES // 2)]
 
     def cluster_half(vertices: Ints) -> Half:
@@ -47,7 +47,7 @@ def cluster_halves(graph: NeighborGraph, part: Ints, resolutions: Floats, seed: 
         own = renumbered(part[vertices])
         volume = volumes(own, problem.affinity.degrees())
         problem = contract(problem, own) if part.max() < n - 1 else problem
-        levels = modularity_cuts(draft(problem, seed, sweeps), volume, resolutions)
+        levels = modularity_cuts(draft(problem, seed, _SWEEPS), volume, resolutions)
         return Half(vertices, levels[-1][own], _membership(over_atoms(levels))[0])
 
     halves = [np.flatnonzero(side) for mask in masks for side in (mask, ~mask)]
