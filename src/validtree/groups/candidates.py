@@ -125,9 +125,8 @@ def refined(graph: NeighborGraph, candidates: Candidates, index: int) -> Candida
     """
     if graph.lists is None:
         return moved_locally(graph.links, candidates, index)
-    once = graph.lists.to_matrix()
-    both = once + once.T
-    links = from_csr(both.indptr, both.indices, both.data)
+    both = graph.lists + graph.lists.T
+    links = from_csr(both.indptr, both.indices, both.data.astype(np.float64))
     return moved_locally(links, candidates, index, REFINING_RESOLUTION)
 
 

@@ -43,14 +43,14 @@ def divided_by_valleys(
     """Return the groups that stand apart, each cut as in `scored` if all its parts nearly do.
 
     One suggestive boundary among the many arcs of a ring is chance, but not all of them. If no
-    group stands apart, those that nearly do are returned, and failing that `scored` itself.
+    group stands apart, the last boundary to fall is drawn if it is suggestive, or else `scored`.
     """
     lenient = max(alpha, SUGGESTIVE)
-    apart = separate(candidates, tester, alpha).level
+    apart, rejected = separate(candidates, tester, alpha)
     if not apart.any():
-        apart = separate(candidates, tester, lenient).level
-    if not apart.any():
-        return scored
+        if rejected is None or rejected.outcome.p_value > lenient:
+            return scored
+        apart[rejected.atoms] = 1
     parts = intersection(apart, scored)
     fails = weakest_boundaries(parts, tester, lenient)[0] > lenient
     is_whole = np.bincount(apart, fails[parts]) > 0

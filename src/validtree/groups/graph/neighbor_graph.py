@@ -45,7 +45,7 @@ class NeighborGraph:
         dimension: The intrinsic dimension, from 1.
         lengths: Between any two vertices, or `None` for a network, which has only its links.
         report: How the neighbours were searched for.
-        lists: Each vertex's nearest neighbours, at a weight of 1, or `None` for a network.
+        lists: (m, m) CSR, with a 1 for each nearest neighbour, or `None` for a network.
         has_columns: Whether the data is points, whose rounded columns have been dithered.
     """
 
@@ -59,7 +59,7 @@ class NeighborGraph:
     dimension: float
     lengths: Lengths | None
     report: dict[str, Any]
-    lists: Affinity | None = None
+    lists: Any = None
     has_columns: bool = False
 
     @property
@@ -124,7 +124,7 @@ def _from_lists(found: Distinct) -> NeighborGraph:
         dimension=_intrinsic_dimension(length, is_listed[:, -1]),
         lengths=replace(found.lengths, source=Selection(found.lengths.source, old)),
         report=found.report,
-        lists=lists,
+        lists=lists.to_matrix().astype(np.int8),
     )
 
 

@@ -25,8 +25,6 @@ from validtree.objectives.solvers.problem import Problem
 from validtree.runtime.arrays import Floats, Ints
 from validtree.runtime.parallel import run_all
 
-_SWEEPS = 1  # any cluster of a half may match, so a rough tree serves as well as a polished one
-
 
 class Half(NamedTuple):
     """Some vertices, each one's atom among them alone, and which atoms each cluster holds."""
@@ -40,14 +38,16 @@ def cluster_halves(graph: NeighborGraph, part: Ints, resolutions: Floats, seed: 
     """Return the candidates of random halves of a graph, which is coarsened to these parts."""
     # A stream of its own: the seed's may be the one that numbered the vertices, by their density.
     random, n = np.random.default_rng(seed).spawn(1)[0], graph.n_vertices
+    is_coarsened = part.max() < n - 1
+    sweeps = 1 if is_coarsened else 3  # more leave a large graph's stabilities as they are
     masks = [random.permutation(n) < n // 2 for _ in range(HALVES // 2)]
 
     def cluster_half(vertices: Ints) -> Half:
         problem = Problem.of_items(graph.links.submatrix(vertices))
         own = renumbered(part[vertices])
         volume = volumes(own, problem.affinity.degrees())
-        problem = contract(problem, own) if part.max() < n - 1 else problem
-        levels = modularity_cuts(draft(problem, seed, _SWEEPS), volume, resolutions)
+        problem = contract(problem, own) if is_coarsened else problem
+        levels = modularity_cuts(draft(problem, seed, sweeps), volume, resolutions)
         return Half(vertices, levels[-1][own], _membership(over_atoms(levels))[0])
 
     halves = [np.flatnonzero(side) for mask in masks for side in (mask, ~mask)]
