@@ -26,6 +26,7 @@ from validtree.agglomerate.matrix.prim import untied_single_linkage
 from validtree.agglomerate.merge_log import linkage_along
 from validtree.agglomerate.rules import Rule, as_update, check_method, name_of
 from validtree.agglomerate.sparse import link_graph
+from validtree.data.arrow import is_arrow_table
 from validtree.data.base import Data
 from validtree.data.coerce import as_data
 from validtree.data.matrices import Distances
@@ -133,7 +134,7 @@ def check_fit(method: str | Rule, kind: str) -> None:
 def _as_data(y: Any, metric: str | Callable[..., float]) -> Data:
     if isinstance(y, Points) and metric not in ("euclidean", y.metric):
         raise InputError("These Points have a metric of their own; leave metric out.")
-    if not (isinstance(y, Data) or is_frame(y) or is_sparse(y)):
+    if not (isinstance(y, Data) or is_frame(y) or is_arrow_table(y) or is_sparse(y)):
         y = as_numbers(y)
         if y.ndim == 1:
             return Distances(y)

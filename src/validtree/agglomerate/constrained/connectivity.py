@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from validtree.data.arrow import from_arrow
 from validtree.data.base import Data
 from validtree.data.labels import repeated
 from validtree.data.matrices import Distances, Similarities
@@ -62,7 +63,7 @@ def _pairs(given: Any, data: Data) -> Ints:
         return _named_pairs(pairs, data, also_named=given)
     if not np.iterable(given):
         raise InputError(f"{_FORMS}; got {given!r}.")
-    return _pairs_of_table(given, data)
+    return _pairs_of_table(from_arrow(given), data)
 
 
 def _as_several(neighbors: Any) -> Iterable[Any]:
