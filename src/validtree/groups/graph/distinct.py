@@ -25,12 +25,13 @@ from validtree.neighbors.brute.blocks import BlockIndex
 from validtree.neighbors.brute.tiles import Tiles
 from validtree.neighbors.lists import Neighbors
 from validtree.runtime.arrays import Floats, Ints
-from validtree.runtime.parallel import run_spans
+from validtree.runtime.parallel import run_spans, spans
 from validtree.structures.sorting import stable_argsort
 from validtree.tree.traversal import inverse
 
 _COPY_LENGTH = 1e-6  # of a typical neighbour's, which allows for rounding in a metric
 _PROBES = 64
+_KEY_COLUMNS, _ROWS_AT_ONCE = 32, 2**13
 _CHEAP_ENTRIES = 2**22  # a table that is quick to copy, and to search again
 _HARMLESS_COPIES = 0.02  # of a larger one's rows: too few to repay a second search
 
@@ -61,11 +62,10 @@ def neighbor_count(n_items: int) -> int:
 
 def distinct_items(data: Data, search: Search) -> Distinct:
     """Return the distinct items of points or of a dense matrix, with their neighbours."""
-    item = _canonical_order(data)
-    found = _among(data, inverse(item), item, search)
+    found = _among(data, *_distinct_rows(data), search)
     while (original := _originals(found)) is not None:
         kept, number = np.unique(original, return_inverse=True)
-        if 1 - len(kept) / len(original) <= _HARMLESS_COPIES and not _is_cheap(data):
+        if _are_harmless(data, 1 - len(kept) / len(original)):
             return found._replace(vertex=original[found.vertex])
         zero, found = (
             found.lengths.zero,
@@ -79,14 +79,46 @@ def _is_cheap(data: Data) -> bool:
     return not isinstance(data, Points) or data.values.size <= _CHEAP_ENTRIES
 
 
-def _canonical_order(data: Data) -> Ints:
-    """Return an order of the rows that depends on their values alone, and so settles all ties."""
-    if not (isinstance(data, Points) and _is_cheap(data) and data.values.dtype.kind in "biuf"):
-        return np.arange(data.n_items)
-    table, weights = data.loaded().values, np.random.default_rng(0).random(data.n_features)
-    with np.errstate(over="ignore", invalid="ignore"):
-        keys = table @ weights if is_sparse(table) else np.nansum(table * weights, axis=1)
-    return stable_argsort(np.nan_to_num(keys))
+def _are_harmless(data: Data, share_of_copies: float) -> bool:
+    return share_of_copies <= _HARMLESS_COPIES and not _is_cheap(data)
+
+
+def _distinct_rows(data: Data) -> tuple[Ints, Ints]:
+    """Return each item's vertex and each vertex's item, with the equal rows that sorting shows.
+
+    That spares a second search. The vertices come in an order that depends on their values alone,
+    and so settles all ties, unless that would be the only reason to copy a large table.
+    """
+    everyone = np.arange(data.n_items)
+    if not (isinstance(data, Points) and data.values.dtype.kind in "biuf"):
+        return everyone, everyone
+    table = (data.loaded() if _is_cheap(data) else data).values
+    if is_lazy(table):
+        return everyone, everyone
+    keys = _row_keys(table)
+    order, is_copy = stable_argsort(keys), np.zeros(len(keys), bool)
+    tied = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
+    for start, stop in spans(len(tied), _ROWS_AT_ONCE):
+        at = tied[start:stop]
+        is_copy[at + 1] = np.ravel((table[order[at]] != table[order[at + 1]]).sum(axis=1)) == 0
+    if _are_harmless(data, is_copy.mean()):
+        return everyone, everyone
+    return (np.cumsum(~is_copy) - 1)[inverse(order)], order[~is_copy]
+
+
+def _row_keys(table: Any) -> Floats:
+    """Return a random weighted sum of each row; in a large dense table, of some columns only."""
+    weights = np.random.default_rng(0).random(table.shape[1])
+    step = 1 if table.size <= _CHEAP_ENTRIES else 1 + len(weights) // _KEY_COLUMNS
+
+    def sums(start: int, stop: int) -> Floats:
+        rows = table[start:stop]
+        with np.errstate(over="ignore", invalid="ignore"):
+            if is_sparse(rows):
+                return np.asarray(rows @ weights)
+            return np.asarray(np.nansum(rows[:, ::step] * weights[::step], axis=1))
+
+    return np.nan_to_num(np.concatenate(run_spans(sums, table.shape[0], _ROWS_AT_ONCE)))
 
 
 def _among(data: Data, vertex: Ints, item: Ints, search: Search) -> Distinct:
