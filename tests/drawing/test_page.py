@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 import pytest
-from page_probes import download, find, members, rows
 
 import validtree as vt
 from validtree.drawing.page import notebook_html, page_html
+
+from page_probes import download, find, members, rows
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from page_probes import download, find, rows
 
 import validtree as vt
 from validtree.drawing.page import page_html
 
 from figure_probes import plotted, texts
+from page_probes import download, find, rows
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -142,6 +142,24 @@ def test_the_number_of_groups_can_be_set(n_clusters, min_size):
     assert len(set(zip(truth, groups, strict=True))) == max(n_clusters, 4)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_minimum_size_that_the_groups_meet_keeps_their_boundaries(seed):
+    X, truth = blobs(3 * np.eye(3, 20), 150, seed)
+    free, bound = (adjusted_rand_score(truth, vt.cluster(X, 3, m).groups()) for m in (None, 100))
+    assert bound > free - 0.03 > 0.7
+
+
+def test_touching_groups_are_parted_on_less_evidence_than_makes_them_distinct():
+    found = []
+    for seed in range(5):
+        X, truth = blobs(3.8 * np.indices((5, 5)).reshape(2, -1).T, 50, seed)
+        tree = checked(vt.cluster(X))
+        found.append([adjusted_rand_score(truth, each.groups()) for each in (tree, vt.robust(X))])
+        assert not tree.values["distinct"][tree.group_nodes()].all()
+    best, proved = np.median(found, axis=0)
+    assert best > 0.7 > 0.3 > proved
+
+
 def test_a_network_keeps_its_communities_and_its_isolated_nodes():
     graph = nx.planted_partition_graph(5, 40, 0.3, 0.02, seed=0)
     graph.add_nodes_from([200, 201])

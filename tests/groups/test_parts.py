@@ -9,6 +9,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_circles
+from sklearn.neighbors import kneighbors_graph
 
 import validtree as vt
 from validtree.groups.agglomeration import Agglomeration
@@ -16,12 +17,15 @@ from validtree.groups.atoms import Atoms
 from validtree.groups.boundary.bottleneck import compare_cuts, crossing_links
 from validtree.groups.boundary.projections import Landmarks, to_centroid
 from validtree.groups.boundary.scan_statistic import deepest_valley
-from validtree.groups.candidates import find_candidates, modularity_cuts
+from validtree.groups.candidates import find_candidates, modularity_cuts, refined
+from validtree.groups.constants import REFINING_RESOLUTION
+from validtree.groups.graph import distinct
 from validtree.groups.graph.dither import dithered
 from validtree.groups.graph.jaccard import jaccard_graph
 from validtree.groups.graph.neighbor_graph import neighbor_graph
 from validtree.groups.levels.silhouette import silhouettes
 from validtree.groups.levels.stability import cluster_halves, stability
+from validtree.neighbors.select import search_neighbors
 from validtree.objectives.affinity import from_csr
 from validtree.objectives.solvers.draft import draft
 from validtree.objectives.solvers.problem import Problem
@@ -80,6 +84,40 @@ def test_each_cut_has_the_greatest_modularity_of_the_trees_partitions(seed):
     for level, resolution in zip(levels, resolutions, strict=True):
         best = max(modularity(square, each, resolution) for each in every)
         assert modularity(square, level, resolution) == pytest.approx(best)
+
+
+@seeds
+def test_after_refining_no_vertex_gains_by_moving_to_a_neighbours_group(seed):
+    rng = np.random.default_rng(seed)
+    X = 3 * np.eye(3, 10).repeat(40, axis=0) + rng.normal(size=(120, 10))
+    atoms, candidates = atoms_of(vt.Points(X))
+    listed = kneighbors_graph(X[atoms.graph.item], 9).toarray()
+    square, found = listed + listed.T, refined(atoms.graph, candidates, 12)
+    label = found.levels[12][found.atom]
+    best = modularity(square, label, REFINING_RESOLUTION)
+    assert best >= modularity(square, candidates.levels[12][atoms.atom], REFINING_RESOLUTION)
+    for vertex, row in enumerate(square):
+        for group in set(label[row > 0]) - {label[vertex]}:
+            moved = np.where(np.arange(120) == vertex, group, label)
+            assert modularity(square, moved, REFINING_RESOLUTION) < best + 1e-12
+
+
+@seeds
+@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("cheap_entries", [10**6, 10])
+def test_equal_rows_share_a_vertex_after_one_search(seed, wrap, cheap_entries, monkeypatch):
+    monkeypatch.setattr(distinct, "_CHEAP_ENTRIES", cheap_entries)
+    rng, sizes = np.random.default_rng(seed), []
+    row = rng.integers(200, size=150)
+    X = rng.random((200, 40))[row]
+
+    def search(data, k):
+        sizes.append(data.n_items)
+        return search_neighbors(data, k, neighbors="exact", seed=0)
+
+    found = distinct.distinct_items(vt.Points(wrap(X)), search)
+    assert sizes == [len(set(row))]
+    np.testing.assert_array_equal(row[found.item[found.vertex]], row)
 
 
 @seeds

@@ -129,6 +129,7 @@ def test_marks_are_saved(tree, tmp_path, name):
     assert (by_label(back), back.default_level) == (by_label(tree), 1)
     assert back.level(0)[1:3] == ("top", ("x:y", "z"))
     assert [level.height for level in back.marked_levels] == [None, 1 / 3]
+    assert back.replace(height=2 * back.height).marked_levels[1].height is None
 
 
 def test_a_file_of_version_0_4_has_its_cuts_heights_in_their_names(tree, tmp_path):

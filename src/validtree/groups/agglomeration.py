@@ -81,16 +81,28 @@ class Agglomeration:
                 for other, length in self._bridges[kept := self._merge(a, b)].items():
                     heapq.heappush(heap, (length, kept, other))
 
-    def absorb_small(self, size: Ints, min_size: int) -> None:
-        """Merge each group of under `min_size`, the smallest first, into its best linked one."""
+    def absorb_small(self, size: Ints, min_size: int, levels: Ints) -> None:
+        """Merge each group of under `min_size`, the smallest first, into a linked one.
+
+        That is the best linked of those that share the most of some nested levels with it, so a
+        cluster of those levels that is large enough keeps its boundary.
+        """
+        path = {group: levels[:, atoms[0]] for group, atoms in self.groups.items()}
+
+        def host(group: int) -> int:
+            if not (links := self._links[group]):
+                return self._nearest(group)
+            shared = (np.array([path[other] for other in links]) == path[group]).sum(axis=1)
+            return max(zip(shared.tolist(), links.values(), links, strict=True))[2]
+
         total = {group: int(size[atoms].sum()) for group, atoms in self.groups.items()}
         heap = sorted((count, group) for group, count in total.items())
         while len(self.groups) > 1 and heap[0][0] < min_size:
             count, group = heapq.heappop(heap)
             if group in self.groups and count == total[group]:
-                other = (self.rivals(group) or [self._nearest(group)])[0]
+                other = host(group)
                 kept = self._merge(group, other)
-                total[kept] = count + total[other]
+                total[kept], path[kept] = count + total[other], path[other]
                 heapq.heappush(heap, (total[kept], kept))
 
     def _nearest(self, group: int) -> int:

@@ -40,9 +40,9 @@ def separate(candidates: Candidates, tester: BoundaryTester, alpha: float) -> Se
 def divided_by_valleys(
     candidates: Candidates, tester: BoundaryTester, scored: Ints, alpha: float
 ) -> Ints:
-    """Return the groups that stand apart, each cut as in `scored` if all its parts nearly do.
+    """Return the groups that stand apart, each cut as in `scored` if most of those cuts nearly do.
 
-    One suggestive boundary among the many arcs of a ring is chance, but not all of them. If no
+    Chance makes a few of the many cuts across a ring suggestive, but not most of them. If no
     group stands apart, the last boundary to fall is drawn if it is suggestive, or else `scored`.
     """
     lenient = max(alpha, SUGGESTIVE)
@@ -51,10 +51,18 @@ def divided_by_valleys(
         if rejected is None or rejected.outcome.p_value > lenient:
             return scored
         apart[rejected.atoms] = 1
-    parts = intersection(apart, scored)
-    fails = weakest_boundaries(parts, tester, lenient)[0] > lenient
-    is_whole = np.bincount(apart, fails[parts]) > 0
-    return intersection(apart, np.where(is_whole[apart], 0, scored))
+    merging = Agglomeration(tester.atoms, intersection(apart, scored), only_rivals=True)
+    parts, whole = merging.groups, {part: apart[atoms[0]] for part, atoms in merging.groups.items()}
+    rivals = {(min(a, b), max(a, b)) for a in parts for b in merging.rivals(a)}
+    inner = sorted((a, b) for a, b in rivals if whole[a] == whole[b])
+
+    def is_suggestive(pair: tuple[int, int]) -> bool:
+        return tester.test(parts[pair[0]], parts[pair[1]], len(parts), lenient).p_value <= lenient
+
+    majority = np.zeros(apart.max() + 1)
+    for (part, _), vote in zip(inner, run_all(is_suggestive, inner), strict=True):
+        majority[whole[part]] += 1 if vote else -1
+    return intersection(apart, np.where(majority[apart] > 0, scored, 0))
 
 
 def weakest_boundaries(level: Ints, tester: BoundaryTester, alpha: float) -> Floats:

@@ -218,6 +218,8 @@ class Dendrogram(Topology):
         """Return a tree with these of the constructor's arguments, and the rest as in this one."""
         if "marks" in changes or np.shape(changes.get("parent", self.parent)) != (self.n_nodes,):
             changes = {"marks": None, "default_level": 0} | changes
+        elif "height" in changes:  # the marks stay, but are no longer a cut at their height
+            changes["marks"] = [level._replace(height=None) for level in self._levels] or None
         return type(self)(**self._arguments() | changes)
 
     def restrict(self, keep: ArrayLike) -> Self:

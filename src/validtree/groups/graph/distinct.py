@@ -118,7 +118,8 @@ def _row_keys(table: Any) -> Floats:
                 return np.asarray(rows @ weights)
             return np.asarray(np.nansum(rows[:, ::step] * weights[::step], axis=1))
 
-    return np.nan_to_num(np.concatenate(run_spans(sums, table.shape[0], _ROWS_AT_ONCE)))
+    keys: Floats = np.concatenate(run_spans(sums, table.shape[0], _ROWS_AT_ONCE))
+    return np.nan_to_num(keys)
 
 
 def _among(data: Data, vertex: Ints, item: Ints, search: Search) -> Distinct:

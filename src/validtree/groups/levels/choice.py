@@ -82,7 +82,7 @@ def without_small(atoms: Atoms, candidates: Candidates, min_size: int) -> Candid
     """Return the candidates with each atom of under `min_size` items merged into a neighbour."""
     size = np.bincount(atoms.atom[atoms.graph.vertex], minlength=len(atoms.size))
     merging = Agglomeration(atoms, np.arange(len(size)))
-    merging.absorb_small(size, min_size)
+    merging.absorb_small(size, min_size, candidates.levels)
     merged = merging.level()
     largest = _commonest(merged, np.arange(len(size)), size)
     levels = [renumbered(level[largest]) for level in candidates.levels]
