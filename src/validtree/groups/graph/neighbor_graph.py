@@ -111,8 +111,8 @@ def _from_lists(found: Distinct) -> NeighborGraph:
     old = shuffled if len(radius) <= _CACHED_VERTICES else np.arange(len(radius))
     new = inverse(old).astype(np.int32)
     index = new[found.neighbors.index[old][is_listed[old]]]
-    lists = from_csr(np.append(0, count[old].cumsum()), index, np.ones(len(index)))
-    links = jaccard_graph(lists, PRUNED)
+    indptr = np.append(0, count[old].cumsum()).astype(sparse.get_index_dtype(maxval=len(index)))
+    links = jaccard_graph(from_csr(indptr, index, np.ones(len(index))), PRUNED)
     return NeighborGraph(
         vertex=new[found.vertex].astype(np.intp),
         item=found.item[old],
@@ -124,7 +124,7 @@ def _from_lists(found: Distinct) -> NeighborGraph:
         dimension=_intrinsic_dimension(length, is_listed[:, -1]),
         lengths=replace(found.lengths, source=Selection(found.lengths.source, old)),
         report=found.report,
-        lists=lists.to_matrix().astype(np.int8),
+        lists=sparse.csr_array((np.ones(len(index), np.int8), index, indptr), 2 * old.shape),
     )
 
 
