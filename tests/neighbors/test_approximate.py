@@ -185,6 +185,8 @@ def test_grouped_centres_give_nearly_the_nearest():
         (20_000, 16, "exact", "exact"),
         (20_000, 3, "auto", "exact"),
         (8000, 12, "auto", "exact"),
+        (10_000, 256, "auto", "approximate"),
+        (10_000, 255, "auto", "exact"),
         (8000, 12, "approximate", "approximate"),
     ],
 )

@@ -39,6 +39,7 @@ _MIN_SPARSE_FEATURES, _MAX_SPARSE_DENSITY = 300, 0.05
 _BYTES_PER_ENTRY = 40  # while a table is made sparse
 _BYTES_PER_ITEM, _BYTES_PER_NEIGHBOR = 240, 32
 _MIN_APPROXIMATED_ITEMS = 20_000
+_MANY_FEATURES, _MIN_APPROXIMATED_WIDE_ITEMS = 256, 10_000
 _ALWAYS_EXACT = 8  # features, up to which the k-d tree is as quick as cells on any data
 _APPROXIMATE_QUERY_COST = 15_000  # the `query_cost` at which a k-d tree takes as long as cells
 _APPROXIMATED_METRICS = (
@@ -66,8 +67,9 @@ def search_neighbors(
     if obstacle or neighbors == "exact":
         return nearest_neighbors(data, k), {"method": "exact"}
     assert isinstance(data, Points)
-    n = data.n_items
-    if neighbors == "auto" and (n < _MIN_APPROXIMATED_ITEMS or data.n_features <= _ALWAYS_EXACT):
+    n, d = data.n_items, data.n_features
+    least = _MIN_APPROXIMATED_WIDE_ITEMS if d >= _MANY_FEATURES else _MIN_APPROXIMATED_ITEMS
+    if neighbors == "auto" and (n < least or d <= _ALWAYS_EXACT):
         return nearest_neighbors(data, k), {"method": "exact"}
     _check_size(n, _BYTES_PER_ITEM + k * _BYTES_PER_NEIGHBOR)
     if neighbors == "auto" and (index := _kd_tree_if_as_quick_as_cells(data)) is not None:

@@ -46,9 +46,9 @@ def similarities(
             is then sparse, and no full matrix is formed.
         bandwidth: The Gaussian's σ. By default, the median of the kept distances above 0.
         search: How the neighbours are found: `"exact"`, `"approximate"`, or `"auto"`, which is
-            approximate for 20,000 or more dense points in over 8 dimensions, unless a k-d tree is
-            as quick. A tree made from the result has an approximate search's measured recall in
-            `data_settings["recall"]`.
+            approximate from 20,000 dense points in over 8 dimensions, or 10,000 in 256, unless a
+            k-d tree is as quick. A tree made from the result has an approximate search's measured
+            recall in `data_settings["recall"]`.
         n_jobs: The number of threads; by default, all usable cores.
         progress: Whether to show a bar; by default, on a terminal or in a notebook.
     """
