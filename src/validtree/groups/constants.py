@@ -77,7 +77,7 @@ SHELL = 2.0
 # The levels, in `cluster`
 
 REFINING_RESOLUTION = 0.5
-"""For the last moves of single items. At 0 large groups eat small ones, and from 1 the reverse."""
+"""For the last moves of single items. Above about 1, small groups eat into large ones."""
 SUGGESTIVE = 0.1
 """A boundary with this p-value proves nothing, but is worth drawing. Above it, p only means no."""
 HALVES = 6

@@ -98,7 +98,7 @@ def _distinct_rows(data: Data) -> tuple[Ints, Ints]:
     keys = _row_keys(table)
     order, is_copy = stable_argsort(keys), np.zeros(len(keys), bool)
     tied = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
-    for start, stop in spans(len(tied), _ROWS_AT_ONCE):
+    for start, stop in spans(len(tied), 1 + _CHEAP_ENTRIES * len(keys) // max(1, table.size)):
         at = tied[start:stop]
         is_copy[at + 1] = np.ravel((table[order[at]] != table[order[at + 1]]).sum(axis=1)) == 0
     if _are_harmless(data, is_copy.mean()):
